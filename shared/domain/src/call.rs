@@ -1,0 +1,225 @@
+//! One use of a tool, from the planner's proposal to its outcome.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::{
+    access::Actor,
+    definition::tool::Risk,
+    fault::Failure,
+    id::{CallId, UserName},
+    is_default,
+    protocol::{CallObservation, CallStatus, Proposal},
+    task::Delay,
+    time::Time,
+    write_state::{CallEvent, CallState, Life},
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub id: CallId,
+    /// Zero for a write that a fork inherited from a step that it does not share.
+    pub step: u32,
+    pub position: u32,
+    /// As proposed, so not always the name of a tool.
+    pub tool: String,
+    pub arguments: Value,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reference: Value,
+    pub life: Life,
+    /// Set once the gate has let the call in.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub admitted: Option<Admitted>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub require_approval: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub revised_by: Option<UserName>,
+    /// What a person approves. Set for every call that needs an approval.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub plan: Option<Plan>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub approval: Option<Approval>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sent: Option<Sent>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub recovery: Option<Recovery>,
+    /// Requests made since the call began, or since a person last said to retry.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub attempts: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub delay: Option<Delay>,
+    /// The earlier call of the same step that this one repeats, and whose outcome it waits for.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub twin: Option<CallId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub outcome: Option<Outcome>,
+    pub proposed_at: Time,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub settled_at: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Admitted {
+    pub tool_version: u32,
+    pub risk: Risk,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub hash: String,
+    /// Where the request goes, for people to read.
+    pub target: String,
+    pub impact: Option<String>,
+    pub business_key: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Approval {
+    /// Null under a standing `auto` rule.
+    pub by: Option<Actor>,
+    /// `auto`, `owner`, `reviewer`, or the permission that was used.
+    pub right: String,
+    pub revision: u32,
+    pub plan_hash: String,
+    #[schema(value_type = String, format = DateTime)]
+    pub at: Time,
+    #[schema(value_type = String, format = DateTime)]
+    pub expires_at: Time,
+    pub note: Option<String>,
+}
+
+/// What is known about a write since its first dispatch.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Sent {
+    pub idempotency_key: String,
+    #[schema(value_type = String, format = DateTime)]
+    pub first_at: Time,
+    #[schema(value_type = String, format = DateTime)]
+    pub last_at: Time,
+    /// Why the last attempt settled nothing.
+    pub last_error: Option<Failure>,
+    /// What the last lookup said.
+    pub lookup: Option<String>,
+}
+
+/// What happens next to a write that is `reconciling`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Recovery {
+    Lookup {
+        done: u32,
+    },
+    /// To be sent again under its key: because the tool is idempotent, or because a person said so.
+    Resend {
+        by_person: bool,
+    },
+    /// The resend is committed, so its bytes may be on their way.
+    Resending,
+    AskPerson,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub status: CallStatus,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub result: Value,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub error: Option<Failure>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub note: Option<String>,
+    /// The result is that of an earlier write.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub deduplicated: bool,
+}
+
+impl Outcome {
+    pub fn new(status: CallStatus, result: Value) -> Self {
+        Self { status, result, error: None, note: None, deduplicated: false }
+    }
+
+    pub fn error(status: CallStatus, code: &str, message: impl AsRef<str>) -> Self {
+        Self { error: Some(Failure::new(code, message)), ..Self::new(status, Value::Null) }
+    }
+
+    pub fn noted(self, note: Option<String>) -> Self {
+        Self { note, ..self }
+    }
+
+    pub fn reused(&self) -> Self {
+        Self { deduplicated: true, ..self.clone() }
+    }
+}
+
+impl Call {
+    pub(crate) fn draft(id: CallId, step: u32, position: u32, proposal: &Proposal, now: Time) -> Self {
+        Self {
+            id,
+            step,
+            position,
+            tool: crate::json::cut(&proposal.tool, 128).into_owned(),
+            arguments: proposal.arguments.clone(),
+            reference: proposal.reference.clone(),
+            life: Life::DRAFT,
+            admitted: None,
+            require_approval: proposal.require_approval,
+            revised_by: None,
+            plan: None,
+            approval: None,
+            sent: None,
+            recovery: None,
+            attempts: 0,
+            delay: None,
+            twin: None,
+            outcome: None,
+            proposed_at: now,
+            settled_at: None,
+        }
+    }
+
+    pub fn state(&self) -> CallState {
+        self.life.state
+    }
+
+    pub fn is_write(&self) -> bool {
+        self.admitted.is_some_and(|admitted| admitted.risk.is_write())
+    }
+
+    /// Whether this is a write whose effect is not known yet.
+    pub fn is_in_doubt(&self) -> bool {
+        self.is_write() && matches!(self.state(), CallState::Running | CallState::Reconciling)
+    }
+
+    pub fn happened(&self) -> bool {
+        self.outcome.as_ref().is_some_and(|outcome| outcome.status.happened())
+    }
+
+    pub fn idempotency_key(&self) -> Option<&str> {
+        self.sent.as_ref().map(|sent| sent.idempotency_key.as_str())
+    }
+
+    /// # Panics
+    /// If the table forbids the event. Callers look at the state first, so that is a bug, and nothing is committed.
+    pub(crate) fn on(&mut self, event: CallEvent) {
+        self.life = self.life.on(event, self.life.version).expect("the engine follows the table");
+        if event == CallEvent::Revise {
+            (self.plan, self.approval, self.sent, self.delay, self.attempts) = (None, None, None, None, 0);
+        }
+    }
+
+    pub fn observation(&self) -> Option<CallObservation> {
+        let outcome = self.outcome.clone()?;
+        Some(CallObservation {
+            call_id: self.id,
+            reference: self.reference.clone(),
+            tool: self.tool.clone(),
+            arguments: self.arguments.clone(),
+            status: outcome.status,
+            result: outcome.result,
+            error: outcome.error,
+            note: outcome.note,
+            revised: self.revised_by.is_some(),
+            deduplicated: outcome.deduplicated,
+        })
+    }
+}

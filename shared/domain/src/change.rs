@@ -1,0 +1,129 @@
+//! Everything that must be committed together with a task's row.
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::{
+    budget::Usage,
+    call::{Call, Outcome},
+    event::{CloudEvent, Happening},
+    history::StepRecord,
+    id::{CallId, Name, Tag, TaskId, Tenant},
+    json,
+    review::Review,
+    task::{Reason, Signal, Task},
+    time::Time,
+};
+
+#[derive(Clone, Debug, Default)]
+pub struct Change {
+    /// In order; the last one's number is the task's `last_event`.
+    pub events: Vec<Happening>,
+    pub step: Option<StepRecord>,
+    pub calls: Vec<Call>,
+    pub reviews: Vec<Review>,
+    pub outbox: Vec<Outgoing>,
+    pub signal_received: Option<(Signal, Option<Tag>)>,
+    pub signals_taken: Vec<i64>,
+    pub business_keys: Vec<KeyChange>,
+    pub new_tasks: Vec<NewTask>,
+}
+
+impl Change {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.events.is_empty() && self.calls.is_empty() && self.outbox.is_empty() && self.is_plain()
+    }
+
+    /// Whether it touches only the task's own row, history, calls and reviews, and the outbox.
+    pub fn is_plain(&self) -> bool {
+        self.signal_received.is_none()
+            && self.signals_taken.is_empty()
+            && self.business_keys.is_empty()
+            && self.new_tasks.is_empty()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct NewTask {
+    pub task: Task,
+    pub change: Change,
+    /// For a fork: the task whose steps up to `task.step` it starts with.
+    pub steps_from: Option<TaskId>,
+}
+
+/// A row of the outbox.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outgoing {
+    WakeUp {
+        queue: Name,
+        task_id: TaskId,
+        traceparent: Option<String>,
+    },
+    Event {
+        kind: String,
+        task_id: Option<TaskId>,
+        cloud_event: String,
+    },
+    /// What one task does to another. It travels this way so that no transaction locks two tasks out of order.
+    Message {
+        to: TaskId,
+        message: Message,
+    },
+}
+
+impl Outgoing {
+    pub fn event(id: Uuid, time: Time, kind: &str, tenant: &Tenant, about: About, data: impl Serialize) -> Self {
+        let (subject, task_id) = match about {
+            About::Task(id) => (format!("tasks/{id}"), Some(id)),
+            About::Schedule(name) => (format!("schedules/{name}"), None),
+        };
+        let event = CloudEvent { specversion: "1.0", id, source: "leasehold", kind, subject, time, tenant, data };
+        Self::Event { kind: kind.into(), task_id, cloud_event: json::encode(&event) }
+    }
+}
+
+pub enum About<'a> {
+    Task(TaskId),
+    Schedule(&'a Name),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Message {
+    ChildEnded { child: TaskId, usage: Usage },
+    Start,
+    Cancel { reason: Reason },
+}
+
+/// A business key, which is unique within a tenant and a tool.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BusinessKey {
+    pub tool: String,
+    /// A digest of the key's value, so that any value fits the index and none outlives its task.
+    pub digest: String,
+}
+
+/// What became of the write that holds, or now takes, a business key.
+#[derive(Clone, Debug)]
+pub struct KeyChange {
+    pub key: BusinessKey,
+    pub call_id: CallId,
+    pub fate: KeyFate,
+}
+
+#[derive(Clone, Debug)]
+pub enum KeyFate {
+    Reserved { arguments_digest: String },
+    Made { outcome: Outcome, expires_at: Option<Time> },
+    Freed,
+}
+
+/// The write that holds a business key.
+#[derive(Clone, Debug)]
+pub struct KeyHolder {
+    pub call_id: CallId,
+    pub arguments_digest: String,
+    /// Set once the write is known to have happened.
+    pub outcome: Option<Outcome>,
+}

@@ -1,0 +1,173 @@
+//! The last checks before a write. Nothing is sent until the change that they allow has committed.
+
+use super::{Transition, Work, business_key};
+use crate::{
+    access::{ApprovalRule, Grants},
+    call::{Call, Outcome, Recovery, Sent},
+    change::{BusinessKey, KeyFate, KeyHolder},
+    definition::pacing::Retry,
+    event::Happening,
+    gate,
+    history::History,
+    id::{CallId, UserName},
+    json,
+    protocol::CallStatus,
+    task::Delay,
+    time::Span,
+    write_state::{CallEvent, CallState},
+};
+
+/// What must be read, in the dispatching transaction, before [`Transition::dispatch`].
+pub struct DispatchNeeds {
+    pub approver: Option<UserName>,
+    pub business_key: Option<BusinessKey>,
+}
+
+#[derive(Default)]
+pub struct DispatchFacts {
+    pub approver: Option<Grants>,
+    pub key_holder: Option<KeyHolder>,
+}
+
+impl Transition<'_> {
+    /// Gives nothing if it is no longer this write's turn: a cancel, a pause, the deadline, an expiry, a disabled or
+    /// changed tool.
+    pub fn prepare_dispatch(&mut self, id: CallId) -> Option<DispatchNeeds> {
+        self.catch_up();
+        let index = self.index_of(id).filter(|_| self.task.work(self.cx.catalog).contains(&Work::Dispatch(id)))?;
+        // A business key that was added to the tool after the approval counts too.
+        let call = &self.task.calls[index];
+        let current = self.cx.catalog.tool(&call.tool).filter(|_| call.sent.is_none());
+        let key = current.and_then(|(_, tool)| gate::plan(self.task, call, tool).ok()).map(|plan| plan.business_key);
+        if let (Some(key), Some(plan)) = (key, &mut self.task.calls[index].plan) {
+            plan.business_key = key;
+        }
+        let call = &self.task.calls[index];
+        let approver = call.approval.as_ref().and_then(|approval| Some(approval.by.as_ref()?.user.clone()));
+        Some(DispatchNeeds { approver, business_key: business_key(call) })
+    }
+
+    pub fn dispatch(&mut self, id: CallId, facts: &DispatchFacts, history: &History) {
+        let Some(index) = self.index_of(id) else { return };
+        if self.task.calls[index].state() == CallState::Reconciling {
+            return self.dispatch_again(index, facts);
+        }
+        if !self.recheck(index) {
+            return;
+        }
+        if let Err(message) = self.check_approval(index, facts) {
+            let outcome = Outcome::error(CallStatus::Denied, "approval_revoked", message);
+            return self.settle_call(index, Some(CallEvent::Deny), outcome);
+        }
+        if self.is_repeat(index, history) || self.yields_to_key_holder(index, facts) {
+            return;
+        }
+        self.call_mut(index).on(CallEvent::Dispatch);
+        self.mark_sent(index);
+        if facts.key_holder.is_none() {
+            let arguments_digest = json::digest(&self.task.calls[index].arguments);
+            self.change_business_key(index, KeyFate::Reserved { arguments_digest });
+        }
+    }
+
+    /// The approval must be of exactly this plan, unexpired, and by someone who could still give it.
+    fn check_approval(&self, index: usize, facts: &DispatchFacts) -> Result<(), String> {
+        let (call, tool) = (&self.task.calls[index], self.tool_of(index));
+        let approval = call.approval.as_ref().ok_or("the call has no approval")?;
+        if approval.revision != call.life.revision || approval.plan_hash != gate::plan_hash(self.task, call, tool) {
+            return Err("the approval is of another plan".into());
+        }
+        if approval.expires_at <= self.cx.now {
+            return Err("the approval has expired".into());
+        }
+        let Some(by) = &approval.by else { return Ok(()) };
+        let right =
+            facts.approver.as_ref().and_then(|grants| self.approval_rule(index).right_of(&by.user, grants).ok());
+        right.map(drop).ok_or_else(|| format!("{} no longer has the right to approve this call", by.user))
+    }
+
+    pub(super) fn approval_rule(&self, index: usize) -> ApprovalRule<'_> {
+        let (tool, author) = (self.tool_of(index), self.task.calls[index].revised_by.as_ref());
+        ApprovalRule { risk: tool.risk, permission: tool.approval.permission.as_ref(), owner: &self.task.owner, author }
+    }
+
+    /// A reviewer's revision can turn a call into a repeat of one that was already made.
+    fn is_repeat(&mut self, index: usize, history: &History) -> bool {
+        let call = &self.task.calls[index];
+        let is_same = |other: &&Call| other.happened() && other.tool == call.tool && other.arguments == call.arguments;
+        let earlier = self.task.calls.iter().find(is_same).or_else(|| history.same_write(&call.tool, &call.arguments));
+        let outcome = earlier.filter(|_| !self.tool_of(index).repeatable).and_then(|earlier| earlier.outcome.as_ref());
+        outcome.map(Outcome::reused).map(|outcome| self.settle_call(index, None, outcome)).is_some()
+    }
+
+    fn yields_to_key_holder(&mut self, index: usize, facts: &DispatchFacts) -> bool {
+        let call = &self.task.calls[index];
+        let Some(holder) = facts.key_holder.as_ref().filter(|holder| holder.call_id != call.id) else { return false };
+        match &holder.outcome {
+            None => {
+                // The holder may wait for a person for days, so the pause grows with the time waited.
+                let approved_at = call.approval.as_ref().map_or(call.proposed_at, |approval| approval.at);
+                let pause = Span::from(Span::between(approved_at, self.cx.now).get() / 4);
+                let pause = Retry { initial: pause.clamp(Span::millis(250), Span::secs(30)), ..Retry::default() };
+                let until = self.cx.now + pause.delay(1, None, self.entropy());
+                let message = "another task's write holds the same business key, and has not settled";
+                self.call_mut(index).delay = Some(Delay::until(until, "business_key", message));
+            }
+            Some(outcome) if holder.arguments_digest == json::digest(&call.arguments) => {
+                self.settle_call(index, None, outcome.reused());
+            }
+            Some(_) => {
+                let message = "a write with the same business key was already made with other arguments";
+                let outcome = Outcome::error(CallStatus::Failed, "idempotency_conflict", message);
+                self.settle_call(index, Some(CallEvent::Deny), outcome);
+            }
+        }
+        true
+    }
+
+    /// A resend goes out under the version that sent the write, and only while every check still holds.
+    fn dispatch_again(&mut self, index: usize, facts: &DispatchFacts) {
+        let call = &self.task.calls[index];
+        let by_person = call.recovery == Some(Recovery::Resend { by_person: true });
+        let is_safe = |(_, current): (_, &_)| {
+            by_person || (self.is_resend_safe(index) && self.tool_of(index).has_same_terms(current))
+        };
+        if self.gate().check(self.task, call).is_ok_and(is_safe) && self.check_approval(index, facts).is_ok() {
+            self.call_mut(index).recovery = Some(Recovery::Resending);
+            self.mark_sent(index);
+        } else {
+            self.ask_person(index);
+        }
+    }
+
+    /// Whether the receiver will still know the key when a request that is sent now has run its course.
+    pub(super) fn is_resend_safe(&self, index: usize) -> bool {
+        let (call, tool) = (&self.task.calls[index], self.tool_of(index));
+        let is_remembered = |sent: &Sent| {
+            self.cx.now + tool.timeout.min(Span::from(tool.key_lifetime.get() / 2)) < sent.first_at + tool.key_lifetime
+        };
+        let still_claims_it = self.cx.catalog.tool(&call.tool).is_some_and(|(_, current)| current.idempotent);
+        tool.idempotent
+            && still_claims_it
+            && tool.retry.allows_another(call.attempts)
+            && call.sent.as_ref().is_some_and(is_remembered)
+    }
+
+    fn mark_sent(&mut self, index: usize) {
+        let (now, key) = (self.cx.now, (self.cx.new_id)());
+        let call = self.call_mut(index);
+        call.attempts += 1;
+        let first =
+            Sent { idempotency_key: key.to_string(), first_at: now, last_at: now, last_error: None, lookup: None };
+        let sent = call.sent.get_or_insert(first);
+        sent.last_at = now;
+        let idempotency_key = sent.idempotency_key.clone();
+        let dispatched = Happening::CallDispatched {
+            call_id: call.id,
+            tool: call.tool.clone(),
+            idempotency_key,
+            attempt: call.attempts,
+        };
+        self.record(dispatched);
+    }
+}

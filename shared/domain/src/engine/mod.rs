@@ -1,0 +1,297 @@
+//! Every change of a task, as a pure function. The API, the worker and the reaper all come through here.
+//!
+//! A caller makes a [`Transition`], tells it what happened, and ends with [`Transition::settle`], which works out
+//! everything that follows and returns what to commit. A method that refuses has changed nothing.
+
+mod admission;
+mod children;
+mod decision;
+mod dispatch;
+mod intake;
+mod limits;
+mod lineage;
+mod results;
+mod rulings;
+mod settle;
+mod steering;
+mod work;
+
+use std::collections::BTreeSet;
+
+pub use dispatch::{DispatchFacts, DispatchNeeds};
+pub use intake::Submission;
+use uuid::Uuid;
+pub use work::Work;
+
+use crate::{
+    access::{Actor, Grants},
+    call::{Call, Outcome},
+    catalog::Catalog,
+    change::{About, BusinessKey, Change, KeyChange, KeyFate, Outgoing},
+    definition::{agent::Agent, tool::Tool},
+    event::Happening,
+    gate::Gate,
+    id::{CallId, Name},
+    protocol::CallStatus,
+    review::{Review, ReviewKind, ReviewStatus, ReviewedCall, Subject, Verdict},
+    task::{Ending, Progress, Reason, Status, Task},
+    time::Time,
+    write_state::{CallEvent, CallState},
+};
+
+/// The facts from outside a task that a transition may use.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub now: Time,
+    pub catalog: &'a Catalog,
+    /// The grants of the task's owner.
+    pub owner: &'a Grants,
+    /// Makes a UUIDv7, whose random bits also serve as jitter.
+    pub new_id: fn() -> Uuid,
+}
+
+/// Who settles a transition, and what is to become of the lease.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hold {
+    /// The worker goes on for as long as there is work.
+    Keep,
+    /// The worker's slice is used up: it finishes the step's calls, and hands the next step to the queue.
+    UntilNextStep,
+    /// The worker gives the task up now.
+    Release,
+    /// Not the worker. A lease stays as it is, and its holder learns of the change from the inbox counter.
+    Outside,
+    /// The reaper takes away a lease that has expired.
+    Evict,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("version {1} of the agent `{0}` is not in the catalog")]
+pub struct MissingAgent(Name, u32);
+
+pub struct Transition<'a> {
+    task: &'a mut Task,
+    agent: &'a Agent,
+    cx: Context<'a>,
+    change: Change,
+    /// Indexes into `task.calls`.
+    touched: BTreeSet<usize>,
+    /// Those that have passed the gate in this very transition.
+    just_checked: BTreeSet<usize>,
+    before: (Status, Option<Time>, Progress),
+}
+
+/// How a review came to be closed.
+enum Closing {
+    Decided { verdict: Verdict, by: Actor, note: Option<String> },
+    Expired,
+    Cancelled,
+}
+
+impl<'a> Transition<'a> {
+    pub fn new(task: &'a mut Task, cx: Context<'a>) -> Result<Self, MissingAgent> {
+        let agent = cx.catalog.agent_at(&task.agent, task.agent_version);
+        let agent = agent.ok_or_else(|| MissingAgent(task.agent.clone(), task.agent_version))?;
+        Ok(Self::with_agent(task, agent, cx))
+    }
+
+    fn with_agent(task: &'a mut Task, agent: &'a Agent, cx: Context<'a>) -> Self {
+        let before = (task.status, task.wake_at, task.progress.clone());
+        Self {
+            task,
+            agent,
+            cx,
+            change: Change::default(),
+            touched: BTreeSet::new(),
+            just_checked: BTreeSet::new(),
+            before,
+        }
+    }
+
+    pub fn task(&self) -> &Task {
+        self.task
+    }
+
+    fn gate(&self) -> Gate<'a> {
+        Gate { catalog: self.cx.catalog, agent: self.agent, owner: self.cx.owner }
+    }
+
+    fn new_id<Id: From<Uuid>>(&self) -> Id {
+        (self.cx.new_id)().into()
+    }
+
+    fn entropy(&self) -> u8 {
+        (self.cx.new_id)().as_bytes()[15]
+    }
+
+    fn record(&mut self, happening: Happening) {
+        self.task.last_event += 1;
+        self.change.events.push(happening);
+    }
+
+    /// Sends a lifecycle event out of the installation.
+    fn announce(&mut self, kind: &str, data: impl serde::Serialize) {
+        let event =
+            Outgoing::event(self.new_id(), self.cx.now, kind, &self.task.tenant, About::Task(self.task.id), data);
+        self.change.outbox.push(event);
+    }
+
+    fn index_of(&self, id: CallId) -> Option<usize> {
+        self.task.calls.iter().position(|call| call.id == id)
+    }
+
+    fn indexes(&self, wanted: impl Fn(&Call) -> bool) -> Vec<usize> {
+        (0..self.task.calls.len()).filter(|index| wanted(&self.task.calls[*index])).collect()
+    }
+
+    fn call_mut(&mut self, index: usize) -> &mut Call {
+        self.touched.insert(index);
+        &mut self.task.calls[index]
+    }
+
+    /// The version of the tool that the call was admitted, and perhaps sent, under.
+    fn tool_of(&self, index: usize) -> &'a Tool {
+        self.task.calls[index].admitted_tool(self.cx.catalog).expect("an admitted call names a stored version")
+    }
+
+    /// Ends a call by one of the table's events, or without one when its result comes from elsewhere.
+    fn settle_call(&mut self, index: usize, event: Option<CallEvent>, outcome: Outcome) {
+        let call = &self.task.calls[index];
+        let was_made = outcome.status.happened() || outcome.status == CallStatus::Failed;
+        if was_made && event.is_some() && matches!(call.state(), CallState::Running | CallState::Reconciling) {
+            self.task.progress.usage.charge(self.tool_of(index).cost);
+        }
+        let fate = match outcome.status.happened() && event.is_some() {
+            true => {
+                let expires_at = self.tool_of(index).business_key_ttl.map(|ttl| self.cx.now + ttl);
+                KeyFate::Made { outcome: outcome.clone(), expires_at }
+            }
+            false => KeyFate::Freed,
+        };
+        self.change_business_key(index, fate);
+
+        let now = self.cx.now;
+        let call = self.call_mut(index);
+        match event {
+            Some(event) => call.on(event),
+            None => call.life = call.life.taken_over().expect("only an unsent call is taken over"),
+        }
+        let (call_id, tool) = (call.id, call.tool.clone());
+        let settled = Happening::CallSettled { call_id, tool, status: outcome.status, error: outcome.error.clone() };
+        (call.outcome, call.settled_at, call.delay, call.recovery) = (Some(outcome.clone()), Some(now), None, None);
+        self.record(settled);
+        self.cancel_reviews(|review| review.call_id() == Some(call_id));
+
+        for twin in self.indexes(|call| call.twin == Some(call_id) && call.state() == CallState::Draft) {
+            let event = (!outcome.status.happened()).then_some(CallEvent::Cancel);
+            self.settle_call(twin, event, outcome.reused());
+        }
+    }
+
+    /// Only a write that has been dispatched can hold its key.
+    fn change_business_key(&mut self, index: usize, fate: KeyFate) {
+        let call = &self.task.calls[index];
+        if let Some(key) = business_key(call).filter(|_| call.sent.is_some()) {
+            self.change.business_keys.push(KeyChange { key, call_id: call.id, fate });
+        }
+    }
+
+    fn open_review(&mut self, kind: ReviewKind, reason: Reason, call: Option<usize>, subject: Subject) {
+        let call = call.map(|index| &self.task.calls[index]).and_then(|call| {
+            let plan = call.plan.as_ref();
+            Some(ReviewedCall {
+                id: call.id,
+                tool: call.tool.clone(),
+                arguments: call.arguments.clone(),
+                risk: call.admitted?.risk,
+                impact: plan.and_then(|plan| plan.impact.clone()),
+                revision: call.life.revision,
+                plan_hash: plan.map(|plan| plan.hash.clone()),
+                target: plan.map(|plan| plan.target.clone()),
+                revised_by: call.revised_by.clone(),
+            })
+        });
+        let review = Review {
+            id: self.new_id(),
+            kind,
+            status: ReviewStatus::Open,
+            version: 1,
+            task_id: self.task.id,
+            tenant: self.task.tenant.clone(),
+            owner: self.task.owner.clone(),
+            agent: self.task.agent.clone(),
+            decisions: self.verdicts(kind),
+            opened_at: self.cx.now,
+            expires_at: reason.until,
+            reason,
+            call,
+            subject,
+            decision: None,
+            decided_by: None,
+            decided_via: None,
+            note: None,
+            closed_at: None,
+        };
+        self.record(Happening::ReviewOpened { review_id: review.id, kind, reason: review.reason.clone() });
+        self.announce("review.opened", &review);
+        self.save_review(review.clone());
+        self.task.reviews.push(review);
+    }
+
+    /// A task that is ending sends nothing more, even if a person asks.
+    fn verdicts(&self, kind: ReviewKind) -> Vec<Verdict> {
+        let may_not_resend = kind == ReviewKind::UnknownOutcome && self.task.progress.ending.is_some();
+        kind.verdicts().iter().copied().filter(|verdict| !(may_not_resend && *verdict == Verdict::Retry)).collect()
+    }
+
+    fn save_review(&mut self, review: Review) {
+        self.change.reviews.retain(|saved| saved.id != review.id);
+        self.change.reviews.push(review);
+    }
+
+    fn close_review(&mut self, index: usize, closing: Closing) {
+        let mut review = self.task.reviews.remove(index);
+        let (status, decision, by, note) = match closing {
+            Closing::Decided { verdict, by, note } => (ReviewStatus::Decided, Some(verdict), Some(by), note),
+            Closing::Expired => (ReviewStatus::Expired, None, None, None),
+            Closing::Cancelled => (ReviewStatus::Cancelled, None, None, None),
+        };
+        (review.status, review.decision, review.note, review.closed_at) = (status, decision, note, Some(self.cx.now));
+        (review.decided_by, review.decided_via) = by.clone().map_or((None, None), |by| (Some(by.user), by.via));
+        review.version += 1;
+        review.decisions.clear();
+        self.record(Happening::ReviewClosed { review_id: review.id, kind: review.kind, status, decision, by });
+        self.announce("review.closed", &review);
+        self.save_review(review);
+    }
+
+    fn cancel_reviews(&mut self, unwanted: impl Fn(&Review) -> bool) {
+        while let Some(index) = self.task.reviews.iter().position(&unwanted) {
+            self.close_review(index, Closing::Cancelled);
+        }
+    }
+
+    /// One dead letter stands for the task, however many things went wrong.
+    fn dead_letter(&mut self, reason: Reason, call: Option<usize>) {
+        if !self.task.has_review(ReviewKind::DeadLetter) {
+            self.open_review(ReviewKind::DeadLetter, reason, call, Subject::default());
+        }
+    }
+
+    /// Stops everything that can be stopped. The task becomes final once no write is in doubt.
+    fn end(&mut self, status: Status, reason: Option<Reason>) {
+        self.task.progress.ending.get_or_insert(Ending { status, reason });
+        self.cancel_children();
+        let progress = &mut self.task.progress;
+        (progress.wait, progress.delay, progress.paused, progress.lost_leases) = (None, None, false, 0);
+        self.cancel_reviews(|review| review.kind != ReviewKind::UnknownOutcome);
+        for index in 0..self.task.reviews.len() {
+            self.task.reviews[index].decisions = self.verdicts(ReviewKind::UnknownOutcome);
+            self.save_review(self.task.reviews[index].clone());
+        }
+    }
+}
+
+fn business_key(call: &Call) -> Option<BusinessKey> {
+    Some(BusinessKey { tool: call.tool.clone(), digest: call.plan.as_ref()?.business_key.clone()? })
+}

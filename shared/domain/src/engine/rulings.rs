@@ -1,0 +1,228 @@
+//! Carries out a person's decision on a review.
+
+use serde_json::Value;
+
+use super::{Closing, Transition};
+use crate::{
+    access::{ApprovalRule, Principal},
+    call::{Call, Outcome, Recovery},
+    event::Happening,
+    fault, gate,
+    id::ReviewId,
+    json,
+    protocol::{CallStatus, Observation, PlanStatus},
+    refusal::Refusal,
+    review::{Review, ReviewKind, Ruling, Subject, Verdict},
+    schema::Schema,
+    task::{Reason, Status},
+    write_state::CallEvent,
+};
+
+impl Transition<'_> {
+    /// A refusal may still leave something to commit: a review that has just expired, or been reopened.
+    pub fn rule(&mut self, by: &Principal, id: ReviewId, ruling: &Ruling) -> Result<(), Refusal> {
+        by.may_see("review", &self.task.tenant, &self.task.owner)?;
+        if !self.task.status.is_final() {
+            self.catch_up();
+        }
+        let position = self.task.reviews.iter().position(|review| review.id == id);
+        let position = position.ok_or_else(|| Refusal::conflict("review_closed", "the review is no longer open"))?;
+        let review = self.task.reviews[position].clone();
+        let call = review.call_id().and_then(|id| self.index_of(id));
+
+        let right = self.right_to_rule(by, &review, call, ruling.decision)?;
+        check_form(&review, ruling)?;
+        self.check_content(&review, call, ruling)?;
+
+        let note = ruling.note.as_deref().map(fault::bounded);
+        self.close_review(position, Closing::Decided { verdict: ruling.decision, by: by.actor(), note: note.clone() });
+        match (review.kind, call) {
+            (ReviewKind::Approval | ReviewKind::UnknownOutcome, Some(index)) => {
+                self.rule_on_call(index, &review, ruling, (by, right), note);
+            }
+            _ => self.rule_on_task(call, &review, ruling, by, note),
+        }
+        Ok(())
+    }
+
+    fn right_to_rule(
+        &self,
+        by: &Principal,
+        review: &Review,
+        call: Option<usize>,
+        verdict: Verdict,
+    ) -> Result<String, Refusal> {
+        match (review.kind, call) {
+            // The author of a revision may withdraw or mend it, but not be the one who lets it through.
+            (ReviewKind::Approval, Some(index)) if verdict != Verdict::Approve => {
+                ApprovalRule { author: None, ..self.approval_rule(index) }.right_of(&by.user, &by.grants)
+            }
+            (ReviewKind::Approval | ReviewKind::UnknownOutcome, Some(index)) => {
+                self.approval_rule(index).right_of(&by.user, &by.grants)
+            }
+            (kind, _) => by.may_decide(kind, &review.owner).map(|()| String::new()),
+        }
+    }
+
+    fn check_content(&self, review: &Review, call: Option<usize>, ruling: &Ruling) -> Result<(), Refusal> {
+        let missing = |field: &str| Refusal::invalid("invalid_body", format!("`{}` needs `{field}`", ruling.decision));
+        let fits = |schema: Option<&Schema>, value: &Value, code| {
+            schema.map_or(Ok(()), |schema| schema.check(value)).map_err(|message| Refusal::invalid(code, message))
+        };
+        match (ruling.decision, call) {
+            (Verdict::Approve, Some(_)) if ruling.plan_hash.is_none() => Err(missing("plan_hash")),
+            (Verdict::Revise, Some(index)) => {
+                let arguments = ruling.arguments.clone().ok_or_else(|| missing("arguments"))?;
+                let revised = Call { arguments, ..self.task.calls[index].clone() };
+                let refuse = |message| Refusal::invalid("invalid_arguments", message);
+                let checked = self.gate().check(self.task, &revised);
+                let (_, tool) =
+                    checked.map_err(|outcome| refuse(outcome.error.map(|error| error.message).unwrap_or_default()))?;
+                gate::plan(self.task, &revised, tool).map(drop).map_err(refuse)
+            }
+            (Verdict::Answer, _) => {
+                let schema = review.subject.schema.clone().and_then(|schema| schema.try_into().ok());
+                fits(schema.as_ref(), ruling.answer.as_ref().ok_or_else(|| missing("answer"))?, "invalid_answer")
+            }
+            (Verdict::Resolve, None) if review.kind == ReviewKind::Handoff => {
+                fits(self.agent.output_schema.as_ref(), &ruling.result, "invalid_output")
+            }
+            (Verdict::Resume, _) => self.check_raise(&review.reason.code, &self.new_totals(ruling)),
+            (Verdict::Retry, _) if ruling.upgrade && self.cx.catalog.agent(&self.task.agent).is_none() => {
+                Err(Refusal::conflict("agent_retired", "the agent has no current version to upgrade to"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn new_totals(&self, ruling: &Ruling) -> crate::budget::Budget {
+        self.task.progress.budget.replaced_by(ruling.budget.unwrap_or_default())
+    }
+
+    fn rule_on_call(
+        &mut self,
+        index: usize,
+        review: &Review,
+        ruling: &Ruling,
+        (by, right): (&Principal, String),
+        note: Option<String>,
+    ) {
+        let expires_at = review.expires_at.unwrap_or(self.cx.now + self.tool_of(index).approval.expires);
+        let told = |status, code, message: &str| {
+            Outcome::error(status, code, note.as_deref().unwrap_or(message)).noted(note.clone())
+        };
+        match ruling.decision {
+            Verdict::Approve => self.approve(index, Some(by.actor()), right, expires_at, note),
+            Verdict::Reject => {
+                self.settle_call(
+                    index,
+                    Some(CallEvent::Reject),
+                    told(CallStatus::Rejected, "rejected", "a reviewer said no"),
+                );
+            }
+            Verdict::RequestChanges => {
+                self.call_mut(index).on(CallEvent::RequestChanges);
+                let outcome = told(CallStatus::ChangesRequested, "changes_requested", "a reviewer asked for changes");
+                self.settle_call(index, Some(CallEvent::Cancel), outcome);
+            }
+            Verdict::Revise => {
+                let call = self.call_mut(index);
+                call.on(CallEvent::RequestChanges);
+                call.on(CallEvent::Revise);
+                let previous = std::mem::replace(&mut call.arguments, ruling.arguments.clone().unwrap_or_default());
+                (call.revised_by, call.require_approval) = (Some(by.user.clone()), true);
+                self.admit(index, Subject { previous_arguments: Some(previous), ..Subject::default() });
+            }
+            Verdict::ConfirmSucceeded => {
+                let outcome = self.vouched_for(index, ruling, note);
+                self.settle_call(index, Some(CallEvent::ConfirmedSuccess), outcome);
+            }
+            Verdict::ConfirmFailed => {
+                let outcome = told(CallStatus::Failed, "confirmed_failed", "a person confirmed that it did not happen");
+                self.settle_call(index, Some(CallEvent::ConfirmedFailure), outcome);
+            }
+            // Asking for the same plan to be sent again is a fresh approval of it.
+            _ => {
+                self.note_approval(index, Some(by.actor()), right, expires_at, note);
+                self.call_mut(index).recovery = Some(Recovery::Resend { by_person: true });
+            }
+        }
+    }
+
+    /// A result that a person typed in is masked like one that the tool gave.
+    fn vouched_for(&self, index: usize, ruling: &Ruling, note: Option<String>) -> Outcome {
+        let mut result = ruling.result.clone();
+        self.tool_of(index).result.apply_mask(&mut result);
+        Outcome::new(CallStatus::Succeeded, result).noted(note)
+    }
+
+    fn rule_on_task(
+        &mut self,
+        call: Option<usize>,
+        review: &Review,
+        ruling: &Ruling,
+        by: &Principal,
+        note: Option<String>,
+    ) {
+        let notice = match (review.kind, ruling.decision, call) {
+            (_, Verdict::Fail, _) => {
+                let said = note.map(|note| format!(": {note}")).unwrap_or_default();
+                let message = format!("{}; given up by {}{said}", review.reason.message, by.user);
+                return self.end(Status::Failed, Some(Reason::new(&review.reason.code, message)));
+            }
+            (ReviewKind::Limit, ..) => return self.resume_past(&review.reason.code, self.new_totals(ruling)),
+            (ReviewKind::DeadLetter, ..) => return self.revive(ruling.upgrade),
+            (ReviewKind::Handoff, _, Some(index)) => {
+                return self.settle_call(index, None, self.vouched_for(index, ruling, note));
+            }
+            (ReviewKind::Handoff, _, None) => return self.succeed(&ruling.result),
+            (ReviewKind::Compensation, verdict, _) => Observation::Compensation { retry: verdict == Verdict::Retry },
+            (ReviewKind::Plan, Verdict::Approve, _) => Observation::Plan { status: PlanStatus::Approved, note },
+            (ReviewKind::Plan, Verdict::Reject, _) => Observation::Plan { status: PlanStatus::Rejected, note },
+            (ReviewKind::Plan, ..) => Observation::Plan { status: PlanStatus::ChangesRequested, note },
+            _ => Observation::Answer { answer: ruling.answer.clone().unwrap_or_default() },
+        };
+        self.task.progress.notices.push(notice);
+    }
+
+    /// Gives a dead letter a whole new allowance of attempts.
+    fn revive(&mut self, upgrade: bool) {
+        let progress = &mut self.task.progress;
+        (progress.lost_leases, progress.planner_failures, progress.delay) = (0, 0, None);
+        for index in self.indexes(|call| call.state().is_unsent() && call.attempts > 0) {
+            let call = self.call_mut(index);
+            (call.attempts, call.delay) = (0, None);
+        }
+        let current = self.cx.catalog.agent(&self.task.agent);
+        if let Some((agent_version, agent)) =
+            current.filter(|(version, _)| upgrade && *version != self.task.agent_version)
+        {
+            (self.agent, self.task.agent_version, self.task.queue) = (agent, agent_version, agent.queue.clone());
+            self.record(Happening::Upgraded { agent_version });
+        }
+    }
+}
+
+/// The decision must be one that the review offers, made on the review as it is now.
+fn check_form(review: &Review, ruling: &Ruling) -> Result<(), Refusal> {
+    let verdict = ruling.decision;
+    if !review.kind.verdicts().contains(&verdict) {
+        let offered: Vec<_> = review.decisions.iter().map(|verdict| verdict.as_str()).collect();
+        return Err(Refusal::invalid("invalid_decision", format!("this review takes {}", offered.join(", "))));
+    }
+    if ruling.expected_version != review.version {
+        return Err(Refusal::conflict("stale_version", format!("the review is at version {}", review.version)));
+    }
+    if ruling.plan_hash.is_some() && review.call.as_ref().is_some_and(|call| call.plan_hash != ruling.plan_hash) {
+        return Err(Refusal::conflict("stale_plan", "`plan_hash` is not that of the plan under review"));
+    }
+    if !review.decisions.contains(&verdict) {
+        return Err(Refusal::conflict("task_ended", "the task is ending, and sends nothing more"));
+    }
+    // An approver who sends arguments along may believe that those are what will run.
+    if ruling.arguments.is_some() && verdict != Verdict::Revise {
+        return Err(Refusal::invalid("invalid_body", "`arguments` goes with `revise`"));
+    }
+    let mut payloads = ruling.arguments.iter().chain(&ruling.answer).chain([&ruling.result]);
+    payloads.try_for_each(json::admit).map_err(|message| Refusal::invalid("invalid_body", message))
+}

@@ -1,0 +1,132 @@
+//! The entries of a task's timeline. They show what was decided and done, never a model's private reasoning.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::{
+    access::Actor,
+    fault::Failure,
+    id::{CallId, Name, ReviewId, TaskId},
+    protocol::{CallStatus, Spent},
+    review::{ReviewKind, ReviewStatus, Verdict},
+    task::{Reason, Status},
+    time::Time,
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Event {
+    /// From 1, without gaps.
+    pub seq: i64,
+    #[serde(rename = "type")]
+    pub kind: String,
+    #[schema(value_type = String, format = DateTime)]
+    pub at: Time,
+    pub data: Value,
+}
+
+/// An event's type and data. `task.claimed`, with `worker`, is written by the statement that claims.
+#[derive(Clone, Debug, Serialize, strum::IntoStaticStr)]
+#[serde(untagged)]
+pub enum Happening {
+    #[strum(serialize = "task.submitted")]
+    Submitted {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        by: Option<Actor>,
+    },
+    #[strum(serialize = "task.released")]
+    Released {},
+    #[strum(serialize = "task.parked")]
+    Parked { status: Status, reason: Reason },
+    #[strum(serialize = "task.pause_requested")]
+    PauseRequested { by: Actor },
+    #[strum(serialize = "task.resumed")]
+    Resumed { by: Actor },
+    #[strum(serialize = "task.cancel_requested")]
+    CancelRequested { by: Option<Actor> },
+    #[strum(serialize = "task.upgraded")]
+    Upgraded { agent_version: u32 },
+    #[strum(serialize = "task.compensation_started")]
+    CompensationStarted { task_id: TaskId },
+    #[strum(serialize = "task.succeeded")]
+    Succeeded {},
+    #[strum(serialize = "task.failed")]
+    Failed { reason: Option<Reason> },
+    #[strum(serialize = "task.refused")]
+    Refused { reason: Option<Reason> },
+    #[strum(serialize = "task.cancelled")]
+    Cancelled { reason: Option<Reason> },
+    #[strum(serialize = "lease.lost")]
+    LeaseLost { lost_leases: u32 },
+    #[strum(serialize = "step.decided")]
+    Decided {
+        step: u32,
+        action: &'static str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        summary: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        usage: Option<Spent>,
+    },
+    #[strum(serialize = "step.feedback")]
+    Feedback { error: Failure },
+    #[strum(serialize = "planner.failed")]
+    PlannerFailed { attempt: u32, error: Failure },
+    #[strum(serialize = "plan.proposed")]
+    PlanProposed { steps: Vec<Value> },
+    #[strum(serialize = "context.shortened")]
+    ContextShortened { results: usize },
+    #[strum(serialize = "call.approved")]
+    CallApproved { call_id: CallId, tool: String, by: Option<Actor>, right: String },
+    #[strum(serialize = "call.dispatched")]
+    CallDispatched { call_id: CallId, tool: String, idempotency_key: String, attempt: u32 },
+    #[strum(serialize = "call.attempt_failed")]
+    AttemptFailed { call_id: CallId, tool: String, attempt: u32, error: Failure },
+    #[strum(serialize = "call.uncertain")]
+    CallUncertain { call_id: CallId, tool: String, error: Failure },
+    #[strum(serialize = "call.looked_up")]
+    LookedUp { call_id: CallId, tool: String, found: bool },
+    #[strum(serialize = "call.settled")]
+    CallSettled {
+        call_id: CallId,
+        tool: String,
+        status: CallStatus,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        error: Option<Failure>,
+    },
+    #[strum(serialize = "review.opened")]
+    ReviewOpened { review_id: ReviewId, kind: ReviewKind, reason: Reason },
+    #[strum(serialize = "review.closed")]
+    ReviewClosed {
+        review_id: ReviewId,
+        kind: ReviewKind,
+        status: ReviewStatus,
+        decision: Option<Verdict>,
+        by: Option<Actor>,
+    },
+    #[strum(serialize = "signal.received")]
+    SignalReceived { name: Name, by: Actor },
+    #[strum(serialize = "children.spawned")]
+    Spawned { task_ids: Vec<TaskId> },
+    #[strum(serialize = "children.ended")]
+    ChildrenEnded { succeeded: usize, other: usize },
+}
+
+impl Happening {
+    pub fn kind(&self) -> &'static str {
+        self.into()
+    }
+}
+
+/// A lifecycle event as it leaves the installation: a CloudEvent in its structured JSON form.
+#[derive(Debug, Serialize)]
+pub struct CloudEvent<'a, T> {
+    pub specversion: &'static str,
+    pub id: uuid::Uuid,
+    pub source: &'static str,
+    #[serde(rename = "type")]
+    pub kind: &'a str,
+    pub subject: String,
+    pub time: Time,
+    pub tenant: &'a str,
+    pub data: T,
+}

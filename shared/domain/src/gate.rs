@@ -1,0 +1,131 @@
+//! The checks that every proposed call passes, and the plan that a person approves.
+
+use serde_json::{Value, json};
+
+use crate::{
+    access::Grants,
+    call::{Call, Outcome, Plan},
+    catalog::Catalog,
+    definition::{agent::Agent, tool::Tool},
+    id::did_you_mean,
+    json,
+    protocol::{CallStatus, ToolOffer},
+    task::{Task, UndoBy},
+};
+
+/// What rules about one call may read. Tenant and user come from the task, whatever the arguments say.
+pub struct CallScope<'a> {
+    task: &'a Task,
+    arguments: &'a Value,
+    tenant: Value,
+    user: Value,
+    call: Value,
+}
+
+impl<'a> CallScope<'a> {
+    pub fn new(task: &'a Task, call: &'a Call) -> Self {
+        // Until dispatch there is no key, and the request is only built to be checked and shown.
+        let key = call.idempotency_key().unwrap_or("KEY");
+        let facts = json!({"id": call.id, "task_id": task.id, "tool": call.tool, "idempotency_key": key});
+        Self {
+            task,
+            arguments: &call.arguments,
+            tenant: (*task.tenant).into(),
+            user: (*task.owner).into(),
+            call: facts,
+        }
+    }
+
+    pub fn variables(&self) -> Vec<(&'static str, &Value)> {
+        let (input, args) = (&self.task.brief.input, self.arguments);
+        vec![("input", input), ("tenant", &self.tenant), ("user", &self.user), ("args", args), ("call", &self.call)]
+    }
+}
+
+pub struct Gate<'a> {
+    pub catalog: &'a Catalog,
+    pub agent: &'a Agent,
+    pub owner: &'a Grants,
+}
+
+impl<'a> Gate<'a> {
+    /// The tools that a planner is told of: those that its owner may use.
+    pub fn offers(&self) -> Vec<ToolOffer<'a>> {
+        let tools = self.agent.tools.iter().filter_map(|name| Some((name, self.catalog.tool(name)?.1)));
+        let usable = tools.filter(|(_, tool)| self.owner.permit(tool.permission.as_ref()));
+        let offer = |(name, tool): (_, &'a Tool)| ToolOffer {
+            name,
+            description: &tool.description,
+            parameters: tool.parameters().source(),
+            risk: tool.risk,
+        };
+        usable.map(offer).collect()
+    }
+
+    /// Listing, arguments, permission and `allow`, in that order, against the tool's current version.
+    /// Budget and risk follow in the engine, since they make a call wait rather than end.
+    pub fn check(&self, task: &Task, call: &Call) -> Result<(u32, &'a Tool), Box<Outcome>> {
+        let invalid = |code, message: String| Outcome::error(CallStatus::Invalid, code, message);
+        let denied = |code, message: String| Outcome::error(CallStatus::Denied, code, message);
+        let name = &call.tool;
+
+        let is_listed = match &task.brief.undo {
+            Some(undo) => undo.iter().any(|undo| matches!(&undo.by, UndoBy::Call(by) if by.tool == *name)),
+            None => self.agent.tools.iter().any(|listed| **listed == **name),
+        };
+        let (version, tool) = self.catalog.tool(name).filter(|_| is_listed).ok_or_else(|| {
+            let hint = did_you_mean(name, self.offers().iter().map(|offer| &**offer.name));
+            invalid("unknown_tool", format!("there is no tool `{name}`{hint}"))
+        })?;
+
+        let scope = CallScope::new(task, call);
+        let scope = scope.variables();
+        let arguments = match &tool.http {
+            _ if !call.arguments.is_object() => Err("the arguments must be a JSON object".into()),
+            Some(http) => (tool.parameters().check(&call.arguments))
+                .and_then(|()| http.request(tool.risk.is_write(), &scope).map(drop)),
+            None => tool.parameters().check(&call.arguments),
+        };
+        arguments.map_err(|message| invalid("invalid_arguments", message))?;
+
+        if !self.owner.permit(tool.permission.as_ref()) {
+            let lack = tool.permission.as_ref().filter(|_| self.owner.active);
+            let lack = lack.map_or("is not active".into(), |permission| format!("lacks the permission `{permission}`"));
+            return Err(denied("permission_denied", format!("the task's owner {lack}")).into());
+        }
+        match tool.allow.as_ref().map(|rule| (rule, rule.holds(&scope))) {
+            None | Some((_, Ok(true))) => Ok((version, tool)),
+            Some((rule, Ok(false))) => {
+                Err(denied("not_allowed", format!("the tool allows only `{}`", rule.source())).into())
+            }
+            Some((_, Err(error))) => Err(denied("not_allowed", format!("the tool's rule failed: {error}")).into()),
+        }
+    }
+}
+
+/// Covers everything that decides what is sent, and where.
+pub(crate) fn plan_hash(task: &Task, call: &Call, tool: &Tool) -> String {
+    json::digest(&(&task.tenant, task.id, call.id, call.life.revision, &call.tool, tool.transport(), &call.arguments))
+}
+
+pub(crate) fn plan(task: &Task, call: &Call, tool: &Tool) -> Result<Plan, String> {
+    let scope = CallScope::new(task, call);
+    let scope = scope.variables();
+    let target = match (&tool.http, &tool.mcp) {
+        (Some(http), _) => http.request(tool.risk.is_write(), &scope).map(|to| format!("{} {}", to.method, to.url))?,
+        (None, Some(mcp)) => format!("MCP {} {}", mcp.server, mcp.tool),
+        (None, None) => "a person".into(),
+    };
+    let business_key = match tool.business_key.as_ref().map(|rule| rule.evaluate(&scope)).transpose()? {
+        Some(Value::Null) => return Err("the tool's business key is null for these arguments".into()),
+        // As text, so that order 7 and order "7" are one order.
+        key => key.map(|mut key| {
+            key.sort_all_objects();
+            json::digest(&json::text(&key))
+        }),
+    };
+    // A broken sentence must not hide the call from its approver, who sees every argument anyway.
+    let impact = (tool.approval.impact.as_ref())
+        .map(|impact| impact.render_text(&scope).unwrap_or_else(|error| format!("(could not be worked out: {error})")));
+    Ok(Plan { hash: plan_hash(task, call, tool), target, impact, business_key })
+}

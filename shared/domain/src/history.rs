@@ -1,0 +1,76 @@
+//! A task's past steps and calls: the planner's memory, and what acceptance and repeats are judged by.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{call::Call, is_default, json, protocol::Observation};
+
+/// What one decision added to the planner's memory. Rows are only ever appended.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StepRecord {
+    pub step: u32,
+    /// Stored in a column of its own, since only the latest is read.
+    #[serde(skip)]
+    pub state: Option<Value>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub log: Vec<Value>,
+    /// What this step was told, besides the outcomes of the calls of the step before.
+    #[serde(skip_serializing_if = "is_default")]
+    pub heard: Vec<Observation>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    pub state: Value,
+    pub steps: Vec<StepRecord>,
+    /// The settled calls, ordered by step and position.
+    pub calls: Vec<Call>,
+    log_bytes: usize,
+}
+
+impl History {
+    pub fn new(state: Value, steps: Vec<StepRecord>, calls: Vec<Call>) -> Self {
+        let log_bytes = steps.iter().flat_map(|step| &step.log).map(json::size).sum();
+        Self { state, steps, calls, log_bytes }
+    }
+
+    /// Takes in a step that has been committed.
+    pub fn add_step(&mut self, mut record: StepRecord) {
+        if let Some(state) = record.state.take() {
+            self.state = state;
+        }
+        self.log_bytes += record.log.iter().map(json::size).sum::<usize>();
+        self.steps.push(record);
+    }
+
+    /// Takes in those of the calls that are settled and not known yet.
+    pub fn add_calls(&mut self, calls: &[Call]) {
+        for call in calls.iter().filter(|call| call.state().is_settled()) {
+            let place = |call: &Call| (call.step, call.position);
+            if let Err(index) = self.calls.binary_search_by_key(&place(call), place) {
+                self.calls.insert(index, call.clone());
+            }
+        }
+    }
+
+    pub fn log(&self) -> impl Iterator<Item = &Value> {
+        self.steps.iter().flat_map(|step| &step.log)
+    }
+
+    pub fn log_bytes(&self) -> usize {
+        self.log_bytes
+    }
+
+    pub fn calls_of(&self, step: u32) -> &[Call] {
+        let start = self.calls.partition_point(|call| call.step < step);
+        &self.calls[start..self.calls.partition_point(|call| call.step <= step)]
+    }
+
+    /// The write that this task, or one that it was forked from, already made with these arguments.
+    pub(crate) fn same_write(&self, tool: &str, arguments: &Value) -> Option<&Call> {
+        self.calls
+            .iter()
+            .find(|call| call.is_write() && call.happened() && call.tool == tool && call.arguments == *arguments)
+    }
+}

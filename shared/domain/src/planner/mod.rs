@@ -1,0 +1,4 @@
+//! The planners that need no I/O. They only propose, like any other, so their calls pass the same gate.
+
+pub mod compensation;
+pub mod workflow;

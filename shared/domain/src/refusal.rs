@@ -1,0 +1,40 @@
+//! Why a request was turned down: a class for the transport, a stable code for programs, a message for people.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Invalid,
+    Forbidden,
+    NotFound,
+    Conflict,
+    OverQuota,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    pub class: Class,
+    pub code: &'static str,
+    pub message: String,
+}
+
+impl Refusal {
+    pub fn invalid(code: &'static str, message: impl Into<String>) -> Self {
+        Self { class: Class::Invalid, code, message: message.into() }
+    }
+
+    pub fn forbidden(message: impl Into<String>) -> Self {
+        Self { class: Class::Forbidden, code: "forbidden", message: message.into() }
+    }
+
+    pub fn not_found(what: &str) -> Self {
+        Self { class: Class::NotFound, code: "not_found", message: format!("there is no such {what}") }
+    }
+
+    pub fn conflict(code: &'static str, message: impl Into<String>) -> Self {
+        Self { class: Class::Conflict, code, message: message.into() }
+    }
+
+    pub fn over_quota(message: impl Into<String>) -> Self {
+        Self { class: Class::OverQuota, code: "quota_exceeded", message: message.into() }
+    }
+}

@@ -1,0 +1,254 @@
+//! Rules: CEL expressions over JSON values.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::{Arc, LazyLock},
+};
+
+use cel::{
+    Env, IdedExpr, Program,
+    common::ast::{EntryExpr, Expr},
+    objects::Key,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::json;
+
+const MAX_SOURCE_BYTES: usize = 4096;
+/// CEL has no fuel, so a rule whose loops could take more turns than this is refused before it runs.
+const MAX_LOOP_TURNS: u64 = 4_000_000;
+/// Identifiers that CEL itself defines.
+const BUILT_IN: &[&str] =
+    &["base64", "bool", "bytes", "double", "int", "list", "map", "null_type", "optional", "string", "type", "uint"];
+
+static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(Env::stdlib()));
+
+/// The variables that a rule may read.
+pub type Scope<'a> = [(&'a str, &'a Value)];
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Value", into = "String")]
+pub struct Rule(Arc<Compiled>);
+
+#[derive(Debug)]
+struct Compiled {
+    source: String,
+    program: Program,
+    survey: Survey,
+    /// Set when the rule is only `a.b.c`, which is then read from the JSON itself and so keeps every digit.
+    path: Option<Vec<String>>,
+}
+
+/// What a rule reads, and how much it can loop.
+#[derive(Debug, Default)]
+struct Survey {
+    /// Each free variable, with the field that is selected from it, if one is.
+    reads: BTreeSet<(String, Option<String>)>,
+    loop_depth: u32,
+    longest_literal: usize,
+}
+
+impl Rule {
+    pub fn compile(source: &str) -> Result<Self, String> {
+        let source = source.trim();
+        if source.len() > MAX_SOURCE_BYTES {
+            return Err(format!("a rule may be {MAX_SOURCE_BYTES} bytes long"));
+        }
+        let program = ENV.compile(source).map_err(|errors| {
+            let cause = errors.errors.first().map_or("", |error| &error.msg);
+            format!("`{source}` is not a valid rule: {}", json::cut(cause, 160))
+        })?;
+        let mut survey = Survey::default();
+        survey.visit(program.expression(), &mut Vec::new(), 0);
+        let path = plain_path(program.expression());
+        Ok(Self(Arc::new(Compiled { source: source.into(), program, survey, path })))
+    }
+
+    pub fn source(&self) -> &str {
+        &self.0.source
+    }
+
+    /// The variables read, each with the field selected from it.
+    pub fn reads(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+        self.0.survey.reads.iter().map(|(variable, field)| (variable.as_str(), field.as_deref()))
+    }
+
+    pub fn uses(&self, variable: &str) -> bool {
+        self.reads().any(|(name, _)| name == variable)
+    }
+
+    pub fn evaluate(&self, scope: &Scope) -> Result<Value, String> {
+        if let Some((root, fields)) = self.0.path.as_deref().and_then(<[String]>::split_first) {
+            let root = scope.iter().find(|(name, _)| name == root).map(|(_, value)| *value);
+            if let Some(value) = fields.iter().fold(root, |value, field| value?.get(field)) {
+                return Ok(value.clone());
+            }
+        }
+        self.execute(scope).map_err(|cause| format!("`{}`: {cause}", self.source()))
+    }
+
+    pub fn holds(&self, scope: &Scope) -> Result<bool, String> {
+        self.evaluate(scope)?.as_bool().ok_or_else(|| format!("`{}` is neither true nor false", self.source()))
+    }
+
+    fn execute(&self, scope: &Scope) -> Result<Value, String> {
+        let mut context = cel::Context::with_env(ENV.clone());
+        let mut longest = self.0.survey.longest_literal;
+        for (name, value) in scope.iter().filter(|(name, _)| self.uses(name)) {
+            context.add_variable_from_value(*name, to_cel(value, &mut longest));
+        }
+        if (longest as u64).saturating_pow(self.0.survey.loop_depth) > MAX_LOOP_TURNS {
+            return Err(format!("too costly: its loops could take more than {MAX_LOOP_TURNS} turns"));
+        }
+        let value = from_cel(&self.0.program.execute(&context).map_err(|error| error.to_string())?)?;
+        json::admit(&value).map(|()| value)
+    }
+}
+
+impl TryFrom<Value> for Rule {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        let text = json::text(&value);
+        let text = text.trim();
+        Self::compile(text.strip_prefix("${{").and_then(|inner| inner.strip_suffix("}}")).unwrap_or(text))
+    }
+}
+
+impl From<Rule> for String {
+    fn from(rule: Rule) -> Self {
+        rule.source().into()
+    }
+}
+
+impl Survey {
+    fn visit<'a>(&mut self, node: &'a IdedExpr, bound: &mut Vec<&'a str>, depth: u32) {
+        let is_free = |name: &str| !bound.contains(&name) && !BUILT_IN.contains(&name);
+        let children: Vec<&IdedExpr> = match &node.expr {
+            Expr::Ident(name) if is_free(name) => return self.reads.extend([(name.clone(), None)]),
+            Expr::Select(select) => match &select.operand.expr {
+                Expr::Ident(name) if is_free(name) => {
+                    return self.reads.extend([(name.clone(), Some(select.field.clone()))]);
+                }
+                _ => vec![&select.operand],
+            },
+            Expr::Call(call) => call.target.as_deref().into_iter().chain(&call.args).collect(),
+            Expr::List(list) => list.elements.iter().collect(),
+            Expr::Map(map) => (map.entries.iter())
+                .flat_map(|entry| match &entry.expr {
+                    EntryExpr::MapEntry(entry) => vec![&entry.key, &entry.value],
+                    EntryExpr::StructField(field) => vec![&field.value],
+                })
+                .collect(),
+            Expr::Comprehension(repeat) => {
+                self.loop_depth = self.loop_depth.max(depth + 1);
+                self.visit(&repeat.iter_range, bound, depth);
+                let outer = bound.len();
+                bound.extend([&*repeat.iter_var, &repeat.accu_var].into_iter().chain(repeat.iter_var2.as_deref()));
+                for part in [&repeat.accu_init, &repeat.loop_cond, &repeat.loop_step, &repeat.result] {
+                    self.visit(part, bound, depth + 1);
+                }
+                return bound.truncate(outer);
+            }
+            _ => return,
+        };
+        self.longest_literal = self.longest_literal.max(children.len());
+        children.into_iter().for_each(|child| self.visit(child, bound, depth));
+    }
+}
+
+fn plain_path(node: &IdedExpr) -> Option<Vec<String>> {
+    match &node.expr {
+        Expr::Ident(name) => Some(vec![name.clone()]),
+        Expr::Select(select) if !select.test => {
+            let mut path = plain_path(&select.operand)?;
+            path.push(select.field.clone());
+            Some(path)
+        }
+        _ => None,
+    }
+}
+
+/// The library's own conversion makes integers unsigned, and then `args.n + 1` fails.
+fn to_cel(value: &Value, longest: &mut usize) -> cel::Value {
+    match value {
+        Value::Null => cel::Value::Null,
+        Value::Bool(flag) => cel::Value::Bool(*flag),
+        Value::String(text) => text.as_str().into(),
+        Value::Number(number) => (number.as_i64().map(cel::Value::Int))
+            .or_else(|| number.as_u64().map(cel::Value::UInt))
+            .unwrap_or_else(|| cel::Value::Float(number.as_str().parse().unwrap_or(f64::NAN))),
+        Value::Array(items) => {
+            *longest = items.len().max(*longest);
+            cel::Value::List(Arc::new(items.iter().map(|item| to_cel(item, longest)).collect()))
+        }
+        Value::Object(fields) => {
+            *longest = fields.len().max(*longest);
+            let fields = fields.iter().map(|(key, field)| (key.clone(), to_cel(field, longest)));
+            fields.collect::<HashMap<_, _>>().into()
+        }
+    }
+}
+
+fn from_cel(value: &cel::Value) -> Result<Value, String> {
+    const LAST_EXACT_INTEGER: f64 = 9_007_199_254_740_992.0;
+    Ok(match value {
+        cel::Value::Null => Value::Null,
+        cel::Value::Bool(flag) => (*flag).into(),
+        cel::Value::Int(number) => (*number).into(),
+        cel::Value::UInt(number) => (*number).into(),
+        cel::Value::Float(number) if number.abs() < LAST_EXACT_INTEGER => (*number).into(),
+        cel::Value::Float(number) => return Err(format!("{number} is too large to keep its digits")),
+        cel::Value::String(text) => text.as_str().into(),
+        cel::Value::Timestamp(time) => time.to_rfc3339().into(),
+        cel::Value::Duration(duration) => format!("{}ms", duration.num_milliseconds()).into(),
+        cel::Value::List(items) => items.iter().map(from_cel).collect::<Result<_, _>>()?,
+        cel::Value::Map(map) => {
+            let field = |(key, value): (&Key, _)| Ok((key.to_string(), from_cel(value)?));
+            let mut object = Value::Object(map.map.iter().map(field).collect::<Result<_, String>>()?);
+            // The same rule must give the same bytes each time: a write may be sent again under its key.
+            object.sort_all_objects();
+            object
+        }
+        other => return Err(format!("a {} has no JSON form", other.type_of())),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn evaluate(source: &str, args: Value) -> Result<Value, String> {
+        Rule::compile(source)?.evaluate(&[("args", &args)])
+    }
+
+    #[test]
+    fn json_integers_take_part_in_arithmetic() {
+        assert_eq!(evaluate("args.n + 1", json!({"n": 2})), Ok(json!(3)));
+        assert_eq!(evaluate("{'a': args.n <= 2.5}", json!({"n": 2})), Ok(json!({"a": true})));
+        assert!(evaluate("args.missing", json!({})).is_err());
+    }
+
+    #[test]
+    fn a_large_number_keeps_its_digits_or_is_refused() {
+        let args = json::parse(br#"{"n": 123456789012345678901234567890}"#).unwrap();
+        assert_eq!(evaluate("args.n", args.clone()).unwrap().to_string(), "123456789012345678901234567890");
+        assert!(evaluate("[args.n]", args).is_err());
+    }
+
+    #[test]
+    fn loops_that_could_run_for_long_are_refused() {
+        let rule = "args.all(a, args.all(b, args.all(c, true)))";
+        assert_eq!(evaluate(rule, json!(vec![0; 5])), Ok(json!(true)));
+        assert!(evaluate(rule, json!(vec![0; 1000])).unwrap_err().contains("too costly"));
+    }
+
+    #[test]
+    fn loop_variables_are_not_reads() {
+        let rule = Rule::compile("calls.exists(c, c.tool == steps.first.name)").unwrap();
+        assert_eq!(rule.reads().collect::<Vec<_>>(), [("calls", None), ("steps", Some("first"))]);
+    }
+}

@@ -1,0 +1,184 @@
+//! Tasks and calls as the API, the CLI and outgoing events show them.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::{
+    budget::{Budget, Usage},
+    call::{Approval, Call},
+    definition::tool::Risk,
+    fault::Failure,
+    id::{CallId, Name, Tag, TaskId, Tenant, UserName},
+    money::Money,
+    protocol::CallStatus,
+    task::{Origin, Reason, Status, Task},
+    time::Time,
+    write_state::CallState,
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[schema(as = Task)]
+pub struct TaskView {
+    pub id: TaskId,
+    pub tenant: Tenant,
+    pub owner: UserName,
+    pub agent: Name,
+    pub agent_version: u32,
+    pub status: Status,
+    /// Set whenever the task waits or ended badly.
+    pub reason: Option<Reason>,
+    pub version: i64,
+    pub step: u32,
+    pub input: Value,
+    pub output: Value,
+    pub usage: UsageView,
+    pub budget: Budget,
+    pub queue: Name,
+    pub priority: i16,
+    #[schema(value_type = BTreeMap<String, String>)]
+    pub labels: BTreeMap<Tag, Tag>,
+    pub concurrency_key: Option<Tag>,
+    pub parent_id: Option<TaskId>,
+    pub origin: Option<Origin>,
+    /// The task that undoes this one's writes.
+    pub compensation_id: Option<TaskId>,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Time,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub finished_at: Option<Time>,
+}
+
+/// What a task and its ended children have used.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+#[schema(as = Usage)]
+pub struct UsageView {
+    pub steps: u64,
+    pub tool_calls: u64,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    /// Null when part of it is unknown, or nothing had a price.
+    pub cost: Option<Money>,
+}
+
+impl From<&Usage> for UsageView {
+    fn from(usage: &Usage) -> Self {
+        let Usage { steps, tool_calls, input_tokens, output_tokens, .. } = *usage;
+        Self { steps, tool_calls, input_tokens, output_tokens, cost: usage.cost() }
+    }
+}
+
+impl From<&Task> for TaskView {
+    fn from(task: &Task) -> Self {
+        Self {
+            id: task.id,
+            tenant: task.tenant.clone(),
+            owner: task.owner.clone(),
+            agent: task.agent.clone(),
+            agent_version: task.agent_version,
+            status: task.status,
+            reason: task.progress.reason.clone(),
+            version: task.version(),
+            step: task.step,
+            input: task.brief.input.clone(),
+            output: task.progress.output.clone(),
+            usage: (&task.progress.usage).into(),
+            budget: task.progress.budget.with_defaults(),
+            queue: task.queue.clone(),
+            priority: task.priority,
+            labels: task.brief.labels.clone(),
+            concurrency_key: task.brief.concurrency_key.clone(),
+            parent_id: task.parent,
+            origin: task.brief.origin.clone(),
+            compensation_id: task.progress.compensation,
+            created_at: task.created_at,
+            finished_at: task.finished_at,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[schema(as = Call)]
+pub struct CallView {
+    pub id: CallId,
+    /// Zero for a write that a fork inherited.
+    pub step: u32,
+    pub position: u32,
+    pub tool: String,
+    pub tool_version: Option<u32>,
+    pub risk: Option<Risk>,
+    pub arguments: Value,
+    pub state: CallState,
+    pub version: u32,
+    pub revision: u32,
+    pub requested_by: UserName,
+    pub revised_by: Option<UserName>,
+    pub plan_hash: Option<String>,
+    pub target: Option<String>,
+    pub impact: Option<String>,
+    pub approval: Option<Approval>,
+    pub idempotency_key: Option<String>,
+    pub attempts: u32,
+    /// What the call waits for, besides a person.
+    pub waiting: Option<Reason>,
+    /// How it ended, as the planner was told.
+    pub status: Option<CallStatus>,
+    pub result: Value,
+    /// The result of a write that happened.
+    pub receipt: Value,
+    pub error: Option<Failure>,
+    pub note: Option<String>,
+    pub deduplicated: bool,
+    #[schema(value_type = String, format = DateTime)]
+    pub proposed_at: Time,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub sent_at: Option<Time>,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub settled_at: Option<Time>,
+}
+
+impl CallView {
+    pub fn new(call: &Call, owner: &UserName) -> Self {
+        let (outcome, plan) = (call.outcome.as_ref(), call.plan.as_ref());
+        let result = outcome.map(|outcome| outcome.result.clone()).unwrap_or_default();
+        Self {
+            id: call.id,
+            step: call.step,
+            position: call.position,
+            tool: call.tool.clone(),
+            tool_version: call.admitted.map(|admitted| admitted.tool_version),
+            risk: call.admitted.map(|admitted| admitted.risk),
+            arguments: call.arguments.clone(),
+            state: call.state(),
+            version: call.life.version,
+            revision: call.life.revision,
+            requested_by: owner.clone(),
+            revised_by: call.revised_by.clone(),
+            plan_hash: plan.map(|plan| plan.hash.clone()),
+            target: plan.map(|plan| plan.target.clone()),
+            impact: plan.and_then(|plan| plan.impact.clone()),
+            approval: call.approval.clone(),
+            idempotency_key: call.idempotency_key().map(str::to_owned),
+            attempts: call.attempts,
+            waiting: call.delay.as_ref().map(|delay| delay.reason.clone()),
+            status: outcome.map(|outcome| outcome.status),
+            receipt: if call.is_write() && call.happened() { result.clone() } else { Value::Null },
+            result,
+            error: outcome.and_then(|outcome| outcome.error.clone()),
+            note: outcome.and_then(|outcome| outcome.note.clone()),
+            deduplicated: outcome.is_some_and(|outcome| outcome.deduplicated),
+            proposed_at: call.proposed_at,
+            sent_at: call.sent.as_ref().map(|sent| sent.first_at),
+            settled_at: call.settled_at,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    /// Pass it as `cursor` to get the next page. Null on the last.
+    pub next_cursor: Option<String>,
+}

@@ -1,0 +1,105 @@
+//! Stores definitions as immutable versions, and keeps this process's copy of them current.
+
+use std::sync::{Arc, PoisonError};
+
+use leasehold_domain::{
+    access::Principal,
+    catalog::Catalog,
+    definition::{
+        Definition, Kind,
+        file::Problem,
+        pacing::Throttle,
+        plan::{Difference, Draft, Effect, Listings},
+    },
+};
+
+use crate::{Core, Error, Result, Store, error::parse, pool::Session, schedules, throttle, transaction::Transaction};
+
+impl Core {
+    /// A catalog that is at least as new as `generation`. Only what is newer than the copy in memory is read.
+    pub(crate) async fn catalog(&self, db: &mut Session<'_>, generation: i64) -> Result<Arc<Catalog>> {
+        let known = self.catalog.read().unwrap_or_else(PoisonError::into_inner).clone();
+        if known.generation >= generation {
+            return Ok(known);
+        }
+        let newer = sqlx::query!(
+            "SELECT kind, name, body, generation FROM definitions WHERE generation > $1 ORDER BY generation",
+            known.generation
+        );
+        let mut catalog = Catalog::clone(&known);
+        for row in db.run(|c| newer.fetch_all(c)).await? {
+            catalog.generation = row.generation;
+            // A kind that a later version has added means nothing to this one.
+            let Ok(kind) = row.kind.parse() else { continue };
+            let definition = row.body.map(|body| Definition::decode(kind, &body)).transpose();
+            let definition =
+                definition.map_err(|error| Error::corrupt(format_args!("the {kind} `{}`: {error}", row.name)))?;
+            catalog.push(kind, parse(&row.name)?, definition);
+        }
+        let mut shared = self.catalog.write().unwrap_or_else(PoisonError::into_inner);
+        if shared.generation < catalog.generation {
+            *shared = Arc::new(catalog);
+        }
+        Ok(shared.clone())
+    }
+}
+
+impl Store {
+    /// Atomic, and one at a time. The caller has checked that `by` is an operator.
+    pub async fn apply(
+        &self,
+        by: &Principal,
+        draft: Draft<'_>,
+        listings: &Listings,
+        prune: bool,
+        dry_run: bool,
+    ) -> Result<Result<Vec<Difference>, Vec<Problem>>> {
+        let mut tx = self.core.begin("applying definitions").await?;
+        let lock = sqlx::query!(r#"SELECT generation, clock_timestamp() AS "now!" FROM catalog FOR NO KEY UPDATE"#);
+        let current = tx.db.run(|c| lock.fetch_one(c)).await?;
+        let catalog = self.core.catalog(&mut tx.db, current.generation).await?;
+        let planned = draft.plan(&catalog, listings, prune);
+        let changes: Vec<_> = planned.iter().flatten().filter(|found| found.effect != Effect::Unchanged).collect();
+        if dry_run || changes.is_empty() {
+            return tx.rollback().await.map(|()| planned);
+        }
+        let generation = current.generation + 1;
+        tx.db.run(|c| sqlx::query!("UPDATE catalog SET generation = $1", generation).execute(c)).await?;
+        for change in &changes {
+            let insert = sqlx::query!(
+                "INSERT INTO definitions (kind, name, version, generation, body, applied_by) VALUES ($1, $2, $3, $4, $5, $6)",
+                change.kind.as_str(),
+                &*change.name,
+                change.version as i32,
+                generation,
+                change.definition.as_ref().map(Definition::encode),
+                format!("{}/{}", by.tenant, by.user)
+            );
+            tx.db.run(|c| insert.execute(c)).await?;
+            if change.kind == Kind::Schedule {
+                schedules::follow(&mut tx, change, current.now).await?;
+            }
+        }
+        wake_affected(&mut tx, &changes).await?;
+        tx.commit().await.map(|()| planned)
+    }
+}
+
+/// Has the reaper look at the parked tasks that a changed tool or limit may concern.
+async fn wake_affected(tx: &mut Transaction<'_>, changes: &[&Difference]) -> Result<()> {
+    let tools: Vec<_> =
+        changes.iter().filter(|change| change.kind == Kind::Tool).map(|change| change.name.to_string()).collect();
+    let wake = sqlx::query!(
+        "UPDATE tasks SET wake_at = now() WHERE id = ANY (ARRAY(
+            SELECT id FROM tasks
+            WHERE status IN ('waiting', 'in_review', 'paused') AND id = ANY (ARRAY(
+                SELECT task_id FROM calls WHERE tool = ANY ($1) AND state IN ('awaiting_review', 'ready', 'reconciling')
+            ))
+            FOR NO KEY UPDATE SKIP LOCKED
+        ))",
+        &tools
+    );
+    tx.db.run(|c| wake.execute(c)).await?;
+    let throttles: Vec<_> = changes.iter().map(|change| Throttle::name(change.kind.as_str(), &change.name)).collect();
+    throttle::forget_limits(tx, &throttles).await
+}

@@ -1,0 +1,200 @@
+//! A worker's fenced right to advance one task.
+//!
+//! A checkpoint is first tried from memory, in a batch, on condition that nothing about the task has changed. If that
+//! misses, the task is locked and read again, and the same input is applied to what is there.
+
+use std::sync::Arc;
+
+use leasehold_domain::{
+    change::{BusinessKey, Change, KeyHolder},
+    engine::{DispatchFacts, Hold, Transition},
+    history::{History, StepRecord},
+    id::{CallId, Tenant},
+    task::Status,
+};
+
+use crate::{
+    Result, Snapshot, Store,
+    error::decode,
+    identity, load,
+    rows::{Basis, Rows},
+    transaction::Transaction,
+};
+
+#[must_use]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Checkpointed {
+    Saved,
+    /// An earlier try had committed, though its reply was lost.
+    AlreadySaved,
+    /// Nothing was written.
+    LeaseLost,
+}
+
+pub struct Lease {
+    store: Store,
+    snapshot: Snapshot,
+    /// Read when first needed.
+    history: Option<Arc<History>>,
+    /// Committed, and added to `history` once whoever applied it has let go of that, which saves a copy.
+    new_steps: Vec<StepRecord>,
+    epoch: i64,
+    /// The number of the last checkpoint that is known to have committed.
+    checkpoint: i64,
+    /// `snapshot` may hold a change that is not in the database, or lack one that is.
+    is_stale: bool,
+}
+
+impl Lease {
+    pub(crate) fn new(store: Store, snapshot: Snapshot) -> Self {
+        let (epoch, checkpoint) = (snapshot.task.epoch, snapshot.task.checkpoint);
+        Self { store, snapshot, history: None, new_steps: Vec::new(), epoch, checkpoint, is_stale: false }
+    }
+
+    /// The task as last committed. After an error it is not to be relied on until a later try has succeeded.
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.snapshot
+    }
+
+    pub fn epoch(&self) -> i64 {
+        self.epoch
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.snapshot.task.status == Status::Running && self.snapshot.task.epoch == self.epoch
+    }
+
+    /// Makes the next checkpoint read the task again.
+    pub fn mark_stale(&mut self) {
+        self.is_stale = true;
+    }
+
+    /// Holds every step, and every call that has settled.
+    pub async fn history(&mut self) -> Result<Arc<History>> {
+        let mut history = match self.history.take() {
+            Some(history) => history,
+            None => {
+                self.new_steps.clear();
+                let task = &self.snapshot.task;
+                match load::has_history(task) {
+                    true => load::history(&mut self.store.core.pool.session("reading a task's history").await?, task)
+                        .await?
+                        .into(),
+                    false => Arc::default(),
+                }
+            }
+        };
+        let known = Arc::make_mut(&mut history);
+        self.new_steps.drain(..).for_each(|step| known.add_step(step));
+        known.add_calls(&self.snapshot.task.calls);
+        Ok(self.history.insert(history).clone())
+    }
+
+    /// Applies an input and commits what follows. After an error, call it again with the same input.
+    pub async fn checkpoint(&mut self, hold: Hold, apply: impl Fn(&mut Transition)) -> Result<Checkpointed> {
+        if !std::mem::replace(&mut self.is_stale, true) {
+            let basis = Basis::remembered(&self.snapshot);
+            let mut transition = self.snapshot.transition()?;
+            apply(&mut transition);
+            let Some(change) = transition.settle(hold) else { return Ok(self.committed(None)) };
+            if change.is_plain() {
+                let rows = Rows::new(&self.store.core, &self.snapshot.task, basis, &change, self.snapshot.now());
+                if self.store.checkpoints.run(rows).await? {
+                    return Ok(self.committed(Some(change)));
+                }
+            }
+        }
+        let core = self.store.core.clone();
+        let mut tx = core.begin("saving a checkpoint").await?;
+        if let Some(outcome) = self.lock(&mut tx).await? {
+            return self.leave(tx, outcome).await;
+        }
+        let basis = Basis::locked(&self.snapshot.task);
+        let mut transition = self.snapshot.transition()?;
+        apply(&mut transition);
+        let change = transition.settle(hold);
+        self.commit(tx, basis, change).await
+    }
+
+    /// Runs a write's last checks, on facts read under the task's lock, and commits that it may be sent.
+    pub async fn dispatch(&mut self, hold: Hold, call: CallId, history: &History) -> Result<Checkpointed> {
+        self.is_stale = true;
+        let core = self.store.core.clone();
+        let mut tx = core.begin("dispatching a write").await?;
+        if let Some(outcome) = self.lock(&mut tx).await? {
+            return self.leave(tx, outcome).await;
+        }
+        let (basis, tenant) = (Basis::locked(&self.snapshot.task), self.snapshot.task.tenant.clone());
+        let mut transition = self.snapshot.transition()?;
+        if let Some(needs) = transition.prepare_dispatch(call) {
+            let mut facts = DispatchFacts::default();
+            if let Some(approver) = &needs.approver {
+                facts.approver = identity::grants_of(&mut tx.db, &tenant, approver).await?;
+            }
+            if let Some(key) = &needs.business_key {
+                facts.key_holder = lock_business_key(&mut tx, &tenant, key).await?;
+            }
+            transition.dispatch(call, &facts, history);
+        }
+        let change = transition.settle(hold);
+        self.commit(tx, basis, change).await
+    }
+
+    /// Reads the task again under its lock. Gives an outcome if there is nothing more to write.
+    async fn lock(&mut self, tx: &mut Transaction<'_>) -> Result<Option<Checkpointed>> {
+        let Some(snapshot) = tx.lock(self.snapshot.task.id).await? else { return Ok(Some(Checkpointed::LeaseLost)) };
+        self.snapshot = snapshot;
+        let task = &self.snapshot.task;
+        // Only this lease raises the checkpoint's number until the next lease starts, two epochs on.
+        if task.checkpoint > self.checkpoint && task.epoch <= self.epoch + 1 {
+            self.history = None;
+            return Ok(Some(Checkpointed::AlreadySaved));
+        }
+        Ok((task.epoch != self.epoch).then_some(Checkpointed::LeaseLost))
+    }
+
+    async fn leave(&mut self, tx: Transaction<'_>, outcome: Checkpointed) -> Result<Checkpointed> {
+        tx.rollback().await?;
+        if outcome == Checkpointed::AlreadySaved {
+            self.checkpoint = self.snapshot.task.checkpoint;
+        }
+        Ok(outcome)
+    }
+
+    async fn commit(&mut self, mut tx: Transaction<'_>, basis: Basis, change: Option<Change>) -> Result<Checkpointed> {
+        tx.save(&self.snapshot, basis, change.as_ref()).await?;
+        tx.commit().await?;
+        Ok(self.committed(change))
+    }
+
+    fn committed(&mut self, change: Option<Change>) -> Checkpointed {
+        (self.checkpoint, self.is_stale) = (self.snapshot.task.checkpoint, false);
+        self.new_steps.extend(change.and_then(|change| change.step));
+        Checkpointed::Saved
+    }
+}
+
+/// Gives the key's holder. No other task can reserve the key until this transaction ends.
+async fn lock_business_key(tx: &mut Transaction<'_>, tenant: &Tenant, key: &BusinessKey) -> Result<Option<KeyHolder>> {
+    let (tenant, tool, digest) = (&**tenant, &key.tool, &key.digest);
+    let lock = sqlx::query!(
+        "SELECT pg_advisory_xact_lock(hashtextextended($1 || ' ' || $2 || ' ' || $3, 0))",
+        tenant,
+        tool,
+        digest
+    );
+    tx.db.run(|c| lock.execute(c)).await?;
+    let holder = sqlx::query!(
+        "WITH expired AS (
+            DELETE FROM business_keys WHERE tenant = $1 AND tool = $2 AND digest = $3 AND expires_at <= now()
+        )
+        SELECT call_id, arguments_digest, outcome FROM business_keys
+        WHERE tenant = $1 AND tool = $2 AND digest = $3 AND (expires_at IS NULL OR expires_at > now())",
+        tenant,
+        tool,
+        digest
+    );
+    let Some(row) = tx.db.run(|c| holder.fetch_optional(c)).await? else { return Ok(None) };
+    let outcome = row.outcome.as_deref().map(decode).transpose()?;
+    Ok(Some(KeyHolder { call_id: row.call_id.into(), arguments_digest: row.arguments_digest, outcome }))
+}

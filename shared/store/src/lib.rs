@@ -1,0 +1,88 @@
+//! All of Leasehold's SQL. It offers whole operations, never a transaction, and takes its rules from the domain.
+
+mod batch;
+mod claim;
+mod definitions;
+mod error;
+mod identity;
+mod lease;
+mod load;
+mod outbox;
+mod pool;
+mod queries;
+pub mod reconnect;
+mod rows;
+mod schedules;
+mod schema;
+mod steer;
+mod submit;
+mod sweep;
+mod throttle;
+mod transaction;
+
+use std::sync::{Arc, RwLock};
+
+pub use claim::{Claim, Heartbeats, Renewal};
+pub use error::{Error, Result};
+pub use identity::{Authenticated, NewKey, Quota};
+pub use lease::{Checkpointed, Lease};
+use leasehold_domain::catalog::Catalog;
+pub use load::Snapshot;
+pub use outbox::OutboxRow;
+pub use pool::Address;
+pub use queries::{Paging, Pulse, ReviewFilter, TaskFilter};
+pub use schedules::ScheduleState;
+pub use schema::migrate;
+pub use submit::Idempotency;
+pub use throttle::Admission;
+use tokio::sync::mpsc;
+
+use crate::{batch::Batcher, pool::Pool};
+
+/// Rows beyond this many unpublished ones are left to the reaper.
+const OUTBOX_BACKLOG: usize = 16_384;
+
+/// A cheap handle that every part of a process shares.
+#[derive(Clone)]
+pub struct Store {
+    core: Arc<Core>,
+    checkpoints: Batcher<rows::Checkpoints>,
+    submissions: Batcher<submit::Submissions>,
+    logins: Batcher<identity::Logins>,
+    reads: Batcher<load::Reads>,
+}
+
+struct Core {
+    pool: Pool,
+    catalog: RwLock<Arc<Catalog>>,
+    /// Without a broker, no outbox rows are written for one.
+    has_broker: bool,
+    committed: mpsc::Sender<OutboxRow>,
+}
+
+impl Store {
+    /// Waits for the database for as long as it takes. The receiver gets each outbox row that this process commits.
+    pub async fn open(
+        address: Address,
+        connections: usize,
+        has_broker: bool,
+    ) -> Result<(Self, mpsc::Receiver<OutboxRow>)> {
+        schema::check(&mut address.wait().await?).await?;
+        let (committed, outbox) = mpsc::channel(OUTBOX_BACKLOG);
+        let core =
+            Arc::new(Core { pool: Pool::new(address, connections), catalog: RwLock::default(), has_broker, committed });
+        let store = Self {
+            checkpoints: Batcher::start(&core),
+            submissions: Batcher::start(&core),
+            logins: Batcher::start(&core),
+            reads: Batcher::start(&core),
+            core,
+        };
+        Ok((store, outbox))
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        let mut db = self.core.pool.session("checking the database").await?;
+        db.run(sqlx::Connection::ping).await
+    }
+}

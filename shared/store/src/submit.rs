@@ -1,0 +1,129 @@
+//! Stores submitted tasks: once for each idempotency key, and within the tenant's quota.
+
+use leasehold_domain::{
+    access::Principal,
+    change::NewTask,
+    id::{Tag, TaskId},
+    refusal::Refusal,
+    task::Task,
+};
+
+use crate::{
+    Authenticated, Core, Error, Result, Store,
+    batch::Batch,
+    load::Depth,
+    rows::{self, NewRows},
+    transaction::Transaction,
+};
+
+#[derive(Clone, Debug)]
+pub struct Idempotency {
+    pub key: Tag,
+    pub request_digest: String,
+}
+
+impl Store {
+    /// All or none. A repeated key gives the tasks that it made the first time, as they are now.
+    pub async fn submit(
+        &self,
+        by: &Authenticated,
+        tasks: Vec<NewTask>,
+        key: Option<&Idempotency>,
+    ) -> Result<Result<Vec<Task>, Refusal>> {
+        let rows = tasks
+            .iter()
+            .zip(0..)
+            .map(|(new, index)| NewRows::new(&self.core, new, key.map(|key| (key.clone(), index))));
+        let mut rows: Vec<_> = rows.collect();
+        let is_created = if rows.len() == 1 && by.max_queued.is_none() {
+            self.submissions.run(rows.remove(0)).await?
+        } else {
+            let mut tx = self.core.begin("submitting tasks").await?;
+            let is_created = tx.insert(rows).await?;
+            if let Some(refusal) = over_quota(&mut tx, by).await?.filter(|_| is_created) {
+                return tx.rollback().await.map(|()| Err(refusal));
+            }
+            if is_created {
+                tx.commit().await?
+            } else {
+                tx.rollback().await?
+            }
+            is_created
+        };
+        match key {
+            Some(key) if !is_created => {
+                self.submitted_before(&by.principal, key).await?.ok_or_else(|| Error::corrupt("a key's tasks are gone"))
+            }
+            // Without a key, only this very submission can have been in the way: its reply was lost.
+            _ => Ok(Ok(tasks.into_iter().map(|new| new.task).collect())),
+        }
+    }
+
+    /// The answer to give if this user has used the key before.
+    pub async fn submitted_before(
+        &self,
+        by: &Principal,
+        key: &Idempotency,
+    ) -> Result<Option<Result<Vec<Task>, Refusal>>> {
+        let mut db = self.core.pool.session("looking up an idempotency key").await?;
+        let statement = sqlx::query!(
+            "SELECT task_id, request_digest FROM briefs WHERE tenant = $1 AND owner = $2 AND idempotency_key = $3
+             ORDER BY key_index",
+            &*by.tenant,
+            &*by.user,
+            &*key.key
+        );
+        let rows = db.run(|c| statement.fetch_all(c)).await?;
+        let Some(first) = rows.first() else { return Ok(None) };
+        if first.request_digest.as_ref() != Some(&key.request_digest) {
+            return Ok(Some(Err(Refusal::invalid(
+                "idempotency_key_reused",
+                "this Idempotency-Key was used with another body",
+            ))));
+        }
+        let ids: Vec<_> = rows.iter().map(|row| row.task_id).collect();
+        let tasks =
+            self.core.load(&mut db, &ids, Depth::Row).await?.into_iter().map(|(_, snapshot)| Ok(snapshot?.task));
+        Ok(Some(Ok(tasks.collect::<Result<_>>()?)))
+    }
+
+    pub async fn task(&self, by: &Principal, id: TaskId) -> Result<Result<Task, Refusal>> {
+        let task = self.reads.run(id).await??.ok_or_else(|| Refusal::not_found("task"));
+        Ok(task.and_then(|task| by.may_see("task", &task.tenant, &task.owner).map(|()| task)))
+    }
+}
+
+/// Counts after inserting, under the tenant's lock, so that two submissions cannot both take the last place.
+async fn over_quota(tx: &mut Transaction<'_>, by: &Authenticated) -> Result<Option<Refusal>> {
+    let Some(max) = by.max_queued else { return Ok(None) };
+    let tenant = &*by.principal.tenant;
+    tx.db
+        .run(|c| sqlx::query!("SELECT name FROM tenants WHERE name = $1 FOR NO KEY UPDATE", tenant).fetch_one(c))
+        .await?;
+    let count = sqlx::query_scalar!(
+        r#"SELECT count(*) AS "count!" FROM (
+            SELECT FROM tasks
+            WHERE tenant = $1 AND status IN ('queued', 'waiting') AND (status = 'queued' OR step = 0) LIMIT $2
+        ) queued"#,
+        tenant,
+        i64::from(max) + 1
+    );
+    let is_over = tx.db.run(|c| count.fetch_one(c)).await? > i64::from(max);
+    Ok(is_over.then(|| Refusal::over_quota(format!("the tenant may have {max} tasks queued or waiting to start"))))
+}
+
+/// Single submissions, committed together.
+pub(crate) struct Submissions;
+
+impl Batch for Submissions {
+    type Item = NewRows;
+    type Answer = bool;
+
+    async fn run(core: &Core, all: &[NewRows]) -> Result<Vec<bool>> {
+        let created = rows::insert(&mut core.pool.session("submitting tasks").await?, all).await?;
+        core.hand_over(
+            all.iter().zip(&created).filter(|(_, created)| **created).flat_map(|(new, _)| new.rows.outbox()),
+        );
+        Ok(created)
+    }
+}
