@@ -1,1 +1,104 @@
-fn main() {}
+//! The `leasehold` binary: the three roles, the commands that use the database, the API's clients, `dev` and `demo`.
+
+mod admin;
+mod client;
+mod definitions;
+mod demo;
+mod dev;
+mod output;
+mod roles;
+mod settings;
+mod telemetry;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+/// Runs long agent jobs that take real actions, and survives crashes on the way.
+#[derive(Parser)]
+#[command(name = "leasehold", version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    logging: telemetry::Logging,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Watch a task survive a crash in the middle of a write. Needs no set-up
+    Demo,
+    /// Run all three roles in one process, on a private database. Needs no set-up
+    Dev(dev::Args),
+    /// Serve the HTTP API
+    Api(roles::ApiArgs),
+    /// Claim and run tasks
+    Worker(roles::WorkerArgs),
+    /// Recover lost leases, and run timers, schedules and the leftover outbox
+    Reaper(roles::ReaperArgs),
+    /// Bring the database's schema up to date
+    Migrate(settings::Database),
+    /// Create users and set their grants, straight in the database
+    #[command(subcommand)]
+    User(admin::UserCommand),
+    /// Create and revoke API keys, straight in the database
+    #[command(subcommand)]
+    Key(admin::KeyCommand),
+    /// Set a tenant's quotas, straight in the database
+    #[command(subcommand)]
+    Tenant(admin::TenantCommand),
+    /// Check definition files without applying them
+    Check(definitions::CheckArgs),
+    /// Add or update the definitions that the files name
+    Apply(definitions::ApplyArgs),
+    /// Submit, follow and steer tasks
+    Task(client::task::Args),
+    /// Work the review queue
+    Review(client::review::Args),
+    /// List, pause and run schedules
+    Schedule(client::schedule::Args),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+fn main() -> ExitCode {
+    // Two providers are linked in, and rustls panics unless told which to use.
+    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+    let Cli { command, logging } = Cli::parse();
+    let ended = telemetry::start(&logging, matches!(command, Command::Demo)).and_then(|_flush_on_drop| {
+        let runtime = tokio::runtime::Runtime::new()?;
+        let ended = runtime.block_on(run(command));
+        // A thread that still reads the terminal must not hold up the exit.
+        runtime.shutdown_timeout(std::time::Duration::from_millis(200));
+        ended
+    });
+    ended.unwrap_or_else(|error| {
+        eprintln!("error: {}", output::safe_lines(&format!("{error:#}")));
+        ExitCode::FAILURE
+    })
+}
+
+async fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Task(args) => return client::task::run(args).await,
+        Command::Demo => demo::run().await?,
+        Command::Dev(args) => dev::run(args).await?,
+        Command::Api(args) => roles::api(args).await?,
+        Command::Worker(args) => roles::worker(args).await?,
+        Command::Reaper(args) => roles::reaper(args).await?,
+        Command::Migrate(database) => admin::migrate(database).await?,
+        Command::User(command) => admin::user(command).await?,
+        Command::Key(command) => admin::key(command).await?,
+        Command::Tenant(command) => admin::tenant(command).await?,
+        Command::Check(args) => definitions::check(&args)?,
+        Command::Apply(args) => definitions::apply(args).await?,
+        Command::Review(args) => client::review::run(args).await?,
+        Command::Schedule(args) => client::schedule::run(args).await?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "leasehold", &mut script);
+            output::line(String::from_utf8_lossy(&script));
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,1 +1,74 @@
+//! Every duty that time triggers. Any number of reapers may run at once: there is no leader, only row locks.
 
+use std::time::Duration;
+
+use leasehold_dispatch::Relay;
+use leasehold_store::{Result, Store};
+use tokio_util::sync::CancellationToken;
+
+/// Tidying frees only space, so it runs once in this many intervals.
+const INTERVALS_PER_TIDY: u32 = 30;
+
+#[derive(Clone, Copy, Debug)]
+enum Duty {
+    Leases,
+    Timers,
+    Slots,
+    Schedules,
+    Outbox,
+    Tidy,
+}
+
+pub struct Reaper {
+    pub store: Store,
+    pub relay: Relay,
+    pub interval: Duration,
+}
+
+impl Reaper {
+    /// Each duty has its own loop, so a backlog or a failure in one delays no other.
+    pub async fn run(&self, stop: CancellationToken) {
+        let every = |duty, intervals| self.repeat(duty, self.interval * intervals, &stop);
+        tokio::join!(
+            every(Duty::Leases, 1),
+            every(Duty::Timers, 1),
+            every(Duty::Slots, 1),
+            every(Duty::Schedules, 1),
+            every(Duty::Outbox, 1),
+            every(Duty::Tidy, INTERVALS_PER_TIDY),
+        );
+    }
+
+    async fn repeat(&self, duty: Duty, pause: Duration, stop: &CancellationToken) {
+        let mut is_failing = false;
+        while !stop.is_cancelled() {
+            let outcome = self.pass(duty).await;
+            if let Some(error) = outcome.as_ref().err().filter(|_| !is_failing) {
+                tracing::warn!(?duty, "{error}; trying again");
+            }
+            is_failing = outcome.is_err();
+            if !matches!(outcome, Ok(true)) {
+                stop.run_until_cancelled(tokio::time::sleep(pause)).await;
+            }
+        }
+    }
+
+    /// Does a bounded amount of a duty, and says whether to go on at once.
+    async fn pass(&self, duty: Duty) -> Result<bool> {
+        Ok(match duty {
+            Duty::Leases => {
+                let count = self.store.reap_leases().await?;
+                if count > 0 {
+                    tracing::warn!(count, "took away expired leases");
+                }
+                count > 0
+            }
+            Duty::Timers => self.store.wake_due().await? > 0,
+            // A task that has been woken holds no slot yet, so a second pass now would wake another for the same one.
+            Duty::Slots => self.store.wake_throttled().await.map(|_| false)?,
+            Duty::Schedules => self.store.fire_schedule().await?,
+            Duty::Outbox => self.relay.take_leftovers().await?,
+            Duty::Tidy => self.store.tidy_throttles().await.map(|()| false)?,
+        })
+    }
+}

@@ -1,1 +1,71 @@
+//! The worker: claims tasks, keeps their leases alive, and runs their planners and tools one step at a time.
 
+mod claims;
+mod heartbeat;
+mod job;
+mod planner;
+mod run;
+mod throttles;
+mod tool;
+
+use std::{sync::Arc, time::Duration};
+
+use leasehold_dispatch::Relay;
+use leasehold_domain::id::Name;
+use leasehold_outbound::http::Client;
+use leasehold_store::Store;
+use tokio_util::sync::CancellationToken;
+pub use tool::mcp::list_tools;
+
+use crate::{heartbeat::Leases, tool::mcp::Servers};
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// For the record only. Two workers may share a name.
+    pub name: String,
+    pub queues: Vec<Name>,
+    pub concurrency: usize,
+    pub lease: Duration,
+    /// How long a task may keep its slot before its next step goes through the queue.
+    pub slice: Duration,
+    pub poll: Duration,
+    /// How long requests under way may take to finish after the worker is told to stop.
+    pub drain: Duration,
+}
+
+/// What all of a worker's tasks share.
+struct Worker {
+    settings: Settings,
+    store: Store,
+    http: Client,
+    mcp: Servers,
+    leases: Leases,
+    /// Start nothing new, and hand each task over as soon as it has nothing under way.
+    draining: CancellationToken,
+    /// Hand each task over now.
+    drained: CancellationToken,
+}
+
+/// Returns once `stop` has been cancelled and every task has been handed over.
+pub async fn run(store: Store, relay: Relay, settings: Settings, stop: CancellationToken) -> reqwest::Result<()> {
+    let http = Client::new()?;
+    let (mcp, heartbeats) = (Servers::new(http.clone()), store.heartbeats(settings.lease));
+    let worker = Arc::new(Worker {
+        settings,
+        store,
+        http,
+        mcp,
+        leases: Leases::default(),
+        draining: stop,
+        drained: CancellationToken::new(),
+    });
+    // On a task of its own, so that nothing which the claim loop waits for can delay a heartbeat.
+    let upkeep = tokio::spawn({
+        let worker = worker.clone();
+        async move { tokio::join!(worker.leases.keep_alive(heartbeats), worker.mcp.close_idle()) }
+    });
+    claims::run(&worker, relay).await;
+    upkeep.abort();
+    worker.mcp.close_all().await;
+    Ok(())
+}

@@ -170,11 +170,12 @@ pub struct Ruling {
 }
 
 impl Ruling {
-    pub fn new(decision: Verdict, expected_version: u32) -> Self {
+    /// A decision on the review exactly as it was shown.
+    pub fn on(review: &Review, decision: Verdict) -> Self {
         Self {
             decision,
-            expected_version,
-            plan_hash: None,
+            expected_version: review.version,
+            plan_hash: review.call.as_ref().and_then(|call| call.plan_hash.clone()),
             note: None,
             arguments: None,
             answer: None,

@@ -1,1 +1,5 @@
+//! Requests that leave Leasehold: the HTTP client, what its failures mean, signatures and secrets.
 
+pub mod http;
+pub mod secrets;
+pub mod signing;

@@ -7,7 +7,7 @@ use leasehold_domain::{
     catalog::Catalog,
     definition::{
         Definition, Kind,
-        file::Problem,
+        file::FileProblem,
         pacing::Throttle,
         plan::{Difference, Draft, Effect, Listings},
     },
@@ -53,7 +53,7 @@ impl Store {
         listings: &Listings,
         prune: bool,
         dry_run: bool,
-    ) -> Result<Result<Vec<Difference>, Vec<Problem>>> {
+    ) -> Result<Result<Vec<Difference>, Vec<FileProblem>>> {
         let mut tx = self.core.begin("applying definitions").await?;
         let lock = sqlx::query!(r#"SELECT generation, clock_timestamp() AS "now!" FROM catalog FOR NO KEY UPDATE"#);
         let current = tx.db.run(|c| lock.fetch_one(c)).await?;

@@ -50,6 +50,7 @@ pub struct Store {
     submissions: Batcher<submit::Submissions>,
     logins: Batcher<identity::Logins>,
     reads: Batcher<load::Reads>,
+    deletions: Batcher<outbox::Deletions>,
 }
 
 struct Core {
@@ -76,6 +77,7 @@ impl Store {
             submissions: Batcher::start(&core),
             logins: Batcher::start(&core),
             reads: Batcher::start(&core),
+            deletions: Batcher::start(&core),
             core,
         };
         Ok((store, outbox))

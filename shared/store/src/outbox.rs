@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use leasehold_domain::{change::Outgoing, engine::Hold, id::TaskId, protocol::ChildOutcome};
 use uuid::Uuid;
 
-use crate::{Core, Result, Store, error::decode, load::Depth, rows::Basis};
+use crate::{Core, Result, Store, batch::Batch, error::decode, load::Depth, rows::Basis};
 
 #[derive(Clone, Debug)]
 pub struct OutboxRow {
@@ -32,7 +32,7 @@ impl Core {
 impl Store {
     /// Takes rows that their authors have not dealt with, for a few seconds. Rows are claimed rather than paged
     /// through, since one with a lower id may still be about to commit.
-    pub async fn claim_leftovers(&self, max_rows: usize) -> Result<Vec<OutboxRow>> {
+    pub async fn claim_leftovers(&self, max_rows: usize, also_for_broker: bool) -> Result<Vec<OutboxRow>> {
         let statement = sqlx::query!(
             "WITH due AS MATERIALIZED (
                 SELECT id FROM outbox WHERE due_at <= statement_timestamp() AND ($2 OR recipient IS NOT NULL)
@@ -41,7 +41,7 @@ impl Store {
             UPDATE outbox SET due_at = clock_timestamp() + interval '5 seconds'
             WHERE id = ANY (ARRAY(SELECT id FROM due)) RETURNING id, body",
             max_rows as i64,
-            self.core.has_broker
+            also_for_broker
         );
         let rows =
             self.core.pool.session("claiming leftover outbox rows").await?.run(|c| statement.fetch_all(c)).await?;
@@ -53,12 +53,8 @@ impl Store {
         Ok(readable.collect())
     }
 
-    pub async fn delete_published(&self, ids: &[Uuid]) -> Result<()> {
-        let statement = sqlx::query!(
-            "DELETE FROM outbox WHERE id = ANY (ARRAY(SELECT id FROM outbox WHERE id = ANY ($1) FOR UPDATE SKIP LOCKED))",
-            ids
-        );
-        self.core.pool.session("deleting published outbox rows").await?.run(|c| statement.execute(c)).await.map(drop)
+    pub async fn delete_published(&self, ids: Vec<Uuid>) -> Result<()> {
+        self.deletions.run(ids).await
     }
 
     /// Applies all the messages that wait for a task, and deletes them, in one commit.
@@ -90,5 +86,22 @@ impl Store {
         let change = transition.settle(Hold::Outside);
         tx.save(&snapshot, basis, change.as_ref()).await?;
         tx.commit().await
+    }
+}
+
+/// Published rows, deleted together.
+pub(crate) struct Deletions;
+
+impl Batch for Deletions {
+    type Item = Vec<Uuid>;
+    type Answer = ();
+
+    async fn run(core: &Core, all: &[Vec<Uuid>]) -> Result<Vec<()>> {
+        let statement = sqlx::query!(
+            "DELETE FROM outbox WHERE id = ANY (ARRAY(SELECT id FROM outbox WHERE id = ANY ($1) FOR UPDATE SKIP LOCKED))",
+            all.concat() as _
+        );
+        core.pool.session("deleting published outbox rows").await?.run(|c| statement.execute(c)).await?;
+        Ok(vec![(); all.len()])
     }
 }

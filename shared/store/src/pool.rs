@@ -72,6 +72,14 @@ impl Address {
         })
     }
 
+    pub async fn is_up(&self) -> bool {
+        self.connect(DEADLINE).await.is_ok()
+    }
+
+    pub async fn wait_until_up(&self) -> Result<()> {
+        self.wait().await.map(drop)
+    }
+
     /// Connects, however long the database takes to come up.
     pub(crate) async fn wait(&self) -> Result<PgConnection> {
         let mut pauses = Pauses::default();

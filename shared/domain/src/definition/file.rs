@@ -20,13 +20,13 @@ pub struct SourceFile {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Problem {
+pub struct FileProblem {
     pub file: Option<String>,
     pub line: Option<u64>,
     pub message: String,
 }
 
-impl fmt::Display for Problem {
+impl fmt::Display for FileProblem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.file, self.line) {
             (Some(file), Some(line)) => write!(f, "{file}:{line}: {}", self.message),
@@ -47,7 +47,7 @@ struct Sections {
 }
 
 impl SourceFile {
-    pub(super) fn definitions(&self) -> Result<Vec<(Name, Definition)>, Problem> {
+    pub(super) fn definitions(&self) -> Result<Vec<(Name, Definition)>, FileProblem> {
         fn wrap<T>(
             section: BTreeMap<Name, T>,
             as_kind: fn(T) -> Definition,
@@ -63,7 +63,7 @@ impl SourceFile {
         Ok(all.collect())
     }
 
-    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, FileProblem> {
         // Without `strict_booleans`, the country code `no` is false.
         let options = serde_saphyr::options! { strict_booleans: true };
         serde_saphyr::from_str_with_options(&self.text, options).map_err(|error| {
@@ -77,7 +77,7 @@ impl SourceFile {
                 }
                 other => other.to_string(),
             };
-            Problem { file: Some(self.name.clone()), line: error.location().map(|at| at.line()), message }
+            FileProblem { file: Some(self.name.clone()), line: error.location().map(|at| at.line()), message }
         })
     }
 

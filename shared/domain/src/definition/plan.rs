@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use super::{
     Definition, Kind,
     check::{self, Definitions},
-    file::{Problem, SourceFile},
+    file::{FileProblem, SourceFile},
     mcp::{ListedTool, McpServer},
 };
 use crate::{
@@ -48,11 +48,11 @@ type Key = (Kind, Name);
 pub struct Draft<'a> {
     named: Definitions,
     sources: BTreeMap<Key, &'a SourceFile>,
-    problems: Vec<Problem>,
+    problems: Vec<FileProblem>,
 }
 
 impl<'a> Draft<'a> {
-    pub fn read(files: &'a [SourceFile]) -> Result<Self, Vec<Problem>> {
+    pub fn read(files: &'a [SourceFile]) -> Result<Self, Vec<FileProblem>> {
         let mut draft = Self { named: Definitions::new(), sources: BTreeMap::new(), problems: Vec::new() };
         for file in files {
             let definitions = file.definitions().unwrap_or_else(|problem| {
@@ -82,7 +82,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Checks the files by themselves, taking on trust that a server has the tools that match its import.
-    pub fn check_offline(self) -> Result<Vec<Difference>, Vec<Problem>> {
+    pub fn check_offline(self) -> Result<Vec<Difference>, Vec<FileProblem>> {
         let wanted = self.named.values().flat_map(|definition| match definition {
             Definition::Agent(agent) => agent.tools.iter().collect(),
             Definition::Tool(tool) => tool.compensate.iter().map(|compensate| &compensate.tool).collect(),
@@ -111,7 +111,7 @@ impl<'a> Draft<'a> {
         catalog: &Catalog,
         listings: &Listings,
         prune: bool,
-    ) -> Result<Vec<Difference>, Vec<Problem>> {
+    ) -> Result<Vec<Difference>, Vec<FileProblem>> {
         self.import_tools(listings);
         self.describe_tools(listings);
         let mut all = if prune { Definitions::new() } else { catalog.definitions().collect() };
@@ -201,7 +201,7 @@ impl<'a> Draft<'a> {
     fn report(&mut self, key: &Key, path: &str, message: &str) {
         let ((kind, name), file) = (key, self.sources.get(key));
         let place = format!("{kind}s.{name}.{path}");
-        self.problems.push(Problem {
+        self.problems.push(FileProblem {
             file: file.map(|file| file.name.clone()),
             line: file.and_then(|file| file.line_of(*kind, name, path)),
             message: format!("{}: {message}", place.trim_end_matches('.')),
@@ -248,7 +248,7 @@ mod tests {
     fn problems(text: &str) -> Vec<String> {
         let files = [SourceFile { name: "a.yaml".into(), text: text.into() }];
         let found = Draft::read(&files).and_then(Draft::check_offline).err().unwrap_or_default();
-        found.iter().map(Problem::to_string).collect()
+        found.iter().map(FileProblem::to_string).collect()
     }
 
     #[test]

@@ -26,6 +26,15 @@ pub enum Work {
     Lookup(CallId),
 }
 
+impl Work {
+    pub fn call(self) -> Option<CallId> {
+        match self {
+            Self::Plan(_) => None,
+            Self::Read(id) | Self::Dispatch(id) | Self::Send(id) | Self::Lookup(id) => Some(id),
+        }
+    }
+}
+
 impl Call {
     pub fn admitted_tool<'a>(&self, catalog: &'a Catalog) -> Option<&'a Tool> {
         catalog.tool_at(&self.tool, self.admitted?.tool_version)

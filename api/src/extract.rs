@@ -1,0 +1,122 @@
+//! Reads the parts of a request, and turns whatever is wrong with them into a problem.
+
+use axum::{
+    body::Bytes,
+    extract::{FromRequest, FromRequestParts, Request},
+    http::{HeaderMap, StatusCode, request::Parts},
+};
+use leasehold_domain::{access::Role, id::Tag, refusal::Refusal};
+use leasehold_store::{Authenticated, Store};
+use serde::de::DeserializeOwned;
+
+use crate::{
+    MAX_BODY_BYTES, Shared,
+    problem::{Answer, Problem},
+};
+
+pub(crate) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+/// Who sent the request, with their grants as of now.
+pub(crate) struct Caller(pub Authenticated);
+
+impl FromRequestParts<Shared> for Caller {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, api: &Shared) -> Answer<Self> {
+        authenticate(&api.store, &parts.headers).await.map(Self)
+    }
+}
+
+pub(crate) async fn authenticate(store: &Store, headers: &HeaderMap) -> Answer<Authenticated> {
+    let unknown = |detail| Problem::new(StatusCode::UNAUTHORIZED, "unauthenticated", detail);
+    let credentials = header(headers, "authorization").and_then(|value| value.split_once(' '));
+    let (_, key) = credentials
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .ok_or_else(|| unknown("send `Authorization: Bearer KEY`"))?;
+    let caller = store
+        .authenticate(key.trim())
+        .await?
+        .ok_or_else(|| unknown("the key is unknown, expired or revoked, or its user is not active"))?;
+    if !headers.contains_key("leasehold-tenant") && !headers.contains_key("leasehold-user") {
+        return Ok(caller);
+    }
+    caller.principal.require(Role::Service)?;
+    let tenant = header(headers, "leasehold-tenant").and_then(|name| name.parse().ok());
+    let named = tenant.zip(header(headers, "leasehold-user").and_then(|name| name.parse().ok()));
+    let (tenant, user) = named.ok_or_else(|| {
+        Problem::bad_request("invalid_header", "send valid names in both Leasehold-Tenant and Leasehold-User")
+    })?;
+    let acting = store.act_as(caller, tenant, user).await?.filter(|acting| acting.principal.grants.active);
+    Ok(acting.ok_or_else(|| Refusal::forbidden("there is no such active user to act for"))?)
+}
+
+/// A JSON body. An empty one reads as `null`.
+pub(crate) struct Body<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequest<Shared> for Body<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, api: &Shared) -> Answer<Self> {
+        let bytes = Bytes::from_request(request, api).await.map_err(|rejection| match rejection.status() {
+            status @ StatusCode::PAYLOAD_TOO_LARGE => {
+                Problem::new(status, "body_too_large", format!("a body may be {MAX_BODY_BYTES} bytes"))
+            }
+            _ => Problem::bad_request("malformed_json", "the body broke off"),
+        })?;
+        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        serde_json::from_slice(if text.is_empty() { b"null" } else { text }).map(Self).map_err(|error| {
+            match error.is_data() {
+                true => Refusal::invalid("invalid_body", error.to_string()).into(),
+                false => {
+                    Problem::bad_request("malformed_json", format!("the body is not JSON that can be read: {error}"))
+                }
+            }
+        })
+    }
+}
+
+pub(crate) struct Query<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequestParts<Shared> for Query<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Shared) -> Answer<Self> {
+        // A form sends `status=` for a filter that was left empty.
+        let stated: Vec<_> = parts
+            .uri
+            .query()
+            .unwrap_or_default()
+            .split('&')
+            .filter(|pair| pair.split_once('=').is_some_and(|(_, value)| !value.is_empty()))
+            .collect();
+        let invalid = |detail: String| Problem::bad_request("invalid_query", detail);
+        let uri = format!("/?{}", stated.join("&")).parse().map_err(|_| invalid("not a query".into()))?;
+        axum::extract::Query::try_from_uri(&uri)
+            .map(|query| Self(query.0))
+            .map_err(|rejection| invalid(rejection.body_text()))
+    }
+}
+
+/// A path that cannot name anything names nothing, so it is a 404.
+pub(crate) struct Path<T>(pub T);
+
+impl<T: DeserializeOwned + Send> FromRequestParts<Shared> for Path<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, api: &Shared) -> Answer<Self> {
+        let path = axum::extract::Path::from_request_parts(parts, api).await;
+        path.map(|path| Self(path.0))
+            .map_err(|rejection| Problem::new(StatusCode::NOT_FOUND, "not_found", rejection.body_text()))
+    }
+}
+
+/// The standard quotes the key and Stripe's clients do not, so both are taken.
+pub(crate) fn idempotency_key(headers: &HeaderMap) -> Answer<Option<Tag>> {
+    let key = headers.get("idempotency-key").map(|key| {
+        let key = str::from_utf8(key.as_bytes()).unwrap_or_default();
+        key.strip_prefix('"').and_then(|key| key.strip_suffix('"')).unwrap_or(key).parse()
+    });
+    key.transpose().map_err(|why| Problem::bad_request("invalid_header", format!("Idempotency-Key: {why}")))
+}

@@ -1,0 +1,56 @@
+//! The OpenAPI document, made from the routes and types themselves.
+
+use utoipa::{
+    OpenApi,
+    openapi::{
+        self, Content, Ref, ResponseBuilder,
+        security::{Http, HttpAuthScheme, SecurityScheme},
+    },
+};
+
+use crate::{Problem, routes};
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "Leasehold", description = "Runs long agent jobs that take real actions.", license(name = "MIT OR Apache-2.0")),
+    components(schemas(Problem)),
+    security(("key" = []))
+)]
+pub(crate) struct Base;
+
+/// Any route under `/v1` may answer with these.
+const PROBLEMS: [(&str, &str); 5] = [
+    ("400", "The request cannot be read"),
+    ("401", "The key is missing, unknown, expired or revoked"),
+    ("403", "The user lacks a right"),
+    ("404", "There is no such thing, or it is someone else's"),
+    ("503", "The database is unavailable"),
+];
+
+/// And any that changes something, with these.
+const CHANGE_PROBLEMS: [(&str, &str); 4] = [
+    ("409", "The version or plan is stale, or the task or review is past that point"),
+    ("413", "The body is over 1 MiB"),
+    ("422", "The body is not valid"),
+    ("429", "A quota is used up"),
+];
+
+pub fn document() -> openapi::OpenApi {
+    let mut document = routes::all().into_openapi();
+    let key = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    document.components.get_or_insert_default().add_security_scheme("key", key);
+    for (_, item) in document.paths.paths.iter_mut().filter(|(path, _)| path.starts_with("/v1/")) {
+        let changes =
+            [&mut item.post, &mut item.put, &mut item.delete].map(|operation| (operation, &CHANGE_PROBLEMS[..]));
+        for (operation, more) in changes.into_iter().chain([(&mut item.get, &[][..])]) {
+            let Some(operation) = operation else { continue };
+            for (status, meaning) in PROBLEMS.iter().chain(more) {
+                let content = Content::new(Some(Ref::from_schema_name("Problem")));
+                let response =
+                    ResponseBuilder::new().description(*meaning).content("application/problem+json", content);
+                operation.responses.responses.insert((*status).into(), response.into());
+            }
+        }
+    }
+    document
+}

@@ -1,0 +1,99 @@
+//! Errors as RFC 9457 problems, each with a stable `code`.
+
+use axum::{
+    http::{HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use leasehold_domain::{
+    definition::file,
+    json,
+    refusal::{Class, Refusal},
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Problem {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub title: String,
+    pub status: u16,
+    /// For programs. It does not change between versions.
+    pub code: String,
+    pub detail: String,
+    /// With `invalid_definitions`: each fault in the files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<file::FileProblem>,
+}
+
+pub(crate) type Answer<T> = Result<T, Problem>;
+
+impl Problem {
+    pub(crate) fn new(status: StatusCode, code: &str, detail: impl AsRef<str>) -> Self {
+        Self {
+            kind: "about:blank".into(),
+            title: status.canonical_reason().unwrap_or_default().into(),
+            status: status.as_u16(),
+            code: code.into(),
+            detail: json::cut(detail.as_ref(), 4096).into(),
+            problems: Vec::new(),
+        }
+    }
+
+    pub(crate) fn bad_request(code: &str, detail: impl AsRef<str>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, code, detail)
+    }
+
+    pub(crate) fn internal() -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", "something went wrong; the server's log has the cause")
+    }
+}
+
+impl From<Refusal> for Problem {
+    fn from(refusal: Refusal) -> Self {
+        let status = match refusal.class {
+            Class::Invalid => StatusCode::UNPROCESSABLE_ENTITY,
+            Class::Forbidden => StatusCode::FORBIDDEN,
+            Class::NotFound => StatusCode::NOT_FOUND,
+            Class::Conflict => StatusCode::CONFLICT,
+            Class::OverQuota => StatusCode::TOO_MANY_REQUESTS,
+        };
+        Self::new(status, refusal.code, refusal.message)
+    }
+}
+
+impl From<leasehold_store::Error> for Problem {
+    fn from(error: leasehold_store::Error) -> Self {
+        tracing::error!("{error}");
+        match error.is_outage() {
+            true => Self::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "database_unavailable",
+                "the database is unavailable; try again",
+            ),
+            false => Self::internal(),
+        }
+    }
+}
+
+impl From<Vec<file::FileProblem>> for Problem {
+    fn from(problems: Vec<file::FileProblem>) -> Self {
+        let detail = problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
+        Self { problems, ..Self::new(StatusCode::UNPROCESSABLE_ENTITY, "invalid_definitions", detail) }
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let mut response =
+            (status, [(header::CONTENT_TYPE, "application/problem+json")], json::encode(&self)).into_response();
+        let advice = match status {
+            StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => Some((header::RETRY_AFTER, "1")),
+            _ => None,
+        };
+        response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        response
+    }
+}

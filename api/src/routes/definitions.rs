@@ -1,0 +1,48 @@
+//! Applying definitions.
+
+use axum::{Json, extract::State};
+use leasehold_domain::{
+    access::Role,
+    definition::{
+        file::SourceFile,
+        mcp::ListedTool,
+        plan::{Difference, Draft, Listings},
+    },
+    view::Page,
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    Shared,
+    extract::{Body, Caller},
+    problem::Answer,
+};
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Applying {
+    pub files: Vec<SourceFile>,
+    /// What each MCP server that the files import from lists, by the server's name.
+    #[serde(default)]
+    #[schema(value_type = std::collections::BTreeMap<String, Vec<ListedTool>>)]
+    pub mcp_tools: Listings,
+    /// Retire every definition that the files do not name.
+    #[serde(default)]
+    pub prune: bool,
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+/// Apply definition files, all or none
+#[utoipa::path(put, path = "/v1/definitions", tag = "definitions", request_body = Applying, responses((status = 200, description = "What changed", body = Page<Difference>)))]
+pub(super) async fn apply_definitions(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Body(applying): Body<Applying>,
+) -> Answer<Json<Page<Difference>>> {
+    by.principal.require(Role::Operator)?;
+    let Applying { files, mcp_tools, prune, dry_run } = &applying;
+    let items = api.store.apply(&by.principal, Draft::read(files)?, mcp_tools, *prune, *dry_run).await??;
+    Ok(Json(Page { items, next_cursor: None }))
+}

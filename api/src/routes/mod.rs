@@ -1,0 +1,46 @@
+//! Every route. A route that is not listed here is neither served nor documented.
+
+pub(crate) mod definitions;
+mod events;
+mod health;
+pub(crate) mod identity;
+mod reviews;
+pub(crate) mod schedules;
+mod steering;
+mod submit;
+mod tasks;
+
+use utoipa::OpenApi;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use crate::{Shared, openapi::Base};
+
+pub(crate) fn all() -> OpenApiRouter<Shared> {
+    OpenApiRouter::with_openapi(Base::openapi())
+        .routes(routes!(submit::submit_task, tasks::list_tasks))
+        .routes(routes!(submit::submit_batch))
+        .routes(routes!(tasks::get_task))
+        .routes(routes!(tasks::list_calls))
+        .routes(routes!(events::list_events))
+        .routes(routes!(steering::cancel_task))
+        .routes(routes!(steering::pause_task))
+        .routes(routes!(steering::resume_task))
+        .routes(routes!(steering::signal_task))
+        .routes(routes!(steering::fork_task))
+        .routes(routes!(steering::compensate_task))
+        .routes(routes!(reviews::list_reviews))
+        .routes(routes!(reviews::get_review))
+        .routes(routes!(reviews::decide_review))
+        .routes(routes!(schedules::list_schedules))
+        .routes(routes!(schedules::pause_schedule))
+        .routes(routes!(schedules::resume_schedule))
+        .routes(routes!(schedules::run_schedule))
+        .routes(routes!(definitions::apply_definitions))
+        .routes(routes!(identity::get_me))
+        .routes(routes!(identity::set_user))
+        .routes(routes!(identity::create_key))
+        .routes(routes!(identity::revoke_key))
+        .routes(routes!(health::healthz))
+        .routes(routes!(health::readyz))
+        .routes(routes!(health::openapi_document))
+}

@@ -1,0 +1,141 @@
+//! Schedules. Their owner and the tenant's admins steer them like tasks, and so do operators.
+
+use axum::{Json, extract::State};
+use leasehold_domain::{
+    access::Role,
+    definition::schedule::{Missed, Overlap, Schedule},
+    id::{Name, TaskId, Tenant, UserName},
+    refusal::Refusal,
+    task::Reason,
+    time::Time,
+    view::Page,
+};
+use leasehold_store::{Authenticated, ScheduleState};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::submit::{Accepted, accepted};
+use crate::{
+    Api, Shared,
+    extract::{Caller, Path, Query},
+    paging::PageQuery,
+    problem::Answer,
+};
+
+const NEXT_RUNS: usize = 5;
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[schema(as = Schedule)]
+pub struct ScheduleView {
+    pub name: Name,
+    pub cron: String,
+    pub timezone: String,
+    pub tenant: Tenant,
+    pub user: UserName,
+    pub agent: Name,
+    pub overlap: Overlap,
+    pub missed: Missed,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub until: Option<Time>,
+    pub paused: bool,
+    /// Up to five. None while it is paused.
+    #[schema(value_type = Vec<String>)]
+    pub next_runs: Vec<Time>,
+    pub last_task_id: Option<TaskId>,
+    /// Why the last occurrence started no task.
+    pub last_problem: Option<Reason>,
+}
+
+impl ScheduleView {
+    fn new(state: ScheduleState, schedule: &Schedule) -> Self {
+        let next = state.next_at.filter(|_| !state.paused);
+        Self {
+            name: state.name,
+            cron: schedule.cron.clone().into(),
+            timezone: schedule.zone().to_string(),
+            tenant: schedule.tenant.clone(),
+            user: schedule.user.clone(),
+            agent: schedule.agent.clone(),
+            overlap: schedule.overlap,
+            missed: schedule.missed,
+            until: schedule.until,
+            paused: state.paused,
+            next_runs: next
+                .into_iter()
+                .flat_map(|next| [next].into_iter().chain(schedule.after(next)))
+                .take(NEXT_RUNS)
+                .collect(),
+            last_task_id: state.last_task,
+            last_problem: state.last_problem,
+        }
+    }
+}
+
+fn visible<'a>(by: &'a Authenticated, name: &Name) -> Result<&'a Schedule, Refusal> {
+    let (_, schedule) = by.catalog.schedule(name).ok_or_else(|| Refusal::not_found("schedule"))?;
+    let principal = &by.principal;
+    principal
+        .require(Role::Operator)
+        .or_else(|_| principal.may_see("schedule", &schedule.tenant, &schedule.user))
+        .map(|()| schedule)
+}
+
+fn steerable<'a>(by: &'a Authenticated, name: &Name) -> Result<&'a Schedule, Refusal> {
+    let (schedule, principal) = (visible(by, name)?, &by.principal);
+    principal
+        .require(Role::Operator)
+        .or_else(|_| principal.may_steer(&schedule.tenant, &schedule.user))
+        .map(|()| schedule)
+}
+
+/// List schedules, with their next runs
+#[utoipa::path(get, path = "/v1/schedules", tag = "schedules", params(PageQuery), responses((status = 200, description = "A page", body = Page<ScheduleView>)))]
+pub(super) async fn list_schedules(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Query(page): Query<PageQuery>,
+) -> Answer<Json<Page<ScheduleView>>> {
+    let after: Option<Name> = page.paging(|name| name.parse().ok())?.after;
+    let states = api.store.schedules().await?.into_iter().filter(|state| Some(&state.name) > after.as_ref());
+    let views =
+        states.filter_map(|state| visible(&by, &state.name).ok().map(|schedule| ScheduleView::new(state, schedule)));
+    Ok(Json(page.page(views, |view| view.name.to_string())))
+}
+
+/// Pause a schedule
+#[utoipa::path(post, path = "/v1/schedules/{name}/pause", tag = "schedules", params(("name" = Name, Path)), responses((status = 200, description = "The schedule", body = ScheduleView)))]
+pub(super) async fn pause_schedule(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Path(name): Path<Name>,
+) -> Answer<Json<ScheduleView>> {
+    set_paused(&api, &by, &name, true).await
+}
+
+/// Resume a schedule, from its next occurrence on
+#[utoipa::path(post, path = "/v1/schedules/{name}/resume", tag = "schedules", params(("name" = Name, Path)), responses((status = 200, description = "The schedule", body = ScheduleView)))]
+pub(super) async fn resume_schedule(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Path(name): Path<Name>,
+) -> Answer<Json<ScheduleView>> {
+    set_paused(&api, &by, &name, false).await
+}
+
+async fn set_paused(api: &Api, by: &Authenticated, name: &Name, paused: bool) -> Answer<Json<ScheduleView>> {
+    let schedule = steerable(by, name)?;
+    api.store.set_schedule_paused((name, schedule), paused, by.now).await?;
+    let state = api.store.schedules().await?.into_iter().find(|state| state.name == *name);
+    Ok(Json(ScheduleView::new(state.ok_or_else(|| Refusal::not_found("schedule"))?, schedule)))
+}
+
+/// Start a schedule's task now, as its owner
+#[utoipa::path(post, path = "/v1/schedules/{name}/run", tag = "schedules", params(("name" = Name, Path)), responses((status = 202, description = "The task", body = leasehold_domain::view::TaskView)))]
+pub(super) async fn run_schedule(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Path(name): Path<Name>,
+) -> Answer<Accepted> {
+    let schedule = steerable(&by, &name)?;
+    Ok(accepted(&api.store.run_schedule(&by.principal, &by.catalog, (&name, schedule), by.now).await??))
+}

@@ -1,0 +1,99 @@
+//! What an owner or an admin can do to a task.
+
+use axum::{Json, extract::State, http::HeaderMap};
+use leasehold_domain::{
+    id::{Name, TaskId},
+    view::TaskView,
+};
+use serde::Deserialize;
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::submit::{Accepted, accepted};
+use crate::{
+    Shared,
+    extract::{Body, Caller, Path, idempotency_key},
+    problem::Answer,
+};
+
+/// Cancel a task and its descendants
+///
+/// A running task stops within a second. One with a write in doubt becomes final only once that is settled.
+#[utoipa::path(post, path = "/v1/tasks/{id}/cancel", tag = "tasks", params(("id" = TaskId, Path)), responses((status = 200, description = "The task", body = TaskView)))]
+pub(super) async fn cancel_task(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Path(id): Path<TaskId>,
+) -> Answer<Json<TaskView>> {
+    Ok(Json((&api.store.cancel(&by.principal, id).await??).into()))
+}
+
+/// Pause a task: calls under way finish, and nothing new starts
+#[utoipa::path(post, path = "/v1/tasks/{id}/pause", tag = "tasks", params(("id" = TaskId, Path)), responses((status = 200, description = "The task", body = TaskView)))]
+pub(super) async fn pause_task(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Path(id): Path<TaskId>,
+) -> Answer<Json<TaskView>> {
+    Ok(Json((&api.store.set_paused(&by.principal, id, true).await??).into()))
+}
+
+/// Resume a paused task
+#[utoipa::path(post, path = "/v1/tasks/{id}/resume", tag = "tasks", params(("id" = TaskId, Path)), responses((status = 200, description = "The task", body = TaskView)))]
+pub(super) async fn resume_task(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Path(id): Path<TaskId>,
+) -> Answer<Json<TaskView>> {
+    Ok(Json((&api.store.set_paused(&by.principal, id, false).await??).into()))
+}
+
+/// Send a signal, whose payload is the body
+///
+/// One that comes before the task waits for it is kept.
+#[utoipa::path(post, path = "/v1/tasks/{id}/signals/{name}", tag = "tasks", request_body = Value,
+    params(("id" = TaskId, Path), ("name" = Name, Path), ("Idempotency-Key" = Option<String>, Header, description = "A second signal with this key is dropped")),
+    responses((status = 200, description = "The task", body = TaskView))
+)]
+pub(super) async fn signal_task(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Path((id, name)): Path<(TaskId, Name)>,
+    headers: HeaderMap,
+    Body(payload): Body<Value>,
+) -> Answer<Json<TaskView>> {
+    let key = idempotency_key(&headers)?;
+    Ok(Json((&api.store.signal(&by.principal, id, &name, &payload, key.as_ref()).await??).into()))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Fork {
+    /// The first step to decide again. The last one, unless stated.
+    step: Option<u32>,
+}
+
+/// Start a new task from a step of a final one
+///
+/// Writes that were made are not made again: proposing one returns its stored result.
+#[utoipa::path(post, path = "/v1/tasks/{id}/fork", tag = "tasks", request_body = Option<Fork>, params(("id" = TaskId, Path)), responses((status = 202, description = "The new task", body = TaskView)))]
+pub(super) async fn fork_task(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Path(id): Path<TaskId>,
+    Body(fork): Body<Option<Fork>>,
+) -> Answer<Accepted> {
+    Ok(accepted(&api.store.fork(&by.principal, id, fork.and_then(|fork| fork.step)).await??))
+}
+
+/// Start the task that undoes a final task's writes, last first
+///
+/// Asking again gives the same task.
+#[utoipa::path(post, path = "/v1/tasks/{id}/compensate", tag = "tasks", params(("id" = TaskId, Path)), responses((status = 202, description = "The linked task", body = TaskView)))]
+pub(super) async fn compensate_task(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Path(id): Path<TaskId>,
+) -> Answer<Accepted> {
+    Ok(accepted(&api.store.compensate(&by.principal, id).await??))
+}

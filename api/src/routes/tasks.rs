@@ -1,0 +1,111 @@
+//! Reading tasks and their calls.
+
+use axum::{Json, extract::State};
+use leasehold_domain::{
+    id::{Name, TaskId},
+    task::Status,
+    time::{self, Span, Time},
+    view::{CallView, Page, TaskView},
+};
+use leasehold_store::TaskFilter;
+use serde::Deserialize;
+use tokio::time::{Instant, sleep_until};
+use utoipa::IntoParams;
+
+use crate::{
+    Problem, Shared,
+    extract::{Caller, Path, Query},
+    paging::PageQuery,
+    problem::Answer,
+};
+
+/// A longer wait returns after this, as if it had run out.
+const MAX_WAIT: Span = Span::secs(300);
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Filter {
+    status: Option<Status>,
+    agent: Option<Name>,
+    /// `name=value`, or only the name.
+    label: Option<String>,
+    /// Created at or after.
+    #[param(value_type = Option<String>, format = DateTime)]
+    since: Option<Time>,
+    parent_id: Option<TaskId>,
+}
+
+pub(super) fn plausible(since: Option<Time>) -> Answer<Option<Time>> {
+    match since.is_none_or(time::is_plausible) {
+        true => Ok(since),
+        false => Err(Problem::bad_request("invalid_query", "`since` takes a year from 1970 to 9000")),
+    }
+}
+
+/// List tasks, newest first
+#[utoipa::path(get, path = "/v1/tasks", tag = "tasks", params(Filter, PageQuery), responses((status = 200, description = "A page", body = Page<TaskView>)))]
+pub(super) async fn list_tasks(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Query(filter): Query<Filter>,
+    Query(page): Query<PageQuery>,
+) -> Answer<Json<Page<TaskView>>> {
+    let Filter { status, agent, label, since, parent_id } = filter;
+    if label.as_ref().is_some_and(|label| label.contains(char::is_control)) {
+        return Err(Problem::bad_request("invalid_query", "`label` holds a control character"));
+    }
+    let filter = TaskFilter { status, agent, label, since: plausible(since)?, parent: parent_id };
+    let tasks = api.store.tasks(&by.principal.visibility()?, &filter, page.paging(|id| id.parse().ok())?).await?;
+    Ok(Json(page.page(tasks.iter().map(TaskView::from), |task| task.id.to_string())))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Waiting {
+    /// Wait up to this long, and 5m at most, for the task to be final or `in_review`.
+    wait: Option<Span>,
+}
+
+/// Get a task, or wait for it
+#[utoipa::path(get, path = "/v1/tasks/{id}", tag = "tasks", params(("id" = TaskId, Path), Waiting), responses((status = 200, description = "The task", body = TaskView)))]
+pub(super) async fn get_task(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Path(id): Path<TaskId>,
+    Query(waiting): Query<Waiting>,
+) -> Answer<Json<TaskView>> {
+    let is_awaited = |status: Status| status.is_final() || status == Status::InReview;
+    let until = Instant::now() + waiting.wait.unwrap_or_default().min(MAX_WAIT).get();
+    let mut news = waiting.wait.map(|_| api.watchers.watch(id));
+    loop {
+        let task = api.store.task(&by.principal, id).await??;
+        let may_wait = !is_awaited(task.status) && Instant::now() < until && !api.stopping.is_cancelled();
+        let Some(news) = news.as_mut().filter(|_| may_wait) else { return Ok(Json((&task).into())) };
+        let worth_a_look = async {
+            while news.changed().await.is_ok() && news.borrow().is_some_and(|pulse| !is_awaited(pulse.status)) {}
+        };
+        tokio::select! {
+            () = worth_a_look => {}
+            () = sleep_until(until) => {}
+            () = api.stopping.cancelled() => {}
+        }
+    }
+}
+
+/// List a task's calls, each with its state, approval, key and receipt
+#[utoipa::path(get, path = "/v1/tasks/{id}/calls", tag = "tasks", params(("id" = TaskId, Path), PageQuery), responses((status = 200, description = "A page", body = Page<CallView>)))]
+pub(super) async fn list_calls(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Path(id): Path<TaskId>,
+    Query(page): Query<PageQuery>,
+) -> Answer<Json<Page<CallView>>> {
+    let task = api.store.task(&by.principal, id).await??;
+    let paging = page.paging(|cursor| {
+        cursor.split_once('.').and_then(|(step, position)| step.parse().ok().zip(position.parse().ok()))
+    })?;
+    let calls = api.store.calls(&task, paging).await?;
+    Ok(Json(page.page(calls.iter().map(|call| CallView::new(call, &task.owner)), |call| {
+        format!("{}.{}", call.step, call.position)
+    })))
+}

@@ -1,0 +1,122 @@
+//! The commands that work straight on the database. Whoever has its address may do anything.
+
+use std::{num::NonZeroU32, time::Duration};
+
+use anyhow::{Result, bail};
+use leasehold_domain::{
+    access::{Grants, Role},
+    id::{KeyId, Tag, Tenant, UserName},
+    time::Time,
+};
+use leasehold_store::{Address, Quota, Store};
+
+use crate::{output, settings::Database};
+
+/// A role waits for its database for ever. A command that a person or a job waits for does not.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(clap::Args)]
+pub struct Who {
+    #[arg(long)]
+    tenant: Tenant,
+    #[arg(long)]
+    user: UserName,
+    #[command(flatten)]
+    database: Database,
+}
+
+#[derive(clap::Subcommand)]
+pub enum UserCommand {
+    /// Create the tenant and the user, or replace the user's grants
+    Set {
+        #[command(flatten)]
+        who: Who,
+        #[arg(long, value_parser = output::one_of(Role::ALL))]
+        role: Vec<Role>,
+        #[arg(long)]
+        permission: Vec<Tag>,
+        /// The user's keys stop working, and their tasks' calls are denied
+        #[arg(long)]
+        inactive: bool,
+    },
+}
+
+#[derive(clap::Subcommand)]
+pub enum KeyCommand {
+    /// Print a new key. It is shown this once
+    Create {
+        #[command(flatten)]
+        who: Who,
+        /// In RFC 3339, such as 2030-01-01T00:00:00Z
+        #[arg(long)]
+        expires_at: Option<Time>,
+        #[arg(long)]
+        json: bool,
+    },
+    /// Revoke a key
+    Revoke {
+        id: KeyId,
+        #[command(flatten)]
+        database: Database,
+    },
+}
+
+#[derive(clap::Subcommand)]
+pub enum TenantCommand {
+    /// Create the tenant, or replace its quotas. One that is not stated is lifted
+    Set {
+        #[arg(long)]
+        tenant: Tenant,
+        /// How many of its tasks run at once
+        #[arg(long)]
+        max_running: Option<NonZeroU32>,
+        /// How many may be queued or waiting to start before submissions get 429
+        #[arg(long)]
+        max_queued: Option<u32>,
+        #[command(flatten)]
+        database: Database,
+    },
+}
+
+async fn reachable(database: &Database) -> Result<Address> {
+    let address = database.address()?;
+    match tokio::time::timeout(PATIENCE, address.wait_until_up()).await {
+        Ok(up) => Ok(up.map(|()| address)?),
+        Err(_) => bail!("cannot reach Postgres at {address}"),
+    }
+}
+
+async fn open(database: &Database) -> Result<Store> {
+    Ok(Store::open(reachable(database).await?, 2, false).await?.0)
+}
+
+pub async fn migrate(database: Database) -> Result<()> {
+    leasehold_store::migrate(&reachable(&database).await?).await?;
+    eprintln!("The schema is up to date.");
+    Ok(())
+}
+
+pub async fn user(UserCommand::Set { who, role, permission, inactive }: UserCommand) -> Result<()> {
+    let grants = Grants { roles: role, permissions: permission, active: !inactive };
+    Ok(open(&who.database).await?.set_user(None, &who.tenant, &who.user, &grants).await??)
+}
+
+pub async fn key(command: KeyCommand) -> Result<()> {
+    match command {
+        KeyCommand::Create { who, expires_at, json } => {
+            let key = open(&who.database).await?.create_key(None, &who.tenant, &who.user, expires_at).await??;
+            eprintln!("Created the key {} for {}/{}.", key.id, who.tenant, who.user);
+            if json {
+                output::json(&serde_json::json!({"id": key.id, "key": key.secret}))
+            } else {
+                output::line(key.secret)
+            }
+        }
+        KeyCommand::Revoke { id, database } => open(&database).await?.revoke_key(None, id).await??,
+    }
+    Ok(())
+}
+
+pub async fn tenant(TenantCommand::Set { tenant, max_running, max_queued, database }: TenantCommand) -> Result<()> {
+    Ok(open(&database).await?.set_quota(&tenant, Quota { max_running, max_queued }).await?)
+}

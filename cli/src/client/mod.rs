@@ -1,0 +1,163 @@
+//! The commands that are clients of the HTTP API, and what they share.
+
+pub mod review;
+pub mod schedule;
+pub mod task;
+pub mod watch;
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use leasehold_api::Problem;
+use leasehold_domain::view::Page;
+use reqwest::{Method, RequestBuilder, Response};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use crate::{dev, output};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Connection")]
+pub struct Connection {
+    /// The API. Without it and a key, a `leasehold dev` that runs in this folder or one above is used
+    #[arg(long, global = true, env = "LEASEHOLD_URL")]
+    url: Option<String>,
+    #[arg(long, global = true, env = "LEASEHOLD_API_KEY", hide_env_values = true, value_name = "KEY")]
+    api_key: Option<String>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Connection {
+    pub fn client(&self) -> Result<Client> {
+        // The key of a `dev` is only ever sent to that `dev`.
+        let dev =
+            dev::find_running().filter(|dev| self.url.as_ref().is_none_or(|url| url.trim_end_matches('/') == dev.url));
+        let url = self
+            .url
+            .clone()
+            .or(dev.as_ref().map(|dev| dev.url.clone()))
+            .unwrap_or_else(|| "http://127.0.0.1:8080".into());
+        let key = self.api_key.clone().or(dev.map(|dev| dev.key));
+        Client::new(
+            &url,
+            key.context(
+                "no API key is given: set LEASEHOLD_URL and LEASEHOLD_API_KEY, or run `leasehold dev` in this folder",
+            )?,
+        )
+    }
+
+    /// Prints the value as JSON if that was asked for, and for people if not.
+    fn print<T: Serialize>(&self, value: &T, for_people: impl FnOnce(&T)) {
+        if self.json { output::json(value) } else { for_people(value) }
+    }
+}
+
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    url: String,
+    key: String,
+}
+
+/// The API could not be reached or could not reach its database, so the same request may work later.
+#[derive(Debug)]
+pub struct Unavailable(String);
+
+impl std::fmt::Display for Unavailable {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for Unavailable {}
+
+impl Client {
+    pub fn new(url: &str, key: String) -> Result<Self> {
+        if !reqwest::Url::parse(url).is_ok_and(|url| url.scheme().starts_with("http")) {
+            bail!("the API's URL looks like http://127.0.0.1:8080");
+        }
+        let http =
+            reqwest::Client::builder().connect_timeout(Duration::from_secs(10)).read_timeout(Duration::from_secs(60));
+        Ok(Self { http: http.build()?, url: url.trim_end_matches('/').into(), key })
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http.request(method, format!("{}{path}", self.url)).bearer_auth(self.key.trim())
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        self.send(self.request(Method::GET, path)).await
+    }
+
+    pub async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
+        self.send(self.request(Method::POST, path).json(body)).await
+    }
+
+    pub async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
+        self.respond(request).await?.json().await.context("the API's reply cannot be read")
+    }
+
+    pub async fn respond(&self, request: RequestBuilder) -> Result<Response> {
+        let unreachable = |error: reqwest::Error| {
+            Unavailable(format!("cannot reach the API at {}: {}", self.url, anyhow::Error::from(error).root_cause()))
+        };
+        let response = request.send().await.map_err(unreachable)?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        let problem = response.json::<Problem>().await;
+        let said = problem.map_or_else(
+            |_| format!("the API answered {status}"),
+            |problem| format!("{} ({})", problem.detail, problem.code),
+        );
+        if matches!(status.as_u16(), 502..=504) { bail!(Unavailable(said)) } else { bail!(said) }
+    }
+
+    /// Follows the cursor until it has `limit` items or the list ends.
+    pub async fn list<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        filter: &[(&str, Option<String>)],
+        limit: usize,
+    ) -> Result<Page<T>> {
+        let mut all = Page { items: Vec::new(), next_cursor: None };
+        loop {
+            let paging =
+                [("limit", Some((limit - all.items.len()).min(1000).to_string())), ("cursor", all.next_cursor)];
+            let page: Page<T> = self.send(self.request(Method::GET, path).query(filter).query(&paging)).await?;
+            all.items.extend(page.items);
+            all.next_cursor = page.next_cursor;
+            if all.next_cursor.is_none() || all.items.len() >= limit {
+                return Ok(all);
+            }
+        }
+    }
+}
+
+/// JSON as it is typed, `@FILE` for a file of it, or `-` for standard input.
+pub fn json_argument(text: &str) -> Result<Value, String> {
+    let text = match text.strip_prefix('@') {
+        Some(path) => std::fs::read_to_string(path).map_err(|error| format!("cannot read {path}: {error}"))?,
+        None if text == "-" => std::io::read_to_string(std::io::stdin()).map_err(|error| error.to_string())?,
+        None => text.into(),
+    };
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| format!("not JSON ({error}); text goes in double quotes"))
+}
+
+pub fn budget_argument(text: &str) -> Result<leasehold_domain::budget::Budget, String> {
+    serde_json::from_value(json_argument(text)?).map_err(|error| error.to_string())
+}
+
+fn note_more<T>(page: &Page<T>) {
+    if page.next_cursor.is_some() {
+        eprintln!("There are more: raise --limit to see them.");
+    }
+}
+
+fn text(value: Option<impl ToString>) -> Option<String> {
+    value.map(|value| value.to_string())
+}

@@ -1,0 +1,284 @@
+//! `leasehold task …`
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use leasehold_domain::{
+    budget::Budget,
+    engine::Submission,
+    id::{Name, Tag, TaskId},
+    protocol::no_arguments,
+    task::Status,
+    time::Time,
+    view::{CallView, Page, TaskView},
+};
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::{Client, Connection, Unavailable, budget_argument, json_argument, note_more, text, watch};
+use crate::output::{self, brief, or_blank};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+const EXIT_CODES: &str = "The exit code tells how the task ended: 0 succeeded, 3 failed, 4 refused, 5 cancelled. 1 and 2 are errors of the command.";
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Submit a task
+    #[command(after_help = EXIT_CODES)]
+    Submit(Box<Submit>),
+    /// Show a task
+    Show { id: TaskId },
+    /// List tasks, newest first
+    List {
+        #[arg(long, value_parser = output::one_of(Status::ALL))]
+        status: Option<Status>,
+        #[arg(long)]
+        agent: Option<Name>,
+        /// NAME=VALUE, or only the name
+        #[arg(long)]
+        label: Option<String>,
+        #[arg(long)]
+        since: Option<Time>,
+        /// Only this task's children
+        #[arg(long)]
+        parent: Option<TaskId>,
+        #[arg(long, default_value_t = 50)]
+        limit: usize,
+    },
+    /// Follow a task's events until it ends
+    #[command(after_help = EXIT_CODES)]
+    Watch { id: TaskId },
+    /// Show each call of a task: step, state, approval, key and receipt
+    Calls { id: TaskId },
+    /// Cancel a task and its descendants
+    Cancel { id: TaskId },
+    /// Let calls under way finish, and start nothing new
+    Pause { id: TaskId },
+    /// Resume a paused task
+    Resume { id: TaskId },
+    /// Send a task a signal
+    Signal {
+        id: TaskId,
+        name: Name,
+        /// JSON, @FILE or -
+        #[arg(long, value_parser = json_argument)]
+        payload: Option<Value>,
+        /// A second signal with this key is dropped
+        #[arg(long)]
+        idempotency_key: Option<Tag>,
+    },
+    /// Start a new task from a step of a final one, without repeating its writes
+    Fork {
+        id: TaskId,
+        /// The first step to decide again. The last one, unless stated
+        #[arg(long)]
+        step: Option<u32>,
+    },
+    /// Start the task that undoes a final task's writes
+    Compensate { id: TaskId },
+}
+
+#[derive(clap::Args)]
+struct Submit {
+    agent: String,
+    /// JSON, @FILE or -
+    #[arg(long, value_parser = json_argument)]
+    input: Option<Value>,
+    /// Higher goes first among the tenant's tasks
+    #[arg(long, allow_negative_numbers = true)]
+    priority: Option<i16>,
+    /// In RFC 3339
+    #[arg(long)]
+    run_at: Option<Time>,
+    /// Lower limits than the agent's, as JSON
+    #[arg(long, value_parser = budget_argument)]
+    budget: Option<Budget>,
+    #[arg(long)]
+    concurrency_key: Option<Tag>,
+    #[arg(long, value_name = "NAME=VALUE", value_parser = label)]
+    label: Vec<(Tag, Tag)>,
+    /// Submitting again with this key gives the same task
+    #[arg(long)]
+    idempotency_key: Option<Tag>,
+    /// Follow its events until it ends
+    #[arg(long)]
+    watch: bool,
+    /// Wait for it to end, and then show it
+    #[arg(long, conflicts_with = "watch")]
+    wait: bool,
+}
+
+fn label(text: &str) -> Result<(Tag, Tag), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.parse()?, value.parse()?))
+}
+
+pub async fn run(Args { command, connection }: Args) -> Result<ExitCode> {
+    let client = connection.client()?;
+    let act = async |id: TaskId, action: &str, body: Value| {
+        client.post::<TaskView>(&format!("/v1/tasks/{id}/{action}"), &body).await
+    };
+    let task = match command {
+        Command::Submit(args) => {
+            let (watch, wait) = (args.watch, args.wait);
+            let task = submit(&client, *args).await?;
+            if watch || wait {
+                eprintln!("Submitted the task {}.", task.id);
+                return follow(&client, &connection, task.id, watch).await;
+            }
+            task
+        }
+        Command::Watch { id } => return follow(&client, &connection, id, true).await,
+        Command::List { status, agent, label, since, parent, limit } => {
+            let since = since.map(|since| since.to_rfc3339());
+            let filter = [
+                ("status", text(status)),
+                ("agent", text(agent)),
+                ("label", label),
+                ("since", since),
+                ("parent_id", text(parent)),
+            ];
+            connection.print(&client.list("/v1/tasks", &filter, limit).await?, show_list);
+            return Ok(ExitCode::SUCCESS);
+        }
+        Command::Calls { id } => {
+            connection.print(&client.list(&format!("/v1/tasks/{id}/calls"), &[], usize::MAX).await?, show_calls);
+            return Ok(ExitCode::SUCCESS);
+        }
+        Command::Show { id } => client.get(&format!("/v1/tasks/{id}")).await?,
+        Command::Cancel { id } => act(id, "cancel", Value::Null).await?,
+        Command::Pause { id } => act(id, "pause", Value::Null).await?,
+        Command::Resume { id } => act(id, "resume", Value::Null).await?,
+        Command::Compensate { id } => act(id, "compensate", Value::Null).await?,
+        Command::Fork { id, step } => act(id, "fork", json!({"step": step})).await?,
+        Command::Signal { id, name, payload, idempotency_key } => {
+            post_once(&client, &format!("/v1/tasks/{id}/signals/{name}"), &payload, idempotency_key).await?
+        }
+    };
+    connection.print(&task, show);
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn submit(client: &Client, args: Submit) -> Result<TaskView> {
+    let Submit { agent, input, priority, run_at, budget, concurrency_key, label, idempotency_key, .. } = args;
+    let (input, labels) = (input.unwrap_or_else(no_arguments), Some(label.into_iter().collect()));
+    post_once(
+        client,
+        "/v1/tasks",
+        &Submission { agent, input, priority, run_at, budget, concurrency_key, labels },
+        idempotency_key,
+    )
+    .await
+}
+
+/// Always under an idempotency key, so that a request whose reply was lost can be sent again.
+async fn post_once(client: &Client, path: &str, body: &impl serde::Serialize, key: Option<Tag>) -> Result<TaskView> {
+    let key = text(key).unwrap_or_else(|| uuid::Uuid::now_v7().to_string());
+    let send = || client.send(client.request(Method::POST, path).header("idempotency-key", &key).json(body));
+    match send().await {
+        Err(error) if error.is::<Unavailable>() => tokio::time::sleep(std::time::Duration::from_millis(500)).await,
+        answered => return answered,
+    }
+    send().await
+}
+
+async fn follow(client: &Client, connection: &Connection, id: TaskId, shows_events: bool) -> Result<ExitCode> {
+    let task = watch::follow(client, id, async |event| {
+        match (shows_events, connection.json) {
+            (true, true) => output::line(leasehold_domain::json::encode(event)),
+            (true, false) => output::line(watch::describe(event)),
+            (false, _) if event.kind == "review.opened" => eprintln!("{}", watch::describe(event)),
+            (false, _) => {}
+        }
+        Ok(())
+    });
+    let task = task.await?;
+    match (shows_events, connection.json) {
+        (true, true) => {}
+        (true, false) => output::fields([("output", brief(&task.output, usize::MAX))]),
+        (false, _) => connection.print(&task, show),
+    }
+    Ok(ExitCode::from(match task.status {
+        Status::Succeeded => 0,
+        Status::Refused => 4,
+        Status::Cancelled => 5,
+        _ => 3,
+    }))
+}
+
+pub fn show(task: &TaskView) {
+    let usage = &task.usage;
+    let cost = usage.cost.map_or("unknown".into(), |cost| cost.to_string());
+    let labels: Vec<_> = task.labels.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    output::fields([
+        ("id", task.id.to_string()),
+        ("agent", format!("{} (version {})", task.agent, task.agent_version)),
+        ("owner", format!("{}/{}", task.tenant, task.owner)),
+        ("status", task.status.to_string()),
+        ("reason", or_blank(task.reason.as_ref().map(|reason| format!("{} ({})", reason.message, reason.code)))),
+        ("until", or_blank(task.reason.as_ref().and_then(|reason| reason.until).map(output::time))),
+        (
+            "used",
+            format!(
+                "{} steps, {} calls, {} + {} tokens, cost {cost}",
+                usage.steps, usage.tool_calls, usage.input_tokens, usage.output_tokens
+            ),
+        ),
+        ("labels", labels.join(" ")),
+        ("parent", or_blank(task.parent_id)),
+        ("created", output::time(task.created_at)),
+        ("finished", or_blank(task.finished_at.map(output::time))),
+        ("input", brief(&task.input, 2000)),
+        ("output", brief(&task.output, usize::MAX)),
+    ]);
+}
+
+fn show_list(page: &Page<TaskView>) {
+    let row = |task: &TaskView| {
+        let reason = task.reason.as_ref().map(|reason| brief(&reason.message.as_str().into(), 60));
+        [
+            task.id.to_string(),
+            task.agent.to_string(),
+            task.status.to_string(),
+            task.step.to_string(),
+            output::age(task.created_at),
+            or_blank(reason),
+        ]
+    };
+    output::table(["ID", "AGENT", "STATUS", "STEP", "AGE", "REASON"], page.items.iter().map(row), "No task matches.");
+    note_more(page);
+}
+
+pub fn show_calls(page: &Page<CallView>) {
+    let mut last_step = None;
+    for call in &page.items {
+        if last_step.replace(call.step) != Some(call.step) {
+            output::line(if call.step == 0 { "inherited".into() } else { format!("step {}", call.step) });
+        }
+        let state = call.status.map_or(call.state.as_str(), |status| status.as_str());
+        let reused = if call.deduplicated { ", from an earlier write" } else { "" };
+        output::line(format_args!("  {} {}  {state}{reused}", output::safe(&call.tool), or_blank(call.risk)));
+        let approver = |approval: &leasehold_domain::call::Approval| match &approval.by {
+            Some(by) => format!("by {} as {}, revision {}", by.user, approval.right, approval.revision),
+            None => "by the tool's standing rule".into(),
+        };
+        output::fields([
+            ("    call", call.id.to_string()),
+            ("    with", brief(&call.arguments, 300)),
+            ("    allowed", or_blank(call.approval.as_ref().map(approver))),
+            ("    key", or_blank(call.idempotency_key.as_ref())),
+            (if call.receipt.is_null() { "    result" } else { "    receipt" }, brief(&call.result, 300)),
+            ("    error", or_blank(call.error.as_ref().map(|error| &error.message))),
+        ]);
+    }
+    if page.items.is_empty() {
+        eprintln!("The task has made no call.");
+    }
+}

@@ -1,0 +1,89 @@
+//! Follows a task's events, through any outage of the API, and puts them into words.
+
+use std::{io::IsTerminal, time::Duration};
+
+use anyhow::Result;
+use futures::StreamExt;
+use leasehold_domain::{event::Event, id::TaskId, json, view::TaskView};
+use reqwest::{Method, StatusCode};
+use serde_json::Value;
+
+use super::{Client, Unavailable};
+use crate::output;
+
+/// Gives the task once it has ended.
+pub async fn follow(
+    client: &Client,
+    id: TaskId,
+    mut on_event: impl AsyncFnMut(&Event) -> Result<()>,
+) -> Result<TaskView> {
+    let (mut last_seq, mut is_cut_off) = (0, false);
+    loop {
+        let request = client.request(Method::GET, &format!("/v1/tasks/{id}/events"));
+        match client.respond(request.header("accept", "text/event-stream").header("last-event-id", last_seq)).await {
+            Ok(response) if response.status() == StatusCode::NO_CONTENT => {
+                return client.get(&format!("/v1/tasks/{id}")).await;
+            }
+            Ok(response) => {
+                let mut frames = std::pin::pin!(sse_stream::SseStream::from_bytes_stream(response.bytes_stream()));
+                while let Some(Ok(frame)) = frames.next().await {
+                    let Some(event) = frame.data.as_deref().map(serde_json::from_str::<Event>).transpose()? else {
+                        continue;
+                    };
+                    (last_seq, is_cut_off) = (event.seq, false);
+                    on_event(&event).await?;
+                }
+            }
+            Err(error) if error.is::<Unavailable>() && last_seq > 0 => {
+                if !std::mem::replace(&mut is_cut_off, true) {
+                    eprintln!("{error}; trying again");
+                }
+                tokio::time::sleep(Duration::from_millis(500)).await;
+            }
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+/// One line: the time, the type, and the facts that matter to someone watching.
+pub fn describe(event: &Event) -> String {
+    let data = &event.data;
+    let text =
+        |value: &Value| if value.is_null() { String::new() } else { json::cut(&json::text(value), 200).into_owned() };
+    let facts = match event.kind.as_str() {
+        "task.claimed" => vec![format!("by {}", text(&data["worker"]))],
+        "step.decided" => vec![format!("step {}: {}", data["step"], text(&data["action"])), text(&data["summary"])],
+        "call.dispatched" => vec![text(&data["tool"]), format!("key {}", text(&data["idempotency_key"]))],
+        "call.looked_up" => vec![text(&data["tool"]), if data["found"] == true { "found" } else { "not found" }.into()],
+        "review.opened" => {
+            vec![text(&data["reason"]["message"]), format!("see: leasehold review show {}", text(&data["review_id"]))]
+        }
+        "children.spawned" => vec![format!("{} tasks", data["task_ids"].as_array().map_or(0, Vec::len))],
+        "plan.proposed" => vec![text(&data["steps"])],
+        "context.shortened" => vec![format!("the oldest {} results", data["results"])],
+        _ => {
+            let by = data["by"]["user"].as_str().map(|user| format!("by {user}"));
+            let parts = [
+                &data["tool"],
+                &data["name"],
+                &data["kind"],
+                &data["status"],
+                &data["decision"],
+                &data["error"]["message"],
+                &data["reason"]["message"],
+            ];
+            parts.into_iter().map(text).chain(by).collect()
+        }
+    };
+    let facts = output::safe(&facts.into_iter().filter(|fact| !fact.is_empty()).collect::<Vec<_>>().join(", "));
+    let colour = match event.kind.as_str() {
+        "task.succeeded" | "call.approved" => 32,
+        "review.opened" | "task.parked" | "call.uncertain" => 33,
+        "task.failed" | "lease.lost" | "planner.failed" | "call.attempt_failed" => 31,
+        _ => 39,
+    };
+    let kind = format!("{:<20}", output::safe(&event.kind));
+    let is_coloured = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let kind = if is_coloured { format!("\x1b[{colour}m{kind}\x1b[0m") } else { kind };
+    format!("{}  {kind}  {facts}", event.at.format("%H:%M:%S%.3f")).trim_end().into()
+}

@@ -1,0 +1,115 @@
+//! `check` and `apply`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+use leasehold_api::{Applying, UserView};
+use leasehold_domain::{
+    definition::{
+        file::{FileProblem, SourceFile},
+        plan::{Difference, Draft, Listings},
+    },
+    view::Page,
+};
+use reqwest::Method;
+
+use crate::{
+    client::{Client, Connection},
+    output,
+};
+
+#[derive(clap::Args)]
+pub struct CheckArgs {
+    /// Definition files, in YAML or JSON, which are checked together
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct ApplyArgs {
+    /// Definition files, in YAML or JSON. MCP servers that they import from are started here, to list their tools
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Retire every definition that the files do not name
+    #[arg(long)]
+    prune: bool,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub fn read(paths: &[PathBuf]) -> Result<Vec<SourceFile>> {
+    let read = |path: &PathBuf| {
+        let text =
+            std::fs::read_to_string(path).with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?;
+        Ok(SourceFile { name: path.display().to_string(), text })
+    };
+    paths.iter().map(read).collect()
+}
+
+pub fn describe(problems: Vec<FileProblem>) -> anyhow::Error {
+    anyhow!("{}", problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))
+}
+
+pub fn check(args: &CheckArgs) -> Result<()> {
+    let files = read(&args.files)?;
+    let checked = Draft::read(&files).and_then(Draft::check_offline);
+    if args.json {
+        output::json(&serde_json::json!({"problems": checked.as_ref().err().map_or(&[][..], Vec::as_slice)}));
+    }
+    let definitions = checked.map_err(describe)?;
+    if !args.json {
+        definitions.iter().for_each(|found| output::line(format_args!("ok  {} {}", found.kind, found.name)));
+    }
+    Ok(())
+}
+
+pub async fn apply(args: ApplyArgs) -> Result<()> {
+    let differences = send(&args.connection.client()?, read(&args.files)?, args.prune, args.dry_run).await?;
+    if args.connection.json {
+        output::json(&differences);
+    } else {
+        show(&differences.items);
+    }
+    if args.dry_run {
+        eprintln!("This was a dry run: nothing has changed.");
+    }
+    Ok(())
+}
+
+pub async fn send(client: &Client, files: Vec<SourceFile>, prune: bool, dry_run: bool) -> Result<Page<Difference>> {
+    let mut mcp_tools = Listings::new();
+    for (name, server) in Draft::read(&files).map_err(describe)?.servers_to_list() {
+        // A server with per-tenant secrets is asked as the tenant of whoever applies.
+        let me: UserView = client.get("/v1/me").await?;
+        let tools = leasehold_worker::list_tools(server, &me.tenant).await;
+        mcp_tools.insert(
+            name.clone(),
+            tools.map_err(|why| anyhow!("cannot list the tools of the MCP server `{name}`: {why}"))?,
+        );
+    }
+    client
+        .send(client.request(Method::PUT, "/v1/definitions").json(&Applying { files, mcp_tools, prune, dry_run }))
+        .await
+}
+
+pub fn show(differences: &[Difference]) {
+    let row = |found: &Difference| {
+        [
+            found.kind.to_string(),
+            found.name.to_string(),
+            found.version.to_string(),
+            found.effect.to_string(),
+            found.changed.join(", "),
+        ]
+    };
+    output::table(
+        ["KIND", "NAME", "VERSION", "EFFECT", "CHANGED"],
+        differences.iter().map(row),
+        "The files define nothing.",
+    );
+}

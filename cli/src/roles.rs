@@ -1,0 +1,135 @@
+//! Starts the API, a worker or a reaper, and stops it in good order on SIGTERM or Ctrl-C.
+
+use std::{net::SocketAddr, time::Duration};
+
+use anyhow::{Context, Result};
+use leasehold_dispatch::Relay;
+use leasehold_domain::id::Name;
+use leasehold_reaper::Reaper;
+use leasehold_store::Store;
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+};
+use tokio_util::sync::CancellationToken;
+
+use crate::settings::{self, Services};
+
+#[derive(clap::Args)]
+pub struct ApiArgs {
+    #[arg(long, env = "LEASEHOLD_LISTEN", default_value = "127.0.0.1:8080")]
+    listen: SocketAddr,
+    #[command(flatten)]
+    services: Services,
+}
+
+#[derive(clap::Args)]
+pub struct WorkerArgs {
+    /// The queues to take tasks from
+    #[arg(long, env = "LEASEHOLD_QUEUE", default_value = "default", value_delimiter = ',')]
+    queue: Vec<Name>,
+    /// How many tasks run at once
+    #[arg(long, env = "LEASEHOLD_CONCURRENCY", default_value_t = 256, value_parser = clap::value_parser!(u32).range(1..))]
+    concurrency: u32,
+    /// How long after its last heartbeat a task goes to another worker
+    #[arg(long, env = "LEASEHOLD_LEASE", default_value = "15s", value_parser = settings::lease)]
+    lease: Duration,
+    /// How long a task keeps its slot before its next step goes through the queue
+    #[arg(long, env = "LEASEHOLD_SLICE", default_value = "10s", value_parser = settings::duration)]
+    slice: Duration,
+    /// How often an idle worker looks for tasks without being woken
+    #[arg(long, env = "LEASEHOLD_POLL", default_value = "1s", value_parser = settings::pause)]
+    poll: Duration,
+    /// How long requests under way may take to finish after SIGTERM
+    #[arg(long, env = "LEASEHOLD_DRAIN", default_value = "25s", value_parser = settings::duration)]
+    drain: Duration,
+    /// Shown in events. The host's name and the process id, unless stated
+    #[arg(long, env = "LEASEHOLD_NAME")]
+    name: Option<String>,
+    #[command(flatten)]
+    services: Services,
+}
+
+#[derive(clap::Args)]
+pub struct ReaperArgs {
+    /// The pause between sweeps
+    #[arg(long, env = "LEASEHOLD_INTERVAL", default_value = "1s", value_parser = settings::pause)]
+    interval: Duration,
+    #[command(flatten)]
+    services: Services,
+}
+
+/// Cancelled by the first SIGTERM, SIGINT or SIGHUP. A second Ctrl-C ends the process at once.
+pub fn stop_signal() -> Result<CancellationToken> {
+    let (mut terminate, mut interrupt, mut hang_up) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?, signal(SignalKind::hangup())?);
+    let stop = CancellationToken::new();
+    tokio::spawn({
+        let stop = stop.clone();
+        async move {
+            tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {}, _ = hang_up.recv() => {} }
+            stop.cancel();
+            interrupt.recv().await;
+            std::process::exit(130);
+        }
+    });
+    Ok(stop)
+}
+
+pub async fn listen(address: SocketAddr) -> Result<TcpListener> {
+    TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
+}
+
+pub fn default_worker_name() -> String {
+    format!("{}:{}", rustix::system::uname().nodename().to_string_lossy(), std::process::id())
+}
+
+async fn run_role(
+    services: &Services,
+    role: impl AsyncFnOnce(Store, Relay, CancellationToken) -> Result<()>,
+) -> Result<()> {
+    let stop = stop_signal()?;
+    // Each task in flight may hold a socket, and the usual soft limit is only 1,024.
+    let files = rustix::process::getrlimit(rustix::process::Resource::Nofile);
+    let _ = rustix::process::setrlimit(
+        rustix::process::Resource::Nofile,
+        rustix::process::Rlimit { current: files.maximum, ..files },
+    );
+    let Some(opened) = stop.run_until_cancelled(services.open(services.database.address()?)).await else {
+        return Ok(());
+    };
+    let (store, relay) = opened?;
+    let ended = role(store, relay.clone(), stop).await;
+    relay.stop().await;
+    ended
+}
+
+pub async fn api(args: ApiArgs) -> Result<()> {
+    run_role(&args.services, async |store, relay, stop| {
+        let listener = listen(args.listen).await?;
+        tracing::info!("the API is listening on http://{}", listener.local_addr()?);
+        Ok(leasehold_api::serve(listener, store, relay, stop).await?)
+    })
+    .await
+}
+
+pub async fn worker(args: WorkerArgs) -> Result<()> {
+    let WorkerArgs { queue: queues, concurrency, lease, slice, poll, drain, name, services } = args;
+    let name = name.unwrap_or_else(default_worker_name);
+    let settings =
+        leasehold_worker::Settings { name, queues, concurrency: concurrency as usize, lease, slice, poll, drain };
+    run_role(&services, async |store, relay, stop| {
+        tracing::info!("the worker {} is taking tasks", settings.name);
+        Ok(tokio::spawn(leasehold_worker::run(store, relay, settings, stop)).await??)
+    })
+    .await
+}
+
+pub async fn reaper(args: ReaperArgs) -> Result<()> {
+    run_role(&args.services, async |store, relay, stop| {
+        tracing::info!("the reaper is sweeping");
+        Reaper { store, relay, interval: args.interval }.run(stop).await;
+        Ok(())
+    })
+    .await
+}

@@ -1,0 +1,83 @@
+//! The flags that several commands share.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use leasehold_dispatch::{Broker, Relay};
+use leasehold_domain::{id::Name, time::Span};
+use leasehold_store::{Address, Store};
+
+/// The flag, else its `LEASEHOLD_` variable, else the variable that hosting platforms set.
+fn or_plain(flag: Option<&String>, variable: &str) -> Option<String> {
+    flag.cloned().or_else(|| std::env::var(variable).ok()).filter(|url| !url.is_empty())
+}
+
+// URLs are parsed after the flags are, since clap's own error would show a password.
+#[derive(clap::Args)]
+pub struct Database {
+    /// Postgres, as postgres://user:password@host/database. DATABASE_URL is read too
+    #[arg(long, env = "LEASEHOLD_DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    database_url: Option<String>,
+}
+
+impl Database {
+    pub fn stated(&self) -> Result<Option<Address>> {
+        Ok(or_plain(self.database_url.as_ref(), "DATABASE_URL").map(|url| url.parse()).transpose()?)
+    }
+
+    pub fn address(&self) -> Result<Address> {
+        self.stated()?.context("no database is given: set LEASEHOLD_DATABASE_URL, or pass --database-url")
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Services {
+    #[command(flatten)]
+    pub database: Database,
+    /// The most connections that this process keeps to Postgres, besides a worker's one for heartbeats
+    #[arg(long, env = "LEASEHOLD_DATABASE_CONNECTIONS", default_value_t = 10, value_parser = clap::value_parser!(u16).range(2..))]
+    database_connections: u16,
+    /// RabbitMQ, as amqp://user:password@host/vhost; several nodes with commas between. AMQP_URL is read too.
+    /// Without it, work is found by polling
+    #[arg(long, env = "LEASEHOLD_AMQP_URL", hide_env_values = true, value_name = "URL")]
+    amqp_url: Option<String>,
+    /// Goes before every RabbitMQ name
+    #[arg(long, env = "LEASEHOLD_NAMESPACE", default_value = "leasehold")]
+    namespace: Name,
+}
+
+impl Services {
+    pub fn broker(&self) -> Result<Option<Broker>> {
+        Ok(or_plain(self.amqp_url.as_ref(), "AMQP_URL")
+            .map(|urls| Broker::new(&urls, self.namespace.clone()))
+            .transpose()?)
+    }
+
+    /// Waits for the database. The broker is connected to in the background.
+    pub async fn open(&self, address: Address) -> Result<(Store, Relay)> {
+        open(address, self.database_connections.into(), self.broker()?).await
+    }
+}
+
+pub async fn open(address: Address, connections: usize, broker: Option<Broker>) -> Result<(Store, Relay)> {
+    let (store, committed) = Store::open(address, connections, broker.is_some()).await?;
+    Ok((store.clone(), Relay::start(store, broker, committed)))
+}
+
+pub fn duration(text: &str) -> Result<Duration, String> {
+    text.parse().map(Span::get)
+}
+
+/// For a pause between tries, which must not become a busy loop.
+pub fn pause(text: &str) -> Result<Duration, String> {
+    at_least(text, Span::millis(1))
+}
+
+/// A shorter lease could not be renewed in time across a network.
+pub fn lease(text: &str) -> Result<Duration, String> {
+    at_least(text, Span::millis(200))
+}
+
+fn at_least(text: &str, least: Span) -> Result<Duration, String> {
+    Some(duration(text)?).filter(|stated| *stated >= least.get()).ok_or_else(|| format!("the least is {least}"))
+}

@@ -1,0 +1,63 @@
+//! Logs to stderr, and traces over OTLP when the standard `OTEL_*` settings name an endpoint.
+
+use std::io::{IsTerminal, stderr};
+
+use anyhow::Result;
+use opentelemetry::trace::TracerProvider;
+use opentelemetry_sdk::{Resource, trace::SdkTracerProvider};
+use tracing::Level;
+use tracing_subscriber::{Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Logging")]
+pub struct Logging {
+    /// error, warn, info or debug
+    #[arg(long, global = true, env = "LEASEHOLD_LOG_LEVEL", default_value = "info")]
+    log_level: Level,
+    #[arg(long, global = true, env = "LEASEHOLD_LOG_FORMAT", default_value = "text")]
+    log_format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+/// Sends the last spans when it is dropped.
+pub struct Exporter(Option<SdkTracerProvider>);
+
+impl Drop for Exporter {
+    fn drop(&mut self) {
+        let _ = self.0.as_ref().map(SdkTracerProvider::shutdown);
+    }
+}
+
+pub fn start(logging: &Logging, is_quiet: bool) -> Result<Exporter> {
+    let logs = fmt::layer().with_writer(stderr).with_target(false);
+    let logs = match logging.log_format {
+        Format::Text => logs.with_ansi(stderr().is_terminal()).boxed(),
+        Format::Json => logs.json().flatten_event(true).with_current_span(false).boxed(),
+    };
+    // Only our own crates log. A library's lines may hold payloads or secrets, and its errors are reported by ours.
+    let level = if is_quiet { Level::ERROR } else { logging.log_level };
+    let logs = logs.with_filter(Targets::new().with_target("leasehold", level));
+
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    let is_wanted = is_set("OTEL_EXPORTER_OTLP_ENDPOINT") || is_set("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT");
+    let exporter = is_wanted.then(|| opentelemetry_otlp::SpanExporter::builder().with_http().build()).transpose()?;
+    let provider = exporter.map(|exporter| {
+        let name = std::env::var("OTEL_SERVICE_NAME").unwrap_or_else(|_| "leasehold".into());
+        SdkTracerProvider::builder()
+            .with_resource(Resource::builder().with_service_name(name).build())
+            .with_batch_exporter(exporter)
+            .build()
+    });
+    let traces = provider.as_ref().map(|provider| {
+        tracing_opentelemetry::layer()
+            .with_tracer(provider.tracer("leasehold"))
+            .with_filter(Targets::new().with_target("leasehold", Level::INFO))
+    });
+    tracing_subscriber::registry().with(logs).with(traces).try_init()?;
+    Ok(Exporter(provider))
+}

@@ -1,0 +1,51 @@
+//! Tells an API process which tasks have ended or opened a review, so that it need not wait for its next poll.
+
+use std::convert::Infallible;
+
+use futures::StreamExt;
+use lapin::{
+    options::{BasicConsumeOptions, QueueDeclareOptions},
+    types::{AMQPValue, FieldTable},
+};
+use leasehold_domain::id::TaskId;
+
+use crate::broker::{Broker, Dialer, Trouble, in_time};
+
+/// A process that falls this far behind loses the oldest hints, and its poll makes up for them.
+const MAX_BACKLOG: i32 = 10_000;
+
+/// Runs until dropped.
+pub async fn watch_lifecycle(broker: Broker, on_news: impl Fn(TaskId)) {
+    let mut dialer = Dialer::new(broker, "watching tasks");
+    loop {
+        let Err(trouble) = listen(&mut dialer, &on_news).await;
+        dialer.failed(&trouble);
+    }
+}
+
+async fn listen(dialer: &mut Dialer, on_news: &impl Fn(TaskId)) -> Result<Infallible, Trouble> {
+    let link = dialer.connect().await?;
+    let subscribe = async {
+        let mut bounded = FieldTable::default();
+        bounded.insert("x-max-length".into(), AMQPValue::LongInt(MAX_BACKLOG));
+        let (channel, name) = (&link.channel, dialer.broker.watch_queue());
+        channel
+            .queue_declare(name.clone(), QueueDeclareOptions { exclusive: true, ..Default::default() }, bounded)
+            .await?;
+        for key in ["task.*", "review.opened"] {
+            channel
+                .queue_bind(name.clone(), dialer.broker.events(), key.into(), Default::default(), Default::default())
+                .await?;
+        }
+        let unacknowledged = BasicConsumeOptions { no_ack: true, ..Default::default() };
+        Ok(channel.basic_consume(name, "".into(), unacknowledged, Default::default()).await?)
+    };
+    let mut events = in_time(subscribe).await?;
+    dialer.succeeded();
+    loop {
+        let event = events.next().await.ok_or(Trouble::Other("the subscription was ended"))??;
+        let header =
+            event.properties.headers().as_ref().and_then(|headers| headers.inner().get("task_id")?.as_long_string());
+        header.and_then(|id| id.to_string().parse().ok()).into_iter().for_each(on_news);
+    }
+}

@@ -1,0 +1,93 @@
+//! Reads secrets at the moment of use, and keeps them out of whatever comes back.
+
+use leasehold_domain::{
+    definition::secret::{Secret, SecretSource, Setting, Settings},
+    fault::Fault,
+    id::Tenant,
+    rule::Scope,
+};
+use serde_json::Value;
+
+const REDACTED: &str = "[secret]";
+/// Replacing anything shorter would mangle ordinary text, and give the secret away by where it did.
+const MIN_REDACTED_BYTES: usize = 6;
+
+/// The secrets of one request. It has no `Debug`, so it cannot end up in a log.
+pub struct Secrets {
+    tenant: Tenant,
+    revealed: Vec<String>,
+}
+
+impl Secrets {
+    pub fn of(tenant: &Tenant) -> Self {
+        Self { tenant: tenant.clone(), revealed: Vec::new() }
+    }
+
+    /// The value, after its prefix. The newline that an editor leaves at the end is not part of it.
+    pub async fn reveal(&mut self, secret: &Secret) -> Result<String, Fault> {
+        let (place, value) = match &secret.source {
+            SecretSource::Env(name) => (format!("the environment variable {name}"), std::env::var(name).ok()),
+            SecretSource::File(path) => {
+                let path = path.replace("{tenant}", &self.tenant);
+                (format!("the file {path}"), tokio::fs::read_to_string(path).await.ok())
+            }
+        };
+        let value =
+            value.as_deref().map(|value| value.trim_start_matches('\u{feff}').trim()).filter(|value| !value.is_empty());
+        let value = value
+            .ok_or_else(|| Fault::permanent("missing_secret", format!("{place} is missing, empty or unreadable")))?;
+        if value.len() >= MIN_REDACTED_BYTES {
+            self.revealed.push(value.into());
+        }
+        Ok(format!("{}{value}", secret.prefix))
+    }
+
+    /// Each header or environment variable with its value.
+    pub async fn fill(&mut self, settings: &Settings, scope: &Scope<'_>) -> Result<Vec<(String, String)>, Fault> {
+        let mut filled = Vec::new();
+        for (name, setting) in settings {
+            let value = match setting {
+                Setting::Secret(secret) => self.reveal(secret).await?,
+                Setting::Text(text) => text
+                    .render_text(scope)
+                    .map_err(|error| Fault::permanent("invalid_rule", format!("{name}: {error}")))?,
+            };
+            filled.push((name.clone(), value));
+        }
+        Ok(filled)
+    }
+
+    /// For a receiver that echoes what it was sent.
+    pub fn redact(&self, text: &mut String) {
+        for secret in &self.revealed {
+            if text.contains(secret) {
+                *text = text.replace(secret, REDACTED);
+            }
+        }
+    }
+
+    pub fn redact_value(&self, value: &mut Value) {
+        match value {
+            _ if self.revealed.is_empty() => {}
+            Value::String(text) => self.redact(text),
+            Value::Number(number) if self.revealed.iter().any(|secret| secret == number.as_str()) => {
+                *value = REDACTED.into()
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.redact_value(item)),
+            Value::Object(fields) => {
+                let redacted = std::mem::take(fields).into_iter().map(|(mut name, mut field)| {
+                    self.redact(&mut name);
+                    self.redact_value(&mut field);
+                    (name, field)
+                });
+                *fields = redacted.collect();
+            }
+            _ => {}
+        }
+    }
+
+    pub fn redact_fault(&self, mut fault: Fault) -> Fault {
+        self.redact(&mut fault.failure.message);
+        fault
+    }
+}

@@ -1,0 +1,131 @@
+//! Fills the worker's free slots: when a wake-up comes, when a slot frees, and at each slow poll.
+
+use std::{sync::Arc, time::Duration};
+
+use leasehold_dispatch::{Relay, WakeUps};
+use leasehold_store::{Claim, Lease, Result, reconnect::Pauses};
+use tokio::{task::JoinSet, time::sleep};
+use uuid::Uuid;
+
+use crate::{Worker, run::Run};
+
+/// Larger claims are no faster, and would let one worker take a burst that others could share.
+const MAX_CLAIM: usize = 256;
+/// After the drain, how long tasks get to commit their handover. What is left then is the reaper's.
+const HANDOVER: Duration = Duration::from_secs(3);
+
+struct Claims<'a> {
+    worker: &'a Arc<Worker>,
+    running: JoinSet<()>,
+    /// The one task, if any, that is on its last try.
+    last_try: Option<tokio::task::Id>,
+    /// For each queue, the tenant whose turn came last.
+    turns: Vec<String>,
+    next_queue: usize,
+    /// A claim that got no answer, and so may hold leases.
+    unanswered: Option<Uuid>,
+}
+
+pub(crate) async fn run(worker: &Arc<Worker>, relay: Relay) {
+    let settings = &worker.settings;
+    let turns = vec![String::new(); settings.queues.len()];
+    let mut claims = Claims { worker, running: JoinSet::new(), last_try: None, turns, next_queue: 0, unanswered: None };
+    let mut wake_ups = WakeUps::subscribe(relay, settings.queues.clone());
+    let (mut held, mut outage) = (Vec::new(), None::<Pauses>);
+    while !worker.draining.is_cancelled() {
+        if let Err(error) = claims.fill().await {
+            if outage.is_none() {
+                tracing::warn!("{error}; trying again");
+            }
+            outage.get_or_insert_default().wait().await;
+            continue;
+        }
+        outage = None;
+        let is_full = claims.free_slots() == 0;
+        wake_ups.listen(!is_full);
+        wake_ups.finish(std::mem::take(&mut held), is_full);
+        tokio::select! {
+            () = wake_ups.receive(&mut held) => {}
+            Some(ended) = claims.running.join_next_with_id() => claims.note_end(ended),
+            () = sleep(settings.poll) => {}
+            () = worker.draining.cancelled() => {}
+        }
+    }
+
+    tracing::info!(tasks = claims.running.len(), "stopping: handing tasks over");
+    wake_ups.listen(false);
+    wake_ups.finish(held, true);
+    let pass_on_stragglers = async {
+        loop {
+            let mut held = Vec::new();
+            wake_ups.receive(&mut held).await;
+            wake_ups.finish(held, true);
+        }
+    };
+    let end_drain = async {
+        sleep(settings.drain).await;
+        worker.drained.cancel();
+        sleep(HANDOVER).await;
+    };
+    tokio::select! {
+        () = async { while claims.running.join_next().await.is_some() {} } => {}
+        () = end_drain => tracing::warn!("some tasks could not be handed over; their leases will expire"),
+        () = pass_on_stragglers => {}
+    }
+}
+
+impl Claims<'_> {
+    fn free_slots(&self) -> usize {
+        self.worker.settings.concurrency.saturating_sub(self.running.len())
+    }
+
+    fn note_end(&mut self, ended: Result<(tokio::task::Id, ()), tokio::task::JoinError>) {
+        let id = ended.map_or_else(|panic| panic.id(), |(id, ())| id);
+        self.last_try.take_if(|last_try| *last_try == id);
+    }
+
+    /// Claims from each queue in turn, until the worker is full or every queue has come back empty.
+    async fn fill(&mut self) -> Result<()> {
+        let Worker { store, settings, draining, .. } = &**self.worker;
+        if let Some(claim) = self.unanswered {
+            store.recover_claim(claim).await?.into_iter().for_each(|lease| self.start(lease));
+            self.unanswered = None;
+        }
+        let mut empty_queues = 0;
+        while empty_queues < settings.queues.len() && !draining.is_cancelled() {
+            while let Some(ended) = self.running.try_join_next_with_id() {
+                self.note_end(ended);
+            }
+            if self.free_slots() == 0 {
+                break;
+            }
+            let queue = self.next_queue;
+            self.next_queue = (queue + 1) % settings.queues.len();
+            let claim = Claim {
+                id: *self.unanswered.insert(Uuid::now_v7()),
+                worker: &settings.name,
+                queue: &settings.queues[queue],
+                after_tenant: &self.turns[queue],
+                max_tasks: self.worker.settings.concurrency.saturating_sub(self.running.len()).min(MAX_CLAIM),
+                takes_last_try: self.last_try.is_none(),
+                lease: settings.lease,
+            };
+            let leases = store.claim(&claim).await?;
+            self.unanswered = None;
+            empty_queues = if leases.is_empty() { empty_queues + 1 } else { 0 };
+            if let Some(last) = leases.last().map(|lease| &lease.snapshot().task).filter(|task| !task.last_try) {
+                self.turns[queue] = last.tenant.to_string();
+            }
+            leases.into_iter().for_each(|lease| self.start(lease));
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, lease: Lease) {
+        let is_last_try = lease.snapshot().task.last_try;
+        let id = self.running.spawn(Run::new(self.worker.clone(), lease).until_lease_ends()).id();
+        if is_last_try {
+            self.last_try = Some(id);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Renews all of a worker's leases together, and tells each task's loop how its lease stands.
+
+use std::{
+    collections::HashMap,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use leasehold_domain::id::TaskId;
+use leasehold_store::{Heartbeats, Lease};
+use tokio::{
+    sync::watch,
+    time::{Instant, MissedTickBehavior, sleep_until},
+};
+
+#[derive(Clone, Copy)]
+struct Standing {
+    /// By the monotonic clock. Past it, another worker may have the task.
+    ends: Instant,
+    inbox: i64,
+}
+
+/// One lease as the heartbeats see it. Renewal stops when the last clone is dropped.
+#[derive(Clone)]
+pub(crate) struct Beat(watch::Receiver<Standing>);
+
+impl Beat {
+    pub fn is_live(&self) -> bool {
+        Instant::now() < self.0.borrow().ends
+    }
+
+    /// Returns when the lease has run out without being renewed.
+    pub async fn lapsed(&self) {
+        while self.is_live() {
+            let ends = self.0.borrow().ends;
+            sleep_until(ends).await;
+        }
+    }
+
+    /// Returns when someone else has changed the task, or the lease is known to have ended.
+    pub async fn news_since(&mut self, inbox: i64) {
+        let _ = self.0.wait_for(|standing| standing.inbox > inbox).await;
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Leases(Mutex<HashMap<(TaskId, i64), watch::Sender<Standing>>>);
+
+impl Leases {
+    pub fn watch(&self, lease: &Lease) -> Beat {
+        let snapshot = lease.snapshot();
+        let standing = Standing { ends: snapshot.lease_ends.unwrap_or_else(Instant::now), inbox: snapshot.task.inbox };
+        let (sender, receiver) = watch::channel(standing);
+        self.held().insert((snapshot.task.id, lease.epoch()), sender);
+        Beat(receiver)
+    }
+
+    pub async fn keep_alive(&self, heartbeats: Heartbeats) {
+        let mut ticks = tokio::time::interval(heartbeats.interval());
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        loop {
+            ticks.tick().await;
+            self.held().retain(|_, standing| !standing.is_closed());
+            let asked: Vec<_> = self.held().keys().copied().collect();
+            if asked.is_empty() {
+                continue;
+            }
+            let renewals = match heartbeats.renew(&asked).await {
+                Ok(renewals) => renewals,
+                Err(error) => {
+                    tracing::warn!("{error}");
+                    continue;
+                }
+            };
+            let renewals: HashMap<_, _> =
+                renewals.into_iter().map(|renewal| ((renewal.task, renewal.epoch), renewal)).collect();
+            let mut held = self.held();
+            for lease in asked {
+                match (renewals.get(&lease), held.get(&lease)) {
+                    // Only news wakes the task. A later end is read when the earlier one comes.
+                    (Some(renewal), Some(standing)) => {
+                        let new = Standing { ends: renewal.ends, inbox: renewal.inbox };
+                        standing.send_if_modified(|old| std::mem::replace(old, new).inbox != new.inbox);
+                    }
+                    _ => drop(held.remove(&lease)),
+                }
+            }
+        }
+    }
+
+    fn held(&self) -> MutexGuard<'_, HashMap<(TaskId, i64), watch::Sender<Standing>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,141 @@
+//! The loop that makes a language model a planner. The three APIs share it, and differ only in their [`wire::Wire`].
+//!
+//! The log holds the tool list of step 1 and each of the model's replies, as the provider sent it. Results stay in the
+//! calls' own rows, and the conversation is put together from both for every request.
+
+mod anthropic;
+mod chat;
+mod context;
+mod conversation;
+mod exchange;
+mod offers;
+mod responses;
+mod turn;
+mod wire;
+
+use leasehold_domain::{
+    definition::model::Model,
+    fault::{Fault, FaultKind},
+    history::History,
+    id::Name,
+    json,
+    protocol::{Action, Decision, Request, Spent},
+};
+use leasehold_outbound::secrets::Secrets;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tracing::Instrument;
+
+use self::{
+    context::Window,
+    conversation::Conversation,
+    exchange::Refused,
+    offers::Offer,
+    turn::Turn,
+    wire::{Reply, Stop},
+};
+use crate::job::Job;
+
+/// An entry of the task's log.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Entry {
+    Offers(Vec<Offer>),
+    Turn(Turn),
+}
+
+impl Entry {
+    fn read(entry: &Value) -> Option<Self> {
+        Self::deserialize(entry).ok()
+    }
+}
+
+pub(super) async fn decide(
+    job: &Job,
+    name: &Name,
+    request: &Request<'_>,
+    history: &History,
+    secrets: &mut Secrets,
+) -> Result<Decision, Fault> {
+    let retired = || Fault::permanent("unknown_model", format!("the model `{name}` is no longer defined"));
+    let (_, model) = job.snapshot.catalog.model(name).ok_or_else(retired)?;
+    let mut log = Vec::new();
+    let offers = match history.log().next().and_then(Entry::read) {
+        Some(Entry::Offers(offers)) => offers,
+        _ => {
+            let offers = offers::list(job, request);
+            log.push(json::to_value(&Entry::Offers(offers.clone())));
+            offers
+        }
+    };
+    let mut conversation = match Conversation::recall(job, request, history, &offers, model.api)? {
+        Ok(conversation) => conversation,
+        Err(deferred) => return Ok(Decision::new(deferred)),
+    };
+
+    let before = Window::deserialize(request.state).unwrap_or_default();
+    let mut window = before;
+    let span = tracing::info_span!("chat", step = request.step, gen_ai.request.model = model.name);
+    let reply = ask(job, model, request, &mut conversation, &mut window, secrets).instrument(span).await?;
+    let usage = Some(reply.tokens.map_or(Spent::default(), |tokens| Spent {
+        input_tokens: tokens.input(),
+        output_tokens: tokens.output,
+        cost: model.cost(tokens),
+    }));
+
+    let mut summary = None;
+    let action = match reply.stop {
+        Stop::Cut => {
+            Action::invalid("reply_cut", "your reply was cut off at the length limit and has been dropped; be briefer")
+        }
+        Stop::Refused(reason) => Action::Refuse { reason },
+        Stop::Complete | Stop::Paused => {
+            let turn = Turn::mend(
+                model.api,
+                reply.message,
+                reply.stop == Stop::Paused,
+                request.step,
+                &conversation.call_ids(),
+            );
+            let text = turn.text();
+            let action = turn.first_action(&offers, job.agent());
+            summary = Some(json::cut(&text, 500).into_owned()).filter(|text| !text.is_empty());
+            // Providers refuse a history that holds an empty reply.
+            log.extend((!turn.is_empty()).then(|| json::to_value(&Entry::Turn(turn))));
+            action
+        }
+    };
+    let state = (window != before).then(|| json::to_value(&window));
+    let shortened = window.shortens_more_than(&before);
+    Ok(Decision { action, state, log_append: Some(log), summary, usage, shortened })
+}
+
+/// Sends the conversation, shortening it for as long as it does not fit.
+async fn ask(
+    job: &Job,
+    model: &Model,
+    request: &Request<'_>,
+    conversation: &mut Conversation<'_>,
+    window: &mut Window,
+    secrets: &mut Secrets,
+) -> Result<Reply, Fault> {
+    loop {
+        let body = window.fit(model, conversation).ok_or_else(|| {
+            Fault::new(
+                FaultKind::ContextFull,
+                "context_full",
+                "the model's context is full, even with every result shortened",
+            )
+        })?;
+        let bytes = body.len();
+        match exchange::post(job, model, request, body, secrets).await {
+            Ok(reply) => {
+                window.calibrate(model, bytes, reply.tokens);
+                return Ok(reply);
+            }
+            Err(Refused::TooLong) => window.overflowed(bytes),
+            Err(Refused::StaleReasoning(_)) if window.drop_stale_reasoning(conversation) => {}
+            Err(Refused::StaleReasoning(fault) | Refused::Fault(fault)) => return Err(fault),
+        }
+    }
+}

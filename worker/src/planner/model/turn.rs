@@ -1,0 +1,171 @@
+//! One reply of the model: made safe to send back, and turned into the actions that it asks for.
+
+use std::collections::{BTreeMap, HashSet};
+
+use leasehold_domain::{
+    definition::{
+        agent::{Agent, ModelAction},
+        model::ModelApi,
+    },
+    json,
+    protocol::{Action, ChildRequest, Proposal, no_arguments},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{
+    offers::{Offer, Route, fit_name, is_fit_name},
+    wire::{self, CallShape, field, items},
+};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Turn {
+    pub api: ModelApi,
+    pub message: Value,
+    /// By the call's position: the start of arguments that were no JSON object, and stand as `{}` in the message.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    broken: BTreeMap<usize, String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_paused: bool,
+}
+
+pub(super) struct ModelCall {
+    pub id: String,
+    pub name: String,
+    /// A string if they were broken.
+    arguments: Value,
+}
+
+/// A reply may ask for several kinds of thing at once, and a step does one. Each group takes a step, in this order:
+/// all the tool calls, all the spawns, then each other action.
+pub(super) struct Agenda {
+    /// Each action, with the positions of the calls that it answers.
+    pub groups: Vec<(Action, Vec<usize>)>,
+    /// The calls that nothing is done for, and why.
+    pub skipped: Vec<(usize, &'static str)>,
+}
+
+impl CallShape {
+    fn is_call(&self, item: &Value) -> bool {
+        self.kind.is_none_or(|kind| item["type"] == kind)
+    }
+}
+
+fn parse_arguments(written: &Value) -> Option<Value> {
+    let arguments = match written {
+        Value::Null => no_arguments(),
+        Value::String(text) if text.trim().is_empty() => no_arguments(),
+        Value::String(text) => json::parse(text.as_bytes()).ok()?,
+        other => other.clone(),
+    };
+    arguments.is_object().then_some(arguments)
+}
+
+impl Turn {
+    /// Replaces only what a provider would refuse to be sent back: a missing, odd or repeated id, an impossible
+    /// name, arguments that are no object.
+    pub fn mend(api: ModelApi, mut message: Value, is_paused: bool, step: u32, earlier_ids: &HashSet<&str>) -> Self {
+        let shape = wire::of(api).call_shape();
+        let (mut broken, mut ids) = (BTreeMap::new(), HashSet::new());
+        let calls = message.pointer_mut(shape.list).and_then(Value::as_array_mut).into_iter().flatten();
+        for (position, call) in calls.filter(|item| shape.is_call(item)).enumerate() {
+            let id = field(call, shape.id);
+            if !id.as_str().is_some_and(|id| is_fit_name(id) && !earlier_ids.contains(id) && ids.insert(id.to_owned()))
+            {
+                *id = format!("call_leasehold_{step}_{position}").into();
+            }
+            let call = if let Some(inner) = shape.inner { field(call, inner) } else { call };
+            *field(call, "name") = fit_name(call["name"].as_str().unwrap_or_default()).into();
+            let written = field(call, shape.arguments);
+            let arguments = parse_arguments(written).unwrap_or_else(|| {
+                broken.insert(position, json::cut(&json::text(written), 1000).into_owned());
+                no_arguments()
+            });
+            let is_sound_text =
+                written.as_str().is_some_and(|text| serde_json::from_str::<serde_json::Map<_, _>>(text).is_ok());
+            if !shape.arguments_are_text {
+                *written = arguments;
+            } else if !is_sound_text || broken.contains_key(&position) {
+                *written = arguments.to_string().into();
+            }
+        }
+        Self { api, message, broken, is_paused }
+    }
+
+    pub fn text(&self) -> String {
+        wire::of(self.api).text(&self.message)
+    }
+
+    pub fn calls(&self) -> Vec<ModelCall> {
+        let shape = wire::of(self.api).call_shape();
+        let calls = self.message.pointer(shape.list).map_or(&[][..], items).iter().filter(|item| shape.is_call(item));
+        let read = |(position, call): (usize, &Value)| {
+            let inner = shape.inner.map_or(call, |inner| &call[inner]);
+            let broken = self.broken.get(&position).map(|text| text.as_str().into());
+            let arguments = broken.or_else(|| parse_arguments(&inner[shape.arguments])).unwrap_or_default();
+            ModelCall { id: json::text(&call[shape.id]).into(), name: json::text(&inner["name"]).into(), arguments }
+        };
+        calls.enumerate().map(read).collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.calls().is_empty() && self.text().is_empty() && (!self.is_paused || items(&self.message).is_empty())
+    }
+
+    pub fn first_action(&self, offers: &[Offer], agent: &Agent) -> Action {
+        let Agenda { groups, skipped } = Agenda::of(&self.calls(), offers);
+        match (groups.into_iter().next(), skipped.first()) {
+            (Some((action, _)), _) => action,
+            (None, Some((_, why))) => Action::invalid("invalid_action", why),
+            _ if self.is_empty() => {
+                Action::invalid("empty_reply", "your reply was empty; call a tool or give your answer")
+            }
+            _ if self.is_paused => Action::Continue,
+            _ => Action::Finish { output: output_of(self.text(), agent) },
+        }
+    }
+}
+
+/// A reply in plain text is the output. Under a schema that text does not fit, it is read as JSON, fenced or not.
+fn output_of(text: String, agent: &Agent) -> Value {
+    let bare = text.trim_start_matches("```json").trim_matches('`');
+    let parsed = agent.output_schema.as_ref().and_then(|schema| Some((schema, json::parse(bare.as_bytes()).ok()?)));
+    let text = Value::String(text);
+    parsed
+        .filter(|(schema, parsed)| schema.check(parsed).is_ok() || schema.check(&text).is_err())
+        .map_or(text, |(_, parsed)| parsed)
+}
+
+impl Agenda {
+    pub fn of(calls: &[ModelCall], offers: &[Offer]) -> Self {
+        let (mut tools, mut spawns) = ((Vec::new(), Vec::new()), (Vec::new(), Vec::new()));
+        let (mut actions, mut skipped) = (Vec::new(), Vec::new());
+        for (position, call) in calls.iter().enumerate() {
+            let offer = offers.iter().find(|offer| offer.name == call.name);
+            let wrapped = offer.and_then(|offer| call.arguments.get(offer.wrapped_in.as_ref()?));
+            let value = wrapped.unwrap_or(&call.arguments).clone();
+            match offer.map_or(&Route::Tool(call.name.clone()), |offer| &offer.route) {
+                // An unknown tool and broken arguments go to the gate too, so that they are on the record.
+                Route::Tool(tool) => tools.extend([(Proposal::new(tool, value), position)]),
+                _ if !call.arguments.is_object() => skipped.push((position, "the arguments must be a JSON object")),
+                Route::Spawn(agent) => spawns.extend([(ChildRequest { agent: agent.clone(), input: value }, position)]),
+                Route::Action(ModelAction::Finish | ModelAction::Refuse | ModelAction::Handoff) if calls.len() > 1 => {
+                    skipped.push((
+                        position,
+                        "this ends the task, so call it alone, after you have seen your other calls' results",
+                    ));
+                }
+                Route::Action(ModelAction::Finish) => actions.push((Action::Finish { output: value }, vec![position])),
+                Route::Action(action) => {
+                    let mut fields = value;
+                    fields["type"] = action.as_str().into();
+                    actions.push((Action::from_value(&fields), vec![position]));
+                }
+            }
+        }
+        let tools = (Action::CallTools { calls: tools.0 }, tools.1);
+        let spawns = (Action::Spawn { children: spawns.0, max_parallel: None }, spawns.1);
+        let groups = [tools, spawns].into_iter().filter(|(_, positions)| !positions.is_empty()).chain(actions);
+        Self { groups: groups.collect(), skipped }
+    }
+}

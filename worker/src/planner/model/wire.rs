@@ -1,0 +1,127 @@
+//! What a model API's format must provide, and the terms that all of them are translated to.
+
+use leasehold_domain::definition::model::{Model, ModelApi, Tokens};
+use serde_json::Value;
+
+use super::{anthropic::Anthropic, chat::Chat, conversation::Conversation, responses::Responses};
+
+pub(super) trait Wire: Sync {
+    /// The provider's own base URL, and the path below a base URL.
+    fn address(&self) -> (&'static str, &'static str);
+
+    fn headers(&self, api_key: Option<String>) -> Vec<(String, String)> {
+        api_key
+            .iter()
+            .map(|key| ("authorization".into(), format!("Bearer {}", key.trim_start_matches("Bearer "))))
+            .collect()
+    }
+
+    /// Fills in a request that so far holds the model's name, its `params` and `stream`.
+    fn request(&self, body: &mut Value, conversation: &Conversation);
+
+    /// Adds a streamed event to `reply`, which ends up shaped like a reply that was not streamed.
+    fn absorb(&self, reply: &mut Value, event: &Value) -> Streamed;
+
+    /// Nothing if the body is not a whole reply.
+    fn read(&self, body: Value) -> Option<Reply>;
+
+    /// What a message says to its reader. Never its reasoning.
+    fn text(&self, message: &Value) -> String;
+
+    fn call_shape(&self) -> CallShape;
+}
+
+pub(super) fn of(api: ModelApi) -> &'static dyn Wire {
+    match api {
+        ModelApi::OpenaiChat => &Chat,
+        ModelApi::OpenaiResponses => &Responses,
+        ModelApi::Anthropic => &Anthropic,
+    }
+}
+
+#[derive(PartialEq)]
+pub(super) enum Streamed {
+    Progress,
+    /// Shows that the connection is open, and nothing about the reply.
+    Ping,
+    Done,
+    Error,
+}
+
+pub(super) struct Reply {
+    /// The assistant's part, in the provider's format and with every field that it came with.
+    pub message: Value,
+    pub stop: Stop,
+    pub tokens: Option<Tokens>,
+}
+
+#[derive(PartialEq)]
+pub(super) enum Stop {
+    Complete,
+    /// Stopped at a length limit, so even a call that looks whole may not be.
+    Cut,
+    Refused(String),
+    /// To be sent back as it is, for the model to go on.
+    Paused,
+}
+
+/// Where a format keeps the calls in a message.
+pub(super) struct CallShape {
+    /// A JSON pointer to the list that holds them.
+    pub list: &'static str,
+    /// The `type` of a call, when the list holds other things too.
+    pub kind: Option<&'static str>,
+    pub id: &'static str,
+    /// The field that holds `name` and the arguments, when the call itself does not.
+    pub inner: Option<&'static str>,
+    pub arguments: &'static str,
+    pub arguments_are_text: bool,
+}
+
+/// The most tokens that the definition lets a reply have, under whichever name its API gives that.
+pub(super) fn max_output_tokens(model: &Model) -> Option<u64> {
+    ["max_tokens", "max_completion_tokens", "max_output_tokens"]
+        .iter()
+        .find_map(|name| model.params.get(*name)?.as_u64())
+}
+
+pub(super) fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn count(number: &Value) -> u64 {
+    number.as_u64().unwrap_or(0)
+}
+
+/// Both of OpenAI's formats include the cached tokens in their input count.
+pub(super) fn openai_tokens(usage: &Value, input: &str, output: &str) -> Option<Tokens> {
+    let details = &usage[format!("{input}_details")];
+    let (cached_input, cache_write) = (count(&details["cached_tokens"]), count(&details["cache_write_tokens"]));
+    let fresh_input = usage[input].as_u64()?.saturating_sub(cached_input).saturating_sub(cache_write);
+    Some(Tokens { fresh_input, cached_input, cache_write, output: count(&usage[output]) })
+}
+
+/// Adds streamed text to a field.
+pub(super) fn append(field: &mut Value, more: &Value) {
+    match (field, more) {
+        (Value::String(text), Value::String(more)) => text.push_str(more),
+        (field, Value::String(_)) => *field = more.clone(),
+        _ => {}
+    }
+}
+
+/// The field of an object, made if need be. Indexing would panic on a reply that has a list or a number there.
+pub(super) fn field<'a>(object: &'a mut Value, name: &str) -> &'a mut Value {
+    if !object.is_object() {
+        *object = serde_json::Map::new().into();
+    }
+    &mut object[name]
+}
+
+/// The list in a value, made if need be.
+pub(super) fn list(value: &mut Value) -> &mut Vec<Value> {
+    if !value.is_array() {
+        *value = Value::Array(Vec::new());
+    }
+    value.as_array_mut().expect("just made a list")
+}

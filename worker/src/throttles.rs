@@ -1,0 +1,71 @@
+//! The slots of fleet-wide throttles that one lease holds.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use leasehold_domain::{definition::pacing::Throttle, engine::Work, id::TaskId, task::Delay};
+use leasehold_store::{Admission, Lease, Result, Store, reconnect::Pauses};
+use uuid::Uuid;
+
+use crate::run::persist;
+
+#[derive(Clone)]
+pub(crate) struct Slots {
+    store: Store,
+    task: TaskId,
+    epoch: i64,
+    /// Each throttle's name, with the work that uses the slot; none for one that the task holds as a whole.
+    held: Arc<Mutex<Vec<(String, Option<Work>)>>>,
+}
+
+impl Slots {
+    pub fn new(store: Store, lease: &Lease) -> Self {
+        Self { store, task: lease.snapshot().task.id, epoch: lease.epoch(), held: Arc::default() }
+    }
+
+    /// Returns when the work may start, or at once with the delay that it must park for.
+    pub async fn take(&self, work: Option<Work>, throttle: &Throttle) -> Result<Option<Delay>> {
+        // Noted before asking, since the job may be aborted between the commit and its reply.
+        let slot = (throttle.name.clone(), work);
+        self.held().extend(throttle.slots.map(|_| slot.clone()));
+        match persist!(self.store.ask_throttle(throttle, self.holder(work), self.task, self.epoch))? {
+            Admission::After(pause) => {
+                tokio::time::sleep(pause).await;
+                Ok(None)
+            }
+            Admission::Later(delay) => {
+                self.held().retain(|held| *held != slot);
+                Ok(Some(delay))
+            }
+        }
+    }
+
+    /// Frees the slots of work that has ended. A write keeps the slot of its dispatch while it is being sent.
+    pub async fn free_unless(&self, wanted: &[Work]) -> Result<()> {
+        let is_wanted = |work: Work| {
+            wanted.contains(&work) || matches!(work, Work::Dispatch(call) if wanted.contains(&Work::Send(call)))
+        };
+        let ended: Vec<_> = self.held().extract_if(.., |(_, work)| work.is_some_and(|work| !is_wanted(work))).collect();
+        for (name, work) in ended {
+            persist!(self.store.free_slot(&name, self.holder(work), self.epoch))?;
+        }
+        Ok(())
+    }
+
+    /// The lease has ended, and its slots with it. This only wakes the next in line sooner than a reaper would.
+    pub async fn free_all(&self) {
+        let all = std::mem::take(&mut *self.held());
+        for (name, work) in all {
+            if let Err(error) = self.store.free_slot(&name, self.holder(work), self.epoch).await {
+                tracing::debug!("{error}");
+            }
+        }
+    }
+
+    fn holder(&self, work: Option<Work>) -> Uuid {
+        work.and_then(Work::call).map_or(self.task.0, |call| call.0)
+    }
+
+    fn held(&self) -> MutexGuard<'_, Vec<(String, Option<Work>)>> {
+        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,121 @@
+//! Tools that are ordinary HTTP endpoints, and lookups of uncertain writes.
+
+use leasehold_domain::{
+    call::Call,
+    definition::{
+        http::{HttpTool, Lookup},
+        shaping::Shaping,
+        tool::Tool,
+    },
+    fault::{Attempt, Failure, Fault, Finding},
+    gate::CallScope,
+};
+use leasehold_outbound::{http, secrets::Secrets};
+use reqwest::{Method, Request, StatusCode};
+use serde_json::{Value, json};
+
+use super::{
+    accepted,
+    reply::{Reply, gist},
+};
+use crate::job::Job;
+
+fn unbuildable(problem: String) -> Fault {
+    Fault::permanent("invalid_request", problem)
+}
+
+fn identity(job: &Job, call: &Call) -> Vec<(String, String)> {
+    let mut headers = job.identity();
+    headers.push(("leasehold-call".into(), call.id.to_string()));
+    headers
+}
+
+pub(super) async fn call(
+    job: &Job,
+    call: &Call,
+    tool: &Tool,
+    transport: &HttpTool,
+    secrets: &mut Secrets,
+) -> Result<Attempt, Fault> {
+    let scope = CallScope::new(&job.snapshot.task, call);
+    let scope = scope.variables();
+    let planned = transport.request(call.is_write(), &scope).map_err(unbuildable)?;
+    let method = planned.method.to_string().parse().map_err(|_| unbuildable("not a method".into()))?;
+    let mut request = Request::new(method, planned.url);
+
+    let mut headers: Vec<_> =
+        planned.body.iter().map(|(media_type, _)| ("content-type".into(), (*media_type).into())).collect();
+    headers.extend(secrets.fill(&transport.headers, &scope).await?);
+    headers.extend(identity(job, call));
+    headers.extend(call.idempotency_key().map(|key| ("idempotency-key".into(), key.into())));
+    let body = planned.body.map(|(_, body)| body);
+    let signed = body.as_deref().unwrap_or_default().as_bytes();
+    headers.extend(job.signature(secrets, tool.signing_secret.as_ref(), &call.id.to_string(), signed).await?);
+    *request.body_mut() = body.map(Into::into);
+
+    let exchange = async {
+        job.check_lease()?;
+        let response = job.worker.http.send(request, headers).await?;
+        let (status, retry_after) = (response.status(), http::retry_after(response.headers(), job.snapshot.now()));
+        Ok((status, retry_after, Reply::read(response, &tool.result).await?))
+    };
+    let (status, retry_after, reply) = http::within(tool.timeout, exchange).await?;
+    if status.is_success() {
+        let as_attempt = if status == StatusCode::MULTI_STATUS { Attempt::Partial } else { Attempt::Succeeded };
+        return accepted(call, tool, reply, secrets, as_attempt);
+    }
+    let said = reply.into_stored(&tool.result, secrets);
+    let (status_code, message) = (status.as_u16(), format!("HTTP {} {}", status.as_u16(), gist(&said)));
+    match http::passing_fault(status_code, &gist(&said), retry_after) {
+        Some(fault) => Err(fault),
+        // "See other" is also how a server says that it has done what was asked.
+        None if status.is_redirection() && call.is_write() => Err(Fault::uncertain("redirected", message)),
+        None => Ok(Attempt::Refused(Failure::new(&format!("http_{status_code}"), message.trim_end()), said)),
+    }
+}
+
+pub(super) async fn look_up(
+    job: &Job,
+    call: &Call,
+    tool: &Tool,
+    lookup: &Lookup,
+    secrets: &mut Secrets,
+) -> Result<Finding, Fault> {
+    let scope = CallScope::new(&job.snapshot.task, call);
+    let scope = scope.variables();
+    let url = lookup.url.fill(&scope).map_err(unbuildable)?;
+    let mut headers = Vec::new();
+    if let Some(own) =
+        tool.http.as_ref().filter(|own| own.url.fill(&scope).is_ok_and(|own| own.origin() == url.origin()))
+    {
+        headers.extend(secrets.fill(&own.headers, &scope).await?);
+    }
+    headers.extend(secrets.fill(&lookup.headers, &scope).await?);
+    headers.extend(identity(job, call));
+    headers.extend(job.signature(secrets, tool.signing_secret.as_ref(), &call.id.to_string(), b"").await?);
+
+    // The rules may read fields that the receipt does not keep.
+    let unshaped = Shaping { max_bytes: tool.result.max_bytes.max(1 << 20), ..Shaping::default() };
+    let exchange = async {
+        let response = job.worker.http.send(Request::new(Method::GET, url), headers).await?;
+        Ok((response.status().as_u16(), Reply::read(response, &unshaped).await?))
+    };
+    let (status, reply) = http::within(tool.timeout, exchange).await?;
+    let Reply::Whole(body) = reply else {
+        return Ok(Finding::Nothing(format!("HTTP {status} with a reply that is too large")));
+    };
+    let shape = |value: &Value| Reply::from_value(value, &tool.result).into_stored(&tool.result, secrets);
+    let response = json!({"status": status, "body": body});
+    let scope = [scope, vec![("response", &response)]].concat();
+    Ok(match lookup.found.holds(&scope) {
+        // The write is found even if its receipt cannot be picked out.
+        Ok(true) => {
+            Finding::Found(shape(&lookup.result.as_ref().and_then(|rule| rule.evaluate(&scope).ok()).unwrap_or(body)))
+        }
+        Ok(false) => Finding::Nothing(format!("HTTP {status} {}", gist(&shape(&body))).trim_end().into()),
+        // The rule's own error may quote fields that are to be hidden.
+        Err(_) => {
+            Finding::Nothing(format!("HTTP {status}, on which `{}` could not be evaluated", lookup.found.source()))
+        }
+    })
+}

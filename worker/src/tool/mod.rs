@@ -1,0 +1,58 @@
+//! Carries out calls, over HTTP or MCP. Reads and writes take the same path; the engine decides what an outcome means.
+
+mod http;
+mod keep;
+pub(crate) mod mcp;
+mod reply;
+
+use leasehold_domain::{
+    call::Call,
+    definition::tool::Tool,
+    fault::{Attempt, Failure, Fault, Finding},
+    id::CallId,
+};
+use leasehold_outbound::secrets::Secrets;
+use serde_json::Value;
+use tracing::Instrument;
+
+use self::reply::Reply;
+use crate::job::Job;
+
+pub(crate) async fn attempt(job: &Job, id: CallId) -> Attempt {
+    let ((call, tool), mut secrets) = (job.call(id), job.secrets());
+    let span =
+        tracing::info_span!("execute_tool", step = call.step, gen_ai.tool.name = call.tool, gen_ai.tool.call.id = %id);
+    let attempted = match (&tool.http, &tool.mcp) {
+        (Some(transport), _) => http::call(job, call, tool, transport, &mut secrets).instrument(span).await,
+        (None, Some(transport)) => mcp::call(job, call, tool, transport, &mut secrets).instrument(span).await,
+        (None, None) => Err(Fault::permanent("no_transport", "the tool has neither `http` nor `mcp`")),
+    };
+    attempted.unwrap_or_else(|fault| Attempt::Faulted(secrets.redact_fault(fault)))
+}
+
+pub(crate) async fn look_up(job: &Job, id: CallId) -> Finding {
+    let ((call, tool), mut secrets) = (job.call(id), job.secrets());
+    let Some(lookup) = &tool.lookup else { return Finding::Nothing("the tool has no lookup".into()) };
+    let found = http::look_up(job, call, tool, lookup, &mut secrets).await;
+    found.unwrap_or_else(|fault| {
+        Finding::Nothing(format!("the lookup failed: {}", secrets.redact_fault(fault).failure.message))
+    })
+}
+
+/// A reply that says "done". If it does not fit the schema, a write may or may not be.
+fn accepted(
+    call: &Call,
+    tool: &Tool,
+    reply: Reply,
+    secrets: &Secrets,
+    as_attempt: fn(Value) -> Attempt,
+) -> Result<Attempt, Fault> {
+    match reply
+        .check(&tool.result)
+        .map_err(|problem| format!("the reply does not fit the tool's `result.schema`: {problem}"))
+    {
+        Ok(()) => Ok(as_attempt(reply.into_stored(&tool.result, secrets))),
+        Err(message) if call.is_write() => Err(Fault::uncertain("invalid_result", message)),
+        Err(message) => Ok(Attempt::Refused(Failure::new("invalid_result", message), Value::Null)),
+    }
+}

@@ -1,0 +1,112 @@
+//! Reads a tool's reply within its cap, and shapes it before anything is stored.
+
+use std::io::{self, Read};
+
+use futures::TryStreamExt;
+use leasehold_domain::{definition::shaping::Shaping, fault::Fault, json};
+use leasehold_outbound::{http, secrets::Secrets};
+use serde_json::{Value, json};
+use tokio_util::{
+    io::{StreamReader, SyncIoBridge},
+    sync::CancellationToken,
+};
+
+use super::keep;
+
+/// Read beyond the cap, so that a secret which straddles the cut is still recognised.
+const SLACK_BYTES: usize = 8 << 10;
+
+pub(super) enum Reply {
+    /// With `keep` applied, but not yet `mask`.
+    Whole(Value),
+    /// The start of one that is too large.
+    Excerpt(String),
+    /// It has fields to hide, but could not be taken apart.
+    Withheld,
+}
+
+impl Reply {
+    pub async fn read(mut response: reqwest::Response, shaping: &Shaping) -> Result<Self, Fault> {
+        let start = http::read_up_to(&mut response, shaping.max_bytes + SLACK_BYTES).await?;
+        let Some(paths) = shaping.keep.clone().filter(|_| start.len() > shaping.max_bytes + SLACK_BYTES) else {
+            return Ok(Self::from_bytes(&start, shaping));
+        };
+        // The parser blocks, so it gets a thread. The guard ends its input if this future is dropped at a timeout.
+        let abandoned = CancellationToken::new();
+        let _guard = abandoned.clone().drop_guard();
+        let rest = futures::StreamExt::take_until(
+            response.bytes_stream().map_err(io::Error::other),
+            abandoned.cancelled_owned(),
+        );
+        let reader =
+            io::BufReader::new(io::Cursor::new(start).chain(SyncIoBridge::new(StreamReader::new(Box::pin(rest)))));
+        let max_bytes = shaping.max_bytes;
+        match tokio::task::spawn_blocking(move || keep::pick(reader, &paths, max_bytes)).await {
+            Ok(Ok(picked)) => Ok(picked.map_or(Self::Withheld, Self::Whole)),
+            _ => Err(Fault::uncertain("connection_broken", "the reply broke off")),
+        }
+    }
+
+    pub fn from_value(value: &Value, shaping: &Shaping) -> Self {
+        match value {
+            Value::String(text) => Self::from_text(text, shaping),
+            other => Self::from_bytes(other.to_string().as_bytes(), shaping),
+        }
+    }
+
+    fn from_bytes(bytes: &[u8], shaping: &Shaping) -> Self {
+        if bytes.trim_ascii().is_empty() {
+            return Self::Whole(Value::Null);
+        }
+        let parsed = match &shaping.keep {
+            Some(paths) => {
+                let text = json::repair(bytes);
+                keep::pick(text.trim_start_matches('\u{feff}').as_bytes(), paths, shaping.max_bytes).ok().flatten()
+            }
+            None => (bytes.len() <= shaping.max_bytes).then(|| json::parse(bytes).ok()).flatten(),
+        };
+        parsed.map_or_else(|| Self::from_text(&String::from_utf8_lossy(bytes), shaping), Self::Whole)
+    }
+
+    fn from_text(text: &str, shaping: &Shaping) -> Self {
+        match () {
+            () if shaping.hides_fields() => Self::Withheld,
+            () if text.len() <= shaping.max_bytes => Self::Whole(text.into()),
+            () => Self::Excerpt(text[..text.floor_char_boundary(shaping.max_bytes + SLACK_BYTES)].into()),
+        }
+    }
+
+    pub fn check(&self, shaping: &Shaping) -> Result<(), String> {
+        match (&shaping.schema, self) {
+            (None, _) => Ok(()),
+            (Some(schema), Self::Whole(value)) => schema.check_privately(value),
+            (Some(_), _) => Err(format!("it is not JSON of up to {} bytes", shaping.max_bytes)),
+        }
+    }
+
+    pub fn into_stored(self, shaping: &Shaping, secrets: &Secrets) -> Value {
+        match self {
+            Self::Whole(mut value) => {
+                shaping.apply_mask(&mut value);
+                secrets.redact_value(&mut value);
+                value
+            }
+            Self::Excerpt(mut text) => {
+                secrets.redact(&mut text);
+                json!({"truncated": true, "excerpt": json::cut(&text, shaping.max_bytes)})
+            }
+            Self::Withheld => {
+                let why = format!(
+                    "the reply is not JSON of up to {} bytes, so its hidden fields could not be removed",
+                    shaping.max_bytes
+                );
+                json!({"truncated": true, "withheld": why})
+            }
+        }
+    }
+}
+
+/// A stored reply in a few words, for an error message.
+pub(super) fn gist(stored: &Value) -> String {
+    if stored.is_null() { String::new() } else { json::cut(&json::text(stored), 500).into_owned() }
+}
