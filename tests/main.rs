@@ -1,0 +1,38 @@
+//! End-to-end tests, on real Postgres, real RabbitMQ and real processes. Run them with `scripts/test`.
+#![allow(clippy::unwrap_used)]
+
+mod approvals;
+mod broker;
+mod children;
+mod commands;
+mod compensation;
+mod database;
+mod fairness;
+mod gate;
+mod intake;
+mod layout;
+mod leases;
+mod limits;
+mod mcp;
+mod models;
+mod protocol;
+mod repeats;
+mod results;
+mod rig;
+mod schedules;
+mod tenants;
+mod uncertain;
+mod waits;
+mod workflows;
+
+/// The definitions that most tests start from.
+const BASICS: &str = "
+tools:
+  read: {risk: R0, http: {url: WORLD/read}, retry: {initial: 50ms, max_attempts: 3}}
+  write: {risk: R2, permission: use, http: {url: WORLD/write}, retry: {initial: 50ms, max_attempts: 3}}
+  auto: {risk: R2, http: {url: WORLD/auto}, approval: {auto: true}}
+  pay: {risk: R3, permission: use, http: {url: WORLD/pay}, allow: args.cents <= 500, approval: {permission: approve, impact: 'Pays ${{ args.cents }}.'}}
+  wipe: {risk: R4}
+agents:
+  script: {planner: {http: {url: WORLD/script}}, tools: [read, write, auto, pay, wipe], spawns: [script], retry: {initial: 50ms, max_attempts: 3}}
+";

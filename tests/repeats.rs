@@ -1,0 +1,95 @@
+//! The same write is made once: within a task, across its forks, and across tasks under a business key.
+
+use crate::{BASICS, rig::*};
+
+async fn define(rig: &Rig, more: &str) {
+    rig.apply(&format!("tools: {{auto: {{risk: R2, http: {{url: WORLD/auto}}, approval: {{auto: true}}, {more}}}}}"))
+        .await;
+}
+
+fn refund(order: u32, cents: u32) -> Value {
+    call("auto", json!({"order": order, "cents": cents}))
+}
+
+#[tokio::test]
+async fn proposing_a_write_again_returns_its_result() {
+    let rig = Rig::new(BASICS).await;
+    let _worker = rig.worker("--slice 0s").await;
+    let (same, reordered) = (json!({"a": 1, "b": 2}), json!({"b": 2, "a": 1}));
+    let script =
+        [calls([("auto", same.clone()), ("auto", same)]), call("auto", reordered), call("auto", json!({"a": 2}))];
+    let observed = rig.ada.output(&rig.ada.script(script.clone()).await).await;
+    assert_eq!(pluck(&observed, "/deduplicated"), json!([false, true, true, false]));
+    assert_eq!((pluck(&observed, "/result/id"), rig.world.count("auto")), (json!([1, 1, 1, 2]), 2));
+
+    define(&rig, "repeatable: true").await;
+    rig.ada.output(&rig.ada.script(script).await).await;
+    assert_eq!(rig.world.count("auto"), 2 + 4);
+    rig.check().await;
+}
+
+#[tokio::test]
+async fn a_fork_goes_on_from_a_step_and_repeats_no_write() {
+    let rig = Rig::new(BASICS).await;
+    let _worker = rig.worker("").await;
+    let id = rig.ada.script([call("read", json!({})), refund(1, 1), call("read", json!({"n": 2})), refund(2, 1)]).await;
+    let original = rig.ada.output(&id).await;
+    let fork = async |id: &str, step| rig.ada.post(&format!("/v1/tasks/{id}/fork"), json!({"step": step})).await;
+    fork(&id, 7).await.refused(422, "invalid_step");
+
+    let first = fork(&id, 3).await.expect(202);
+    assert_eq!(first["origin"], json!({"type": "fork", "task_id": id, "step": 3}));
+    let observed = rig.ada.output(text(&first["id"])).await;
+    assert_eq!((&observed[0], pluck(&observed, "/result/id")), (&original[0], json!([1, 1, 3, 2])));
+    let second = fork(text(&first["id"]), 1).await.expect(202);
+    assert_eq!(pluck(&rig.ada.output(text(&second["id"])).await, "/deduplicated"), json!([false, true, false, true]));
+    assert_eq!((rig.world.count("auto"), rig.world.count("read")), (2, 5));
+
+    let waiting = rig.ada.script([json!({"type": "sleep", "duration": "1h"})]).await;
+    fork(&waiting, 1).await.refused(409, "task_not_final");
+    rig.check().await;
+}
+
+#[tokio::test]
+async fn tasks_that_race_for_a_business_key_make_one_write() {
+    let rig = Rig::new(BASICS).await;
+    define(&rig, "business_key: args.order").await;
+    let (gate, _fleet) = (rig.world.hold("auto", |_| true), rig.fleet(3, "--concurrency 4").await);
+    let ids = rig.ada.submit_many(12, json!({"agent": "script", "input": {"script": [refund(7, 100)]}})).await;
+    eventually!(
+        rig.count("(SELECT DISTINCT task_id FROM events WHERE data LIKE '%business_key%') waiters").await == 11
+    );
+    gate.open();
+    for id in &ids {
+        assert_eq!(rig.ada.output(id).await[0]["result"]["id"], 1);
+    }
+    let conflict = &rig.ada.output(&rig.ada.script([refund(7, 999)]).await).await[0];
+    assert_eq!((&conflict["status"], &conflict["error"]["code"]), (&json!("failed"), &json!("idempotency_conflict")));
+    assert_eq!(rig.world.count("auto"), 1);
+
+    let elsewhere = rig.user("other", "bob", "member", "").await;
+    assert_eq!(elsewhere.output(&elsewhere.script([refund(7, 100)]).await).await[0]["result"]["id"], 2);
+    rig.check().await;
+}
+
+#[tokio::test]
+async fn only_a_write_known_not_to_have_happened_or_the_ttl_frees_a_business_key() {
+    let rig = Rig::new(BASICS).await;
+    define(&rig, "business_key: args.order, business_key_ttl: 1h").await;
+    rig.world.answer("auto", |seen| Reply::status([400, 500, 200, 200][seen.earlier], json!(seen.earlier)));
+    let _fleet = rig.fleet(1, "").await;
+    let submit = async || rig.ada.script([refund(7, 100)]).await;
+    assert_eq!(rig.ada.output(&submit().await).await[0]["status"], "failed");
+
+    let uncertain = submit().await;
+    let review = rig.ada.review(&uncertain, "unknown_outcome").await;
+    let next = submit().await;
+    rig.ada.waiting_for(&next, "business_key").await;
+    assert_eq!(rig.world.count("auto"), 2);
+    rig.ada.decide(&review, "confirm_failed", json!({})).await.expect(200);
+    assert_eq!(rig.ada.output(&next).await[0]["result"], 2);
+
+    assert_eq!(rig.ada.output(&submit().await).await[0]["result"], 2);
+    rig.sql("UPDATE business_keys SET expires_at = expires_at - interval '1 hour'").await;
+    assert_eq!(rig.ada.output(&submit().await).await[0]["result"], 3);
+}

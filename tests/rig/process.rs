@@ -1,0 +1,135 @@
+//! Runs the real binary.
+
+use std::{path::Path, process::Stdio};
+
+use rustix::process::{Pid, Signal, kill_process};
+use tempfile::NamedTempFile;
+use tokio::process::{Child, Command};
+
+use super::{PATIENCE, eventually};
+
+pub struct Launch(Command);
+
+/// Killed when dropped. Its log is shown if the test fails.
+pub struct Process {
+    child: Child,
+    stdout: NamedTempFile,
+    stderr: NamedTempFile,
+}
+
+impl Launch {
+    pub fn new(words: &str) -> Self {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_leasehold"));
+        command
+            .args(words.split_whitespace())
+            .env_clear()
+            .envs(["PATH", "HOME"].map(|name| (name, std::env::var(name).unwrap_or_default())));
+        command.stdin(Stdio::null()).kill_on_drop(true);
+        Self(command)
+    }
+
+    pub fn services(self, database: &str, broker: &str, namespace: &str) -> Self {
+        self.database(database).broker(broker).env("LEASEHOLD_NAMESPACE", namespace)
+    }
+
+    pub fn database(self, url: &str) -> Self {
+        self.env("LEASEHOLD_DATABASE_URL", url)
+    }
+
+    pub fn broker(self, url: &str) -> Self {
+        self.env("LEASEHOLD_AMQP_URL", url)
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.0.env(name, value);
+        self
+    }
+
+    pub fn arg(mut self, argument: impl AsRef<std::ffi::OsStr>) -> Self {
+        self.0.arg(argument);
+        self
+    }
+
+    pub fn within(mut self, folder: &Path) -> Self {
+        self.0.current_dir(folder);
+        self
+    }
+
+    pub fn spawn(mut self) -> Process {
+        let (stdout, stderr) = (NamedTempFile::new().unwrap(), NamedTempFile::new().unwrap());
+        let child = self.0.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap()).spawn().unwrap();
+        Process { child, stdout, stderr }
+    }
+
+    /// Returns once the role has said that it is at work.
+    pub async fn start(self) -> Process {
+        let process = self.spawn();
+        eventually!(
+            ["is listening on", "is taking tasks", "is sweeping"].iter().any(|line| process.log().contains(line))
+        );
+        process
+    }
+
+    /// The exit code, stdout and stderr.
+    pub async fn run(self) -> (i32, String, String) {
+        let mut process = self.spawn();
+        (process.exit_code().await, process.stdout(), process.log())
+    }
+
+    /// The stdout of a command that must succeed.
+    pub async fn ok(self) -> String {
+        let (code, stdout, stderr) = self.run().await;
+        assert_eq!(code, 0, "{stdout}\n{stderr}");
+        stdout
+    }
+}
+
+impl Process {
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&std::fs::read(&self.stderr).unwrap()).into()
+    }
+
+    pub fn stdout(&self) -> String {
+        String::from_utf8_lossy(&std::fs::read(&self.stdout).unwrap()).into()
+    }
+
+    /// Of an API.
+    pub fn url(&self) -> String {
+        self.log().split_once("is listening on ").unwrap().1.split_whitespace().next().unwrap().into()
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id().unwrap()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_raw(self.id() as i32).unwrap(), signal).unwrap();
+    }
+
+    pub async fn kill(&mut self) {
+        self.child.kill().await.unwrap();
+    }
+
+    pub async fn terminate(&mut self) {
+        self.signal(Signal::TERM);
+        assert_eq!(self.exit_code().await, 0);
+    }
+
+    pub async fn exit_code(&mut self) -> i32 {
+        tokio::time::timeout(PATIENCE, self.child.wait()).await.expect("the process ends").unwrap().code().unwrap_or(-1)
+    }
+
+    /// The most memory that it has ever had.
+    pub fn peak_megabytes(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
+        status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse::<u64>().unwrap() / 1024
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("--- log of process {:?}\n{}", self.child.id(), leasehold_domain::json::cut(&self.log(), 4000));
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! A TCP proxy that breaks the link to Postgres or RabbitMQ in the ways that networks do.
+
+use std::sync::{Arc, Mutex};
+
+use reqwest::Url;
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::{TcpListener, TcpStream},
+    sync::watch,
+};
+
+use super::{Gate, PATIENCE};
+
+#[derive(Clone, Copy, Default)]
+struct Faults {
+    /// Connections are closed, and new ones too.
+    is_cut: bool,
+    /// Connections with a lower number carry nothing, and stay open.
+    silent_below: usize,
+    /// What the server sends is held back.
+    is_deaf: bool,
+    connections: usize,
+}
+
+/// What happens to the request that springs a trap.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trap {
+    /// It never arrives, and the connection stays open.
+    Swallow,
+    /// It takes effect, and its reply never comes.
+    WithholdReply,
+    /// It takes effect, and the connection is closed in place of its reply.
+    LoseReply,
+}
+
+struct Armed {
+    /// Springs on a connection once it has sent each of these, in order.
+    texts: Vec<&'static str>,
+    trap: Trap,
+    sprung: Gate,
+}
+
+#[derive(Clone)]
+pub struct Proxy {
+    /// The service's URL, leading through the proxy.
+    pub url: String,
+    faults: watch::Sender<Faults>,
+    armed: Arc<Mutex<Option<Armed>>>,
+}
+
+impl Proxy {
+    pub async fn before(service: &str) -> Self {
+        let (mut url, listener) = (Url::parse(service).unwrap(), TcpListener::bind("127.0.0.1:0").await.unwrap());
+        let upstream = format!("{}:{}", url.host_str().unwrap(), url.port().unwrap());
+        url.set_port(Some(listener.local_addr().unwrap().port())).unwrap();
+        let proxy = Self { url: url.into(), faults: watch::Sender::default(), armed: Arc::default() };
+        let serving = proxy.clone();
+        tokio::spawn(async move {
+            while let Ok((client, _)) = listener.accept().await {
+                tokio::spawn(serving.clone().carry(client, upstream.clone()));
+            }
+        });
+        proxy
+    }
+
+    pub fn cut(&self) {
+        self.faults.send_modify(|faults| faults.is_cut = true);
+    }
+
+    /// Existing connections go silent. New ones work.
+    pub fn silence_existing(&self) {
+        self.faults.send_modify(|faults| faults.silent_below = faults.connections + 1);
+    }
+
+    /// All connections go silent, new ones too.
+    pub fn stall(&self) {
+        self.faults.send_modify(|faults| faults.silent_below = usize::MAX);
+    }
+
+    pub fn hold_replies(&self) {
+        self.faults.send_modify(|faults| faults.is_deaf = true);
+    }
+
+    /// What was held back now arrives.
+    pub fn mend(&self) {
+        self.faults.send_modify(|faults| *faults = Faults { connections: faults.connections, ..Faults::default() });
+    }
+
+    pub fn connections(&self) -> usize {
+        self.faults.borrow().connections
+    }
+
+    /// The future ends once the trap has sprung.
+    pub fn arm(&self, texts: &[&'static str], trap: Trap) -> impl Future<Output = ()> + use<> {
+        let sprung = Gate::default();
+        *self.armed.lock().unwrap() = Some(Armed { texts: texts.into(), trap, sprung: sprung.clone() });
+        async move { tokio::time::timeout(PATIENCE, sprung.pass()).await.expect("the trap springs") }
+    }
+
+    async fn carry(self, mut client: TcpStream, upstream: String) -> std::io::Result<()> {
+        self.faults.send_modify(|faults| faults.connections += 1);
+        let (mut faults, number) = (self.faults.subscribe(), self.connections());
+        let mut server = TcpStream::connect(upstream).await?;
+        client.set_nodelay(true).and(server.set_nodelay(true))?;
+        let (mut up, mut down, mut matched) = (vec![0; 1 << 16], vec![0; 1 << 16], 0);
+        loop {
+            let Faults { is_cut, silent_below, is_deaf, .. } = *faults.borrow_and_update();
+            if is_cut {
+                return Ok(());
+            }
+            let is_silent = number < silent_below;
+            tokio::select! {
+                _ = faults.changed() => {}
+                read = client.read(&mut up), if !is_silent => match &up[..read?] {
+                    [] => return Ok(()),
+                    request => match self.springs(request, &mut matched) {
+                        None => server.write_all(request).await?,
+                        Some(armed) => return spring(armed, request, client, server).await,
+                    },
+                },
+                read = server.read(&mut down), if !is_silent && !is_deaf => match &down[..read?] {
+                    [] => return Ok(()),
+                    reply => client.write_all(reply).await?,
+                },
+            }
+        }
+    }
+
+    fn springs(&self, request: &[u8], matched: &mut usize) -> Option<Armed> {
+        let mut armed = self.armed.lock().unwrap();
+        let next = armed.as_ref()?.texts.get(*matched)?;
+        *matched += usize::from(String::from_utf8_lossy(request).contains(next));
+        armed.take_if(|armed| *matched == armed.texts.len())
+    }
+}
+
+async fn spring(
+    Armed { trap, sprung, .. }: Armed,
+    request: &[u8],
+    mut client: TcpStream,
+    mut server: TcpStream,
+) -> std::io::Result<()> {
+    if trap != Trap::Swallow {
+        server.write_all(request).await?;
+        // Postgres ends its reply with "ready for query", which it sends only after the commit.
+        let mut reply = Vec::new();
+        while !reply.ends_with(b"Z\0\0\0\x05I") && server.read_buf(&mut reply).await? > 0 {}
+    }
+    sprung.open();
+    if trap != Trap::LoseReply {
+        tokio::io::copy(&mut client, &mut tokio::io::sink()).await?;
+    }
+    Ok(())
+}
