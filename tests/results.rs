@@ -62,7 +62,7 @@ async fn a_50_mb_reply_costs_no_more_memory_than_its_cap() {
     let excerpt = read_with(&rig, "").await["result"]["excerpt"].take();
     assert!(text(&excerpt).ends_with("数… [cut]") && text(&excerpt).len() < 66_000);
 
-    let model = "{api: openai-chat, base_url: WORLD/model/v1, name: m, api_key: {env: KEY}, context_tokens: 2000}";
+    let model = "{api: openai-chat, base_url: WORLD/model/v1, name: m, api_key: {env: KEY}, context_tokens: 6000}";
     rig.apply(&format!("models: {{m: {model}}}\nagents: {{bot: {{planner: {{model: m}}, tools: [read]}}}}")).await;
     let provider = Provider::start(&rig.world, Api::Chat, [Turn::call("read", json!({})), Turn::say("Done.")]);
     provider.limit_context(12_000);

@@ -62,7 +62,9 @@ pub fn check(args: &CheckArgs) -> Result<()> {
         output::json(&serde_json::json!({"problems": checked.as_ref().err().map_or(&[][..], Vec::as_slice)}));
     }
     let definitions = checked.map_err(describe)?;
-    if !args.json {
+    if definitions.is_empty() {
+        eprintln!("The files define nothing.");
+    } else if !args.json {
         definitions.iter().for_each(|found| output::line(format_args!("ok  {} {}", found.kind, found.name)));
     }
     Ok(())

@@ -42,9 +42,7 @@ impl Connection {
         let key = self.api_key.clone().or(dev.map(|dev| dev.key));
         Client::new(
             &url,
-            key.context(
-                "no API key is given: set LEASEHOLD_URL and LEASEHOLD_API_KEY, or run `leasehold dev` in this folder",
-            )?,
+            key.context("no `leasehold dev` is running in this folder, and LEASEHOLD_API_KEY is not set")?,
         )
     }
 

@@ -215,7 +215,7 @@ async fn follow(client: &Client, connection: &Connection, id: TaskId, shows_even
 
 pub fn show(task: &TaskView) {
     let usage = &task.usage;
-    let cost = usage.cost.map_or("unknown".into(), |cost| cost.to_string());
+    let cost = usage.cost.map_or("no known cost".into(), |cost| format!("cost {cost}"));
     let labels: Vec<_> = task.labels.iter().map(|(name, value)| format!("{name}={value}")).collect();
     output::fields([
         ("id", task.id.to_string()),
@@ -227,7 +227,7 @@ pub fn show(task: &TaskView) {
         (
             "used",
             format!(
-                "{} steps, {} calls, {} + {} tokens, cost {cost}",
+                "{} steps, {} calls, {} + {} tokens, {cost}",
                 usage.steps, usage.tool_calls, usage.input_tokens, usage.output_tokens
             ),
         ),

@@ -80,6 +80,8 @@ pub async fn run(args: Args) -> Result<()> {
     let (stop, listener) = (roles::stop_signal()?, roles::listen(args.listen).await?);
     fs::create_dir_all(&args.data_dir).with_context(|| format!("cannot make {}", args.data_dir.display()))?;
     fs::write(args.data_dir.join(".gitignore"), "*\n")?;
+    let lock = fs::File::create(args.data_dir.join("lock"))?;
+    ensure!(lock.try_lock().is_ok(), "another `leasehold dev` is using {}", args.data_dir.display());
     if let Some(address) = args.services.database.stated()? {
         eprintln!("Using the database at {address}.");
         return serve(&args, address, listener, stop).await;

@@ -64,6 +64,11 @@ fn admit_below(value: &Value, depth: usize) -> Result<(), String> {
     }
 }
 
+/// A parser's message without its " at line 1 column 7", for where that is said otherwise or means nothing.
+pub(crate) fn without_position(message: &str) -> &str {
+    message.rsplit_once(" at line ").map_or(message, |(message, _)| message)
+}
+
 /// A string as it is, and anything else as JSON.
 pub fn text(value: &Value) -> Cow<'_, str> {
     value.as_str().map_or_else(|| value.to_string().into(), Cow::Borrowed)

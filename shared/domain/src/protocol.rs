@@ -224,7 +224,7 @@ impl Action {
     pub fn from_value(action: &Value) -> Self {
         // By way of text: a tagged enum read straight from a value cannot hold an integer of over 64 bits.
         let read = serde_json::from_str(&action.to_string());
-        read.unwrap_or_else(|error| Self::invalid("invalid_action", error.to_string()))
+        read.unwrap_or_else(|error| Self::invalid("invalid_action", json::without_position(&error.to_string())))
     }
 }
 

@@ -19,10 +19,27 @@ const MAX_SOURCE_BYTES: usize = 4096;
 /// CEL has no fuel, so a rule whose loops could take more turns than this is refused before it runs.
 const MAX_LOOP_TURNS: u64 = 4_000_000;
 /// Identifiers that CEL itself defines.
-const BUILT_IN: &[&str] =
-    &["base64", "bool", "bytes", "double", "int", "list", "map", "null_type", "optional", "string", "type", "uint"];
+const BUILT_IN: &[&str] = &[
+    "base64",
+    "bool",
+    "bytes",
+    "double",
+    "int",
+    "list",
+    "map",
+    "null_type",
+    "optional",
+    "string",
+    "strings",
+    "type",
+    "uint",
+];
 
-static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(Env::stdlib()));
+static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
+    let mut env = Env::stdlib();
+    env.add_extension(cel::extensions::strings).expect("the standard library leaves room for it");
+    env.into()
+});
 
 /// The variables that a rule may read.
 pub type Scope<'a> = [(&'a str, &'a Value)];
@@ -45,6 +62,8 @@ struct Compiled {
 struct Survey {
     /// Each free variable, with the field that is selected from it, if one is.
     reads: BTreeSet<(String, Option<String>)>,
+    /// Each function that is called, and whether as a method.
+    functions: BTreeSet<(String, bool)>,
     loop_depth: u32,
     longest_literal: usize,
 }
@@ -72,6 +91,16 @@ impl Rule {
     /// The variables read, each with the field selected from it.
     pub fn reads(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
         self.0.survey.reads.iter().map(|(variable, field)| (variable.as_str(), field.as_deref()))
+    }
+
+    /// CEL has no way to ask whether a function exists, other than to call it.
+    pub(crate) fn unknown_functions(&self) -> impl Iterator<Item = &str> {
+        let is_unknown = |(name, is_method): &&(String, bool)| {
+            let probe = ENV.compile(&format!("{}{name}()", if *is_method { "''." } else { "" }));
+            let outcome = probe.map(|probe| probe.execute(&cel::Context::with_env(ENV.clone())));
+            matches!(outcome, Ok(Err(cel::ExecutionError::UndeclaredReference(_))))
+        };
+        self.0.survey.functions.iter().filter(is_unknown).map(|(name, _)| name.as_str())
     }
 
     pub fn uses(&self, variable: &str) -> bool {
@@ -133,7 +162,13 @@ impl Survey {
                 }
                 _ => vec![&select.operand],
             },
-            Expr::Call(call) => call.target.as_deref().into_iter().chain(&call.args).collect(),
+            Expr::Call(call) => {
+                let is_qualified = matches!(call.target.as_deref(), Some(IdedExpr { expr: Expr::Ident(name), .. }) if BUILT_IN.contains(&&**name));
+                if call.func_name.starts_with(char::is_alphabetic) && !is_qualified {
+                    self.functions.insert((call.func_name.clone(), call.target.is_some()));
+                }
+                call.target.as_deref().into_iter().chain(&call.args).collect()
+            }
             Expr::List(list) => list.elements.iter().collect(),
             Expr::Map(map) => (map.entries.iter())
                 .flat_map(|entry| match &entry.expr {

@@ -17,7 +17,7 @@ pub enum Error {
     Timeout { operation: &'static str },
     #[error("{operation}: {cause}")]
     Failed { operation: &'static str, cause: Arc<sqlx::Error> },
-    #[error("the database's schema is older than this version of Leasehold: run `leasehold migrate`")]
+    #[error("the database's schema is missing, or older than this version of Leasehold: run `leasehold migrate`")]
     SchemaTooOld,
     #[error("migrating the schema: {0}")]
     Migration(Arc<sqlx::migrate::MigrateError>),

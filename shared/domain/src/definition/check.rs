@@ -15,6 +15,7 @@ use super::{
 use crate::{
     id::{Name, did_you_mean},
     json,
+    planner::workflow,
     rule::Rule,
     template::Template,
 };
@@ -64,6 +65,10 @@ impl<'a> Check<'a> {
     }
 
     fn rules<'r>(&mut self, path: &str, rules: impl IntoIterator<Item = &'r Rule>, variables: &[&str]) {
+        let rules: Vec<_> = rules.into_iter().collect();
+        for function in rules.iter().flat_map(|rule| rule.unknown_functions()) {
+            self.unless(false, path, format!("unknown function `{function}`"));
+        }
         for (variable, _) in rules.into_iter().flat_map(Rule::reads) {
             let message = format!("`{variable}` does not exist here; a rule can read {}", variables.join(", "));
             self.unless(variables.contains(&variable), path, message);
@@ -122,6 +127,19 @@ impl<'a> Check<'a> {
         }
         let limit = Shaping::MAX_BYTES;
         self.unless((1..=limit).contains(&tool.result.max_bytes), "result.max_bytes", format!("is from 1 to {limit}"));
+        self.unless(!tool.timeout.get().is_zero(), "timeout", "must be more than zero");
+        let declared = tool.parameters().source()["properties"].as_object().filter(|declared| !declared.is_empty());
+        let urls = tool
+            .http
+            .iter()
+            .map(|http| ("http.url", &http.url))
+            .chain(tool.lookup.iter().map(|lookup| ("lookup.url", &lookup.url)));
+        for ((path, url), declared) in urls.filter_map(|url| Some((url, declared?))) {
+            for name in url.arguments() {
+                let hint = did_you_mean(name, declared.keys().map(String::as_str));
+                self.unless(declared.contains_key(name), path, format!("`{name}` is not among the `parameters`{hint}"));
+            }
+        }
         self.rules("allow", &tool.allow, CALL);
         self.rules("approval.auto", &tool.approval.auto, CALL);
         self.rules("business_key", &tool.business_key, CALL);
@@ -190,7 +208,9 @@ impl<'a> Check<'a> {
             }
             Ok(StepKind::Agent(child)) => drop(self.known(&at("agent"), Kind::Agent, child)),
             Ok(StepKind::Finish(_)) => self.unless(step.for_each.is_none(), &at("for_each"), "a task finishes once"),
-            Ok(_) => {}
+            Ok(kind) => {
+                workflow::check_literal_wait(step, kind).unwrap_or_else(|message| self.unless(false, &at(""), message))
+            }
         }
         let takes_with = step.call.is_some() || step.agent.is_some();
         self.unless(step.with.is_none() || takes_with, &at("with"), "goes with `call` or `agent`");

@@ -75,7 +75,7 @@ impl SourceFile {
                         hint.unwrap_or_else(|| format!("; expected {}", expected.join(", ")))
                     )
                 }
-                other => other.to_string(),
+                other => crate::json::without_position(&other.to_string()).into(),
             };
             FileProblem { file: Some(self.name.clone()), line: error.location().map(|at| at.line()), message }
         })

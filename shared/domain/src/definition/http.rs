@@ -153,7 +153,11 @@ pub struct UrlTemplate(String);
 const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 impl UrlTemplate {
-    pub fn placeholders(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn arguments(&self) -> impl Iterator<Item = &str> {
+        self.placeholders().filter(|name| !["tenant", "user", "idempotency_key"].contains(name))
+    }
+
+    fn placeholders(&self) -> impl Iterator<Item = &str> {
         self.0.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
     }
 

@@ -11,6 +11,8 @@ pub mod plan;
 pub mod schedule;
 pub mod secret;
 pub mod shaping;
+#[cfg(test)]
+mod tests;
 pub mod tool;
 pub mod workflow;
 

@@ -112,6 +112,10 @@ impl<'a> Draft<'a> {
         listings: &Listings,
         prune: bool,
     ) -> Result<Vec<Difference>, Vec<FileProblem>> {
+        if prune && self.named.is_empty() {
+            let message = "the files define nothing, so pruning would retire everything".into();
+            return Err(vec![FileProblem { file: None, line: None, message }]);
+        }
         self.import_tools(listings);
         self.describe_tools(listings);
         let mut all = if prune { Definitions::new() } else { catalog.definitions().collect() };
@@ -239,68 +243,4 @@ fn difference(catalog: &Catalog, (kind, name): Key, definition: Option<Definitio
         }
     };
     Difference { kind, name, effect, version: latest + u32::from(effect != Effect::Unchanged), changed, definition }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn problems(text: &str) -> Vec<String> {
-        let files = [SourceFile { name: "a.yaml".into(), text: text.into() }];
-        let found = Draft::read(&files).and_then(Draft::check_offline).err().unwrap_or_default();
-        found.iter().map(FileProblem::to_string).collect()
-    }
-
-    #[test]
-    fn an_unknown_key_has_a_line_and_a_suggestion() {
-        let found = problems("tools:\n  t:\n    risk: R0\n    timeuot: 3s\n");
-        assert_eq!(found, ["a.yaml:4: unknown key `timeuot`; did you mean `timeout`?"]);
-    }
-
-    #[test]
-    fn a_workflow_is_checked_by_line() {
-        let text = "
-tools: {get_order: {risk: R0, http: {url: 'http://shop.test/'}}}
-agents:
-  a:
-    tools: [get_order]
-    planner:
-      workflow:
-        - {id: one, call: get_ordr}
-        - id: two
-          set: ${{ steps.three }}
-        - {id: three, set: '${{ item }}'}
-";
-        let expected = [
-            "a.yaml:8: agents.a.planner.workflow.0.call: unknown tool `get_ordr`; did you mean `get_order`?",
-            "a.yaml:10: agents.a.planner.workflow.1.set: the step `three` has not run yet: a step can read only earlier ones",
-            "a.yaml:11: agents.a.planner.workflow.2.set: `item` does not exist here; a rule can read input, tenant, user, steps",
-        ];
-        assert_eq!(problems(text), expected);
-        let broken = problems(&text.replace("steps.three", "1 +"));
-        assert!(broken[0].starts_with("a.yaml:10: `1 +` is not a valid rule"), "{broken:?}");
-    }
-
-    #[test]
-    fn each_risk_has_its_requirements() {
-        let tool =
-            |more: &str| problems(&format!("tools: {{t: {{http: {{url: 'http://shop.test/'}}, {more}}}}}")).join("");
-        assert_eq!(tool("risk: R2"), "");
-        assert!(tool("risk: R1").contains("R1 needs `permission`"));
-        assert!(tool("risk: R3").contains("R3 needs `approval.permission`"));
-        assert!(tool("risk: R3, approval: {permission: p, auto: true}").contains("is for R2 only"));
-    }
-
-    #[test]
-    fn a_key_pasted_in_place_of_a_secret_is_not_repeated() {
-        let found = problems("models: {m: {api: anthropic, name: n, api_key: sk-live-123}}").join("");
-        assert!(found.contains("{env: NAME}") && !found.contains("sk-live"), "{found}");
-    }
-
-    #[test]
-    fn a_file_as_windows_saves_it_reads_the_same() {
-        let text =
-            "\u{feff}# 订单\r\n\r\ntools:\r\n  a: &read {risk: R0, http: {url: 'http://shop.test/'}}\r\n  b: *read\r\n";
-        assert_eq!(problems(text), [""; 0]);
-    }
 }

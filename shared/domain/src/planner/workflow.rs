@@ -161,9 +161,9 @@ impl Run<'_> {
                 Action::Spawn { children: children.collect(), max_parallel }
             }
             StepKind::Finish(_) => Action::Finish { output: rendered.remove(0) },
-            StepKind::Sleep(_) => waiting("sleep", "duration", rendered.remove(0), step),
-            StepKind::WaitSignal(_) => waiting("wait_signal", "name", rendered.remove(0), step),
-            StepKind::AskUser(_) => waiting("ask_user", "question", rendered.remove(0), step),
+            StepKind::Sleep(_) | StepKind::WaitSignal(_) | StepKind::AskUser(_) => {
+                waiting(step, kind, rendered.remove(0))
+            }
         }))
     }
 
@@ -224,7 +224,12 @@ fn render(step: &WorkflowStep, kind: StepKind, scope: &Scope) -> Result<Value, S
 }
 
 /// A waiting step is written as its action's main field, or as an object with all the action's fields.
-fn waiting(action: &str, main_field: &str, written: Value, step: &WorkflowStep) -> Action {
+fn waiting(step: &WorkflowStep, kind: StepKind, written: Value) -> Action {
+    let (action, main_field) = match kind {
+        StepKind::Sleep(_) => ("sleep", "duration"),
+        StepKind::WaitSignal(_) => ("wait_signal", "name"),
+        _ => ("ask_user", "question"),
+    };
     let mut fields = json!({"timeout": step.timeout, "schema": step.schema});
     match written {
         Value::Object(stated) => stated.into_iter().for_each(|(key, value)| fields[key] = value),
@@ -232,6 +237,23 @@ fn waiting(action: &str, main_field: &str, written: Value, step: &WorkflowStep) 
     }
     fields["type"] = action.into();
     Action::from_value(&fields)
+}
+
+/// What is wrong with a waiting step that has no rule in it, and so would fail every time.
+pub(crate) fn check_literal_wait(step: &WorkflowStep, kind: StepKind) -> Result<(), String> {
+    let (StepKind::Sleep(written) | StepKind::WaitSignal(written) | StepKind::AskUser(written)) = kind else {
+        return Ok(());
+    };
+    match written
+        .rules()
+        .is_empty()
+        .then(|| written.render(&[]))
+        .transpose()?
+        .map(|written| waiting(step, kind, written))
+    {
+        Some(Action::Invalid { error }) => Err(error.message),
+        _ => Ok(()),
+    }
 }
 
 fn value_of(observation: &Observation) -> Result<Value, Failure> {
