@@ -27,8 +27,14 @@ CREATE TABLE keys (
     created_at timestamptz NOT NULL DEFAULT now(),
     expires_at timestamptz,
     revoked_at timestamptz,
+    last_used_at timestamptz,
+    kind text NOT NULL CHECK (kind IN ('api', 'session', 'link')),
+    -- The key that a session was started with, and ends with.
+    parent uuid REFERENCES keys ON DELETE CASCADE,
     FOREIGN KEY (tenant, user_name) REFERENCES users
 );
+CREATE INDEX keys_by_user ON keys (tenant, user_name, id);
+CREATE INDEX keys_by_parent ON keys (parent) WHERE parent IS NOT NULL;
 
 CREATE TABLE catalog (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
@@ -68,6 +74,9 @@ CREATE TABLE tasks (
     agent_version integer NOT NULL,
     priority smallint NOT NULL,
     last_try boolean NOT NULL,
+    -- Copies from `progress`, for adding up.
+    unpriced boolean NOT NULL DEFAULT false,
+    known_cost numeric,
     status text COLLATE "C" NOT NULL,
     tenant text COLLATE "C" NOT NULL,
     owner text COLLATE "C" NOT NULL,
@@ -89,6 +98,7 @@ CREATE INDEX tasks_queued ON tasks (queue, tenant, priority DESC, queued_at, id)
 CREATE INDEX tasks_on_last_try ON tasks (queue, queued_at) WHERE status = 'queued' AND last_try;
 CREATE INDEX tasks_running ON tasks (claim) WHERE status = 'running';
 CREATE INDEX tasks_due ON tasks (wake_at) WHERE wake_at IS NOT NULL;
+CREATE INDEX tasks_finished ON tasks (finished_at) WHERE finished_at IS NOT NULL;
 CREATE INDEX tasks_throttled ON tasks (waits_for, priority DESC, id) WHERE waits_for IS NOT NULL;
 -- Most tasks succeed, so a list of those is served by a scan of the tenant's briefs.
 CREATE INDEX tasks_by_status ON tasks (tenant, status, id) WHERE status NOT IN ('succeeded', 'running');
@@ -161,6 +171,7 @@ CREATE TABLE reviews (
 CREATE INDEX reviews_by_task ON reviews (task_id, id);
 CREATE INDEX reviews_by_tenant ON reviews (tenant, id);
 CREATE INDEX reviews_open ON reviews (tenant, id) WHERE status = 'open';
+CREATE INDEX reviews_open_by_kind ON reviews (tenant, kind, id) INCLUDE (agent, reason, opened_at, owner) WHERE status = 'open';
 
 CREATE TABLE signals (
     task_id uuid NOT NULL,
@@ -185,6 +196,7 @@ CREATE TABLE business_keys (
     expires_at timestamptz,
     PRIMARY KEY (tenant, tool, digest)
 );
+CREATE INDEX business_keys_by_task ON business_keys (task_id);
 
 CREATE TABLE outbox (
     id uuid PRIMARY KEY,
@@ -228,3 +240,35 @@ CREATE TABLE schedules (
     -- Why the last occurrence started no task.
     last_problem text
 );
+
+CREATE TABLE workers (
+    id uuid PRIMARY KEY,
+    name text NOT NULL,
+    queues text[] NOT NULL,
+    running integer NOT NULL,
+    concurrency integer NOT NULL,
+    started_at timestamptz NOT NULL DEFAULT now(),
+    live_until timestamptz NOT NULL
+);
+
+CREATE TABLE audit (
+    id uuid NOT NULL,
+    at timestamptz NOT NULL,
+    task_id uuid,
+    tenant text COLLATE "C" NOT NULL,
+    subject text COLLATE "C",
+    actor text COLLATE "C",
+    via text,
+    action text COLLATE "C" NOT NULL,
+    outcome text NOT NULL,
+    detail text NOT NULL,
+    PRIMARY KEY (tenant, id)
+);
+CREATE INDEX audit_by_task ON audit (task_id) WHERE task_id IS NOT NULL;
+
+CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE EXCEPTION 'the table % is append-only', TG_TABLE_NAME;
+END
+$$;
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit EXECUTE FUNCTION refuse_change();

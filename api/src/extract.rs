@@ -3,15 +3,16 @@
 use axum::{
     body::Bytes,
     extract::{FromRequest, FromRequestParts, Request},
-    http::{HeaderMap, StatusCode, request::Parts},
+    http::{Extensions, HeaderMap, StatusCode, request::Parts},
 };
 use leasehold_domain::{access::Role, id::Tag, refusal::Refusal};
-use leasehold_store::{Authenticated, Store};
+use leasehold_store::Authenticated;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    MAX_BODY_BYTES, Shared,
+    Api, MAX_BODY_BYTES, Shared,
     problem::{Answer, Problem},
+    refusals::note_asker,
 };
 
 pub(crate) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
@@ -25,20 +26,25 @@ impl FromRequestParts<Shared> for Caller {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, api: &Shared) -> Answer<Self> {
-        authenticate(&api.store, &parts.headers).await.map(Self)
+        authenticate(api, &parts.headers, &parts.extensions).await.map(Self)
     }
 }
 
-pub(crate) async fn authenticate(store: &Store, headers: &HeaderMap) -> Answer<Authenticated> {
-    let unknown = |detail| Problem::new(StatusCode::UNAUTHORIZED, "unauthenticated", detail);
+pub(crate) async fn authenticate(api: &Api, headers: &HeaderMap, request: &Extensions) -> Answer<Authenticated> {
     let credentials = header(headers, "authorization").and_then(|value| value.split_once(' '));
-    let (_, key) = credentials
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-        .ok_or_else(|| unknown("send `Authorization: Bearer KEY`"))?;
-    let caller = store
-        .authenticate(key.trim())
-        .await?
-        .ok_or_else(|| unknown("the key is unknown, expired or revoked, or its user is not active"))?;
+    let token = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
+    let token = token.ok_or_else(|| Problem::unauthenticated("send `Authorization: Bearer KEY`"))?;
+    // A key of ours has no dot in it, and a JWT has two.
+    let caller = match api.oidc.as_ref().and_then(|oidc| Some((oidc, oidc.settings.audience.as_ref()?))) {
+        Some((oidc, audience)) if token.contains('.') => {
+            let (tenant, user) = oidc.verify(token, audience).await?;
+            api.store.vouched_for(tenant, user).await?
+        }
+        _ => api.store.authenticate(token).await?,
+    };
+    let caller = caller
+        .ok_or_else(|| Problem::unauthenticated("the key is unknown, expired or revoked, or its user is not active"))?;
+    note_asker(request, &caller.principal);
     if !headers.contains_key("leasehold-tenant") && !headers.contains_key("leasehold-user") {
         return Ok(caller);
     }
@@ -48,8 +54,19 @@ pub(crate) async fn authenticate(store: &Store, headers: &HeaderMap) -> Answer<A
     let (tenant, user) = named.ok_or_else(|| {
         Problem::bad_request("invalid_header", "send valid names in both Leasehold-Tenant and Leasehold-User")
     })?;
-    let acting = store.act_as(caller, tenant, user).await?.filter(|acting| acting.principal.grants.active);
-    Ok(acting.ok_or_else(|| Refusal::forbidden("there is no such active user to act for"))?)
+    let acting = api.store.act_as(&caller.principal, tenant, user).await?;
+    let acting = acting.ok_or_else(|| Refusal::forbidden("there is no such active user to act for"))?;
+    note_asker(request, &acting.principal);
+    Ok(acting)
+}
+
+pub(crate) async fn bytes(request: Request, api: &Shared) -> Answer<Bytes> {
+    Bytes::from_request(request, api).await.map_err(|rejection| match rejection.status() {
+        status @ StatusCode::PAYLOAD_TOO_LARGE => {
+            Problem::new(status, "body_too_large", format!("a body may be {MAX_BODY_BYTES} bytes"))
+        }
+        _ => Problem::bad_request("malformed_json", "the body broke off"),
+    })
 }
 
 /// A JSON body. An empty one reads as `null`.
@@ -59,12 +76,7 @@ impl<T: DeserializeOwned> FromRequest<Shared> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, api: &Shared) -> Answer<Self> {
-        let bytes = Bytes::from_request(request, api).await.map_err(|rejection| match rejection.status() {
-            status @ StatusCode::PAYLOAD_TOO_LARGE => {
-                Problem::new(status, "body_too_large", format!("a body may be {MAX_BODY_BYTES} bytes"))
-            }
-            _ => Problem::bad_request("malformed_json", "the body broke off"),
-        })?;
+        let bytes = bytes(request, api).await?;
         let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         serde_json::from_slice(if text.is_empty() { b"null" } else { text }).map(Self).map_err(|error| {
             match error.is_data() {

@@ -1,9 +1,12 @@
 //! The HTTP API: intake and queries. It runs no step, and never waits for the broker.
 
+mod console;
 mod extract;
+mod oidc;
 mod openapi;
 mod paging;
 mod problem;
+mod refusals;
 mod routes;
 mod watchers;
 
@@ -19,6 +22,7 @@ use axum::{
 };
 use leasehold_dispatch::Relay;
 use leasehold_store::Store;
+pub use oidc::{OidcSettings, TenantSource};
 pub use openapi::document;
 pub use problem::Problem;
 pub use routes::{definitions::Applying, identity::UserView, schedules::ScheduleView};
@@ -30,7 +34,16 @@ use crate::watchers::Watchers;
 
 pub const MAX_BODY_BYTES: usize = 1 << 20;
 
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// Where browsers reach the console. The address listened on, unless stated.
+    pub public_url: Option<url::Url>,
+    pub oidc: Option<OidcSettings>,
+}
+
 struct Api {
+    public_url: url::Url,
+    oidc: Option<oidc::Oidc>,
     store: Store,
     relay: Relay,
     watchers: Watchers,
@@ -41,8 +54,17 @@ struct Api {
 type Shared = Arc<Api>;
 
 /// Returns once `stop` has been cancelled and the requests under way have been answered.
-pub async fn serve(listener: TcpListener, store: Store, relay: Relay, stop: CancellationToken) -> std::io::Result<()> {
-    let api = Arc::new(Api { store, relay, watchers: Watchers::default(), stopping: stop.clone() });
+pub async fn serve(
+    listener: TcpListener,
+    store: Store,
+    relay: Relay,
+    settings: Settings,
+    stop: CancellationToken,
+) -> std::io::Result<()> {
+    let listened_on = format!("http://{}", listener.local_addr()?).parse().map_err(std::io::Error::other);
+    let public_url = settings.public_url.map_or(listened_on, Ok)?;
+    let oidc = settings.oidc.map(oidc::Oidc::new).transpose().map_err(std::io::Error::other)?;
+    let api = Arc::new(Api { public_url, oidc, store, relay, watchers: Watchers::default(), stopping: stop.clone() });
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     tokio::select! {
         served = axum::serve(listener, router(api.clone())).with_graceful_shutdown(stop.cancelled_owned()) => served,
@@ -50,8 +72,20 @@ pub async fn serve(listener: TcpListener, store: Store, relay: Relay, stop: Canc
     }
 }
 
+/// The method and path of everything that is served, the console included.
+pub fn all_routes() -> Vec<(&'static str, String)> {
+    let documented = document().paths.paths.into_iter().flat_map(|(path, item)| {
+        let methods =
+            [("GET", item.get), ("POST", item.post), ("PUT", item.put), ("PATCH", item.patch), ("DELETE", item.delete)];
+        methods.into_iter().filter_map(move |(method, operation)| operation.map(|_| (method, path.clone())))
+    });
+    documented.chain(console::routes().into_iter().map(|(method, path, _)| (method, path.into()))).collect()
+}
+
 fn router(api: Shared) -> Router {
     Router::from(routes::all())
+        .merge(console::router())
+        .route_layer(middleware::from_fn_with_state(api.clone(), refusals::record))
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "not_found", "there is no such route"))
         .method_not_allowed_fallback(async || {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", "this route does not take that method")

@@ -12,11 +12,13 @@ use leasehold_domain::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::{oidc::Rejected, refusals::RefusalCode};
+
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Problem {
     #[serde(rename = "type")]
-    pub kind: String,
-    pub title: String,
+    pub kind: Box<str>,
+    pub title: Box<str>,
     pub status: u16,
     /// For programs. It does not change between versions.
     pub code: String,
@@ -42,6 +44,10 @@ impl Problem {
 
     pub(crate) fn bad_request(code: &str, detail: impl AsRef<str>) -> Self {
         Self::new(StatusCode::BAD_REQUEST, code, detail)
+    }
+
+    pub(crate) fn unauthenticated(detail: impl AsRef<str>) -> Self {
+        Self::new(StatusCode::UNAUTHORIZED, "unauthenticated", detail)
     }
 
     pub(crate) fn internal() -> Self {
@@ -76,6 +82,17 @@ impl From<leasehold_store::Error> for Problem {
     }
 }
 
+impl From<Rejected> for Problem {
+    fn from(rejected: Rejected) -> Self {
+        match rejected {
+            Rejected::Unavailable(why) => {
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, "identity_provider_unavailable", why)
+            }
+            Rejected::Invalid(why) => Self::unauthenticated(format!("the token is not accepted: {why}")),
+        }
+    }
+}
+
 impl From<Vec<file::FileProblem>> for Problem {
     fn from(problems: Vec<file::FileProblem>) -> Self {
         let detail = problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
@@ -88,6 +105,7 @@ impl IntoResponse for Problem {
         let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         let mut response =
             (status, [(header::CONTENT_TYPE, "application/problem+json")], json::encode(&self)).into_response();
+        response.extensions_mut().insert(RefusalCode(self.code));
         let advice = match status {
             StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
             StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => Some((header::RETRY_AFTER, "1")),

@@ -8,7 +8,7 @@ use leasehold_domain::{
     id::{KeyId, Tag, Tenant, UserName},
     time::Time,
 };
-use leasehold_store::{Address, Quota, Store};
+use leasehold_store::{Address, Paging, Quota, Store};
 
 use crate::{output, settings::Database};
 
@@ -50,6 +50,13 @@ pub enum KeyCommand {
         /// In RFC 3339, such as 2030-01-01T00:00:00Z
         #[arg(long)]
         expires_at: Option<Time>,
+        #[arg(long)]
+        json: bool,
+    },
+    /// List a user's keys, with their expiry and last use
+    List {
+        #[command(flatten)]
+        who: Who,
         #[arg(long)]
         json: bool,
     },
@@ -110,6 +117,25 @@ pub async fn key(command: KeyCommand) -> Result<()> {
                 output::json(&serde_json::json!({"id": key.id, "key": key.secret}))
             } else {
                 output::line(key.secret)
+            }
+        }
+        KeyCommand::List { who, json } => {
+            let items = open(&who.database).await?.keys(&who.tenant, &who.user, Paging::ALL).await?;
+            let when = |time: Option<Time>| output::or_blank(time.map(output::time));
+            let rows = items.iter().map(|key| {
+                [
+                    key.id.to_string(),
+                    output::time(key.created_at),
+                    when(key.expires_at),
+                    when(key.revoked_at),
+                    when(key.last_used_at),
+                ]
+            });
+            match json {
+                true => output::json(&serde_json::json!({"items": items})),
+                false => {
+                    output::table(["ID", "CREATED", "EXPIRES", "REVOKED", "LAST USED"], rows, "The user has no key.")
+                }
             }
         }
         KeyCommand::Revoke { id, database } => open(&database).await?.revoke_key(None, id).await??,

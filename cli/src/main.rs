@@ -28,10 +28,10 @@ struct Cli {
 enum Command {
     /// Watch a task survive a crash in the middle of a write. Needs no set-up
     Demo,
-    /// Run all three roles in one process, on a private database. Needs no set-up
+    /// Run all three roles and the console in one process, on a private database. Needs no set-up
     Dev(dev::Args),
-    /// Serve the HTTP API
-    Api(roles::ApiArgs),
+    /// Serve the HTTP API and the console
+    Api(Box<roles::ApiArgs>),
     /// Claim and run tasks
     Worker(roles::WorkerArgs),
     /// Recover lost leases, and run timers, schedules and the leftover outbox
@@ -53,8 +53,12 @@ enum Command {
     Apply(definitions::ApplyArgs),
     /// Submit, follow and steer tasks
     Task(client::task::Args),
-    /// Work the review queue
+    /// Work the review queue. Without a subcommand, go through it one review at a time
     Review(client::review::Args),
+    /// Show or export the audit trail
+    Audit(client::reports::AuditArgs),
+    /// Show completion, failures, interventions, latency and cost by agent
+    Stats(client::reports::StatsArgs),
     /// List, pause and run schedules
     Schedule(client::schedule::Args),
     /// Print the completion script for a shell
@@ -83,7 +87,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Task(args) => return client::task::run(args).await,
         Command::Demo => demo::run().await?,
         Command::Dev(args) => dev::run(args).await?,
-        Command::Api(args) => roles::api(args).await?,
+        Command::Api(args) => roles::api(*args).await?,
         Command::Worker(args) => roles::worker(args).await?,
         Command::Reaper(args) => roles::reaper(args).await?,
         Command::Migrate(database) => admin::migrate(database).await?,
@@ -93,6 +97,8 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Check(args) => definitions::check(&args)?,
         Command::Apply(args) => definitions::apply(args).await?,
         Command::Review(args) => client::review::run(args).await?,
+        Command::Audit(args) => client::reports::audit(args).await?,
+        Command::Stats(args) => client::reports::stats(args).await?,
         Command::Schedule(args) => client::schedule::run(args).await?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

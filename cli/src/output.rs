@@ -4,6 +4,7 @@ use std::{fmt::Display, io::Write, str::FromStr};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use comfy_table::{ContentArrangement, Table, presets};
+pub use leasehold_domain::text::spelled_out as safe;
 use leasehold_domain::{
     json,
     time::{Span, Time},
@@ -20,12 +21,6 @@ pub fn line(text: impl Display) {
 
 pub fn json(value: &impl Serialize) {
     line(format_args!("{:#}", json::to_value(value)));
-}
-
-/// Spells out control characters, direction overrides and whatever else cannot be seen.
-pub fn safe(text: &str) -> String {
-    let shown = |c: char| if "\"'\\".contains(c) { c.to_string() } else { c.escape_debug().to_string() };
-    text.chars().map(shown).collect()
 }
 
 pub fn safe_lines(text: &str) -> String {
@@ -45,11 +40,8 @@ pub fn time(time: Time) -> String {
     time.format("%Y-%m-%d %H:%M:%S UTC").to_string()
 }
 
-/// In its largest whole unit.
 pub fn age(since: Time) -> String {
-    let seconds = Span::between(since, std::time::SystemTime::now().into()).get().as_secs();
-    let unit = [86_400, 3_600, 60].into_iter().find(|unit| seconds >= *unit).unwrap_or(1);
-    if seconds == 0 { "0s".into() } else { Span::secs(seconds / unit * unit).to_string() }
+    Span::between(since, std::time::SystemTime::now().into()).rough()
 }
 
 /// `when_empty` goes to stderr, so that a script reads nothing.

@@ -19,8 +19,13 @@ use crate::settings::{self, Services};
 pub struct ApiArgs {
     #[arg(long, env = "LEASEHOLD_LISTEN", default_value = "127.0.0.1:8080")]
     listen: SocketAddr,
+    /// Where browsers reach the console. With https, its cookies are marked Secure
+    #[arg(long, env = "LEASEHOLD_PUBLIC_URL", value_name = "URL")]
+    public_url: Option<reqwest::Url>,
     #[command(flatten)]
     services: Services,
+    #[command(flatten)]
+    oidc: settings::Oidc,
 }
 
 #[derive(clap::Args)]
@@ -105,10 +110,11 @@ async fn run_role(
 }
 
 pub async fn api(args: ApiArgs) -> Result<()> {
+    let settings = leasehold_api::Settings { public_url: args.public_url, oidc: args.oidc.settings() };
     run_role(&args.services, async |store, relay, stop| {
         let listener = listen(args.listen).await?;
         tracing::info!("the API is listening on http://{}", listener.local_addr()?);
-        Ok(leasehold_api::serve(listener, store, relay, stop).await?)
+        Ok(leasehold_api::serve(listener, store, relay, settings, stop).await?)
     })
     .await
 }

@@ -3,8 +3,12 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use leasehold_api::{OidcSettings, TenantSource};
 use leasehold_dispatch::{Broker, Relay};
-use leasehold_domain::{id::Name, time::Span};
+use leasehold_domain::{
+    id::{Name, Tenant},
+    time::Span,
+};
 use leasehold_store::{Address, Store};
 
 /// The flag, else its `LEASEHOLD_` variable, else the variable that hosting platforms set.
@@ -56,6 +60,44 @@ impl Services {
     /// Waits for the database. The broker is connected to in the background.
     pub async fn open(&self, address: Address) -> Result<(Store, Relay)> {
         open(address, self.database_connections.into(), self.broker()?).await
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "OpenID Connect")]
+pub struct Oidc {
+    /// The provider, exactly as its tokens name it
+    #[arg(long, env = "LEASEHOLD_OIDC_ISSUER", value_name = "URL")]
+    oidc_issuer: Option<String>,
+    /// Take bearer tokens that are for this audience
+    #[arg(long, env = "LEASEHOLD_OIDC_AUDIENCE", requires = "oidc_issuer")]
+    oidc_audience: Option<String>,
+    /// Offer sign-in to the console as this client
+    #[arg(long, env = "LEASEHOLD_OIDC_CLIENT_ID", requires = "oidc_issuer")]
+    oidc_client_id: Option<String>,
+    #[arg(long, env = "LEASEHOLD_OIDC_CLIENT_SECRET", hide_env_values = true, requires = "oidc_client_id")]
+    oidc_client_secret: Option<String>,
+    /// The claim that holds the user's name. Users must not be able to change it themselves
+    #[arg(long, env = "LEASEHOLD_OIDC_USER_CLAIM", default_value = "sub")]
+    oidc_user_claim: String,
+    /// The claim that holds the tenant's name
+    #[arg(long, env = "LEASEHOLD_OIDC_TENANT_CLAIM", default_value = "tenant")]
+    oidc_tenant_claim: String,
+    /// The tenant of everyone from this provider, in place of a claim
+    #[arg(long, env = "LEASEHOLD_OIDC_TENANT", requires = "oidc_issuer")]
+    oidc_tenant: Option<Tenant>,
+}
+
+impl Oidc {
+    pub fn settings(self) -> Option<OidcSettings> {
+        Some(OidcSettings {
+            issuer: self.oidc_issuer?,
+            audience: self.oidc_audience,
+            client_id: self.oidc_client_id,
+            client_secret: self.oidc_client_secret,
+            user_claim: self.oidc_user_claim,
+            tenant: self.oidc_tenant.map_or(TenantSource::Claim(self.oidc_tenant_claim), TenantSource::Fixed),
+        })
     }
 }
 

@@ -114,12 +114,12 @@ struct Pairing {
 impl Pairing {
     fn call(&mut self, id: &Value, name: &Value, arguments: &Value) -> Result<(), String> {
         require(is_name(id) && self.ids.insert(id.to_string()), "call ids must be valid and unique")?;
-        self.open.push(id.to_string());
+        self.open.push(text(id).into());
         require(is_name(name) && arguments.is_object(), "a call needs a valid name and an object of arguments")
     }
 
     fn result(&mut self, id: &Value, content: &Value) -> Result<(), String> {
-        let position = self.open.iter().position(|open| *open == id.to_string()).ok_or("a result without its call")?;
+        let position = self.open.iter().position(|open| id == open.as_str()).ok_or("a result without its call")?;
         self.open.remove(position);
         self.heard.results.push(text(content).into());
         Ok(())

@@ -54,6 +54,10 @@ impl Leases {
         Beat(receiver)
     }
 
+    pub fn count(&self) -> usize {
+        self.held().len()
+    }
+
     pub async fn keep_alive(&self, heartbeats: Heartbeats) {
         let mut ticks = tokio::time::interval(heartbeats.interval());
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);

@@ -10,12 +10,14 @@ mod tool;
 
 use std::{sync::Arc, time::Duration};
 
+use futures::FutureExt;
 use leasehold_dispatch::Relay;
 use leasehold_domain::id::Name;
 use leasehold_outbound::http::Client;
 use leasehold_store::Store;
 use tokio_util::sync::CancellationToken;
 pub use tool::mcp::list_tools;
+use uuid::Uuid;
 
 use crate::{heartbeat::Leases, tool::mcp::Servers};
 
@@ -59,13 +61,38 @@ pub async fn run(store: Store, relay: Relay, settings: Settings, stop: Cancellat
         draining: stop,
         drained: CancellationToken::new(),
     });
+    let id = Uuid::now_v7();
     // On a task of its own, so that nothing which the claim loop waits for can delay a heartbeat.
     let upkeep = tokio::spawn({
         let worker = worker.clone();
-        async move { tokio::join!(worker.leases.keep_alive(heartbeats), worker.mcp.close_idle()) }
+        async move { tokio::join!(worker.leases.keep_alive(heartbeats), worker.mcp.close_idle(), worker.stay_listed(id)) }
     });
     claims::run(&worker, relay).await;
     upkeep.abort();
-    worker.mcp.close_all().await;
+    tokio::join!(
+        worker.mcp.close_all(),
+        tokio::time::timeout(Duration::from_secs(1), worker.report(id, Duration::ZERO)).map(drop)
+    );
     Ok(())
+}
+
+impl Worker {
+    /// Keeps this worker on the list of live ones, until dropped.
+    async fn stay_listed(&self, id: Uuid) {
+        const EVERY: Duration = Duration::from_secs(5);
+        loop {
+            self.report(id, 3 * EVERY).await;
+            tokio::time::sleep(EVERY).await;
+        }
+    }
+
+    async fn report(&self, id: Uuid, lasts: Duration) {
+        let Settings { name, queues, concurrency, .. } = &self.settings;
+        let queues: Vec<_> = queues.iter().map(ToString::to_string).collect();
+        if let Err(error) =
+            self.store.report_worker(id, (name, &queues), (self.leases.count(), *concurrency), lasts).await
+        {
+            tracing::debug!("{error}");
+        }
+    }
 }

@@ -8,13 +8,15 @@ use uuid::Uuid;
 
 use crate::run::persist;
 
+/// A throttle's name, with the work that uses the slot; none for one that the task holds as a whole.
+type Slot = (String, Option<Work>);
+
 #[derive(Clone)]
 pub(crate) struct Slots {
     store: Store,
     task: TaskId,
     epoch: i64,
-    /// Each throttle's name, with the work that uses the slot; none for one that the task holds as a whole.
-    held: Arc<Mutex<Vec<(String, Option<Work>)>>>,
+    held: Arc<Mutex<Vec<Slot>>>,
 }
 
 impl Slots {
@@ -65,7 +67,7 @@ impl Slots {
         work.and_then(Work::call).map_or(self.task.0, |call| call.0)
     }
 
-    fn held(&self) -> MutexGuard<'_, Vec<(String, Option<Work>)>> {
+    fn held(&self) -> MutexGuard<'_, Vec<Slot>> {
         self.held.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -89,7 +89,9 @@ impl Follower {
 
     async fn read(&mut self) -> Answer<Option<Vec<Event>>> {
         let store = &self.api.store;
-        let task = store.task(&authenticate(store, &self.headers).await?.principal, self.id).await??;
+        let task = store
+            .task(&authenticate(&self.api, &self.headers, &Default::default()).await?.principal, self.id)
+            .await??;
         if self.last_sent >= task.last_event {
             return Ok((!task.status.is_final()).then(Vec::new));
         }

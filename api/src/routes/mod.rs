@@ -1,14 +1,17 @@
 //! Every route. A route that is not listed here is neither served nor documented.
 
+pub(crate) mod audit;
 pub(crate) mod definitions;
 mod events;
 mod health;
 pub(crate) mod identity;
-mod reviews;
+mod records;
+pub(crate) mod reviews;
 pub(crate) mod schedules;
+mod stats;
 mod steering;
-mod submit;
-mod tasks;
+pub(crate) mod submit;
+pub(crate) mod tasks;
 
 use utoipa::OpenApi;
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -19,7 +22,8 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
     OpenApiRouter::with_openapi(Base::openapi())
         .routes(routes!(submit::submit_task, tasks::list_tasks))
         .routes(routes!(submit::submit_batch))
-        .routes(routes!(tasks::get_task))
+        .routes(routes!(tasks::get_task, records::erase_task))
+        .routes(routes!(records::export_task))
         .routes(routes!(tasks::list_calls))
         .routes(routes!(events::list_events))
         .routes(routes!(steering::cancel_task))
@@ -31,6 +35,11 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
         .routes(routes!(reviews::list_reviews))
         .routes(routes!(reviews::get_review))
         .routes(routes!(reviews::decide_review))
+        .routes(routes!(reviews::decide_reviews))
+        .routes(routes!(audit::list_audit))
+        .routes(routes!(audit::export_audit))
+        .routes(routes!(stats::get_stats))
+        .routes(routes!(stats::list_workers))
         .routes(routes!(schedules::list_schedules))
         .routes(routes!(schedules::pause_schedule))
         .routes(routes!(schedules::resume_schedule))
@@ -38,7 +47,8 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
         .routes(routes!(definitions::apply_definitions))
         .routes(routes!(identity::get_me))
         .routes(routes!(identity::set_user))
-        .routes(routes!(identity::create_key))
+        .routes(routes!(identity::list_users))
+        .routes(routes!(identity::create_key, identity::list_keys))
         .routes(routes!(identity::revoke_key))
         .routes(routes!(health::healthz))
         .routes(routes!(health::readyz))

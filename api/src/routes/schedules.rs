@@ -6,7 +6,7 @@ use leasehold_domain::{
     definition::schedule::{Missed, Overlap, Schedule},
     id::{Name, TaskId, Tenant, UserName},
     refusal::Refusal,
-    task::Reason,
+    task::{Reason, Task},
     time::Time,
     view::Page,
 };
@@ -80,7 +80,7 @@ fn visible<'a>(by: &'a Authenticated, name: &Name) -> Result<&'a Schedule, Refus
         .map(|()| schedule)
 }
 
-fn steerable<'a>(by: &'a Authenticated, name: &Name) -> Result<&'a Schedule, Refusal> {
+pub(crate) fn steerable<'a>(by: &'a Authenticated, name: &Name) -> Result<&'a Schedule, Refusal> {
     let (schedule, principal) = (visible(by, name)?, &by.principal);
     principal
         .require(Role::Operator)
@@ -96,10 +96,16 @@ pub(super) async fn list_schedules(
     Query(page): Query<PageQuery>,
 ) -> Answer<Json<Page<ScheduleView>>> {
     let after: Option<Name> = page.paging(|name| name.parse().ok())?.after;
-    let states = api.store.schedules().await?.into_iter().filter(|state| Some(&state.name) > after.as_ref());
-    let views =
-        states.filter_map(|state| visible(&by, &state.name).ok().map(|schedule| ScheduleView::new(state, schedule)));
+    let views = visible_to(&api, &by).await?.into_iter().filter(|view| Some(&view.name) > after.as_ref());
     Ok(Json(page.page(views, |view| view.name.to_string())))
+}
+
+pub(crate) async fn visible_to(api: &Api, by: &Authenticated) -> Answer<Vec<ScheduleView>> {
+    by.principal.listing(None)?;
+    let states = api.store.schedules().await?.into_iter();
+    Ok(states
+        .filter_map(|state| visible(by, &state.name).ok().map(|schedule| ScheduleView::new(state, schedule)))
+        .collect())
 }
 
 /// Pause a schedule
@@ -109,7 +115,7 @@ pub(super) async fn pause_schedule(
     Caller(by): Caller,
     Path(name): Path<Name>,
 ) -> Answer<Json<ScheduleView>> {
-    set_paused(&api, &by, &name, true).await
+    set_paused(&api, &by, &name, true).await.map(Json)
 }
 
 /// Resume a schedule, from its next occurrence on
@@ -119,14 +125,14 @@ pub(super) async fn resume_schedule(
     Caller(by): Caller,
     Path(name): Path<Name>,
 ) -> Answer<Json<ScheduleView>> {
-    set_paused(&api, &by, &name, false).await
+    set_paused(&api, &by, &name, false).await.map(Json)
 }
 
-async fn set_paused(api: &Api, by: &Authenticated, name: &Name, paused: bool) -> Answer<Json<ScheduleView>> {
+pub(crate) async fn set_paused(api: &Api, by: &Authenticated, name: &Name, paused: bool) -> Answer<ScheduleView> {
     let schedule = steerable(by, name)?;
-    api.store.set_schedule_paused((name, schedule), paused, by.now).await?;
+    api.store.set_schedule_paused(&by.principal, (name, schedule), paused, by.now).await?;
     let state = api.store.schedules().await?.into_iter().find(|state| state.name == *name);
-    Ok(Json(ScheduleView::new(state.ok_or_else(|| Refusal::not_found("schedule"))?, schedule)))
+    Ok(ScheduleView::new(state.ok_or_else(|| Refusal::not_found("schedule"))?, schedule))
 }
 
 /// Start a schedule's task now, as its owner
@@ -136,6 +142,9 @@ pub(super) async fn run_schedule(
     Caller(by): Caller,
     Path(name): Path<Name>,
 ) -> Answer<Accepted> {
-    let schedule = steerable(&by, &name)?;
-    Ok(accepted(&api.store.run_schedule(&by.principal, &by.catalog, (&name, schedule), by.now).await??))
+    Ok(accepted(&run(&api, &by, &name).await?))
+}
+
+pub(crate) async fn run(api: &Api, by: &Authenticated, name: &Name) -> Answer<Task> {
+    Ok(api.store.run_schedule(&by.principal, &by.catalog, (name, steerable(by, name)?), by.now).await??)
 }

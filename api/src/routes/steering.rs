@@ -35,7 +35,7 @@ pub(super) async fn pause_task(
     Caller(by): Caller,
     Path(id): Path<TaskId>,
 ) -> Answer<Json<TaskView>> {
-    Ok(Json((&api.store.set_paused(&by.principal, id, true).await??).into()))
+    Ok(Json(by.principal.show_task(&api.store.set_paused(&by.principal, id, true).await??)?))
 }
 
 /// Resume a paused task
@@ -45,7 +45,7 @@ pub(super) async fn resume_task(
     Caller(by): Caller,
     Path(id): Path<TaskId>,
 ) -> Answer<Json<TaskView>> {
-    Ok(Json((&api.store.set_paused(&by.principal, id, false).await??).into()))
+    Ok(Json(by.principal.show_task(&api.store.set_paused(&by.principal, id, false).await??)?))
 }
 
 /// Send a signal, whose payload is the body

@@ -5,7 +5,7 @@ use axum::{
     extract::State,
     http::{HeaderMap, HeaderName, StatusCode, header::LOCATION},
 };
-use leasehold_domain::{engine::Submission, json, refusal::Refusal, task::Task, view::TaskView};
+use leasehold_domain::{engine::Submission, id::Tag, json, refusal::Refusal, task::Task, view::TaskView};
 use leasehold_store::{Authenticated, Idempotency};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -35,7 +35,7 @@ pub(super) async fn submit_task(
     headers: HeaderMap,
     Body(task): Body<Submission>,
 ) -> Answer<Accepted> {
-    Ok(accepted(&submit(&api, &by, &headers, vec![task]).await?[0]))
+    Ok(accepted(&submit(&api, &by, idempotency_key(&headers)?, header(&headers, "traceparent"), vec![task]).await?[0]))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -64,15 +64,24 @@ pub(super) async fn submit_batch(
     if !(1..=MAX_BATCH).contains(&batch.tasks.len()) {
         return Err(Refusal::invalid("invalid_body", format!("a batch has 1 to {MAX_BATCH} tasks")).into());
     }
-    let items = submit(&api, &by, &headers, batch.tasks).await?.iter().map(Into::into).collect();
+    let items = submit(&api, &by, idempotency_key(&headers)?, header(&headers, "traceparent"), batch.tasks)
+        .await?
+        .iter()
+        .map(Into::into)
+        .collect();
     Ok((StatusCode::ACCEPTED, Json(AcceptedBatch { items })))
 }
 
-async fn submit(api: &Api, by: &Authenticated, headers: &HeaderMap, submissions: Vec<Submission>) -> Answer<Vec<Task>> {
+pub(crate) async fn submit(
+    api: &Api,
+    by: &Authenticated,
+    key: Option<Tag>,
+    traceparent: Option<&str>,
+    submissions: Vec<Submission>,
+) -> Answer<Vec<Task>> {
     by.principal.require(leasehold_domain::access::Role::Member)?;
-    let key = idempotency_key(headers)?.map(|key| Idempotency { key, request_digest: json::digest(&submissions) });
-    let (traceparent, is_batch) =
-        (leasehold_telemetry::traceparent(header(headers, "traceparent")), submissions.len() > 1);
+    let key = key.map(|key| Idempotency { key, request_digest: json::digest(&submissions) });
+    let (traceparent, is_batch) = (leasehold_telemetry::traceparent(traceparent), submissions.len() > 1);
     let admit = |(index, submission): (usize, Submission)| {
         submission.admit(&by.principal, Some(traceparent.clone()), by.context()).map_err(|refusal| match is_batch {
             true => Refusal { message: format!("tasks[{index}]: {refusal}"), ..refusal },

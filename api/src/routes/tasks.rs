@@ -2,18 +2,18 @@
 
 use axum::{Json, extract::State};
 use leasehold_domain::{
-    id::{Name, TaskId},
+    id::{Name, TaskId, Tenant},
     task::Status,
     time::{self, Span, Time},
     view::{CallView, Page, TaskView},
 };
-use leasehold_store::TaskFilter;
+use leasehold_store::{Authenticated, TaskFilter};
 use serde::Deserialize;
 use tokio::time::{Instant, sleep_until};
 use utoipa::IntoParams;
 
 use crate::{
-    Problem, Shared,
+    Api, Problem, Shared,
     extract::{Caller, Path, Query},
     paging::PageQuery,
     problem::Answer,
@@ -22,27 +22,31 @@ use crate::{
 /// A longer wait returns after this, as if it had run out.
 const MAX_WAIT: Span = Span::secs(300);
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Clone, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(super) struct Filter {
-    status: Option<Status>,
-    agent: Option<Name>,
+pub(crate) struct Filter {
+    pub status: Option<Status>,
+    pub agent: Option<Name>,
     /// `name=value`, or only the name.
-    label: Option<String>,
+    pub label: Option<String>,
     /// Created at or after.
     #[param(value_type = Option<String>, format = DateTime)]
     since: Option<Time>,
-    parent_id: Option<TaskId>,
+    pub parent_id: Option<TaskId>,
+    /// For an operator, who otherwise sees all tenants.
+    pub tenant: Option<Tenant>,
 }
 
 pub(super) fn plausible(since: Option<Time>) -> Answer<Option<Time>> {
     match since.is_none_or(time::is_plausible) {
         true => Ok(since),
-        false => Err(Problem::bad_request("invalid_query", "`since` takes a year from 1970 to 9000")),
+        false => Err(Problem::bad_request("invalid_query", "a time takes a year from 1970 to 9000")),
     }
 }
 
 /// List tasks, newest first
+///
+/// An operator sees those of all tenants, without their payloads.
 #[utoipa::path(get, path = "/v1/tasks", tag = "tasks", params(Filter, PageQuery), responses((status = 200, description = "A page", body = Page<TaskView>)))]
 pub(super) async fn list_tasks(
     State(api): State<Shared>,
@@ -50,13 +54,17 @@ pub(super) async fn list_tasks(
     Query(filter): Query<Filter>,
     Query(page): Query<PageQuery>,
 ) -> Answer<Json<Page<TaskView>>> {
-    let Filter { status, agent, label, since, parent_id } = filter;
+    self::page(&api, &by, &filter, &page).await.map(Json)
+}
+
+pub(crate) async fn page(api: &Api, by: &Authenticated, filter: &Filter, page: &PageQuery) -> Answer<Page<TaskView>> {
+    let Filter { status, agent, label, since, parent_id, tenant } = filter.clone();
     if label.as_ref().is_some_and(|label| label.contains(char::is_control)) {
         return Err(Problem::bad_request("invalid_query", "`label` holds a control character"));
     }
-    let filter = TaskFilter { status, agent, label, since: plausible(since)?, parent: parent_id };
-    let tasks = api.store.tasks(&by.principal.visibility()?, &filter, page.paging(|id| id.parse().ok())?).await?;
-    Ok(Json(page.page(tasks.iter().map(TaskView::from), |task| task.id.to_string())))
+    let filter = TaskFilter { status, agent, label, since: plausible(since)?, parent: parent_id, tenant };
+    let tasks = api.store.tasks(&by.principal, &filter, page.paging(|id| id.parse().ok())?).await??;
+    Ok(page.page(tasks, |task| task.id.to_string()))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -78,9 +86,9 @@ pub(super) async fn get_task(
     let until = Instant::now() + waiting.wait.unwrap_or_default().min(MAX_WAIT).get();
     let mut news = waiting.wait.map(|_| api.watchers.watch(id));
     loop {
-        let task = api.store.task(&by.principal, id).await??;
+        let task = api.store.task_view(&by.principal, id).await??;
         let may_wait = !is_awaited(task.status) && Instant::now() < until && !api.stopping.is_cancelled();
-        let Some(news) = news.as_mut().filter(|_| may_wait) else { return Ok(Json((&task).into())) };
+        let Some(news) = news.as_mut().filter(|_| may_wait) else { return Ok(Json(task)) };
         let worth_a_look = async {
             while news.changed().await.is_ok() && news.borrow().is_some_and(|pulse| !is_awaited(pulse.status)) {}
         };

@@ -1,5 +1,8 @@
 //! The commands that are clients of the HTTP API, and what they share.
 
+mod bulk;
+mod interactive;
+pub mod reports;
 pub mod review;
 pub mod schedule;
 pub mod task;
@@ -118,7 +121,7 @@ impl Client {
     pub async fn list<T: DeserializeOwned>(
         &self,
         path: &str,
-        filter: &[(&str, Option<String>)],
+        filter: &impl Serialize,
         limit: usize,
     ) -> Result<Page<T>> {
         let mut all = Page { items: Vec::new(), next_cursor: None };

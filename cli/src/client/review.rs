@@ -3,20 +3,22 @@
 use anyhow::Result;
 use leasehold_domain::{
     budget::Budget,
-    id::{Name, ReviewId, TaskId},
+    bulk::ReviewFilter,
+    id::{Name, ReviewId, Tag, TaskId, Tenant},
     json,
     review::{Review, ReviewKind, ReviewStatus, Ruling, Verdict},
+    time::Time,
     view::Page,
 };
 use serde_json::Value;
 
-use super::{Connection, budget_argument, json_argument, note_more, text};
+use super::{Connection, budget_argument, bulk, interactive, json_argument, note_more};
 use crate::output::{self, brief, or_blank};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
     #[command(flatten)]
     connection: Connection,
 }
@@ -27,15 +29,8 @@ enum Command {
     List {
         #[arg(long, default_value = "open", value_parser = output::one_of(ReviewStatus::ALL))]
         status: ReviewStatus,
-        #[arg(long, value_parser = output::one_of(ReviewKind::ALL))]
-        kind: Option<ReviewKind>,
-        #[arg(long)]
-        task: Option<TaskId>,
-        #[arg(long)]
-        agent: Option<Name>,
-        /// A reason's code
-        #[arg(long)]
-        reason: Option<String>,
+        #[command(flatten)]
+        filter: Filter,
         #[arg(long, default_value_t = 50)]
         limit: usize,
     },
@@ -43,6 +38,34 @@ enum Command {
     Show { id: ReviewId },
     /// Decide a review. Its id stands for one plan: a change of plan is a new review
     Decide(Box<Decide>),
+    /// Decide all the open reviews that match. Never approvals or unknown outcomes
+    Bulk(Box<bulk::Args>),
+}
+
+#[derive(clap::Args)]
+pub(super) struct Filter {
+    #[arg(long, value_parser = output::one_of(ReviewKind::ALL))]
+    kind: Option<ReviewKind>,
+    #[arg(long)]
+    task: Option<TaskId>,
+    #[arg(long)]
+    agent: Option<Name>,
+    /// A reason's code
+    #[arg(long)]
+    reason: Option<Tag>,
+    /// Opened at or after, in RFC 3339
+    #[arg(long)]
+    since: Option<Time>,
+    /// For an operator, who otherwise sees all tenants
+    #[arg(long)]
+    tenant: Option<Tenant>,
+}
+
+impl Filter {
+    pub fn with(self, status: ReviewStatus) -> ReviewFilter {
+        let Self { kind, task: task_id, agent, reason, since, tenant } = self;
+        ReviewFilter { status: Some(status), kind, task_id, agent, reason, since, tenant, ..ReviewFilter::default() }
+    }
 }
 
 #[derive(clap::Args)]
@@ -74,17 +97,12 @@ struct Decide {
 
 pub async fn run(Args { command, connection }: Args) -> Result<()> {
     let client = connection.client()?;
+    let Some(command) = command else { return interactive::run(&client).await };
     match command {
-        Command::List { status, kind, task, agent, reason, limit } => {
-            let filter = [
-                ("status", text(Some(status))),
-                ("kind", text(kind)),
-                ("task_id", text(task)),
-                ("agent", text(agent)),
-                ("reason", reason),
-            ];
-            connection.print(&client.list("/v1/reviews", &filter, limit).await?, show_list);
+        Command::List { status, filter, limit } => {
+            connection.print(&client.list("/v1/reviews", &filter.with(status), limit).await?, show_list)
         }
+        Command::Bulk(args) => bulk::run(&client, &connection, *args).await?,
         Command::Show { id } => connection.print(&client.get(&format!("/v1/reviews/{id}")).await?, show),
         Command::Decide(args) => {
             let Decide { id, decision, note, arguments, answer, result, budget, upgrade, plan_hash } = *args;

@@ -32,7 +32,7 @@ pub async fn run(Args { command, connection }: Args) -> Result<()> {
     let show_one = |schedule: &ScheduleView| show(std::slice::from_ref(schedule));
     match command {
         Command::List => {
-            connection.print(&client.list("/v1/schedules", &[], usize::MAX).await?, |page: &Page<_>| show(&page.items))
+            connection.print(&client.list("/v1/schedules", &(), usize::MAX).await?, |page: &Page<_>| show(&page.items))
         }
         Command::Pause { name } => {
             connection.print(&client.post(&format!("/v1/schedules/{name}/pause"), &()).await?, show_one)

@@ -49,6 +49,9 @@ enum Command {
         /// Only this task's children
         #[arg(long)]
         parent: Option<TaskId>,
+        /// For an operator, who otherwise sees all tenants
+        #[arg(long)]
+        tenant: Option<String>,
         #[arg(long, default_value_t = 50)]
         limit: usize,
     },
@@ -83,6 +86,10 @@ enum Command {
     },
     /// Start the task that undoes a final task's writes
     Compensate { id: TaskId },
+    /// Print a task with its events, calls and reviews, as JSON
+    Export { id: TaskId },
+    /// Erase a final task's payloads. Its status, times, usage and audit trail stay
+    Erase { id: TaskId },
 }
 
 #[derive(clap::Args)]
@@ -136,7 +143,7 @@ pub async fn run(Args { command, connection }: Args) -> Result<ExitCode> {
             task
         }
         Command::Watch { id } => return follow(&client, &connection, id, true).await,
-        Command::List { status, agent, label, since, parent, limit } => {
+        Command::List { status, agent, label, since, parent, tenant, limit } => {
             let since = since.map(|since| since.to_rfc3339());
             let filter = [
                 ("status", text(status)),
@@ -144,13 +151,22 @@ pub async fn run(Args { command, connection }: Args) -> Result<ExitCode> {
                 ("label", label),
                 ("since", since),
                 ("parent_id", text(parent)),
+                ("tenant", tenant),
             ];
             connection.print(&client.list("/v1/tasks", &filter, limit).await?, show_list);
             return Ok(ExitCode::SUCCESS);
         }
         Command::Calls { id } => {
-            connection.print(&client.list(&format!("/v1/tasks/{id}/calls"), &[], usize::MAX).await?, show_calls);
+            connection.print(&client.list(&format!("/v1/tasks/{id}/calls"), &(), usize::MAX).await?, show_calls);
             return Ok(ExitCode::SUCCESS);
+        }
+        Command::Export { id } => {
+            output::json(&client.get::<Value>(&format!("/v1/tasks/{id}/export")).await?);
+            return Ok(ExitCode::SUCCESS);
+        }
+        Command::Erase { id } => {
+            client.respond(client.request(Method::DELETE, &format!("/v1/tasks/{id}"))).await?;
+            client.get(&format!("/v1/tasks/{id}")).await?
         }
         Command::Show { id } => client.get(&format!("/v1/tasks/{id}")).await?,
         Command::Cancel { id } => act(id, "cancel", Value::Null).await?,

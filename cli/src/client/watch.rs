@@ -4,9 +4,8 @@ use std::{io::IsTerminal, time::Duration};
 
 use anyhow::Result;
 use futures::StreamExt;
-use leasehold_domain::{event::Event, id::TaskId, json, view::TaskView};
+use leasehold_domain::{event::Event, id::TaskId, view::TaskView};
 use reqwest::{Method, StatusCode};
-use serde_json::Value;
 
 use super::{Client, Unavailable};
 use crate::output;
@@ -47,35 +46,11 @@ pub async fn follow(
 
 /// One line: the time, the type, and the facts that matter to someone watching.
 pub fn describe(event: &Event) -> String {
-    let data = &event.data;
-    let text =
-        |value: &Value| if value.is_null() { String::new() } else { json::cut(&json::text(value), 200).into_owned() };
-    let facts = match event.kind.as_str() {
-        "task.claimed" => vec![format!("by {}", text(&data["worker"]))],
-        "step.decided" => vec![format!("step {}: {}", data["step"], text(&data["action"])), text(&data["summary"])],
-        "call.dispatched" => vec![text(&data["tool"]), format!("key {}", text(&data["idempotency_key"]))],
-        "call.looked_up" => vec![text(&data["tool"]), if data["found"] == true { "found" } else { "not found" }.into()],
-        "review.opened" => {
-            vec![text(&data["reason"]["message"]), format!("see: leasehold review show {}", text(&data["review_id"]))]
-        }
-        "children.spawned" => vec![format!("{} tasks", data["task_ids"].as_array().map_or(0, Vec::len))],
-        "plan.proposed" => vec![text(&data["steps"])],
-        "context.shortened" => vec![format!("the oldest {} results", data["results"])],
-        _ => {
-            let by = data["by"]["user"].as_str().map(|user| format!("by {user}"));
-            let parts = [
-                &data["tool"],
-                &data["name"],
-                &data["kind"],
-                &data["status"],
-                &data["decision"],
-                &data["error"]["message"],
-                &data["reason"]["message"],
-            ];
-            parts.into_iter().map(text).chain(by).collect()
-        }
-    };
-    let facts = output::safe(&facts.into_iter().filter(|fact| !fact.is_empty()).collect::<Vec<_>>().join(", "));
+    let hint = event.data["review_id"]
+        .as_str()
+        .filter(|_| event.kind == "review.opened")
+        .map(|id| format!(", see: leasehold review show {id}"));
+    let facts = output::safe(&(event.facts() + &hint.unwrap_or_default()));
     let colour = match event.kind.as_str() {
         "task.succeeded" | "call.approved" => 32,
         "review.opened" | "task.parked" | "call.uncertain" => 33,

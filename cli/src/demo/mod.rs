@@ -109,7 +109,7 @@ async fn start_leasehold(database: &str, stop: &CancellationToken) -> Result<Cli
     let key = store.create_key(None, &tenant, &user, None).await??;
     let listener = roles::listen(LOOPBACK.into()).await?;
     let client = Client::new(&format!("http://{}", listener.local_addr()?), key.secret)?;
-    tokio::spawn(leasehold_api::serve(listener, store.clone(), relay.clone(), stop.clone()));
+    tokio::spawn(leasehold_api::serve(listener, store.clone(), relay.clone(), Default::default(), stop.clone()));
     let (reaper, stop) = (Reaper { store, relay, interval: Duration::from_millis(200) }, stop.clone());
     tokio::spawn(async move { reaper.run(stop).await });
     Ok(client)

@@ -1,9 +1,11 @@
-//! `leasehold dev`: all three roles in one process, with a database and keys of its own.
+//! `leasehold dev`: all three roles and the console in one process, with a database and keys of its own.
 
 pub mod postgres;
 pub mod tether;
+mod users;
 
 use std::{
+    collections::BTreeSet,
     fs,
     io::Write,
     net::SocketAddr,
@@ -13,19 +15,19 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use leasehold_dispatch::Relay;
 use leasehold_domain::{
-    access::{Grants, Role},
-    catalog::Catalog,
-    definition::{Definition, plan::Draft},
-    id::{Name, Tenant},
+    definition::{Kind, plan::Draft},
+    id::Name,
     json,
 };
 use leasehold_reaper::Reaper;
-use leasehold_store::{Address, Store};
+use leasehold_store::Address;
 use serde::{Deserialize, Serialize};
+use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use self::postgres::Postgres;
+use self::{postgres::Postgres, users::Users};
 use crate::{client::Client, definitions, output, roles, settings::Services};
 
 const DEFAULT_FOLDER: &str = ".leasehold";
@@ -44,9 +46,6 @@ pub struct Args {
     /// Where the database and the keys are kept between runs
     #[arg(long, env = "LEASEHOLD_DATA_DIR", default_value = DEFAULT_FOLDER)]
     data_dir: PathBuf,
-    /// The queues to take tasks from, besides those of the files' agents
-    #[arg(long, env = "LEASEHOLD_QUEUE", default_value = "default", value_delimiter = ',')]
-    queue: Vec<Name>,
     #[command(flatten)]
     services: Services,
 }
@@ -101,102 +100,109 @@ async fn serve(
     migrated?;
     let (store, relay) = args.services.open(address).await?;
     let url = format!("http://{}", listener.local_addr()?);
-    let api = tokio::spawn(leasehold_api::serve(listener, store.clone(), relay.clone(), stop.clone()));
+    let api =
+        tokio::spawn(leasehold_api::serve(listener, store.clone(), relay.clone(), Default::default(), stop.clone()));
 
-    let users = Users { store: &store, tenant: "dev".parse()?, folder: &args.data_dir };
-    users.grant(&Catalog::default()).await?;
-    let (key, reviewer_key) = (users.key("dev").await?, users.key("reviewer").await?);
-    let client = Client::new(&url, key.clone())?;
-    let catalog = apply(args, &client, &users, &key).await?;
-    let queues = catalog.definitions().filter_map(|(_, definition)| match definition {
-        Definition::Agent(agent) => Some(agent.queue),
-        _ => None,
-    });
-    let queues = queues.chain(args.queue.clone()).collect::<std::collections::BTreeSet<_>>().into_iter().collect();
-    let settings = leasehold_worker::Settings {
-        name: roles::default_worker_name(),
-        queues,
-        concurrency: 256,
-        lease: Duration::from_secs(15),
-        slice: Duration::from_secs(10),
-        poll: POLL,
-        drain: Duration::from_secs(3),
+    let users = Users::create(&store, &args.data_dir).await?;
+    let mut dev = Dev {
+        args,
+        client: Client::new(&url, users.keys[0].clone())?,
+        users,
+        relay: &relay,
+        stop: &stop,
+        generation: None,
+        queues: BTreeSet::new(),
+        workers: JoinSet::new(),
     };
-    let worker = tokio::spawn(leasehold_worker::run(store.clone(), relay.clone(), settings, stop.clone()));
+    dev.apply().await?;
+    dev.follow_catalog().await?;
 
+    let ([key, second, third], link) = (&dev.users.keys, dev.users.sign_in_token().await?);
     let running_file = args.data_dir.join(RUNNING_FILE);
     write_private(&running_file, &json::encode(&Running { url: url.clone(), key: key.clone() }))?;
     output::line(format_args!(
         "Leasehold is running. In this folder, `leasehold task …` and `leasehold review …` find it by themselves.\n\
          LEASEHOLD_URL={url}\nLEASEHOLD_API_KEY={key}\n\
-         An R3 call needs a second person. To be that person: --api-key {reviewer_key}"
+         The console: {url}/console/sign-in/link?token={link}\n\
+         An R3 call needs a second person, and its revision a third. Their keys:\n  {second}\n  {third}"
     ));
     let reaper = Reaper { store: store.clone(), relay: relay.clone(), interval: POLL };
-    tokio::join!(reaper.run(stop.clone()), stop.run_until_cancelled(apply_on_change(args, &client, &users, &key)));
+    tokio::join!(reaper.run(stop.clone()), stop.run_until_cancelled(dev.keep_up()));
     let _ = fs::remove_file(running_file);
-    worker.await??;
+    dev.workers.join_all().await.into_iter().collect::<Result<(), _>>()?;
     api.await??;
     relay.stop().await;
     Ok(())
 }
 
-async fn apply(args: &Args, client: &Client, users: &Users<'_>, key: &str) -> Result<std::sync::Arc<Catalog>> {
-    if !args.files.is_empty() {
-        let applied = definitions::send(client, definitions::read(&args.files)?, false, false).await?;
-        eprintln!("Applied {} definitions.", applied.items.len());
-    }
-    let catalog =
-        users.store.authenticate(key).await?.context("the key of `dev` has been revoked; start it again")?.catalog;
-    users.grant(&catalog).await.map(|()| catalog)
+/// Keeps definitions in step with the files, and grants and workers in step with the definitions.
+struct Dev<'a> {
+    args: &'a Args,
+    client: Client,
+    users: Users<'a>,
+    relay: &'a Relay,
+    stop: &'a CancellationToken,
+    generation: Option<i64>,
+    /// Those that have a worker.
+    queues: BTreeSet<Name>,
+    workers: JoinSet<reqwest::Result<()>>,
 }
 
-async fn apply_on_change(args: &Args, client: &Client, users: &Users<'_>, key: &str) {
-    let contents = || args.files.iter().map(|path| fs::read(path).ok()).collect::<Vec<_>>();
-    let mut applied = contents();
-    loop {
-        tokio::time::sleep(5 * POLL).await;
-        let current = contents();
-        if current != applied {
-            applied = current;
-            if let Err(error) = apply(args, client, users, key).await {
+impl Dev<'_> {
+    async fn keep_up(&mut self) {
+        let contents = || self.args.files.iter().map(|path| fs::read(path).ok()).collect::<Vec<_>>();
+        let mut applied = contents();
+        loop {
+            tokio::time::sleep(2 * POLL).await;
+            let is_changed = std::mem::replace(&mut applied, contents()) != applied;
+            if is_changed && let Err(error) = self.apply().await {
                 eprintln!("Not applied: {}", output::safe_lines(&format!("{error:#}")));
+            }
+            if let Err(error) = self.follow_catalog().await {
+                tracing::debug!("{error}");
             }
         }
     }
-}
 
-/// `dev`, who may do everything, and `reviewer`, the second person that an R3 call needs.
-struct Users<'a> {
-    store: &'a Store,
-    tenant: Tenant,
-    folder: &'a Path,
-}
-
-impl Users<'_> {
-    /// Both hold every permission that a definition asks for.
-    async fn grant(&self, catalog: &Catalog) -> Result<()> {
-        let asked = catalog.definitions().flat_map(|(_, definition)| match definition {
-            Definition::Tool(tool) => [tool.permission, tool.approval.permission],
-            Definition::Agent(agent) => [agent.permission, None],
-            _ => [None, None],
-        });
-        let permissions: Vec<_> = asked.flatten().collect();
-        for (user, roles) in [("dev", vec![Role::Admin, Role::Operator]), ("reviewer", vec![Role::Reviewer])] {
-            let grants = Grants { roles, permissions: permissions.clone(), active: true };
-            self.store.set_user(None, &self.tenant, &user.parse()?, &grants).await??;
+    async fn apply(&self) -> Result<()> {
+        if !self.args.files.is_empty() {
+            let applied = definitions::send(&self.client, definitions::read(&self.args.files)?, false, false).await?;
+            eprintln!("Applied {} definitions.", applied.items.len());
         }
         Ok(())
     }
 
-    /// The same key as last time, if it still works.
-    async fn key(&self, user: &str) -> Result<String> {
-        let path = self.folder.join(format!("{user}.key"));
-        if let Ok(key) = fs::read_to_string(&path)
-            && self.store.authenticate(&key).await?.is_some()
-        {
-            return Ok(key);
+    /// Definitions may also have come from `leasehold apply`.
+    async fn follow_catalog(&mut self) -> Result<()> {
+        let catalog = self.users.dev().await?.catalog;
+        if self.generation == Some(catalog.generation) {
+            return Ok(());
         }
-        let key = self.store.create_key(None, &self.tenant, &user.parse()?, None).await??.secret;
-        write_private(&path, &key).map(|()| key)
+        self.users.grant(&catalog).await?;
+        self.generation = Some(catalog.generation);
+        let wanted = catalog
+            .names(Kind::Agent)
+            .filter_map(|name| Some(catalog.agent(name)?.1.queue.clone()))
+            .chain([Name::default_queue()]);
+        let queues: Vec<_> = wanted.filter(|queue| self.queues.insert(queue.clone())).collect();
+        if !queues.is_empty() {
+            let (lease, slice, drain) = (Duration::from_secs(15), Duration::from_secs(10), Duration::from_secs(3));
+            let settings = leasehold_worker::Settings {
+                name: roles::default_worker_name(),
+                queues,
+                concurrency: 256,
+                lease,
+                slice,
+                poll: POLL,
+                drain,
+            };
+            self.workers.spawn(leasehold_worker::run(
+                self.users.store.clone(),
+                self.relay.clone(),
+                settings,
+                self.stop.clone(),
+            ));
+        }
+        Ok(())
     }
 }

@@ -146,9 +146,9 @@ impl Relay {
             let mut is_second_try = !rows.is_empty();
             while publisher.is_connected() {
                 if rows.is_empty() {
-                    match tokio::time::timeout(CHECK_IDLE_LINK, self.next(1, &mut lane, &mut rows)).await {
-                        Ok(false) => return,
-                        Ok(true) | Err(_) => {}
+                    let waited = tokio::time::timeout(CHECK_IDLE_LINK, self.next(1, &mut lane, &mut rows)).await;
+                    if waited == Ok(false) {
+                        return;
                     }
                 }
                 if let Err(trouble) = in_time(publisher.publish(&rows)).await {

@@ -4,10 +4,14 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
+    bulk::BulkRuling,
     definition::tool::Risk,
-    id::{Tag, Tenant, UserName},
+    id::{KeyId, Tag, Tenant, UserName},
     refusal::Refusal,
-    review::ReviewKind,
+    review::{Review, ReviewKind, Verdict},
+    task::Task,
+    time::Time,
+    view::TaskView,
     word_enum,
 };
 
@@ -74,6 +78,7 @@ pub struct Principal {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Actor {
     pub user: UserName,
+    /// Who really asked, as `tenant/user`: a service that acted for this user, or this user from another tenant.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub via: Option<String>,
 }
@@ -81,15 +86,25 @@ pub struct Actor {
 /// The tasks and reviews that a query may return. No query can be written without one.
 #[derive(Clone, Debug)]
 pub struct Visibility {
-    pub tenant: Tenant,
+    /// All of them, for an operator.
+    pub tenant: Option<Tenant>,
     /// Only this user's, when set.
     pub owner: Option<UserName>,
 }
 
-impl Visibility {
-    pub fn covers(&self, tenant: &Tenant, owner: &UserName) -> bool {
-        self.tenant == *tenant && self.owner.as_ref().is_none_or(|only| only == owner)
-    }
+/// An API key, without its secret.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct KeyView {
+    pub id: KeyId,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Time,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub expires_at: Option<Time>,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub revoked_at: Option<Time>,
+    /// To the minute.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub last_used_at: Option<Time>,
 }
 
 /// What it takes to approve one call.
@@ -132,29 +147,92 @@ fn lacks(role: Role) -> Refusal {
 }
 
 impl Principal {
-    pub fn actor(&self) -> Actor {
-        Actor { user: self.user.clone(), via: self.via.clone() }
+    /// How the record of that tenant names this user.
+    pub fn actor_in(&self, tenant: &Tenant) -> Actor {
+        let from_elsewhere = (*tenant != self.tenant).then(|| format!("{}/{}", self.tenant, self.user));
+        Actor { user: self.user.clone(), via: self.via.clone().or(from_elsewhere) }
+    }
+
+    pub fn is_operator(&self) -> bool {
+        self.grants.has_role(Role::Operator)
     }
 
     pub fn require(&self, role: Role) -> Result<(), Refusal> {
         if self.grants.has_role(role) { Ok(()) } else { Err(lacks(role)) }
     }
 
-    pub fn visibility(&self) -> Result<Visibility, Refusal> {
+    /// What this user's lists hold, narrowed to one tenant if they ask.
+    pub fn listing(&self, tenant: Option<&Tenant>) -> Result<Visibility, Refusal> {
+        if self.is_operator() {
+            return Ok(Visibility { tenant: tenant.cloned(), owner: None });
+        }
+        if tenant.is_some_and(|tenant| *tenant != self.tenant) {
+            return Err(Refusal::not_found("tenant"));
+        }
+        self.own_listing()
+    }
+
+    /// What they see with its payloads.
+    pub fn own_listing(&self) -> Result<Visibility, Refusal> {
         let sees_all = self.grants.has_role(Role::Reviewer) || self.grants.has_role(Role::Auditor);
         if !sees_all {
             self.require(Role::Member)?;
         }
-        Ok(Visibility { tenant: self.tenant.clone(), owner: (!sees_all).then(|| self.user.clone()) })
+        Ok(Visibility { tenant: Some(self.tenant.clone()), owner: (!sees_all).then(|| self.user.clone()) })
     }
 
-    /// Something of another tenant does not exist, as far as this user can tell. Nor does a colleague's task for a
-    /// member, who could not list it either.
+    /// Whether this user may see something with its payloads. Something of another tenant does not exist, as far as
+    /// they can tell. Nor does a colleague's task for a member, who could not list it either.
     pub fn may_see(&self, what: &str, tenant: &Tenant, owner: &UserName) -> Result<(), Refusal> {
-        if *tenant == self.tenant && self.visibility()?.covers(tenant, owner) {
-            return Ok(());
+        let own = Some(self.own_listing()).filter(|_| *tenant == self.tenant);
+        match own {
+            Some(Ok(view)) if view.owner.as_ref().is_none_or(|only| only == owner) => Ok(()),
+            _ if self.is_operator() => Err(Refusal::forbidden(format!("an operator sees only how this {what} stands"))),
+            Some(Err(refusal)) => Err(refusal),
+            _ => Err(Refusal::not_found(what)),
         }
-        Err(Refusal::not_found(what))
+    }
+
+    /// Whether this user may know of it at all.
+    pub fn may_know(&self, what: &str, tenant: &Tenant, owner: &UserName) -> Result<(), Refusal> {
+        if self.is_operator() { Ok(()) } else { self.may_see(what, tenant, owner) }
+    }
+
+    /// The task, without its payloads if this user knows of it only as an operator.
+    pub fn show_task(&self, task: &Task) -> Result<TaskView, Refusal> {
+        self.may_know("task", &task.tenant, &task.owner)?;
+        let view = TaskView::from(task);
+        Ok(if self.may_see("task", &task.tenant, &task.owner).is_ok() { view } else { view.without_payloads() })
+    }
+
+    pub fn show_review(&self, review: Review) -> Result<Review, Refusal> {
+        self.may_know("review", &review.tenant, &review.owner)?;
+        Ok(if self.may_see("review", &review.tenant, &review.owner).is_ok() {
+            review
+        } else {
+            review.without_payloads()
+        })
+    }
+
+    pub fn may_pause(&self, tenant: &Tenant, owner: &UserName) -> Result<(), Refusal> {
+        if self.is_operator() { Ok(()) } else { self.may_steer(tenant, owner) }
+    }
+
+    /// The reviews that a bulk decision reaches: an operator redrives in any tenant, a reviewer decides in their own.
+    pub fn bulk_scope(
+        &self,
+        bulk: &BulkRuling,
+        kinds: Vec<ReviewKind>,
+    ) -> Result<(Visibility, Vec<ReviewKind>), Refusal> {
+        let (listing, is_redrive) = (self.listing(bulk.filter.tenant.as_ref())?, bulk.decision == Verdict::Retry);
+        if self.is_operator() && is_redrive && kinds.contains(&ReviewKind::DeadLetter) {
+            return Ok((listing, vec![ReviewKind::DeadLetter]));
+        }
+        if listing.tenant.is_some_and(|tenant| tenant != self.tenant) {
+            return Err(Refusal::forbidden("in another tenant, an operator can only retry dead letters"));
+        }
+        self.require(Role::Reviewer)?;
+        Ok((self.own_listing()?, kinds))
     }
 
     pub fn may_steer(&self, tenant: &Tenant, owner: &UserName) -> Result<(), Refusal> {
@@ -162,10 +240,12 @@ impl Principal {
         self.require(if *owner == self.user { Role::Member } else { Role::Admin })
     }
 
-    /// For the reviews that are not about approving a call; those follow an [`ApprovalRule`].
-    pub fn may_decide(&self, kind: ReviewKind, owner: &UserName) -> Result<(), Refusal> {
-        let is_own = *owner == self.user && matches!(kind, ReviewKind::Question | ReviewKind::Plan);
-        if is_own && self.grants.has_role(Role::Member) { Ok(()) } else { self.require(Role::Reviewer) }
+    pub fn may_read_users(&self, tenant: &Tenant) -> Result<(), Refusal> {
+        if *tenant == self.tenant && self.grants.has_role(Role::Auditor) {
+            Ok(())
+        } else {
+            self.may_manage_users(tenant)
+        }
     }
 
     pub fn may_manage_users(&self, tenant: &Tenant) -> Result<(), Refusal> {
@@ -173,6 +253,30 @@ impl Principal {
             () if self.grants.has_role(Role::Service) => Ok(()),
             () if *tenant != self.tenant => Err(Refusal::not_found("tenant")),
             () => self.require(Role::Admin),
+        }
+    }
+}
+
+impl Review {
+    /// The right by which a user may take this decision. `permission` is the tool's `approval.permission`.
+    pub fn right_to(&self, by: &Principal, verdict: Verdict, permission: Option<&Tag>) -> Result<String, Refusal> {
+        if (self.kind, verdict) == (ReviewKind::DeadLetter, Verdict::Retry) && by.is_operator() {
+            return Ok("operator".into());
+        }
+        by.may_see("review", &self.tenant, &self.owner)?;
+        match (self.kind, &self.call) {
+            (ReviewKind::Approval | ReviewKind::UnknownOutcome, Some(call)) => {
+                // The author of a revision may withdraw or mend it, but not be the one who lets it through.
+                let lets_through = self.kind == ReviewKind::UnknownOutcome || verdict == Verdict::Approve;
+                let author = call.revised_by.as_ref().filter(|_| lets_through);
+                ApprovalRule { risk: call.risk, permission, owner: &self.owner, author }.right_of(&by.user, &by.grants)
+            }
+            (ReviewKind::Question | ReviewKind::Plan, _)
+                if self.owner == by.user && by.grants.has_role(Role::Member) =>
+            {
+                Ok("owner".into())
+            }
+            _ => by.require(Role::Reviewer).map(|()| "reviewer".into()),
         }
     }
 }

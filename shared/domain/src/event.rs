@@ -8,6 +8,7 @@ use crate::{
     access::Actor,
     fault::Failure,
     id::{CallId, Name, ReviewId, TaskId},
+    json,
     protocol::{CallStatus, Spent},
     review::{ReviewKind, ReviewStatus, Verdict},
     task::{Reason, Status},
@@ -89,6 +90,8 @@ pub enum Happening {
     CallSettled {
         call_id: CallId,
         tool: String,
+        #[serde(skip)]
+        risk: Option<crate::definition::tool::Risk>,
         status: CallStatus,
         #[serde(skip_serializing_if = "Option::is_none")]
         error: Option<Failure>,
@@ -109,6 +112,44 @@ pub enum Happening {
     Spawned { task_ids: Vec<TaskId> },
     #[strum(serialize = "children.ended")]
     ChildrenEnded { succeeded: usize, other: usize },
+}
+
+impl Event {
+    /// What matters about it to someone who is watching, in a line.
+    pub fn facts(&self) -> String {
+        let data = &self.data;
+        let text = |value: &Value| {
+            if value.is_null() { String::new() } else { json::cut(&json::text(value), 200).into_owned() }
+        };
+        let facts = match self.kind.as_str() {
+            // Erased.
+            _ if data.as_object().is_none_or(serde_json::Map::is_empty) => Vec::new(),
+            "task.claimed" => vec![format!("by {}", text(&data["worker"]))],
+            "step.decided" => vec![format!("step {}: {}", data["step"], text(&data["action"])), text(&data["summary"])],
+            "call.dispatched" => vec![text(&data["tool"]), format!("key {}", text(&data["idempotency_key"]))],
+            "call.looked_up" => {
+                vec![text(&data["tool"]), if data["found"] == true { "found" } else { "not found" }.into()]
+            }
+            "review.opened" | "task.parked" => vec![text(&data["reason"]["message"])],
+            "children.spawned" => vec![format!("{} tasks", data["task_ids"].as_array().map_or(0, Vec::len))],
+            "plan.proposed" => vec![text(&data["steps"])],
+            "context.shortened" => vec![format!("the oldest {} results", data["results"])],
+            _ => {
+                let by = data["by"]["user"].as_str().map(|user| format!("by {user}"));
+                let outcome = if data["decision"].is_null() { &data["status"] } else { &data["decision"] };
+                let parts = [
+                    &data["tool"],
+                    &data["name"],
+                    &data["kind"],
+                    outcome,
+                    &data["error"]["message"],
+                    &data["reason"]["message"],
+                ];
+                parts.into_iter().map(text).chain(by).collect()
+            }
+        };
+        facts.into_iter().filter(|fact| !fact.is_empty()).collect::<Vec<_>>().join(", ")
+    }
 }
 
 impl Happening {

@@ -1,7 +1,9 @@
 //! Leasehold's types and rules. Nothing here does I/O, reads a clock or draws a random number: callers pass those in.
 
 pub mod access;
+pub mod audit;
 pub mod budget;
+pub mod bulk;
 pub mod call;
 pub mod catalog;
 pub mod change;
@@ -21,8 +23,10 @@ pub mod review;
 pub mod rule;
 pub mod schema;
 pub mod stall;
+pub mod stats;
 pub mod task;
 pub mod template;
+pub mod text;
 pub mod time;
 pub mod view;
 pub mod write_state;

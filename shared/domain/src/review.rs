@@ -136,6 +136,18 @@ pub struct Subject {
 }
 
 impl Review {
+    pub(crate) fn without_payloads(self) -> Self {
+        let call = self.call.map(|call| ReviewedCall {
+            arguments: Value::Null,
+            impact: None,
+            target: None,
+            plan_hash: None,
+            ..call
+        });
+        let subject = Subject { budget: self.subject.budget, usage: self.subject.usage, ..Subject::default() };
+        Self { reason: self.reason.without_payload(), call, subject, note: None, ..self }
+    }
+
     pub fn call_id(&self) -> Option<CallId> {
         self.call.as_ref().map(|call| call.id)
     }

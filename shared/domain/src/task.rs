@@ -181,6 +181,8 @@ pub struct Progress {
     /// The task that undoes this one's writes.
     #[serde(skip_serializing_if = "is_default")]
     pub compensation: Option<TaskId>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub erased: bool,
 }
 
 /// Why a task waits or ended badly, or why a review was opened.
@@ -197,6 +199,11 @@ pub struct Reason {
 impl Reason {
     pub fn new(code: &str, message: impl AsRef<str>) -> Self {
         Self { code: code.into(), message: crate::fault::bounded(message.as_ref()), until: None }
+    }
+
+    /// A message may quote a tool, a model or a person. A code is always ours.
+    pub(crate) fn without_payload(&self) -> Self {
+        Self { message: self.code.replace('_', " "), ..self.clone() }
     }
 
     pub fn until(self, until: impl Into<Option<Time>>) -> Self {

@@ -35,6 +35,13 @@ impl Span {
         (end - start).to_std().unwrap_or_default().into()
     }
 
+    /// For people: in its largest unit, rounded down.
+    pub fn rough(self) -> String {
+        let millis = self.0.as_millis() as u64;
+        let unit = [86_400_000, 3_600_000, 60_000, 1_000].into_iter().find(|unit| millis >= *unit).unwrap_or(1);
+        Self::millis(millis / unit * unit).to_string()
+    }
+
     pub const fn get(self) -> Duration {
         self.0
     }

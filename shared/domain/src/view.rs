@@ -45,6 +45,8 @@ pub struct TaskView {
     pub origin: Option<Origin>,
     /// The task that undoes this one's writes.
     pub compensation_id: Option<TaskId>,
+    /// Its payloads have been erased.
+    pub erased: bool,
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Time,
     #[schema(value_type = Option<String>, format = DateTime)]
@@ -67,6 +69,13 @@ impl From<&Usage> for UsageView {
     fn from(usage: &Usage) -> Self {
         let Usage { steps, tool_calls, input_tokens, output_tokens, .. } = *usage;
         Self { steps, tool_calls, input_tokens, output_tokens, cost: usage.cost() }
+    }
+}
+
+impl TaskView {
+    pub(crate) fn without_payloads(self) -> Self {
+        let reason = self.reason.as_ref().map(Reason::without_payload);
+        Self { reason, input: Value::Null, output: Value::Null, labels: BTreeMap::new(), concurrency_key: None, ..self }
     }
 }
 
@@ -93,6 +102,7 @@ impl From<&Task> for TaskView {
             parent_id: task.parent,
             origin: task.brief.origin.clone(),
             compensation_id: task.progress.compensation,
+            erased: task.progress.erased,
             created_at: task.created_at,
             finished_at: task.finished_at,
         }

@@ -1,5 +1,6 @@
 -- Leases up to $3 tasks of queue $1 for $4 seconds. Tenants take turns, starting after $2; within a tenant, priority
--- and then age decide. Each tenant costs one index probe, so the length of the queue does not matter.
+-- and then age decide. Each tenant costs one index probe, so the length of the queue does not matter. A claim gives at
+-- most eight tenants their turn, since each also dirties index pages of its own; a worker with room left claims again.
 -- $5 is 1 if the worker may take a task that is on its last try, else 0.
 WITH RECURSIVE turns (tenant, first, turn) AS (
     SELECT $2::text COLLATE "C", NULL::text COLLATE "C", 0
@@ -12,7 +13,7 @@ WITH RECURSIVE turns (tenant, first, turn) AS (
         (SELECT tenant FROM tasks WHERE status = 'queued' AND NOT last_try AND queue = $1 ORDER BY tenant LIMIT 1)
         LIMIT 1
     ) next
-    WHERE turns.turn < $3::bigint AND next.tenant IS DISTINCT FROM turns.first
+    WHERE turns.turn < least($3::bigint, 8) AND next.tenant IS DISTINCT FROM turns.first
 ),
 -- Materialised, or the planner may run the locking subquery again and exceed its limit.
 picked AS MATERIALIZED (

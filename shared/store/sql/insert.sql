@@ -34,6 +34,14 @@ new_events AS (
     FROM unnest($21::bigint[], $22::bigint[], $23::text[], $24::text[]) AS e (n, seq, type, data)
     JOIN saved USING (n)
 ),
+new_deeds AS (
+    INSERT INTO audit (id, at, tenant, subject, task_id, actor, via, action, outcome, detail)
+    SELECT deed_id, at, tenant, owner, id, actor, via, action, outcome, detail
+    FROM unnest(
+        $28::bigint[], $29::uuid[], $30::timestamptz[], $31::text[], $32::text[], $33::text[], $34::text[], $35::text[]
+    ) AS d (n, deed_id, at, actor, via, action, outcome, detail)
+    JOIN saved USING (n)
+),
 new_outbox AS (
     INSERT INTO outbox (id, body)
     SELECT row_id, body FROM unnest($25::bigint[], $26::uuid[], $27::text[]) AS o (n, row_id, body)

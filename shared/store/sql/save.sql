@@ -9,17 +9,18 @@ updated AS (
     SET epoch = c.epoch, checkpoint = c.checkpoint, inbox = c.inbox, last_event = c.last_event, status = c.status,
         step = c.step, agent_version = c.agent_version, queue = c.queue, wake_at = c.wake_at, waits_for = c.waits_for,
         last_try = c.last_try, finished_at = c.finished_at, progress = c.progress,
+        known_cost = c.known_cost::numeric, unpriced = c.unpriced,
         queued_at = CASE WHEN c.status = 'queued' AND t.status <> 'queued' THEN clock_timestamp() ELSE t.queued_at END,
         lease_expires_at = CASE WHEN c.status = 'running' THEN t.lease_expires_at END,
         claim = CASE WHEN c.status = 'running' THEN t.claim END
     FROM unnest(
         $1::uuid[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::bigint[], $7::bigint[], $8::bigint[],
         $9::bigint[], $10::bigint[], $11::text[], $12::integer[], $13::integer[], $14::text[], $15::timestamptz[],
-        $16::text[], $17::boolean[], $18::timestamptz[], $19::text[]
+        $16::text[], $17::boolean[], $18::timestamptz[], $19::text[], $47::text[], $48::boolean[]
     ) WITH ORDINALITY AS c (
         id, read_epoch, read_checkpoint, read_inbox, owner_version, generation, epoch, checkpoint,
         inbox, last_event, status, step, agent_version, queue, wake_at,
-        waits_for, last_try, finished_at, progress, n
+        waits_for, last_try, finished_at, progress, known_cost, unpriced, n
     )
     WHERE t.id = c.id AND c.id IN (SELECT id FROM locked)
         AND t.epoch = c.read_epoch AND t.checkpoint = c.read_checkpoint AND t.inbox = c.read_inbox
@@ -60,6 +61,14 @@ changed_reviews AS (
         AS r (n, review_id, opened_at, kind, status, reason, body)
     JOIN saved USING (n)
     ON CONFLICT (id) DO UPDATE SET status = excluded.status, body = excluded.body
+),
+new_deeds AS (
+    INSERT INTO audit (id, at, tenant, subject, task_id, actor, via, action, outcome, detail)
+    SELECT deed_id, at, tenant, owner, id, actor, via, action, outcome, detail
+    FROM unnest(
+        $49::bigint[], $50::uuid[], $51::timestamptz[], $52::text[], $53::text[], $54::text[], $55::text[], $56::text[]
+    ) AS d (n, deed_id, at, actor, via, action, outcome, detail)
+    JOIN saved USING (n)
 ),
 new_outbox AS (
     INSERT INTO outbox (id, recipient, body)

@@ -4,6 +4,7 @@ use std::sync::{Arc, PoisonError};
 
 use leasehold_domain::{
     access::Principal,
+    audit::Deed,
     catalog::Catalog,
     definition::{
         Definition, Kind,
@@ -13,7 +14,10 @@ use leasehold_domain::{
     },
 };
 
-use crate::{Core, Error, Result, Store, error::parse, pool::Session, schedules, throttle, transaction::Transaction};
+use crate::{
+    Core, Error, Filing, Result, Store, audit, error::parse, pool::Session, schedules, throttle,
+    transaction::Transaction,
+};
 
 impl Core {
     /// A catalog that is at least as new as `generation`. Only what is newer than the copy in memory is read.
@@ -76,6 +80,9 @@ impl Store {
                 format!("{}/{}", by.tenant, by.user)
             );
             tx.db.run(|c| insert.execute(c)).await?;
+            let detail = serde_json::json!({"kind": change.kind, "name": change.name, "version": change.version});
+            let deed = Deed::done(&format!("definition.{}", change.effect), Some(by.actor_in(&by.tenant)), detail);
+            audit::record(&mut tx.db, Filing::under(&by.tenant), deed).await?;
             if change.kind == Kind::Schedule {
                 schedules::follow(&mut tx, change, current.now).await?;
             }

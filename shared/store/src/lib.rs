@@ -1,19 +1,23 @@
 //! All of Leasehold's SQL. It offers whole operations, never a transaction, and takes its rules from the domain.
 
+mod audit;
 mod batch;
 mod claim;
 mod definitions;
 mod error;
 mod identity;
+mod keys;
 mod lease;
 mod load;
 mod outbox;
 mod pool;
 mod queries;
 pub mod reconnect;
+mod reviews;
 mod rows;
 mod schedules;
 mod schema;
+mod stats;
 mod steer;
 mod submit;
 mod sweep;
@@ -22,15 +26,17 @@ mod transaction;
 
 use std::sync::{Arc, RwLock};
 
+pub use audit::{AuditFilter, Filing};
 pub use claim::{Claim, Heartbeats, Renewal};
 pub use error::{Error, Result};
-pub use identity::{Authenticated, NewKey, Quota};
+pub use identity::{Authenticated, Quota};
+pub use keys::{KeyKind, NewKey};
 pub use lease::{Checkpointed, Lease};
 use leasehold_domain::catalog::Catalog;
 pub use load::Snapshot;
 pub use outbox::OutboxRow;
 pub use pool::Address;
-pub use queries::{Paging, Pulse, ReviewFilter, TaskFilter};
+pub use queries::{Paging, Pulse, TaskFilter};
 pub use schedules::ScheduleState;
 pub use schema::migrate;
 pub use submit::Idempotency;
@@ -48,7 +54,7 @@ pub struct Store {
     core: Arc<Core>,
     checkpoints: Batcher<rows::Checkpoints>,
     submissions: Batcher<submit::Submissions>,
-    logins: Batcher<identity::Logins>,
+    logins: Batcher<keys::Logins>,
     reads: Batcher<load::Reads>,
     deletions: Batcher<outbox::Deletions>,
 }

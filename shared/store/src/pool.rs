@@ -4,6 +4,7 @@
 //! that has gone silent would keep its place for good.
 
 use std::{
+    pin::Pin,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
@@ -130,13 +131,17 @@ impl Pool {
         })
     }
 
-    /// A session for a query whose best plan depends on its arguments.
-    pub async fn search(&self, operation: &'static str) -> Result<Session<'_>> {
+    /// Runs a query whose best plan depends on its arguments.
+    pub async fn search<T, Q>(&self, operation: &'static str, query: Q) -> Result<T>
+    where
+        Q: for<'c> FnOnce(&'c mut PgConnection) -> Pin<Box<dyn Future<Output = sqlx::Result<T>> + Send + 'c>>,
+    {
         let mut session = self.session(operation).await?;
         session
             .begin_with("BEGIN READ ONLY; SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_seqscan = on")
             .await?;
-        Ok(session)
+        let found = session.run(query).await?;
+        session.end_with("COMMIT").await.map(|()| found)
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<PgConnection>> {

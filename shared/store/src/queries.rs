@@ -1,14 +1,14 @@
 //! Read-only queries for the API. Each takes whose view it is, or a task that was fetched under one.
 
 use leasehold_domain::{
-    access::{Principal, Visibility},
+    access::Principal,
     call::Call,
     event::Event,
-    id::{Name, ReviewId, Tag, TaskId},
+    id::{Name, TaskId, Tenant},
     refusal::Refusal,
-    review::{Review, ReviewKind, ReviewStatus},
     task::{Status, Task},
     time::Time,
+    view::TaskView,
 };
 use uuid::Uuid;
 
@@ -33,17 +33,12 @@ pub struct TaskFilter {
     pub label: Option<String>,
     pub since: Option<Time>,
     pub parent: Option<TaskId>,
+    /// For an operator, who otherwise sees all tenants.
+    pub tenant: Option<Tenant>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct ReviewFilter {
-    pub status: Option<ReviewStatus>,
-    pub kind: Option<ReviewKind>,
-    pub task: Option<TaskId>,
-    pub agent: Option<Name>,
-    /// A reason's code.
-    pub reason: Option<Tag>,
-    pub since: Option<Time>,
+impl<Key> Paging<Key> {
+    pub const ALL: Self = Self { limit: i32::MAX as usize, after: None };
 }
 
 /// Just enough of a task to tell whether a watcher should look.
@@ -54,18 +49,43 @@ pub struct Pulse {
 }
 
 impl Store {
-    /// Newest first.
-    pub async fn tasks(&self, view: &Visibility, filter: &TaskFilter, paging: Paging<TaskId>) -> Result<Vec<Task>> {
+    /// For someone who may see its payloads.
+    pub async fn task(&self, by: &Principal, id: TaskId) -> Result<Result<Task, Refusal>> {
+        let task = self.reads.run(id).await??.ok_or_else(|| Refusal::not_found("task"));
+        Ok(task.and_then(|task| by.may_see("task", &task.tenant, &task.owner).map(|()| task)))
+    }
+
+    /// As this user may see it.
+    pub async fn task_view(&self, by: &Principal, id: TaskId) -> Result<Result<TaskView, Refusal>> {
+        Ok(self.reads.run(id).await??.map_or_else(|| Err(Refusal::not_found("task")), |task| by.show_task(&task)))
+    }
+
+    /// Newest first, and each as this user may see it.
+    pub async fn tasks(
+        &self,
+        by: &Principal,
+        filter: &TaskFilter,
+        paging: Paging<TaskId>,
+    ) -> Result<Result<Vec<TaskView>, Refusal>> {
+        // Labels are payloads, so a search by label stays within what the user may see whole.
+        let view = match if filter.label.is_some() {
+            by.listing(filter.tenant.as_ref()).and(by.own_listing())
+        } else {
+            by.listing(filter.tenant.as_ref())
+        } {
+            Ok(view) => view,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
         // The tenant and the cursor are stated for both tables, so that the planner may start from either.
         let statement = sqlx::query_scalar!(
             "SELECT t.id FROM briefs b JOIN tasks t ON t.id = b.task_id
-             WHERE b.tenant = $1 AND t.tenant = $1 AND ($2::text IS NULL OR b.owner = $2)
+             WHERE ($1::text IS NULL OR (b.tenant = $1 AND t.tenant = $1)) AND ($2::text IS NULL OR b.owner = $2)
                 AND ($3::uuid IS NULL OR (b.task_id < $3 AND t.id < $3))
                 AND ($4::text IS NULL OR t.status = $4) AND ($5::text IS NULL OR t.agent = $5)
                 AND ($6::text IS NULL OR b.labels @> ARRAY[$6]) AND ($7::timestamptz IS NULL OR t.created_at >= $7)
                 AND ($8::uuid IS NULL OR b.parent = $8)
              ORDER BY t.id DESC LIMIT $9",
-            &*view.tenant,
+            view.tenant.as_deref(),
             view.owner.as_deref(),
             paging.after.map(|id| id.0),
             filter.status.map(Status::as_str),
@@ -75,11 +95,10 @@ impl Store {
             filter.parent.map(|id| id.0),
             paging.limit as i64
         );
-        let mut db = self.core.pool.search("listing tasks").await?;
-        let ids = db.run(|c| statement.fetch_all(c)).await?;
-        let snapshots = self.core.load_readable(&mut db, &ids, Depth::Row).await?;
-        db.end_with("COMMIT").await?;
-        Ok(snapshots.into_iter().map(|snapshot| snapshot.task).collect())
+        let ids = self.core.pool.search("listing tasks", |c| Box::pin(statement.fetch_all(c))).await?;
+        let snapshots =
+            self.core.load_readable(&mut self.core.pool.session("listing tasks").await?, &ids, Depth::Row).await?;
+        Ok(snapshots.iter().map(|snapshot| by.show_task(&snapshot.task)).collect())
     }
 
     pub async fn events(&self, task: &Task, paging: Paging<i64>) -> Result<Vec<Event>> {
@@ -106,44 +125,6 @@ impl Store {
             paging.limit as i64
         );
         decode_all(self.core.pool.session("reading calls").await?.run(|c| statement.fetch_all(c)).await?)
-    }
-
-    /// Oldest first, which is the order to work them in.
-    pub async fn reviews(
-        &self,
-        view: &Visibility,
-        filter: &ReviewFilter,
-        paging: Paging<ReviewId>,
-    ) -> Result<Vec<Review>> {
-        let statement = sqlx::query_scalar!(
-            "SELECT body FROM reviews
-             WHERE tenant = $1 AND ($2::text IS NULL OR owner = $2) AND ($3::uuid IS NULL OR id > $3)
-                AND ($4::text IS NULL OR status = $4) AND ($5::text IS NULL OR kind = $5)
-                AND ($6::uuid IS NULL OR task_id = $6) AND ($7::text IS NULL OR agent = $7)
-                AND ($8::text IS NULL OR reason = $8) AND ($9::timestamptz IS NULL OR opened_at >= $9)
-             ORDER BY id LIMIT $10",
-            &*view.tenant,
-            view.owner.as_deref(),
-            paging.after.map(|id| id.0),
-            filter.status.map(ReviewStatus::as_str),
-            filter.kind.map(ReviewKind::as_str),
-            filter.task.map(|id| id.0),
-            filter.agent.as_deref(),
-            filter.reason.as_deref(),
-            filter.since,
-            paging.limit as i64
-        );
-        let mut db = self.core.pool.search("listing reviews").await?;
-        let bodies = db.run(|c| statement.fetch_all(c)).await?;
-        db.end_with("COMMIT").await?;
-        decode_all(bodies)
-    }
-
-    pub async fn review(&self, by: &Principal, id: ReviewId) -> Result<Result<Review, Refusal>> {
-        let statement = sqlx::query_scalar!("SELECT body FROM reviews WHERE id = $1", id.0);
-        let body = self.core.pool.session("reading a review").await?.run(|c| statement.fetch_optional(c)).await?;
-        let review = body.as_deref().map(decode::<Review>).transpose()?.ok_or_else(|| Refusal::not_found("review"));
-        Ok(review.and_then(|review| by.may_see("review", &review.tenant, &review.owner).map(|()| review)))
     }
 
     pub async fn pulses(&self, ids: &[TaskId]) -> Result<Vec<(TaskId, Pulse)>> {

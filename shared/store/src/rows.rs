@@ -1,6 +1,8 @@
 //! Turns changes into rows, and writes those of many tasks with one statement.
 
 use leasehold_domain::{
+    audit::Deed,
+    budget::Usage,
     change::{Change, NewTask, Outgoing},
     json,
     task::Task,
@@ -36,12 +38,30 @@ pub(crate) struct Rows {
     task: Task,
     basis: Basis,
     progress: String,
+    usage: Usage,
     at: Time,
+    deeds: Vec<DeedRow>,
     events: Vec<(i64, &'static str, String)>,
     step: Option<(i32, Option<String>, String)>,
     calls: Vec<CallRow>,
     reviews: Vec<ReviewRow>,
     outbox: Vec<(OutboxRow, String)>,
+}
+
+struct DeedRow {
+    id: Uuid,
+    at: Time,
+    deed: Deed,
+}
+
+impl DeedRow {
+    fn actor(&self) -> Option<&str> {
+        self.deed.by.as_ref().map(|by| &*by.user)
+    }
+
+    fn via(&self) -> Option<&str> {
+        self.deed.by.as_ref()?.via.as_deref()
+    }
 }
 
 struct CallRow {
@@ -86,7 +106,13 @@ impl Rows {
             task: task.row_only(),
             basis,
             progress: json::encode(&task.progress),
+            usage: task.progress.usage,
             at,
+            deeds: change
+                .events
+                .iter()
+                .filter_map(|event| Some(DeedRow { deed: event.deed()?, id: Uuid::now_v7(), at }))
+                .collect(),
             events: (first_seq..)
                 .zip(&change.events)
                 .map(|(seq, event)| (seq, event.kind(), json::encode(event)))
@@ -141,7 +167,7 @@ pub(crate) async fn save(db: &mut Session<'_>, all: &[Rows]) -> Result<Vec<bool>
     let tasks = Table::gather(all, |rows| [rows]);
     let (events, steps) = (Table::gather(all, |rows| &rows.events), Table::gather(all, |rows| &rows.step));
     let (calls, reviews) = (Table::gather(all, |rows| &rows.calls), Table::gather(all, |rows| &rows.reviews));
-    let outbox = Table::gather(all, |rows| &rows.outbox);
+    let (outbox, deeds) = (Table::gather(all, |rows| &rows.outbox), Table::gather(all, |rows| &rows.deeds));
     let statement = sqlx::query_file_scalar!(
         "sql/save.sql",
         tasks.column(|t| t.task.id.0) as _,
@@ -190,6 +216,16 @@ pub(crate) async fn save(db: &mut Session<'_>, all: &[Rows]) -> Result<Vec<bool>
         outbox.column(|(row, _)| row.id) as _,
         outbox.column(|(row, _)| row.recipient().map(|id| id.0)) as _,
         outbox.column(|(_, body)| &**body) as _,
+        tasks.column(|t| t.usage.known_cost.map(String::from)) as _,
+        tasks.column(|t| t.usage.unpriced) as _,
+        &deeds.owners,
+        deeds.column(|row| row.id) as _,
+        deeds.column(|row| row.at) as _,
+        deeds.column(DeedRow::actor) as _,
+        deeds.column(DeedRow::via) as _,
+        deeds.column(|row| &*row.deed.action) as _,
+        deeds.column(|row| row.deed.outcome.as_str()) as _,
+        deeds.column(|row| row.deed.detail.to_string()) as _,
     );
     Ok(flags(all.len(), db.run(|c| statement.fetch_all(c)).await?))
 }
@@ -216,6 +252,7 @@ impl NewRows {
 pub(crate) async fn insert(db: &mut Session<'_>, all: &[NewRows]) -> Result<Vec<bool>> {
     let (new, tasks) = (Table::gather(all, |new| [new]), Table::gather(all, |new| [&new.rows.task]));
     let (events, outbox) = (Table::gather(all, |new| &new.rows.events), Table::gather(all, |new| &new.rows.outbox));
+    let deeds = Table::gather(all, |new| &new.rows.deeds);
     let statement = sqlx::query_file_scalar!(
         "sql/insert.sql",
         tasks.column(|task| task.id.0) as _,
@@ -245,6 +282,14 @@ pub(crate) async fn insert(db: &mut Session<'_>, all: &[NewRows]) -> Result<Vec<
         &outbox.owners,
         outbox.column(|(row, _)| row.id) as _,
         outbox.column(|(_, body)| &**body) as _,
+        &deeds.owners,
+        deeds.column(|row| row.id) as _,
+        deeds.column(|row| row.at) as _,
+        deeds.column(DeedRow::actor) as _,
+        deeds.column(DeedRow::via) as _,
+        deeds.column(|row| &*row.deed.action) as _,
+        deeds.column(|row| row.deed.outcome.as_str()) as _,
+        deeds.column(|row| row.deed.detail.to_string()) as _,
     );
     Ok(flags(all.len(), db.run(|c| statement.fetch_all(c)).await?))
 }

@@ -3,6 +3,7 @@
 
 use leasehold_domain::{
     access::{Actor, Grants, Principal},
+    audit::Deed,
     catalog::Catalog,
     change::{About, Message, NewTask, Outgoing},
     definition::{
@@ -20,7 +21,7 @@ use leasehold_domain::{
 use uuid::Uuid;
 
 use crate::{
-    Result, Store,
+    Filing, Result, Store, audit,
     error::{decode, parse},
     identity,
     transaction::Transaction,
@@ -123,7 +124,7 @@ impl Store {
         now: Time,
     ) -> Result<Result<Task, Refusal>> {
         let mut tx = self.core.begin("running a schedule").await?;
-        let new = match new_task(&mut tx, catalog, schedule, now, now, Some(by.actor())).await? {
+        let new = match new_task(&mut tx, catalog, schedule, now, now, Some(by.actor_in(&schedule.1.tenant))).await? {
             Ok(new) => new,
             Err(refusal) => return tx.rollback().await.map(|()| Err(refusal)),
         };
@@ -140,6 +141,7 @@ impl Store {
     /// What a schedule missed while it was paused is not made up for.
     pub async fn set_schedule_paused(
         &self,
+        by: &Principal,
         (name, schedule): (&Name, &Schedule),
         paused: bool,
         now: Time,
@@ -150,7 +152,12 @@ impl Store {
             paused,
             schedule.after(now).next()
         );
-        self.core.pool.session("pausing a schedule").await?.run(|c| statement.execute(c)).await.map(drop)
+        let mut tx = self.core.begin("pausing a schedule").await?;
+        tx.db.run(|c| statement.execute(c)).await?;
+        let action = if paused { "schedule.paused" } else { "schedule.resumed" };
+        let deed = Deed::done(action, Some(by.actor_in(&schedule.tenant)), serde_json::json!({"name": name}));
+        audit::record(&mut tx.db, Filing::about(&schedule.tenant, &schedule.user), deed).await?;
+        tx.commit().await
     }
 
     pub async fn schedules(&self) -> Result<Vec<ScheduleState>> {

@@ -2,16 +2,18 @@
 
 use leasehold_domain::{
     access::Principal,
+    audit::Deed,
     engine::{Hold, Transition},
     history::History,
-    id::{Name, ReviewId, Tag, TaskId},
+    id::{Name, Tag, TaskId},
+    json,
     refusal::Refusal,
-    review::{Review, Ruling},
+    review::Review,
     task::Task,
 };
 use serde_json::Value;
 
-use crate::{Result, Snapshot, Store, load, transaction::Transaction};
+use crate::{Filing, Result, Snapshot, Store, audit, error::decode_all, load, transaction::Transaction};
 
 type Answer<T> = Result<Result<T, Refusal>>;
 
@@ -27,7 +29,7 @@ macro_rules! lock_visible {
 
 fn visible(snapshot: Option<Snapshot>, by: &Principal) -> Result<Snapshot, Refusal> {
     let snapshot = snapshot.ok_or_else(|| Refusal::not_found("task"))?;
-    by.may_see("task", &snapshot.task.tenant, &snapshot.task.owner).map(|()| snapshot)
+    by.may_know("task", &snapshot.task.tenant, &snapshot.task.owner).map(|()| snapshot)
 }
 
 /// Commits even after a refusal, since time alone may have changed the task.
@@ -50,7 +52,7 @@ impl Store {
         self.steer(by, id, |task| task.set_paused(by, paused)).await
     }
 
-    async fn steer(
+    pub(crate) async fn steer(
         &self,
         by: &Principal,
         id: TaskId,
@@ -110,15 +112,32 @@ impl Store {
         }
     }
 
-    /// Gives the review as decided. Its task is requeued in the same commit.
-    pub async fn decide(&self, by: &Principal, id: ReviewId, ruling: &Ruling) -> Answer<Review> {
-        let decided = match self.review(by, id).await? {
-            Ok(review) => self.steer(by, review.task_id, |task| task.rule(by, id, ruling)).await?,
-            Err(refusal) => Err(refusal),
-        };
-        match decided {
-            Ok(_) => self.review(by, id).await,
-            Err(refusal) => Ok(Err(refusal)),
+    /// Its business keys stay taken, without their receipts.
+    pub async fn erase(&self, by: &Principal, id: TaskId) -> Answer<()> {
+        let mut tx = self.core.begin("erasing a task").await?;
+        let mut snapshot = lock_visible!(tx, by, id);
+        let history = load::history(&mut tx.db, &snapshot.task).await?;
+        let reviews = sqlx::query_scalar!("SELECT body FROM reviews WHERE task_id = $1", id.0);
+        let reviews: Vec<Review> = decode_all(tx.db.run(|c| reviews.fetch_all(c)).await?)?;
+        if let Err(refusal) = tx.change(&mut snapshot, Hold::Outside, |task| task.erase(by, &history, &reviews)).await?
+        {
+            return tx.rollback().await.map(|()| Err(refusal));
         }
+        let task = &snapshot.task;
+        let erase = sqlx::query!(
+            r#"WITH no_steps AS (DELETE FROM steps WHERE task_id = $1),
+                no_signals AS (DELETE FROM signals WHERE task_id = $1),
+                bare_events AS (UPDATE events SET data = '{}' WHERE task_id = $1),
+                bare_keys AS (
+                    UPDATE business_keys SET outcome = '{"status":"succeeded"}' WHERE task_id = $1 AND outcome IS NOT NULL
+                )
+            UPDATE briefs SET body = $2, labels = NULL WHERE task_id = $1"#,
+            id.0,
+            json::encode(&task.brief)
+        );
+        tx.db.run(|c| erase.execute(c)).await?;
+        let deed = Deed::done("task.erased", Some(by.actor_in(&task.tenant)), serde_json::json!({}));
+        audit::record(&mut tx.db, Filing::of_task(task), deed).await?;
+        tx.commit().await.map(Ok)
     }
 }

@@ -1,12 +1,6 @@
 //! Stores submitted tasks: once for each idempotency key, and within the tenant's quota.
 
-use leasehold_domain::{
-    access::Principal,
-    change::NewTask,
-    id::{Tag, TaskId},
-    refusal::Refusal,
-    task::Task,
-};
+use leasehold_domain::{access::Principal, change::NewTask, id::Tag, refusal::Refusal, task::Task};
 
 use crate::{
     Authenticated, Core, Error, Result, Store,
@@ -85,11 +79,6 @@ impl Store {
         let tasks =
             self.core.load(&mut db, &ids, Depth::Row).await?.into_iter().map(|(_, snapshot)| Ok(snapshot?.task));
         Ok(Some(Ok(tasks.collect::<Result<_>>()?)))
-    }
-
-    pub async fn task(&self, by: &Principal, id: TaskId) -> Result<Result<Task, Refusal>> {
-        let task = self.reads.run(id).await??.ok_or_else(|| Refusal::not_found("task"));
-        Ok(task.and_then(|task| by.may_see("task", &task.tenant, &task.owner).map(|()| task)))
     }
 }
 

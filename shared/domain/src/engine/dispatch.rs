@@ -86,7 +86,7 @@ impl Transition<'_> {
         right.map(drop).ok_or_else(|| format!("{} no longer has the right to approve this call", by.user))
     }
 
-    pub(super) fn approval_rule(&self, index: usize) -> ApprovalRule<'_> {
+    fn approval_rule(&self, index: usize) -> ApprovalRule<'_> {
         let (tool, author) = (self.tool_of(index), self.task.calls[index].revised_by.as_ref());
         ApprovalRule { risk: tool.risk, permission: tool.approval.permission.as_ref(), owner: &self.task.owner, author }
     }

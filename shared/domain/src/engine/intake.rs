@@ -60,7 +60,7 @@ impl Submission {
         progress.budget = progress.budget.lowered_to(self.budget.unwrap_or_default());
         progress.starts_at = self.run_at.filter(|run_at| *run_at > cx.now);
         progress.delay = progress.starts_at.map(|run_at| Delay::until(run_at, "run_at", "waiting for its start time"));
-        Ok(birth.complete(Some(by.actor())))
+        Ok(birth.complete(Some(by.actor_in(&by.tenant))))
     }
 }
 

@@ -34,7 +34,7 @@ impl<'a> Transition<'a> {
         fork.task.progress.notices = redone.map_or(&task.progress.notices, |record| &record.heard).clone();
         fork.task.progress.budget = task.progress.budget;
         fork.task.step = step - 1;
-        let mut fork = fork.complete(Some(by.actor()));
+        let mut fork = fork.complete(Some(by.actor_in(&self.task.tenant)));
 
         let copy = |call: &Call| {
             let outcome = if call.is_write() && call.happened() {
@@ -57,7 +57,7 @@ impl<'a> Transition<'a> {
         self.check_final(by)?;
         match self.task.progress.compensation {
             Some(existing) => Ok(existing),
-            None => self.start_compensation(self.undo_list(history), Some(by.actor())),
+            None => self.start_compensation(self.undo_list(history), Some(by.actor_in(&self.task.tenant))),
         }
     }
 
@@ -104,7 +104,7 @@ impl<'a> Transition<'a> {
         own.map(undo).collect()
     }
 
-    fn check_final(&self, by: &Principal) -> Result<(), Refusal> {
+    pub(super) fn check_final(&self, by: &Principal) -> Result<(), Refusal> {
         by.may_steer(&self.task.tenant, &self.task.owner)?;
         match self.task.status {
             status if status.is_final() => Ok(()),
@@ -115,6 +115,9 @@ impl<'a> Transition<'a> {
     /// A task of the same owner and agent version.
     fn relative(&self, brief: Brief) -> Result<Birth<'a>, Refusal> {
         let task = &*self.task;
+        if task.progress.erased {
+            return Err(Refusal::conflict("task_erased", "the task's payloads have been erased"));
+        }
         let mut birth = Birth::new(
             (task.agent.clone(), task.agent_version, self.agent),
             &task.tenant,

@@ -7,6 +7,7 @@ mod admission;
 mod children;
 mod decision;
 mod dispatch;
+mod erasure;
 mod intake;
 mod limits;
 mod lineage;
@@ -177,7 +178,9 @@ impl<'a> Transition<'a> {
             None => call.life = call.life.taken_over().expect("only an unsent call is taken over"),
         }
         let (call_id, tool) = (call.id, call.tool.clone());
-        let settled = Happening::CallSettled { call_id, tool, status: outcome.status, error: outcome.error.clone() };
+        let risk = call.admitted.map(|admitted| admitted.risk);
+        let settled =
+            Happening::CallSettled { call_id, tool, risk, status: outcome.status, error: outcome.error.clone() };
         (call.outcome, call.settled_at, call.delay, call.recovery) = (Some(outcome.clone()), Some(now), None, None);
         self.record(settled);
         self.cancel_reviews(|review| review.call_id() == Some(call_id));

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Closing, Transition};
 use crate::{
-    access::{ApprovalRule, Principal},
+    access::Principal,
     call::{Call, Outcome, Recovery},
     event::Happening,
     fault, gate,
@@ -14,14 +14,15 @@ use crate::{
     refusal::Refusal,
     review::{Review, ReviewKind, Ruling, Subject, Verdict},
     schema::Schema,
-    task::{Reason, Status},
+    task::{Delay, Reason, Status},
+    time::Span,
     write_state::CallEvent,
 };
 
 impl Transition<'_> {
     /// A refusal may still leave something to commit: a review that has just expired, or been reopened.
     pub fn rule(&mut self, by: &Principal, id: ReviewId, ruling: &Ruling) -> Result<(), Refusal> {
-        by.may_see("review", &self.task.tenant, &self.task.owner)?;
+        by.may_know("review", &self.task.tenant, &self.task.owner)?;
         if !self.task.status.is_final() {
             self.catch_up();
         }
@@ -30,12 +31,16 @@ impl Transition<'_> {
         let review = self.task.reviews[position].clone();
         let call = review.call_id().and_then(|id| self.index_of(id));
 
-        let right = self.right_to_rule(by, &review, call, ruling.decision)?;
+        let permission = call.and_then(|index| self.tool_of(index).approval.permission.as_ref());
+        let right = review.right_to(by, ruling.decision, permission)?;
         check_form(&review, ruling)?;
         self.check_content(&review, call, ruling)?;
 
         let note = ruling.note.as_deref().map(fault::bounded);
-        self.close_review(position, Closing::Decided { verdict: ruling.decision, by: by.actor(), note: note.clone() });
+        self.close_review(
+            position,
+            Closing::Decided { verdict: ruling.decision, by: by.actor_in(&self.task.tenant), note: note.clone() },
+        );
         match (review.kind, call) {
             (ReviewKind::Approval | ReviewKind::UnknownOutcome, Some(index)) => {
                 self.rule_on_call(index, &review, ruling, (by, right), note);
@@ -45,23 +50,15 @@ impl Transition<'_> {
         Ok(())
     }
 
-    fn right_to_rule(
-        &self,
-        by: &Principal,
-        review: &Review,
-        call: Option<usize>,
-        verdict: Verdict,
-    ) -> Result<String, Refusal> {
-        match (review.kind, call) {
-            // The author of a revision may withdraw or mend it, but not be the one who lets it through.
-            (ReviewKind::Approval, Some(index)) if verdict != Verdict::Approve => {
-                ApprovalRule { author: None, ..self.approval_rule(index) }.right_of(&by.user, &by.grants)
-            }
-            (ReviewKind::Approval | ReviewKind::UnknownOutcome, Some(index)) => {
-                self.approval_rule(index).right_of(&by.user, &by.grants)
-            }
-            (kind, _) => by.may_decide(kind, &review.owner).map(|()| String::new()),
-        }
+    /// Holds the task back until a random moment within `spread`, so that many which are let go together start apart.
+    pub fn postpone_within(&mut self, spread: Span) {
+        let share = f64::from(u16::from_be_bytes([self.entropy(), self.entropy()])) / f64::from(u16::MAX);
+        let delay = Delay::until(
+            self.cx.now + Span::from(spread.get().mul_f64(share)),
+            "spread",
+            "waiting for its turn in a bulk decision",
+        );
+        self.task.progress.delay = Some(delay).filter(|_| self.task.progress.ending.is_none());
     }
 
     fn check_content(&self, review: &Review, call: Option<usize>, ruling: &Ruling) -> Result<(), Refusal> {
@@ -112,7 +109,7 @@ impl Transition<'_> {
             Outcome::error(status, code, note.as_deref().unwrap_or(message)).noted(note.clone())
         };
         match ruling.decision {
-            Verdict::Approve => self.approve(index, Some(by.actor()), right, expires_at, note),
+            Verdict::Approve => self.approve(index, Some(by.actor_in(&self.task.tenant)), right, expires_at, note),
             Verdict::Reject => {
                 self.settle_call(
                     index,
@@ -143,7 +140,7 @@ impl Transition<'_> {
             }
             // Asking for the same plan to be sent again is a fresh approval of it.
             _ => {
-                self.note_approval(index, Some(by.actor()), right, expires_at, note);
+                self.note_approval(index, Some(by.actor_in(&self.task.tenant)), right, expires_at, note);
                 self.call_mut(index).recovery = Some(Recovery::Resend { by_person: true });
             }
         }

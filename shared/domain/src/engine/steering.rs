@@ -18,8 +18,7 @@ const MAX_PENDING_SIGNALS: usize = 1000;
 const MAX_PENDING_SIGNAL_BYTES: usize = 4 << 20;
 
 impl Transition<'_> {
-    fn check_steerable(&self, by: &Principal) -> Result<(), Refusal> {
-        by.may_steer(&self.task.tenant, &self.task.owner)?;
+    fn check_not_ended(&self) -> Result<(), Refusal> {
         match self.task.progress.ending.as_ref().map_or(self.task.status, |ending| ending.status) {
             status if status.is_final() => {
                 Err(Refusal::conflict("task_ended", format!("the task has ended as {status}")))
@@ -32,8 +31,11 @@ impl Transition<'_> {
     pub fn cancel(&mut self, by: &Principal) -> Result<(), Refusal> {
         by.may_steer(&self.task.tenant, &self.task.owner)?;
         if self.task.status != Status::Cancelled && self.task.progress.ending.is_none() {
-            self.check_steerable(by)?;
-            self.cancel_for(Reason::new("cancelled", format!("cancelled by {}", by.user)), Some(by.actor()));
+            self.check_not_ended()?;
+            self.cancel_for(
+                Reason::new("cancelled", format!("cancelled by {}", by.user)),
+                Some(by.actor_in(&self.task.tenant)),
+            );
         }
         Ok(())
     }
@@ -47,9 +49,10 @@ impl Transition<'_> {
 
     /// Calls under way finish; nothing new starts. The deadline and approvals' expiry run on.
     pub fn set_paused(&mut self, by: &Principal, paused: bool) -> Result<(), Refusal> {
-        self.check_steerable(by)?;
+        by.may_pause(&self.task.tenant, &self.task.owner)?;
+        self.check_not_ended()?;
         if std::mem::replace(&mut self.task.progress.paused, paused) != paused {
-            let by = by.actor();
+            let by = by.actor_in(&self.task.tenant);
             self.record(if paused { Happening::PauseRequested { by } } else { Happening::Resumed { by } });
         }
         Ok(())
@@ -57,7 +60,8 @@ impl Transition<'_> {
 
     /// The caller has made sure that no earlier signal of this task had the same `key`.
     pub fn signal(&mut self, by: &Principal, name: &Name, payload: &Value, key: Option<&Tag>) -> Result<(), Refusal> {
-        self.check_steerable(by)?;
+        by.may_steer(&self.task.tenant, &self.task.owner)?;
+        self.check_not_ended()?;
         json::admit(payload).map_err(|message| Refusal::invalid("invalid_body", message))?;
         let pending = self.task.signals.iter().map(|signal| &signal.payload).chain([payload]);
         if self.task.signals.len() >= MAX_PENDING_SIGNALS
@@ -68,7 +72,7 @@ impl Transition<'_> {
             );
             return Err(Refusal::over_quota(message));
         }
-        self.record(Happening::SignalReceived { name: name.clone(), by: by.actor() });
+        self.record(Happening::SignalReceived { name: name.clone(), by: by.actor_in(&self.task.tenant) });
         let signal = Signal { seq: self.task.last_event, name: name.clone(), payload: payload.clone() };
         self.task.signals.push(signal.clone());
         self.change.signal_received = Some((signal, key.cloned()));

@@ -78,9 +78,11 @@ impl Task {
     /// Whether nothing holds back new steps and calls.
     pub(super) fn may_start(&self) -> bool {
         let progress = &self.progress;
-        !(self.status.is_final() || progress.paused || progress.ending.is_some() || progress.delay.is_some())
-            && !self.has_review(ReviewKind::DeadLetter)
-            && !self.is_at_limit(limits::DEADLINE)
+        let is_held = progress.paused
+            || progress.delay.is_some()
+            || self.has_review(ReviewKind::DeadLetter)
+            || self.is_at_limit(limits::DEADLINE);
+        !(is_held || self.status.is_final() || progress.ending.is_some())
     }
 
     pub(super) fn is_between_steps(&self) -> bool {

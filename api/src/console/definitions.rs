@@ -1,0 +1,126 @@
+//! The agents, tools and schedules. Addresses and prompts are not shown: they are the operators' own.
+
+use axum::{extract::State, response::Redirect};
+use leasehold_domain::{
+    access::Role,
+    catalog::Catalog,
+    definition::{Kind, agent::PlannerKind, tool::Risk},
+    id::Name,
+    refusal::Refusal,
+};
+use maud::{Markup, html};
+
+use super::{
+    frame::{self, Section},
+    parts::{self, text},
+    visitor::{Posted, Shown, Visitor},
+};
+use crate::{ScheduleView, Shared, extract::Path, routes::schedules};
+
+pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
+    let by = &visitor.by;
+    by.principal.listing(None)?;
+    let schedules = schedules::visible_to(&api, by).await?;
+    let content = html! {
+        header.title { h1 { "Agents, tools and schedules" } }
+        @if by.catalog.names(Kind::Agent).next().is_none() {
+            (parts::empty("There is no agent yet", html! { "An operator adds them with " code { "leasehold apply" } "." }))
+        } @else {
+            (agents(&visitor))
+        }
+        @if by.catalog.names(Kind::Tool).next().is_some() { (tools(&by.catalog)) }
+        @if !schedules.is_empty() { (table("Schedules", &["Schedule", "When", "Next run", "Last task", ""], html! { @for schedule in &schedules { (schedule_row(&visitor, schedule)) } })) }
+    };
+    Ok(frame::page(&visitor, Section::Definitions, "Agents", content))
+}
+
+fn table(title: &str, columns: &[&str], rows: Markup) -> Markup {
+    html! {
+        section.card.scroll tabindex="0" aria-label=(title) {
+            h2 { (title) }
+            table { thead { tr { @for column in columns { th { @if column.is_empty() { span.unseen-label { "Actions" } } (column) } } } } tbody { (rows) } }
+        }
+    }
+}
+
+fn agents(visitor: &Visitor) -> Markup {
+    let (catalog, grants) = (&visitor.by.catalog, &visitor.by.principal.grants);
+    let rows = html! {
+        @for (name, (version, agent)) in catalog.names(Kind::Agent).filter_map(|name| Some((name, catalog.agent(name)?))) {
+            tr {
+                th scope="row" { (name) " " span.meta { "v" (version) } p.meta { (text(&agent.description)) } }
+                td { @match agent.planner.kind() { PlannerKind::Model(model) => { "Model " code { (model) } }, PlannerKind::Http(_) => "Own code", PlannerKind::Workflow(_) => "Workflow" } }
+                td { @for tool in &agent.tools { code { (tool) } " " } }
+                td { (agent.queue) }
+                td.action { @if grants.has_role(Role::Member) && grants.permit(agent.permission.as_ref()) { a.button href={ "/console/submit?agent=" (name) } { "New task" } } }
+            }
+        }
+    };
+    table("Agents", &["Agent", "Planner", "Tools", "Queue", ""], rows)
+}
+
+fn tools(catalog: &Catalog) -> Markup {
+    let rows = html! {
+        @for (name, (version, tool)) in catalog.names(Kind::Tool).filter_map(|name| Some((name, catalog.tool(name)?))) {
+            tr {
+                th scope="row" {
+                    (name) " " span.meta { "v" (version) } @if tool.disabled { " " (parts::badge("bad", "disabled")) }
+                    p.meta { (text(&leasehold_domain::json::cut(&tool.description, 160))) }
+                }
+                td { (parts::badge(if tool.risk.is_write() { "warn" } else { "plain" }, &tool.risk.to_string())) }
+                td {
+                    @match tool.risk {
+                        Risk::R0 | Risk::R1 => "At once",
+                        Risk::R2 if tool.approval.auto.is_some() => "Under a standing rule, or once approved",
+                        Risk::R2 => "Once approved",
+                        Risk::R3 => "Once a second person approves",
+                        Risk::R4 => "Never: a person does it",
+                    }
+                }
+                td { @if let Some(permission) = &tool.permission { code { (text(permission)) } } }
+                td { (text(tool.owner.as_deref().unwrap_or_default())) }
+            }
+        }
+    };
+    table("Tools", &["Tool", "Risk", "Runs", "Needs", "Owner"], rows)
+}
+
+fn schedule_row(visitor: &Visitor, schedule: &ScheduleView) -> Markup {
+    html! {
+        tr {
+            th scope="row" { (schedule.name) p.meta { (schedule.agent) ", for " (schedule.user) " of " (schedule.tenant) } }
+            td { code { (schedule.cron) } p.meta { (schedule.timezone) } }
+            td { (schedule.next_runs.first().map_or(parts::badge("plain", if schedule.paused { "paused" } else { "ended" }), |at| parts::from_now(*at, visitor.by.now))) }
+            td {
+                @if let Some(id) = schedule.last_task_id { a href={ "/console/tasks/" (id) } { code { (parts::short(id)) } } }
+                @if let Some(problem) = &schedule.last_problem { p.meta.urgent { (parts::sentence(&problem.message)) } }
+            }
+            td.action {
+                @if schedules::steerable(&visitor.by, &schedule.name).is_ok() {
+                    form.buttons method="post" action={ "/console/schedules/" (schedule.name) } {
+                        (parts::csrf(visitor))
+                        @if schedule.paused { button name="action" value="resume" { "Resume" } } @else { button name="action" value="pause" { "Pause" } }
+                        button name="action" value="run" { "Run now" }
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub(super) async fn steer_schedule(
+    State(api): State<Shared>,
+    Path(name): Path<Name>,
+    Posted(visitor, form): Posted,
+) -> Shown<Redirect> {
+    match form.get("action") {
+        Some("run") => {
+            return Ok(Redirect::to(&format!("/console/tasks/{}", schedules::run(&api, &visitor.by, &name).await?.id)));
+        }
+        Some(action @ ("pause" | "resume")) => {
+            schedules::set_paused(&api, &visitor.by, &name, action == "pause").await?;
+        }
+        _ => Err(Refusal::invalid("invalid_body", "there is no such action"))?,
+    }
+    Ok(Redirect::to("/console/definitions"))
+}

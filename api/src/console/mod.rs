@@ -1,0 +1,78 @@
+//! The console: pages rendered on the server, over the same operations and checks as the API.
+
+mod audit;
+mod bulk;
+mod chart;
+mod definitions;
+mod frame;
+mod inbox;
+mod overview;
+mod parts;
+mod review;
+mod ruling;
+mod session;
+mod task;
+mod task_list;
+mod timeline;
+mod visitor;
+
+use axum::{
+    Router,
+    http::{HeaderValue, header},
+    middleware,
+    response::{Redirect, Response},
+    routing::{MethodRouter, get, post},
+};
+
+use crate::Shared;
+
+pub(crate) fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Shared>)> {
+    let asset =
+        |media_type: &'static str, text: &'static str| get(async move || ([(header::CONTENT_TYPE, media_type)], text));
+    vec![
+        ("GET", "/", get(async || Redirect::to("/console"))),
+        ("GET", "/console/console.css", asset("text/css; charset=utf-8", include_str!("console.css"))),
+        ("GET", "/console/console.js", asset("text/javascript; charset=utf-8", include_str!("console.js"))),
+        ("GET", "/console/icon.svg", asset("image/svg+xml", include_str!("icon.svg"))),
+        ("GET", "/console/sign-in", get(session::form)),
+        ("POST", "/console/sign-in", post(session::with_key)),
+        ("GET", "/console/sign-in/link", get(session::with_link)),
+        ("GET", "/console/sign-in/oidc", get(session::begin_oidc)),
+        ("GET", "/console/sign-in/oidc/callback", get(session::finish_oidc)),
+        ("POST", "/console/sign-out", post(session::sign_out)),
+        ("GET", "/console", get(inbox::page)),
+        ("GET", "/console/retry", get(bulk::count)),
+        ("POST", "/console/retry", post(bulk::retry)),
+        ("GET", "/console/reviews/{id}", get(review::page)),
+        ("POST", "/console/reviews/{id}", post(review::decide)),
+        ("GET", "/console/tasks", get(task_list::page)),
+        ("GET", "/console/submit", get(task_list::form)),
+        ("POST", "/console/submit", post(task_list::submit)),
+        ("GET", "/console/tasks/{id}", get(task::page)),
+        ("POST", "/console/tasks/{id}", post(task::steer)),
+        ("GET", "/console/overview", get(overview::page)),
+        ("GET", "/console/definitions", get(definitions::page)),
+        ("POST", "/console/schedules/{name}", post(definitions::steer_schedule)),
+        ("GET", "/console/audit", get(audit::page)),
+        ("GET", "/console/audit/export", get(audit::export)),
+    ]
+}
+
+pub(crate) fn router() -> Router<Shared> {
+    let router = routes().into_iter().fold(Router::new(), |router, (_, path, handler)| router.route(path, handler));
+    router.layer(middleware::map_response(protect))
+}
+
+/// Nothing but our own script and style runs, no other site may frame a page, and no cache keeps one.
+async fn protect(mut response: Response) -> Response {
+    const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+                          form-action 'self'; frame-ancestors 'none'; base-uri 'none'";
+    let headers = [
+        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::REFERRER_POLICY, "same-origin"),
+        (header::CACHE_CONTROL, "no-store"),
+    ];
+    response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+}

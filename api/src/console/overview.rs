@@ -1,0 +1,138 @@
+//! How the last 24 hours went.
+
+use std::time::Duration;
+
+use axum::extract::State;
+use leasehold_domain::{
+    bulk::ReviewFilter,
+    money::Money,
+    stats::{AgentStats, Period, ReviewGroup, WorkerView},
+    time::{Span, Time},
+};
+use maud::{Markup, html};
+
+use super::{
+    chart::{Bar, bars},
+    frame::{self, Section},
+    parts::{self, counted, number},
+    visitor::{Shown, Visitor},
+};
+use crate::Shared;
+
+const HOURS: i32 = 24;
+
+pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
+    let (store, by, now) = (&api.store, &visitor.by.principal, visitor.by.now);
+    let (view, everything) = (by.listing(None)?, ReviewFilter::default());
+    let (periods, groups, agents, workers) = tokio::try_join!(
+        store.periods(&view, HOURS, Span::secs(3600)),
+        store.review_groups(&view, &everything),
+        store.agent_stats(&view, now - Span::days(1).get()),
+        store.workers(),
+    )?;
+    let content = html! {
+        header.title { h1 { "Overview" } p.hint { "The last 24 hours, by the hour" @if view.tenant.is_none() { ", in all tenants" } } }
+        // These queries read a day of tasks, so they are repeated less often than other pages'.
+        div #overview data-live="30" {
+            div.charts { (history(&periods)) (review_ages(&groups, now)) (fleet(&workers, by.is_operator())) }
+            @if agents.is_empty() { (parts::empty("No tasks in the last 24 hours", html! { "Figures by agent appear here once tasks have run." })) } @else { (by_agent(&agents)) }
+        }
+    };
+    Ok(frame::page(&visitor, Section::Overview, "Overview", content))
+}
+
+fn seconds(seconds: f64) -> String {
+    Span::from(Duration::try_from_secs_f64(seconds).unwrap_or_default()).rough()
+}
+
+fn whole(count: f64) -> String {
+    number(count as i64)
+}
+
+fn history(periods: &[Period]) -> Markup {
+    let chart = |title, figure: String, scale, of: &dyn Fn(&Period) -> Bar| {
+        let timed = |period: &Period| Bar {
+            caption: format!("{}: {}", period.start.format("%H:%M UTC"), of(period).caption),
+            ..of(period)
+        };
+        bars(title, &figure, &periods.iter().map(timed).collect::<Vec<_>>(), scale, &["24 h ago", "now"])
+    };
+    let one = |value: f64, caption: String| Bar { parts: vec![(value, "busy")], caption };
+    let amount = |period: &Period| period.known_cost.unwrap_or_default().to_string();
+    let known =
+        periods.iter().filter_map(|period| period.known_cost).reduce(|a, b| a + b).as_ref().map(Money::to_string);
+    let cost = match (known, periods.iter().any(|period| period.has_unknown_cost)) {
+        (Some(known), true) => format!("{known} + unknown"),
+        (known, _) => known.unwrap_or_else(|| "not known".into()),
+    };
+    let ended: i64 = periods.iter().map(|period| period.succeeded + period.ended_otherwise).sum();
+    let latest = periods.iter().rev().find_map(|period| period.p95_seconds);
+    html! {
+        (chart("Backlog", counted(periods.last().map_or(0, |period| period.backlog), "task"), whole, &|period| one(period.backlog as f64, format!("{} not ended", period.backlog))))
+        (chart("Throughput", format!("{} ended", number(ended)), whole, &|period| Bar {
+            parts: vec![(period.succeeded as f64, "good"), (period.ended_otherwise as f64, "bad")],
+            caption: format!("{} succeeded, {} did not", period.succeeded, period.ended_otherwise),
+        }))
+        (chart("Latency, 95th percentile", latest.map_or("–".into(), seconds), seconds, &|period| one(period.p95_seconds.unwrap_or(0.0), seconds(period.p95_seconds.unwrap_or(0.0)))))
+        (chart("Cost", cost, |top| format!("{top:.4}"), &|period| one(amount(period).parse().unwrap_or(0.0), amount(period))))
+    }
+}
+
+fn review_ages(groups: &[ReviewGroup], now: Time) -> Markup {
+    const AGES: [&str; 3] = ["under 1 h", "under 1 day", "older"];
+    let bar = |(index, (age, tone))| {
+        let count: i64 = groups.iter().map(|group: &ReviewGroup| group.by_age[index as usize]).sum();
+        Bar { parts: vec![(count as f64, tone)], caption: format!("{count} {age}") }
+    };
+    let all: Vec<_> = (0_u8..).zip(AGES.into_iter().zip(["busy", "warn", "bad"])).map(bar).collect();
+    let oldest = groups
+        .iter()
+        .map(|group| group.oldest)
+        .min()
+        .map(|oldest| format!("oldest {}", Span::between(oldest, now).rough()));
+    bars("Open reviews, by age", &oldest.unwrap_or_else(|| "none".into()), &all, whole, &AGES)
+}
+
+/// Names and loads say something about other tenants, so only an operator sees them.
+fn fleet(workers: &[WorkerView], shows_each: bool) -> Markup {
+    html! {
+        figure.card.chart {
+            figcaption { span { "Live workers" } strong { (workers.len()) } }
+            @if workers.is_empty() { p.notice.warn { "No worker is running, so no task makes progress." } }
+            @if shows_each {
+                dl.facts.workers tabindex="0" {
+                    @for worker in workers {
+                        dt { (parts::text(&worker.name)) }
+                        dd { (worker.running) span.meta { " of " (worker.concurrency) " · " (worker.queues.join(", ")) } meter value=(worker.running) max=(worker.concurrency) aria-label="Slots in use" {} }
+                    }
+                }
+            } @else if !workers.is_empty() {
+                p.hint { "Together they run up to " (counted(workers.iter().map(|worker| worker.concurrency).sum::<i32>(), "task")) " at once." }
+            }
+        }
+    }
+}
+
+fn by_agent(agents: &[AgentStats]) -> Markup {
+    let or_dash = |value: Option<String>| value.unwrap_or_else(|| "–".into());
+    html! {
+        section.card.scroll tabindex="0" aria-label="By agent" {
+            h2 { "By agent" }
+            table {
+                thead { tr { th { "Agent" } @for name in ["Tasks", "Completed", "Failed calls", "Needed a person", "Unsettled writes", "Median", "95th", "Cost"] { th.number { (name) } } } }
+                tbody {
+                    @for agent in agents {
+                        tr {
+                            th scope="row" { a href=(parts::link("/console/tasks", &[("agent", Some(&agent.agent))])) { (agent.agent) } }
+                            td.number { (number(agent.tasks)) }
+                            td.number { (or_dash(agent.completion_rate.map(|rate| format!("{:.0}%", (rate * 100.0).floor())))) }
+                            @for count in [agent.failed_calls, agent.interventions, agent.unsettled_writes] { td.number { (number(count)) } }
+                            @for latency in [agent.p50_seconds, agent.p95_seconds] { td.number { (or_dash(latency.map(seconds))) } }
+                            td.number { (agent.cost.map_or("not known".into(), |cost| cost.to_string())) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! One review: all that a decision on it rests on.
+
+use axum::{
+    extract::State,
+    response::{IntoResponse, Redirect, Response},
+};
+use leasehold_domain::{
+    bulk::ReviewFilter,
+    definition::tool::Risk,
+    id::ReviewId,
+    refusal::Class,
+    review::{Review, ReviewKind, ReviewStatus, ReviewedCall},
+    task::Task,
+    time::Time,
+};
+use leasehold_store::Paging;
+use maud::{Markup, html};
+use serde_json::Value;
+
+use super::{
+    frame::{self, Section},
+    inbox,
+    parts::{self, sentence, text, value},
+    ruling, timeline,
+    visitor::{Form, Posted, Shown, Sorry, Visitor},
+};
+use crate::{Api, Shared, extract::Path};
+
+/// How many of the calls that came before are shown as evidence.
+const EVIDENCE: usize = 8;
+
+pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Path(id): Path<ReviewId>) -> Shown {
+    render(&api, &visitor, id, html! {}, None).await
+}
+
+/// The form names the version and the plan that were shown, so a stale page cannot decide on anything else.
+pub(super) async fn decide(
+    State(api): State<Shared>,
+    Path(id): Path<ReviewId>,
+    Posted(visitor, form): Posted,
+) -> Shown<Response> {
+    let by = &visitor.by.principal;
+    let review = api.store.review(by, id).await??;
+    let refusal = match ruling::read(&review, &form) {
+        Ok(ruling) => match api.store.decide(by, id, &ruling).await? {
+            Ok(_) => return Ok(Redirect::to(&format!("/console?decided={}", ruling.decision)).into_response()),
+            Err(refusal) => refusal,
+        },
+        Err(refusal) => refusal,
+    };
+    let notice = html! {
+        p.notice.bad role="alert" {
+            strong { "Your decision was not taken. " }
+            @if refusal.class == Class::Conflict { "This review changed while you had it open. What you see below is current." } @else { (sentence(&refusal.message)) }
+        }
+    };
+    let page = render(&api, &visitor, id, notice, Some(&form).filter(|_| refusal.class == Class::Invalid)).await?;
+    Ok(Sorry::from(refusal).showing(page))
+}
+
+async fn render(api: &Api, visitor: &Visitor, id: ReviewId, notice: Markup, typed: Option<&Form>) -> Shown {
+    let (by, now) = (&visitor.by.principal, visitor.by.now);
+    let review = api.store.review(by, id).await??;
+    let is_open = review.status == ReviewStatus::Open;
+    let open_ones =
+        ReviewFilter { task_id: Some(review.task_id), status: Some(ReviewStatus::Open), ..ReviewFilter::default() };
+    let successors = if is_open {
+        Vec::new()
+    } else {
+        api.store.reviews(by, &open_ones, Paging { limit: 20, after: None }).await??
+    };
+    // An operator is not shown the task's payloads.
+    let evidence = match api.store.task(by, review.task_id).await? {
+        Ok(task) => evidence(api, &task, &review).await?,
+        Err(_) => html! { p.notice { "As an operator you see that this waits, but not what it is about." } },
+    };
+    let (title, explanation) = wording(&review);
+    let content = html! {
+        p.crumbs { a href="/console" { "Inbox" } " / " (parts::kind(review.kind)) }
+        header.title { h1 { (title) } }
+        (notice)
+        div #standing data-live {
+            @if !is_open {
+                p.notice.warn role="status" { (closing(&review, now)) }
+                @if !successors.is_empty() {
+                    section.card { h2 { "What this task waits for now" } ul.rows { @for next in &successors { li { (inbox::row(next, now, false)) } } } }
+                }
+            }
+        }
+        div.columns {
+            div { (subject(&review, explanation)) (evidence) }
+            aside {
+                @if is_open { (ruling::forms(visitor, &review, typed)) }
+                section.card { (facts(&review, now)) }
+            }
+        }
+    };
+    Ok(frame::page(visitor, Section::Inbox, &review.kind.as_str().replace('_', " "), content))
+}
+
+/// A heading, and what the situation means for the reader.
+fn wording(review: &Review) -> (Markup, &'static str) {
+    let tool = html! { @if let Some(call) = &review.call { code { (text(&call.tool)) } } };
+    match review.kind {
+        ReviewKind::Approval => (
+            html! { "Allow " (tool) "?" },
+            "Nothing has been sent. If you approve, exactly what is shown here is sent.",
+        ),
+        ReviewKind::Plan => (
+            html! { "Is this plan right?" },
+            "Approving the plan approves none of its writes. Each is asked about by itself.",
+        ),
+        ReviewKind::Question => (html! { "The agent has a question" }, "The task waits for the answer."),
+        ReviewKind::UnknownOutcome => (
+            html! { "Did " (tool) " happen?" },
+            "It was sent, and no clear answer came back. Look in the other system before you decide.",
+        ),
+        ReviewKind::Limit => {
+            (html! { "The task has reached a limit" }, "Its progress is kept, and it can go on from here.")
+        }
+        ReviewKind::DeadLetter => {
+            (html! { "The task is stuck" }, "Once the cause is mended, a retry goes on from where it stopped.")
+        }
+        ReviewKind::Handoff if review.call.is_some() => (
+            html! { (tool) " needs to be done by a person" },
+            "Leasehold never does this itself. Do it by hand, and say how it went.",
+        ),
+        ReviewKind::Handoff => {
+            (html! { "The agent has handed the task over" }, "Finish it by hand, and record the result.")
+        }
+        ReviewKind::Compensation => {
+            (html! { "A write could not be undone" }, "Try again, or undo it by hand and mark it as resolved.")
+        }
+    }
+}
+
+fn closing(review: &Review, now: Time) -> Markup {
+    html! {
+        @match (review.decision, &review.decided_by, review.status) {
+            (Some(decision), Some(by), _) => { strong { (by) } " decided “" (decision.as_str().replace('_', " ")) "”" }
+            (.., ReviewStatus::Expired) => "This review expired",
+            _ => "This review was withdrawn, because its task ended or its tool changed,",
+        }
+        " " (parts::ago(review.closed_at.unwrap_or(now), now)) "."
+        @if let Some(note) = &review.note { " Note: " (text(note)) }
+    }
+}
+
+fn subject(review: &Review, explanation: &str) -> Markup {
+    let about = &review.subject;
+    html! {
+        section.card {
+            @match (&about.question, review.call.as_ref().and_then(|call| call.impact.as_ref()), review.kind) {
+                (Some(question), ..) => p.lede { (text(question)) },
+                (_, Some(impact), ReviewKind::Approval | ReviewKind::UnknownOutcome | ReviewKind::Handoff) => p.lede { (text(impact)) },
+                _ => p.lede { (sentence(&review.reason.message)) },
+            }
+            p.hint { (explanation) }
+            @if let Some(plan) = &about.plan { (value(&plan.clone().into())) }
+            @if let Some(sent) = &about.sent {
+                dl.facts {
+                    dt { "Sent" } dd { (parts::moment(sent.first_at, &sent.first_at.format("%Y-%m-%d %H:%M:%S UTC").to_string())) }
+                    dt { "Under the key" } dd { code { (sent.idempotency_key) } }
+                    @if let Some(error) = &sent.last_error { dt { "What happened" } dd { (sentence(&error.message)) } }
+                    dt { "The lookup said" } dd { (text(sent.lookup.as_deref().unwrap_or("This tool has no lookup."))) }
+                }
+            }
+            @if let Some((usage, budget)) = about.usage.as_ref().zip(about.budget.as_ref()) { (timeline::budget(usage, budget)) }
+        }
+        @if let Some(call) = &review.call { (operation(call, about.previous_arguments.as_ref())) }
+    }
+}
+
+fn operation(call: &ReviewedCall, previous: Option<&Value>) -> Markup {
+    let (tone, meaning) = match call.risk {
+        Risk::R0 => ("plain", "a public read"),
+        Risk::R1 => ("plain", "a sensitive read"),
+        Risk::R2 => ("warn", "a write that can be undone"),
+        Risk::R3 => ("bad", "money or a message"),
+        Risk::R4 => ("bad", "cannot be undone"),
+    };
+    let names = |arguments: Option<&Value>| {
+        arguments.and_then(Value::as_object).into_iter().flatten().map(|(name, _)| name.clone()).collect::<Vec<_>>()
+    };
+    let removed = names(previous).into_iter().filter(|name| call.arguments.get(name).is_none());
+    let all: Vec<_> = names(Some(&call.arguments)).into_iter().chain(removed).collect();
+    html! {
+        section.card {
+            h2 { "The operation" }
+            dl.facts {
+                dt { "Tool" } dd { code { (text(&call.tool)) } }
+                @if let Some(target) = &call.target { dt { "Target" } dd { code { (text(target)) } } }
+                dt { "Risk" } dd { (parts::badge(tone, &call.risk.to_string())) " " (meaning) }
+                @if call.revision > 1 {
+                    dt { "Revision" }
+                    dd { (call.revision) @match call.revised_by.as_ref().filter(|_| previous.is_some()) { Some(by) => { ", changed by " (by) }, None => ", after a change to the tool or its arguments" } }
+                }
+            }
+            @if parts::has_hidden(&call.arguments) {
+                p.notice.warn { "The arguments hold characters that are invisible or change the direction of text. Each is shown by its code." }
+            }
+            @if !all.is_empty() {
+                table.arguments {
+                    thead { tr { th { "Argument" } th { "Value" } @if previous.is_some() { th { "Before" } } } }
+                    tbody {
+                        @for name in &all {
+                            @let (now, before) = (call.arguments.get(name), previous.map(|previous| previous.get(name)));
+                            @let shown = |stated: Option<&Value>| stated.map_or(html! { em { "not set" } }, value);
+                            tr.changed[before.is_some_and(|before| before != now)] {
+                                th scope="row" { (text(name)) }
+                                td { (shown(now)) }
+                                @if let Some(before) = before { td { @if before == now { span.hint { "the same" } } @else { del { (shown(before)) } } } }
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn facts(review: &Review, now: Time) -> Markup {
+    html! {
+        dl.facts {
+            dt { "Requested by" } dd { (review.owner) " of " (review.tenant) }
+            dt { "Agent" } dd { (review.agent) }
+            dt { "Task" } dd { a href={ "/console/tasks/" (review.task_id) } { code { (parts::short(review.task_id)) } } }
+            dt { "Opened" } dd { (parts::ago(review.opened_at, now)) }
+            @if review.status == ReviewStatus::Open {
+                dt { "Expires" } dd { (review.expires_at.map_or(html! { "never" }, |at| parts::from_now(at, now))) }
+            }
+        }
+    }
+}
+
+/// What the agent was asked, what it found, and what it said, up to the moment of this review.
+async fn evidence(api: &Api, task: &Task, review: &Review) -> Shown {
+    let first_step = task.step.saturating_sub(EVIDENCE as u32) as i32;
+    let mut calls = api.store.calls(task, Paging { limit: 1000, after: Some((first_step, -1)) }).await?;
+    calls.retain(|call| call.settled_at.is_some_and(|at| at <= review.opened_at));
+    let events = api.store.events(task, Paging { limit: 200, after: Some(task.last_event - 200) }).await?;
+    let said = events
+        .iter()
+        .rfind(|event| event.kind == "step.decided" && event.at <= review.opened_at)
+        .and_then(|event| event.data["summary"].as_str());
+    Ok(html! {
+        section.card {
+            h2 { "What led to it" }
+            h3 { "The request" }
+            (parts::excerpt(&task.brief.input))
+            @if !calls.is_empty() {
+                h3 { "What the agent did before" }
+                @for call in &calls[calls.len().saturating_sub(EVIDENCE)..] { (timeline::call(call, true)) }
+            }
+            @if let Some(said) = said { h3 { "In the agent’s own words" } blockquote { (text(said)) } }
+        }
+    })
+}

@@ -1,0 +1,199 @@
+//! The forms that decide a review, and reading them back.
+
+use leasehold_domain::{
+    budget::Budget,
+    json,
+    refusal::Refusal,
+    review::{Review, ReviewKind, Ruling, Verdict},
+};
+use maud::{Markup, html};
+use serde_json::Value;
+
+use super::{
+    parts,
+    visitor::{Form, Visitor},
+};
+
+fn label(kind: ReviewKind, verdict: Verdict) -> &'static str {
+    match (verdict, kind) {
+        (Verdict::Approve, _) => "Approve",
+        (Verdict::Reject, _) => "Reject",
+        (Verdict::RequestChanges, _) => "Ask the agent for changes",
+        (Verdict::Revise, _) => "Change the arguments",
+        (Verdict::Answer, _) => "Send the answer",
+        (Verdict::ConfirmSucceeded, _) => "It happened",
+        (Verdict::ConfirmFailed, _) => "It did not happen",
+        (Verdict::Retry, ReviewKind::UnknownOutcome) => "Send it again",
+        (Verdict::Retry, _) => "Retry",
+        (Verdict::Resume, _) => "Go on",
+        (Verdict::Fail, _) => "Give the task up",
+        (Verdict::Resolve, _) => "Mark as done by hand",
+    }
+}
+
+pub(super) fn confirmation(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Approve => "Approved. The task goes on.",
+        Verdict::Reject => "Rejected. The agent will be told.",
+        Verdict::Revise => "Your change is saved. It is a new review, which needs approval.",
+        Verdict::Fail => "The task has been given up.",
+        _ => "Your decision is recorded. The task goes on.",
+    }
+}
+
+/// One form for each decision that the visitor may take. The usual one is open, and the others are a click away.
+/// `typed` is what they sent last time, if it was not valid.
+pub(super) fn forms(visitor: &Visitor, review: &Review, typed: Option<&Form>) -> Markup {
+    let tool = review.call.as_ref().and_then(|call| visitor.by.catalog.tool(&call.tool));
+    let right = |verdict| {
+        review.right_to(&visitor.by.principal, verdict, tool.and_then(|(_, tool)| tool.approval.permission.as_ref()))
+    };
+    let lack = review.decisions.first().and_then(|usual| right(*usual).err());
+    html! {
+        section.card.decide {
+            h2 { "Your decision" }
+            @if let Some(lack) = lack { p.notice { "This is for someone else to decide. " (parts::sentence(&lack.message)) "." } }
+            @for (index, verdict) in review.decisions.iter().copied().enumerate().filter(|(_, verdict)| right(*verdict).is_ok()) {
+                @let typed = typed.filter(|form| form.get("decision") == Some(verdict.as_str()));
+                // Whether a write happened has no usual answer, so none is offered as one.
+                @if index == 0 && review.kind != ReviewKind::UnknownOutcome {
+                    (form(visitor, review, verdict, typed, true))
+                } @else {
+                    details open[typed.is_some()] { summary { (label(review.kind, verdict)) "…" } (form(visitor, review, verdict, typed, false)) }
+                }
+            }
+        }
+    }
+}
+
+fn form(visitor: &Visitor, review: &Review, verdict: Verdict, typed: Option<&Form>, is_usual: bool) -> Markup {
+    let area = |label: Markup, name: &str, initial: &str| {
+        let text = typed.and_then(|form| form.raw(name)).unwrap_or(initial);
+        // A browser drops one newline at the start of a text area.
+        html! { label { (label) textarea name=(name) rows=(text.lines().count().clamp(1, 10)) { "\n" (text) } } }
+    };
+    let is_grave = matches!(
+        (verdict, review.kind),
+        (Verdict::Reject | Verdict::Fail, _) | (Verdict::Retry, ReviewKind::UnknownOutcome)
+    );
+    html! {
+        form.stack method="post" action={ "/console/reviews/" (review.id) } {
+            (parts::csrf(visitor))
+            input type="hidden" name="decision" value=(verdict);
+            input type="hidden" name="expected_version" value=(review.version);
+            input type="hidden" name="plan_hash" value=[review.call.as_ref().and_then(|call| call.plan_hash.as_ref())];
+            @match (verdict, review.kind) {
+                (Verdict::Revise, _) => {
+                    @for (index, (name, stated)) in arguments(review).enumerate() { (area(parts::text(name), &format!("argument.{index}"), &editable(stated))) }
+                    (area(html! { "More arguments, as JSON (optional)" }, "more", ""))
+                }
+                (Verdict::Answer, _) => @match choices(review) {
+                    Some(choices) => label { "Answer" select name="choice" required {
+                        option value="" { "Choose…" }
+                        @for (index, choice) in choices.iter().enumerate() { option value=(index) { (leasehold_domain::text::spelled_out(&json::text(choice))) } }
+                    } },
+                    None => (area(html! { "Answer" @if !takes_text(review) { " (a number, or JSON)" } }, "answer", "")),
+                },
+                (Verdict::ConfirmSucceeded, _) | (Verdict::Resolve, ReviewKind::Handoff) => (area(html! { "Result, as text or JSON" }, "result", "")),
+                (Verdict::Retry, ReviewKind::UnknownOutcome) => p.notice.warn { "If the first request did arrive, this may do it twice." },
+                (Verdict::Retry, ReviewKind::DeadLetter) => label.check { input type="checkbox" name="upgrade" value="true"; "Use the agent’s current version" },
+                (Verdict::Resume, _) => @if let Some(total) = current_total(review) {
+                    label { "New total (now " (json::text(&total)) ")" input name="total" required value=[typed.and_then(|form| form.raw("total"))]; }
+                },
+                _ => {}
+            }
+            (area(html! { "Note (optional)" }, "note", ""))
+            button.wide.primary[is_usual].danger[is_grave] { (if verdict == Verdict::Revise { "Save the change" } else { label(review.kind, verdict) }) }
+        }
+    }
+}
+
+fn arguments(review: &Review) -> impl Iterator<Item = (&String, &Value)> {
+    review.call.iter().filter_map(|call| call.arguments.as_object()).flatten()
+}
+
+fn editable(stated: &Value) -> String {
+    stated.as_str().map_or_else(|| format!("{stated:#}"), str::to_owned)
+}
+
+fn choices(review: &Review) -> Option<Vec<Value>> {
+    let schema = review.subject.schema.as_ref()?;
+    schema["enum"]
+        .as_array()
+        .cloned()
+        .or_else(|| (schema["type"] == "boolean").then(|| vec![true.into(), false.into()]))
+}
+
+fn takes_text(review: &Review) -> bool {
+    review.subject.schema.as_ref().is_none_or(|schema| schema["type"] == "string")
+}
+
+/// The budget's figure for the limit that was reached, if raising it is what lets the task go on.
+fn current_total(review: &Review) -> Option<Value> {
+    let code = Some(review.reason.code.as_str()).filter(|code| *code != "max_same_error")?;
+    json::to_value(&review.subject.budget).get(code).cloned()
+}
+
+/// As a browser sends it, whatever line ends it had.
+fn plain_lines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "\u{fffd}")
+}
+
+fn parse(what: &str, text: &str) -> Result<Value, Refusal> {
+    json::parse(text.as_bytes())
+        .map_err(|error| Refusal::invalid("invalid_body", format!("`{what}` is not a number or valid JSON: {error}")))
+}
+
+pub(super) fn read(review: &Review, form: &Form) -> Result<Ruling, Refusal> {
+    let mut ruling = Ruling {
+        expected_version: form.required("expected_version")?,
+        plan_hash: form.get("plan_hash").map(Into::into),
+        note: form.get("note").map(plain_lines),
+        upgrade: form.get("upgrade").is_some(),
+        ..Ruling::on(review, form.required("decision")?)
+    };
+    if let Some(result) = form.get("result") {
+        ruling.result =
+            if result.starts_with(['{', '[']) { parse("result", result)? } else { plain_lines(result).into() };
+    }
+    ruling.answer = match (form.parsed::<usize>("choice")?, form.get("answer")) {
+        (Some(index), _) => choices(review).and_then(|choices| choices.get(index).cloned()),
+        (None, Some(answer)) if takes_text(review) => Some(plain_lines(answer).into()),
+        (None, answer) => answer.map(|answer| parse("answer", answer).unwrap_or_else(|_| answer.into())),
+    };
+    if let Some(total) = form.get("total") {
+        let totals =
+            serde_json::json!({&review.reason.code: total.parse::<u64>().map_or(Value::from(total), Value::from)});
+        ruling.budget = Some(
+            serde_json::from_value::<Budget>(totals)
+                .map_err(|error| Refusal::invalid("invalid_body", error.to_string()))?,
+        );
+    }
+    if ruling.decision == Verdict::Revise {
+        ruling.arguments = Some(revised(review, form)?);
+    }
+    Ok(ruling)
+}
+
+/// An argument that was not touched stays exactly as it was, and one that was emptied is left out.
+fn revised(review: &Review, form: &Form) -> Result<Value, Refusal> {
+    let mut revised = serde_json::Map::new();
+    for (index, (name, stated)) in arguments(review).enumerate() {
+        let value = match form.raw(&format!("argument.{index}")).map(plain_lines) {
+            Some(typed) if typed == plain_lines(&editable(stated)) => stated.clone(),
+            None => stated.clone(),
+            Some(typed) if typed.trim().is_empty() => continue,
+            Some(typed) if stated.is_string() => typed.into(),
+            Some(typed) => parse(name, &typed)?,
+        };
+        revised.insert(name.clone(), value);
+    }
+    match form.get("more").map(|more| parse("more arguments", more)).transpose()? {
+        Some(Value::Object(more)) => revised.extend(more),
+        Some(_) => {
+            return Err(Refusal::invalid("invalid_body", "more arguments are written like {\"name\": \"value\"}"));
+        }
+        None => {}
+    }
+    Ok(revised.into())
+}

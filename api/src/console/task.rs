@@ -1,0 +1,159 @@
+//! One task: what it has done so far, and what can be done to it.
+
+use axum::{extract::State, response::Redirect};
+use leasehold_domain::{
+    bulk::ReviewFilter,
+    id::TaskId,
+    refusal::Refusal,
+    review::ReviewStatus,
+    task::{Origin, Status, Task},
+    time::{Span, Time},
+    view::TaskView,
+};
+use leasehold_store::{Paging, TaskFilter};
+use maud::{Markup, html};
+
+use super::{
+    frame::{self, Section},
+    inbox, parts, task_list, timeline,
+    visitor::{Posted, Shown, Visitor},
+};
+use crate::{Api, Shared, extract::Path};
+
+/// The page is fetched again every few seconds, so it shows only the recent part of a long task.
+const RECENT_EVENTS: i64 = 200;
+const RECENT_STEPS: u32 = 50;
+const CHILDREN: usize = 20;
+
+pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Path(id): Path<TaskId>) -> Shown {
+    let (by, now) = (&visitor.by.principal, visitor.by.now);
+    let task = api.store.task_view(by, id).await??;
+    let open = ReviewFilter { task_id: Some(id), status: Some(ReviewStatus::Open), ..ReviewFilter::default() };
+    let reviews = api.store.reviews(by, &open, Paging { limit: 50, after: None }).await??;
+    let children = api
+        .store
+        .tasks(by, &TaskFilter { parent: Some(id), ..TaskFilter::default() }, Paging { limit: CHILDREN, after: None })
+        .await??;
+    let record = match api.store.task(by, id).await? {
+        Ok(whole) => record(&api, &whole).await?,
+        Err(_) => html! { p.notice { "As an operator you see how this task stands, but not what it is about." } },
+    };
+    let content = html! {
+        p.crumbs { a href="/console/tasks" { "Tasks" } " / " code { (task.id) } }
+        header.title { h1 #heading data-live { (task.agent) " " (parts::status(task.status)) } div #actions data-live { (actions(&visitor, &task)) } }
+        div.columns {
+            div #record data-live {
+                @if !reviews.is_empty() {
+                    section.card { h2 { "Waiting for a person" } ul.rows { @for review in &reviews { li { (inbox::row(review, now, false)) } } } }
+                } @else if let Some(reason) = &task.reason {
+                    p.notice.bad[task.status == Status::Failed] {
+                        (parts::sentence(&reason.message))
+                        @if let Some(until) = reason.until { " (ends " (parts::from_now(until, now)) " at the latest)" }
+                    }
+                }
+                (record)
+            }
+            aside #summary data-live {
+                section.card { (facts(&task, now)) }
+                section.card { h2 { "Budget used" } (timeline::budget(&task.usage, &task.budget)) }
+                @if !children.is_empty() {
+                    section.card {
+                        h2 { "Children" }
+                        ul.rows { @for child in &children { li { (task_list::row(child, now, false)) } } }
+                        @if children.len() == CHILDREN { p.more { a href={ "/console/tasks?parent_id=" (id) } { "All children" } } }
+                    }
+                }
+            }
+        }
+    };
+    Ok(frame::page(&visitor, Section::Tasks, &task.agent, content))
+}
+
+async fn record(api: &Api, task: &Task) -> Shown {
+    let events = api
+        .store
+        .events(task, Paging { limit: RECENT_EVENTS as usize, after: Some(task.last_event - RECENT_EVENTS) })
+        .await?;
+    let calls = api
+        .store
+        .calls(task, Paging { limit: 200, after: Some((task.step.saturating_sub(RECENT_STEPS) as i32, -1)) })
+        .await?;
+    Ok(html! {
+        section.card {
+            @if task.progress.erased { p.hint { "This task’s payloads have been erased." } } @else { h2 { "Input" } (parts::excerpt(&task.brief.input)) }
+            @if !task.progress.output.is_null() { h2 { "Output" } (parts::value(&task.progress.output)) }
+        }
+        @if !calls.is_empty() { section.card { h2 { "Calls" } @for call in &calls { (timeline::call(call, false)) } } }
+        section.card {
+            h2 { "Timeline" }
+            @if task.last_event > RECENT_EVENTS { p.hint { "The last " (RECENT_EVENTS) " of " (parts::counted(task.last_event, "event")) "." } }
+            (timeline::events(&events))
+        }
+    })
+}
+
+fn facts(task: &TaskView, now: Time) -> Markup {
+    let link = |id: TaskId| html! { a href={ "/console/tasks/" (id) } { code { (parts::short(id)) } } };
+    html! {
+        dl.facts {
+            dt { "Owner" } dd { (task.owner) " of " (task.tenant) }
+            dt { "Agent" } dd { (task.agent) ", version " (task.agent_version) }
+            dt { "Queue" } dd { (task.queue) @if task.priority != 0 { ", priority " (task.priority) } }
+            dt { "Created" } dd { (parts::ago(task.created_at, now)) }
+            @if let Some(at) = task.finished_at { dt { "Took" } dd { (Span::between(task.created_at, at).rough()) } }
+            @if let Some(parent) = task.parent_id { dt { "Parent" } dd { (link(parent)) } }
+            @match &task.origin {
+                Some(Origin::Fork { task_id, step }) => { dt { "Fork of" } dd { (link(*task_id)) ", from step " (step) } }
+                Some(Origin::Compensation { task_id }) => { dt { "Undoes" } dd { (link(*task_id)) } }
+                Some(Origin::Schedule { name, .. }) => { dt { "Schedule" } dd { (name) } }
+                None => {}
+            }
+            @if let Some(undo) = task.compensation_id { dt { "Undone by" } dd { (link(undo)) } }
+            @for (name, value) in &task.labels { dt { (parts::text(name)) } dd { (parts::text(value)) } }
+        }
+    }
+}
+
+fn actions(visitor: &Visitor, task: &TaskView) -> Markup {
+    let by = &visitor.by.principal;
+    let (may_steer, may_pause) =
+        (by.may_steer(&task.tenant, &task.owner).is_ok(), by.may_pause(&task.tenant, &task.owner).is_ok());
+    let form = |action: &str, fields: Markup| html! { form.stack method="post" { (parts::csrf(visitor)) input type="hidden" name="action" value=(action); (fields) } };
+    // What cannot be taken back asks first.
+    let asking = |action: &str, label: &str, fields: Markup| html! { details.menu id={ "ask-" (action) } { summary.button { (label) "…" } div.card { (form(action, fields)) } } };
+    html! {
+        div.buttons {
+            @if !task.status.is_final() {
+                @if may_pause && task.status == Status::Paused { (form("resume", html! { button.primary { "Resume" } })) }
+                @else if may_pause { (form("pause", html! { button { "Pause" } })) }
+                @if may_steer { (asking("cancel", "Cancel", html! { p { "It stops, with its children. What it has written stays." } button.danger { "Cancel the task" } })) }
+            } @else if may_steer && !task.erased {
+                (asking("fork", "Fork", html! {
+                    p { "A new task decides again from a step. Writes that were made are not repeated." }
+                    label { "From step" input type="number" name="step" min="1" max=(task.step + 1) value=(task.step.max(1)); }
+                    button.primary { "Fork the task" }
+                }))
+                @if task.compensation_id.is_none() {
+                    (asking("compensate", "Compensate", html! { p { "A new task undoes this one’s writes, last first, each with its own approval." } button.danger { "Undo its writes" } }))
+                }
+            }
+        }
+    }
+}
+
+pub(super) async fn steer(
+    State(api): State<Shared>,
+    Path(id): Path<TaskId>,
+    Posted(visitor, form): Posted,
+) -> Shown<Redirect> {
+    let (store, by) = (&api.store, &visitor.by.principal);
+    let task = match form.get("action") {
+        Some("cancel") => store.cancel(by, id).await?,
+        Some("pause") => store.set_paused(by, id, true).await?,
+        Some("resume") => store.set_paused(by, id, false).await?,
+        Some("fork") => store.fork(by, id, form.parsed("step")?).await?,
+        Some("compensate") => store.compensate(by, id).await?,
+        _ => Err(Refusal::invalid("invalid_body", "there is no such action")),
+    };
+    Ok(Redirect::to(&format!("/console/tasks/{}", task?.id)))
+}

@@ -1,0 +1,100 @@
+//! A task's events, calls and budget, for its own page and for the evidence of a review.
+
+use leasehold_domain::{budget::Budget, call::Call, event::Event, time::Span, view::UsageView};
+use maud::{Markup, html};
+
+use super::parts::{self, text};
+
+fn title(event: &Event) -> (&'static str, String) {
+    let (tone, title) = match event.kind.as_str() {
+        "task.claimed" => ("plain", "Picked up"),
+        "task.released" => ("plain", "Handed back to the queue"),
+        "task.parked" => ("warn", "Waiting"),
+        "task.succeeded" => ("good", "Succeeded"),
+        "task.failed" => ("bad", "Failed"),
+        "step.decided" => ("busy", "Decided"),
+        "step.feedback" => ("warn", "Sent back to the planner"),
+        "planner.failed" => ("bad", "The planner failed"),
+        "lease.lost" => ("bad", "Its worker stopped"),
+        "call.approved" => ("good", "Approved"),
+        "call.dispatched" => ("busy", "Write sent"),
+        "call.attempt_failed" => ("bad", "Attempt failed"),
+        "call.uncertain" => ("bad", "Outcome unclear"),
+        "call.settled" if event.data["error"].is_null() => ("good", "Call ended"),
+        "call.settled" => ("bad", "Call ended"),
+        "review.opened" => ("warn", "Asked a person"),
+        other => ("plain", other.trim_start_matches("task.")),
+    };
+    (tone, title.replace(['.', '_'], " "))
+}
+
+/// Each event with the time that passed since the one before.
+pub(super) fn events(events: &[Event]) -> Markup {
+    let earlier = [None].into_iter().chain(events.iter().map(Some));
+    html! {
+        ol.timeline {
+            @for (event, earlier) in events.iter().zip(earlier) {
+                @let (tone, title) = title(event);
+                li.(tone) {
+                    span.main {
+                        strong { (parts::sentence(&title)) } " "
+                        span.meta { (text(&event.facts())) }
+                        @if let Some(review) = event.data["review_id"].as_str() { " " a href={ "/console/reviews/" (review) } { "Open the review" } }
+                    }
+                    span.side {
+                        (parts::moment(event.at, &event.at.format("%H:%M:%S").to_string()))
+                        @if let Some(earlier) = earlier { span.meta { "+" (Span::between(earlier.at, event.at).rough()) } }
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn call(call: &Call, is_open: bool) -> Markup {
+    let (tone, state) = match &call.outcome {
+        Some(outcome) => (if outcome.status.happened() { "good" } else { "bad" }, outcome.status.as_str()),
+        None => ("warn", call.state().as_str()),
+    };
+    html! {
+        details.call id={ "call-" (call.id) } open[is_open] {
+            summary {
+                code { (text(&call.tool)) } " " (parts::badge(tone, state))
+                span.meta { "step " (call.step) @if let Some(at) = call.settled_at { " · " (Span::between(call.proposed_at, at).rough()) } }
+            }
+            dl.facts {
+                dt { "Arguments" } dd { (parts::excerpt(&call.arguments)) }
+                @if let Some(approval) = &call.approval {
+                    dt { "Approved" } dd { @match &approval.by { Some(by) => { "by " (by.user) ", as " (text(&approval.right)) }, None => "by the tool’s standing rule" } }
+                }
+                @if let Some(key) = call.idempotency_key() { dt { "Key" } dd { code { (key) } } }
+                @if let Some(outcome) = &call.outcome {
+                    @if let Some(error) = &outcome.error { dt { "Error" } dd { (text(&error.message)) } }
+                    @else { dt { (if call.is_write() { "Receipt" } else { "Result" }) } dd { (parts::excerpt(&outcome.result)) } }
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn budget(usage: &UsageView, budget: &Budget) -> Markup {
+    let count = |used: u64, max: Option<u64>| (Some(used.to_string()), max.map(|max| max.to_string()));
+    let rows = [
+        ("Steps", count(usage.steps, budget.max_steps)),
+        ("Tool calls", count(usage.tool_calls, budget.max_tool_calls)),
+        ("Input tokens", count(usage.input_tokens, budget.max_input_tokens)),
+        ("Output tokens", count(usage.output_tokens, budget.max_output_tokens)),
+        ("Cost", (usage.cost.map(|cost| cost.to_string()), budget.max_cost.map(|max| max.to_string()))),
+    ];
+    html! {
+        dl.facts {
+            @for (name, (used, max)) in &rows {
+                dt { (name) }
+                dd {
+                    (used.as_deref().unwrap_or("not known"))
+                    @if let Some(max) = max { span.meta { " of " (max) } @if let Some(used) = used { meter value=(used) max=(max) aria-label=(name) {} } }
+                }
+            }
+        }
+    }
+}

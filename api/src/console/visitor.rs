@@ -1,0 +1,155 @@
+//! Who is looking at a page, what they posted, and how a refusal is shown to them.
+
+use axum::{
+    extract::{FromRequest, FromRequestParts, Request},
+    http::{HeaderMap, Method, StatusCode, header, request::Parts},
+    response::{IntoResponse, Redirect, Response},
+};
+use leasehold_domain::{json, refusal::Refusal};
+use leasehold_store::{Authenticated, KeyKind};
+use maud::html;
+
+use super::{frame, parts};
+use crate::{
+    Problem, Shared,
+    extract::{bytes, header},
+    refusals::{RefusalCode, note_asker},
+};
+
+pub(super) const SESSION_COOKIE: &str = "leasehold_session";
+
+pub(super) fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    let pairs =
+        headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok()).flat_map(|line| line.split(';'));
+    pairs.filter_map(|pair| pair.trim().split_once('=')).find(|(known, _)| *known == name).map(|(_, value)| value)
+}
+
+pub(super) struct Visitor {
+    pub by: Authenticated,
+    pub session: String,
+}
+
+impl Visitor {
+    /// Only someone who can read this session's pages can know it.
+    pub fn csrf_token(&self) -> String {
+        json::digest(&("csrf", &self.session))
+    }
+}
+
+impl FromRequestParts<Shared> for Visitor {
+    type Rejection = Response;
+
+    async fn from_request_parts(parts: &mut Parts, api: &Shared) -> Result<Self, Response> {
+        let session = cookie(&parts.headers, SESSION_COOKIE).unwrap_or_default().to_owned();
+        match api
+            .store
+            .authenticate_as(KeyKind::Session, &session)
+            .await
+            .map_err(|error| Sorry::from(error).into_response())?
+        {
+            Some(by) => {
+                note_asker(&parts.extensions, &by.principal);
+                Ok(Self { by, session })
+            }
+            None if parts.method == Method::GET => {
+                let query = url::form_urlencoded::Serializer::new(String::new())
+                    .append_pair("next", &parts.uri.to_string())
+                    .finish();
+                Err(Redirect::to(&format!("/console/sign-in?{query}")).into_response())
+            }
+            None => {
+                Err(Sorry(Problem::unauthenticated("your session has ended, and nothing was changed")).into_response())
+            }
+        }
+    }
+}
+
+/// The fields of a form that was sent from this site.
+pub(super) struct Form(Vec<(String, String)>);
+
+impl Form {
+    pub fn raw(&self, name: &str) -> Option<&str> {
+        self.0.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
+    }
+
+    /// Nothing for a field that was left blank.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.raw(name).map(str::trim).filter(|value| !value.is_empty())
+    }
+
+    pub fn parsed<T: std::str::FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<Option<T>, Refusal> {
+        self.get(name)
+            .map(str::parse)
+            .transpose()
+            .map_err(|error| Refusal::invalid("invalid_body", format!("{name}: {error}")))
+    }
+
+    pub fn required<T: std::str::FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<T, Refusal> {
+        self.parsed(name)?.ok_or_else(|| Refusal::invalid("invalid_body", format!("`{name}` is missing")))
+    }
+}
+
+impl FromRequest<Shared> for Form {
+    type Rejection = Sorry;
+
+    async fn from_request(request: Request, api: &Shared) -> Result<Self, Sorry> {
+        // This also guards the sign-in form, which has no session yet to tie a token to.
+        let headers = request.headers();
+        let is_ours = match (header(headers, "sec-fetch-site"), header(headers, "origin")) {
+            (Some(site), _) => site == "same-origin",
+            (None, Some(origin)) => origin.split_once("://").map(|(_, host)| host) == header(headers, "host"),
+            (None, None) => true,
+        };
+        if !is_ours {
+            return Err(Refusal::forbidden("the form was sent from another site").into());
+        }
+        Ok(Self(url::form_urlencoded::parse(&bytes(request, api).await?).into_owned().collect()))
+    }
+}
+
+/// A form from a signed-in visitor, with their token.
+pub(super) struct Posted(pub Visitor, pub Form);
+
+impl FromRequest<Shared> for Posted {
+    type Rejection = Response;
+
+    async fn from_request(request: Request, api: &Shared) -> Result<Self, Response> {
+        let (mut parts, body) = request.into_parts();
+        let visitor = Visitor::from_request_parts(&mut parts, api).await?;
+        let form =
+            Form::from_request(Request::from_parts(parts, body), api).await.map_err(IntoResponse::into_response)?;
+        if form.get("csrf") != Some(&visitor.csrf_token()) {
+            return Err(Sorry::from(Refusal::forbidden("the form is from another session; load the page again"))
+                .into_response());
+        }
+        Ok(Self(visitor, form))
+    }
+}
+
+/// A problem, as a page.
+pub(super) struct Sorry(pub Problem);
+
+pub(super) type Shown<T = maud::Markup> = Result<T, Sorry>;
+
+impl<E: Into<Problem>> From<E> for Sorry {
+    fn from(error: E) -> Self {
+        Self(error.into())
+    }
+}
+
+impl Sorry {
+    /// Some other page, which says what was wrong, with this problem's status.
+    pub fn showing(&self, page: maud::Markup) -> Response {
+        let mut response =
+            (StatusCode::from_u16(self.0.status).unwrap_or(StatusCode::BAD_REQUEST), page).into_response();
+        response.extensions_mut().insert(RefusalCode(self.0.code.clone()));
+        response
+    }
+}
+
+impl IntoResponse for Sorry {
+    fn into_response(self) -> Response {
+        let body = html! { h1 { (self.0.title) } p { (parts::sentence(&self.0.detail)) } a.button href="/console" { "Back to the inbox" } };
+        self.showing(frame::bare(&self.0.title, body))
+    }
+}

@@ -1,0 +1,65 @@
+//! The authorization code flow, with PKCE. What must be remembered between its two halves stays in the browser.
+
+use leasehold_domain::id::{Tenant, UserName};
+use openidconnect::{
+    AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet, EndpointSet, Nonce,
+    PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope, TokenResponse,
+    core::{CoreAuthenticationFlow, CoreClient},
+};
+use url::Url;
+
+use super::{Http, MIN_REFRESH, Oidc, Rejected};
+
+type Client =
+    CoreClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointMaybeSet, EndpointMaybeSet>;
+
+fn invalid(why: impl std::fmt::Display) -> Rejected {
+    Rejected::Invalid(why.to_string())
+}
+
+impl Oidc {
+    async fn client(&self, callback: Url) -> Result<(Client, &str), Rejected> {
+        let id = self.settings.client_id.as_deref().ok_or_else(|| invalid("single sign-on is not set up"))?;
+        let (metadata, secret) =
+            (self.provider(MIN_REFRESH).await?.metadata.clone(), self.settings.client_secret.clone());
+        let client =
+            CoreClient::from_provider_metadata(metadata, ClientId::new(id.into()), secret.map(ClientSecret::new));
+        Ok((client.set_redirect_uri(RedirectUrl::from_url(callback)), id))
+    }
+
+    /// Where to send the browser, and what it must bring back in a cookie.
+    pub async fn begin_sign_in(&self, callback: Url) -> Result<(Url, String), Rejected> {
+        let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
+        let (client, _) = self.client(callback).await?;
+        let request =
+            client.authorize_url(CoreAuthenticationFlow::AuthorizationCode, CsrfToken::new_random, Nonce::new_random);
+        let (url, state, nonce) = request
+            .add_scopes(["profile", "email"].map(|scope| Scope::new(scope.into())))
+            .set_pkce_challenge(challenge)
+            .url();
+        Ok((url, format!("{}.{}.{}", state.secret(), nonce.secret(), verifier.secret())))
+    }
+
+    pub async fn finish_sign_in(
+        &self,
+        callback: Url,
+        remembered: &str,
+        state: &str,
+        code: &str,
+    ) -> Result<(Tenant, UserName), Rejected> {
+        let parts: Vec<_> = remembered.split('.').collect();
+        let (nonce, verifier) = match parts[..] {
+            [expected, nonce, verifier] if expected == state => {
+                (Nonce::new(nonce.into()), PkceCodeVerifier::new(verifier.into()))
+            }
+            _ => return Err(invalid("this sign-in was not started in this browser, or took too long")),
+        };
+        let ((client, client_id), http) = (self.client(callback).await?, Http(self.http.clone()));
+        let exchange =
+            client.exchange_code(AuthorizationCode::new(code.into())).map_err(invalid)?.set_pkce_verifier(verifier);
+        let tokens = exchange.request_async(&http).await.map_err(invalid)?;
+        let token = tokens.id_token().ok_or_else(|| invalid("the provider sent no ID token"))?;
+        token.claims(&client.id_token_verifier(), &nonce).map_err(invalid)?;
+        self.verify(&token.to_string(), client_id).await
+    }
+}

@@ -1,0 +1,68 @@
+//! A task's whole record: exporting it, and erasing its payloads.
+
+use axum::{Json, extract::State, http::StatusCode};
+use leasehold_domain::{
+    audit::Deed,
+    bulk::ReviewFilter,
+    event::Event,
+    id::TaskId,
+    review::Review,
+    view::{CallView, TaskView},
+};
+use leasehold_store::{Filing, Paging};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::{
+    Shared,
+    extract::{Caller, Path},
+    problem::Answer,
+};
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct TaskRecord {
+    task: TaskView,
+    events: Vec<Event>,
+    calls: Vec<CallView>,
+    reviews: Vec<Review>,
+}
+
+/// Export a task with its events, calls and reviews
+///
+/// The export is recorded in the audit trail.
+#[utoipa::path(get, path = "/v1/tasks/{id}/export", tag = "tasks", params(("id" = TaskId, Path)), responses((status = 200, description = "The record", body = TaskRecord)))]
+pub(super) async fn export_task(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Path(id): Path<TaskId>,
+) -> Answer<Json<TaskRecord>> {
+    let (store, by) = (&api.store, &by.principal);
+    let task = store.task(by, id).await??;
+    store
+        .record(
+            Filing::of_task(&task),
+            Deed::done("task.exported", Some(by.actor_in(&task.tenant)), serde_json::json!({})),
+        )
+        .await?;
+    Ok(Json(TaskRecord {
+        events: store.events(&task, Paging::ALL).await?,
+        calls: store.calls(&task, Paging::ALL).await?.iter().map(|call| CallView::new(call, &task.owner)).collect(),
+        reviews: store
+            .reviews(by, &ReviewFilter { task_id: Some(id), ..ReviewFilter::default() }, Paging::ALL)
+            .await??,
+        task: (&task).into(),
+    }))
+}
+
+/// Erase a final task's payloads
+///
+/// Its status, times, usage and audit trail stay. Children and forks are tasks of their own.
+#[utoipa::path(delete, path = "/v1/tasks/{id}", tag = "tasks", params(("id" = TaskId, Path)), responses((status = 204, description = "Erased")))]
+pub(super) async fn erase_task(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Path(id): Path<TaskId>,
+) -> Answer<StatusCode> {
+    api.store.erase(&by.principal, id).await??;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,75 @@
+//! `leasehold review`: goes through the open reviews, oldest first, and asks what to do about each.
+
+use anyhow::{Result, anyhow, ensure};
+use leasehold_domain::{
+    review::{Review, ReviewKind, Ruling, Verdict},
+    view::Page,
+};
+use serde_json::Value;
+
+use super::{Client, budget_argument, review};
+use crate::output;
+
+/// Nothing at the end of the input.
+async fn ask(prompt: &str) -> Result<Option<String>> {
+    eprint!("{prompt} ");
+    let line = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await?.transpose()?;
+    Ok(line.map(|line| line.trim().into()))
+}
+
+pub(super) async fn run(client: &Client) -> Result<()> {
+    let mut cursor = String::new();
+    // Fetched one at a time, so that each is current when it is shown.
+    while let Some(open) =
+        client.get::<Page<Review>>(&format!("/v1/reviews?status=open&limit=1&cursor={cursor}")).await?.items.pop()
+    {
+        cursor = open.id.to_string();
+        output::line("");
+        review::show(&open);
+        let choices: String =
+            (1..).zip(&open.decisions).map(|(number, verdict)| format!("[{number}] {verdict}  ")).collect();
+        loop {
+            match ask(&format!("\n{choices}[s]kip  [q]uit\n>")).await?.as_deref() {
+                None | Some("q") => return Ok(()),
+                Some("s") => break,
+                Some(choice) => match decide(client, &open, choice).await {
+                    Ok(verdict) => break output::line(format_args!("Decided: {verdict}.")),
+                    Err(error) => eprintln!("Not decided: {}", output::safe_lines(&error.to_string())),
+                },
+            }
+        }
+    }
+    output::line("\nThere is no further open review.");
+    Ok(())
+}
+
+async fn decide(client: &Client, open: &Review, choice: &str) -> Result<Verdict> {
+    let chosen =
+        (1..).zip(&open.decisions).find(|(number, verdict)| choice == number.to_string() || choice == verdict.as_str());
+    let mut ruling = Ruling::on(open, *chosen.ok_or_else(|| anyhow!("type one of the numbers, s or q"))?.1);
+    let line = async |prompt| ask(prompt).await?.ok_or_else(|| anyhow!("the input ended"));
+    let json_or_text = |typed: String| serde_json::from_str(&typed).unwrap_or(Value::String(typed));
+    match (ruling.decision, open.kind) {
+        (Verdict::Revise, _) => {
+            let arguments = json_or_text(line("All the arguments, as JSON:").await?);
+            ensure!(arguments.is_object(), "that is not a JSON object");
+            ruling.arguments = Some(arguments);
+        }
+        (Verdict::Answer, _) => {
+            let takes_text = open.subject.schema.as_ref().is_none_or(|schema| schema["type"] == "string");
+            let typed = line("Answer:").await?;
+            ruling.answer = Some(if takes_text { typed.into() } else { json_or_text(typed) });
+        }
+        (Verdict::ConfirmSucceeded, _) | (Verdict::Resolve, ReviewKind::Handoff) => {
+            ruling.result = json_or_text(line("Result, as JSON or text:").await?)
+        }
+        (Verdict::Resume, _) => {
+            let typed = Some(line("New totals, such as {\"max_steps\": 200}, or nothing:").await?)
+                .filter(|typed| !typed.is_empty());
+            ruling.budget = typed.as_deref().map(budget_argument).transpose().map_err(|error| anyhow!(error))?;
+        }
+        _ => {}
+    }
+    ruling.note = Some(line("Note, or nothing:").await?).filter(|note| !note.is_empty());
+    client.post::<Review>(&format!("/v1/reviews/{}/decision", open.id), &ruling).await.map(|_| ruling.decision)
+}

@@ -1,0 +1,121 @@
+//! `leasehold audit` and `leasehold stats`.
+
+use std::{io::Write, time::Duration};
+
+use anyhow::Result;
+use leasehold_domain::{
+    audit::{AuditEntry, AuditOutcome},
+    id::{Tag, TaskId, Tenant, UserName},
+    stats::AgentStats,
+    time::{Span, Time},
+    view::Page,
+};
+use reqwest::Method;
+use serde::Serialize;
+
+use super::{Connection, note_more};
+use crate::output::{self, brief, or_blank};
+
+#[derive(clap::Args, Serialize)]
+pub struct AuditArgs {
+    #[arg(long)]
+    actor: Option<UserName>,
+    /// An action, or the start of one, such as call.
+    #[arg(long)]
+    action: Option<Tag>,
+    #[arg(long, value_parser = output::one_of(AuditOutcome::ALL))]
+    outcome: Option<AuditOutcome>,
+    #[arg(long = "task")]
+    task_id: Option<TaskId>,
+    /// In RFC 3339
+    #[arg(long)]
+    since: Option<Time>,
+    #[arg(long)]
+    before: Option<Time>,
+    /// Export all that matches, in this format. The export is itself recorded
+    #[arg(long, value_parser = ["jsonl", "csv"])]
+    format: Option<String>,
+    #[arg(long, default_value_t = 100)]
+    #[serde(skip)]
+    limit: usize,
+    #[command(flatten)]
+    #[serde(skip)]
+    connection: Connection,
+}
+
+pub async fn audit(args: AuditArgs) -> Result<()> {
+    let client = args.connection.client()?;
+    if args.format.is_some() {
+        let mut file = client.respond(client.request(Method::GET, "/v1/audit/export").query(&args)).await?;
+        while let Some(chunk) = file.chunk().await? {
+            std::io::stdout().write_all(&chunk)?;
+        }
+        return Ok(());
+    }
+    args.connection.print(&client.list("/v1/audit", &args, args.limit).await?, |page: &Page<AuditEntry>| {
+        let row = |entry: &AuditEntry| {
+            let who = or_blank(entry.actor.as_ref()) + &or_blank(entry.via.as_ref().map(|via| format!(" via {via}")));
+            let detail = if entry.detail == serde_json::json!({}) { String::new() } else { brief(&entry.detail, 120) };
+            [
+                output::time(entry.at),
+                who,
+                entry.action.clone(),
+                entry.outcome.to_string(),
+                or_blank(entry.subject.as_ref()),
+                or_blank(entry.task_id),
+                detail,
+            ]
+        };
+        output::table(
+            ["WHEN", "WHO", "ACTION", "OUTCOME", "FOR", "TASK", "DETAIL"],
+            page.items.iter().map(row),
+            "Nothing matches.",
+        );
+        note_more(page);
+    });
+    Ok(())
+}
+
+#[derive(clap::Args, Serialize)]
+pub struct StatsArgs {
+    /// Tasks created at or after, in RFC 3339. The last 24 hours, unless stated
+    #[arg(long)]
+    since: Option<Time>,
+    /// For an operator, who otherwise sees all tenants
+    #[arg(long)]
+    tenant: Option<Tenant>,
+    #[command(flatten)]
+    #[serde(skip)]
+    connection: Connection,
+}
+
+pub async fn stats(args: StatsArgs) -> Result<()> {
+    let client = args.connection.client()?;
+    args.connection.print(
+        &client.send(client.request(Method::GET, "/v1/stats").query(&args)).await?,
+        |page: &Page<AgentStats>| {
+            let latency = |seconds: Option<f64>| {
+                or_blank(
+                    seconds.map(|seconds| Span::from(Duration::try_from_secs_f64(seconds).unwrap_or_default()).rough()),
+                )
+            };
+            let row = |stats: &AgentStats| {
+                [
+                    stats.agent.clone(),
+                    stats.tasks.to_string(),
+                    format!("{} of {}", stats.succeeded, stats.ended),
+                    format!("{} of {}", stats.failed_calls, stats.calls),
+                    stats.interventions.to_string(),
+                    stats.unsettled_writes.to_string(),
+                    latency(stats.p50_seconds),
+                    latency(stats.p95_seconds),
+                    stats.cost.map_or("unknown".into(), |cost| cost.to_string()),
+                ]
+            };
+            let header =
+                ["AGENT", "TASKS", "SUCCEEDED", "FAILED CALLS", "REVIEWS", "UNSETTLED WRITES", "P50", "P95", "COST"];
+            output::table(header, page.items.iter().map(row), "No task was created in that time.");
+        },
+    );
+    Ok(())
+}

@@ -1,0 +1,64 @@
+//! The users of `dev`: one who may do everything, and the two reviewers that an R3 call can need.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use leasehold_domain::{
+    access::{Grants, Role},
+    catalog::Catalog,
+    definition::Definition,
+    time::Span,
+};
+use leasehold_store::{Authenticated, KeyKind, Store};
+
+use super::write_private;
+
+const TENANT: &str = "dev";
+const USERS: [(&str, &[Role]); 3] =
+    [("dev", &[Role::Admin, Role::Operator]), ("reviewer", &[Role::Reviewer]), ("reviewer2", &[Role::Reviewer])];
+
+pub(super) struct Users<'a> {
+    pub store: &'a Store,
+    pub keys: [String; 3],
+}
+
+impl<'a> Users<'a> {
+    /// Each keeps the key that they had last time, if it still works.
+    pub async fn create(store: &'a Store, folder: &Path) -> Result<Self> {
+        let mut users = Self { store, keys: Default::default() };
+        for (key, (name, roles)) in users.keys.iter_mut().zip(USERS) {
+            let (path, tenant, user) = (folder.join(format!("{name}.key")), TENANT.parse()?, name.parse()?);
+            *key = std::fs::read_to_string(&path).unwrap_or_default();
+            if store.authenticate(key).await?.is_none() {
+                store.set_user(None, &tenant, &user, &Grants { roles: roles.into(), ..Grants::default() }).await??;
+                *key = store.create_key(None, &tenant, &user, None).await??.secret;
+                write_private(&path, key)?;
+            }
+        }
+        Ok(users)
+    }
+
+    /// Gives each of them every permission that a definition asks for.
+    pub async fn grant(&self, catalog: &Catalog) -> Result<()> {
+        let asked = catalog.definitions().flat_map(|(_, definition)| match definition {
+            Definition::Tool(tool) => [tool.permission, tool.approval.permission],
+            Definition::Agent(agent) => [agent.permission, None],
+            _ => [None, None],
+        });
+        let permissions: std::collections::BTreeSet<_> = asked.flatten().collect();
+        for (name, roles) in USERS {
+            let grants =
+                Grants { roles: roles.into(), permissions: permissions.iter().cloned().collect(), active: true };
+            self.store.set_user(None, &TENANT.parse()?, &name.parse()?, &grants).await??;
+        }
+        Ok(())
+    }
+
+    pub async fn dev(&self) -> Result<Authenticated> {
+        self.store.authenticate(&self.keys[0]).await?.context("the key of `dev` has been revoked; start it again")
+    }
+
+    pub async fn sign_in_token(&self) -> Result<String> {
+        Ok(self.store.start_session(&self.dev().await?, KeyKind::Link, Span::days(1)).await?.secret)
+    }
+}
