@@ -1,0 +1,130 @@
+# A whole installation on one machine. Every published port is on loopback. See docs/deployment.md.
+name: leasehold
+
+x-settings: &settings
+  LEASEHOLD_DATABASE_URL: postgres://leasehold:${POSTGRES_PASSWORD:?set it in .env}@postgres/leasehold
+  LEASEHOLD_AMQP_URL: amqp://leasehold:${RABBITMQ_PASSWORD:?set it in .env}@rabbitmq/%2f
+  LEASEHOLD_METRICS_LISTEN: 0.0.0.0:9464
+  OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
+
+x-image: &image
+  image: leasehold
+  pull_policy: never
+  # Collects the processes that an MCP server leaves behind.
+  init: true
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+x-role: &role
+  <<: *image
+  restart: unless-stopped
+  depends_on:
+    migrate: {condition: service_completed_successfully}
+    # Not its health: the roles work by polling until the broker is up.
+    rabbitmq: {condition: service_started}
+
+services:
+  postgres:
+    image: postgres:18
+    restart: unless-stopped
+    # Each worker takes up to 11, and the default of 100 would be used up by the eighth.
+    command: [postgres, -c, max_connections=300]
+    shm_size: 256mb
+    environment:
+      POSTGRES_USER: leasehold
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    volumes: ["postgres:/var/lib/postgresql"]
+    healthcheck:
+      # Over TCP, since the server that first sets up the database listens only on a socket.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, leasehold]
+      interval: 2s
+      retries: 30
+
+  rabbitmq:
+    image: rabbitmq:4.2
+    restart: unless-stopped
+    # A node finds its data by its host's name.
+    hostname: rabbitmq
+    environment:
+      RABBITMQ_DEFAULT_USER: leasehold
+      RABBITMQ_DEFAULT_PASS: ${RABBITMQ_PASSWORD:?set it in .env}
+    volumes: ["rabbitmq:/var/lib/rabbitmq"]
+
+  migrate:
+    <<: *image
+    # The roles start after this service, and use the image that it built.
+    build: {context: ../.., dockerfile: deploy/Dockerfile}
+    pull_policy: build
+    command: [migrate]
+    environment:
+      LEASEHOLD_DATABASE_URL: postgres://leasehold:${POSTGRES_PASSWORD:?set it in .env}@postgres/leasehold
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  api:
+    <<: *role
+    command: [api]
+    environment:
+      <<: *settings
+      LEASEHOLD_PUBLIC_URL: ${PUBLIC_URL:-http://127.0.0.1:8080}
+      OTEL_SERVICE_NAME: leasehold-api
+    ports: ["127.0.0.1:8080:8080"]
+
+  worker:
+    <<: *role
+    command: [worker]
+    environment:
+      <<: *settings
+      LEASEHOLD_DRAIN: 25s
+      OTEL_SERVICE_NAME: leasehold-worker
+    # The secrets of models and tools.
+    env_file: [{path: worker.env, required: false}]
+    # The drain, and time to hand the tasks back after it.
+    stop_grace_period: 40s
+
+  reaper:
+    <<: *role
+    command: [reaper]
+    environment:
+      <<: *settings
+      OTEL_SERVICE_NAME: leasehold-reaper
+    # The secrets of webhooks.
+    env_file: [{path: reaper.env, required: false}]
+
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    profiles: [observability]
+    restart: unless-stopped
+    volumes:
+      - ./prometheus.yaml:/etc/prometheus/prometheus.yml:ro
+      - ../prometheus/alerts.yaml:/etc/prometheus/alerts.yaml:ro
+      - prometheus:/prometheus
+    ports: ["127.0.0.1:9090:9090"]
+
+  grafana:
+    image: grafana/grafana:12.1.0
+    profiles: [observability]
+    restart: unless-stopped
+    environment:
+      # Anyone on this machine may look, and there is no administrator with a well-known password.
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/dashboards/leasehold.json
+    volumes:
+      - ./grafana-datasources.yaml:/etc/grafana/provisioning/datasources/leasehold.yaml:ro
+      - ./grafana-dashboards.yaml:/etc/grafana/provisioning/dashboards/leasehold.yaml:ro
+      - ../grafana/dashboard.json:/etc/dashboards/leasehold.json:ro
+    ports: ["127.0.0.1:3000:3000"]
+
+  jaeger:
+    image: jaegertracing/jaeger:2.5.0
+    profiles: [observability]
+    restart: unless-stopped
+    ports: ["127.0.0.1:16686:16686"]
+
+volumes:
+  postgres:
+  rabbitmq:
+  prometheus:

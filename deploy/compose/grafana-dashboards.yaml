@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: Leasehold, type: file, options: {path: /etc/dashboards}}

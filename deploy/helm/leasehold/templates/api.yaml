@@ -1,0 +1,12 @@
+{{- $settings := dict "LEASEHOLD_LISTEN" "0.0.0.0:8080" "LEASEHOLD_PUBLIC_URL" .Values.api.publicUrl }}
+{{- $api := dict "root" . "role" "api" "component" "api" "values" .Values.api "settings" $settings "graceSeconds" 30 }}
+{{- include "leasehold.role" $api }}
+---
+apiVersion: v1
+kind: Service
+metadata: {{- include "leasehold.metadata" $api | nindent 2 }}
+spec:
+  type: {{ .Values.api.service.type }}
+  selector: {{- include "leasehold.selector" $api | nindent 4 }}
+  ports:
+    - {name: http, port: {{ .Values.api.service.port }}, targetPort: http}

@@ -1,0 +1,82 @@
+image:
+  # Required. Build deploy/Dockerfile and push it to a registry of yours.
+  repository: ""
+  # The chart's appVersion, unless stated.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# The chart makes no Secret, and no value here holds one. These name Secrets that exist before it is installed.
+database:
+  secretName: leasehold
+  secretKey: database-url
+  # For each pod. A worker opens one more.
+  connections: 10
+broker:
+  # false: work is found by polling.
+  enabled: true
+  secretName: leasehold
+  secretKey: amqp-url
+  # Goes before every RabbitMQ name.
+  namespace: leasehold
+
+# For every pod, the migration's too: OTEL_* settings, or a private CA. Each role adds its own to these four lists.
+env: []
+envFrom: []
+volumes: []
+volumeMounts: []
+# An existing account. Its token is not mounted, as Leasehold does not call Kubernetes.
+serviceAccountName: ""
+
+# Each of the four sections below also takes env, envFrom, volumes, volumeMounts, podAnnotations, nodeSelector,
+# tolerations and affinity.
+
+migration:
+  # It waits for the database, so without a limit a wrong address would never fail.
+  deadlineSeconds: 600
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+
+api:
+  replicas: 2
+  # Where browsers reach the console, such as https://leasehold.example.com.
+  publicUrl: ""
+  service: {type: ClusterIP, port: 80}
+  resources:
+    requests: {cpu: 250m, memory: 128Mi}
+
+reaper:
+  replicas: 2
+  # How long an ended task is kept, such as 30d, unless its agent says otherwise. Empty: for ever.
+  retention: ""
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+
+# What every pool of workers has, unless the pool says otherwise.
+worker:
+  # Not used under autoscaling.
+  replicas: 2
+  concurrency: 256
+  # Make it longer than your slowest write. The pod's grace period follows from it.
+  drainSeconds: 25
+  resources:
+    requests: {cpu: 500m, memory: 512Mi}
+  autoscaling:
+    # Needs KEDA, and a Prometheus that scrapes the reapers.
+    enabled: false
+    prometheusUrl: ""
+    # Label matchers that pick this installation's series. Empty: namespace="<the release's>".
+    selector: ""
+    minReplicas: 1
+    maxReplicas: 10
+    # The share of the workers' slots that runnable and running tasks should fill.
+    targetPercent: 75
+
+# One Deployment each. A pool serves the queue of its own name, or its `queues`, and takes any key of `worker`.
+pools:
+  default: {}
+
+podMonitor:
+  # Needs the Prometheus Operator.
+  enabled: false
+  labels: {}
