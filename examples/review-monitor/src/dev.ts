@@ -1,0 +1,44 @@
+/** Runs a throwaway `leasehold dev`. */
+
+import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { chmod, mkdtemp, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as delay } from "node:timers/promises";
+import { Leasehold } from "leasehold";
+
+export async function startDev() {
+  const folder = await mkdtemp(join(tmpdir(), "review-monitor-"));
+  // Under root, Postgres runs as another user, who must get through this folder.
+  await chmod(folder, 0o711);
+  const secret = `whsec_${randomBytes(32).toString("base64")}`;
+  const program = process.env.LEASEHOLD_BIN ?? "leasehold";
+  const dev = spawn(program, ["dev", "--listen", "127.0.0.1:0", "--data-dir", folder, "--log-level", "error"], {
+    env: { ...process.env, LEASEHOLD_SIGNING_SECRET: secret },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const ended = once(dev, "close").catch(() => undefined);
+  const stop = async () => {
+    dev.kill();
+    await ended;
+    await rm(folder, { recursive: true, force: true });
+  };
+
+  for await (const line of createInterface(dev.stdout)) {
+    const url = /^LEASEHOLD_URL=(.+)/.exec(line)?.[1];
+    if (!url) continue;
+    const client = async (user: string) =>
+      new Leasehold({ url, apiKey: await readFile(join(folder, `${user}.key`), "utf8") });
+    return { owner: await client("dev"), approver: await client("reviewer"), secret, stop };
+  }
+  await stop();
+  throw new Error(`\`${program} dev\` did not start: put leasehold on PATH, or its path in LEASEHOLD_BIN`);
+}
+
+/** `dev` gives its users the permissions that definitions ask for, a moment after they are applied. */
+export async function granted(client: Leasehold, permission: string): Promise<void> {
+  while (!(await client.me()).permissions.includes(permission)) await delay(50);
+}

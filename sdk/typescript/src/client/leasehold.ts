@@ -1,0 +1,84 @@
+/** The client of the HTTP API. */
+
+import type { Difference, User } from "../resources.js";
+import { Reviews } from "./reviews.js";
+import { Tasks } from "./tasks.js";
+import { type ApiRequest, path, type RequestOptions, Transport } from "./transport.js";
+
+export interface ClientOptions {
+  /** By default `LEASEHOLD_URL`, or else `http://127.0.0.1:8080`. */
+  url?: string;
+  /** By default `LEASEHOLD_API_KEY`. */
+  apiKey?: string;
+  /** Further tries of a request that is safe to repeat. The default, 8, rides out an outage of about ten seconds. */
+  maxRetries?: number;
+  /** For one try. 30,000 by default. */
+  timeoutMs?: number;
+  /** Sent with each request. */
+  headers?: Record<string, string>;
+  fetch?: typeof fetch;
+}
+
+export interface ApplyOptions extends RequestOptions {
+  /** Retire every definition of the installation that is not among these. */
+  prune?: boolean;
+  /** Only show the difference. */
+  dryRun?: boolean;
+}
+
+export class Leasehold {
+  readonly tasks: Tasks;
+  readonly reviews: Reviews;
+  readonly #options: ClientOptions;
+  readonly #transport: Transport;
+
+  constructor(options: ClientOptions = {}) {
+    const { url = process.env.LEASEHOLD_URL ?? "http://127.0.0.1:8080", maxRetries = 8, timeoutMs = 30_000 } = options;
+    const apiKey = (options.apiKey ?? process.env.LEASEHOLD_API_KEY)?.trim();
+    if (!apiKey) throw new TypeError("pass `apiKey`, or set LEASEHOLD_API_KEY");
+    this.#options = { ...options, url, apiKey };
+    this.#transport = new Transport({
+      url: url.replace(/\/+$/, ""),
+      headers: { ...options.headers, authorization: `Bearer ${apiKey}` },
+      maxRetries,
+      timeoutMs,
+      fetch: options.fetch ?? ((input, init) => fetch(input, init)),
+    });
+    this.tasks = new Tasks(this.#transport);
+    this.reviews = new Reviews(this.#transport);
+  }
+
+  /** A client that has this user's grants. It needs a key with the role `service`, and the record names both. */
+  actingFor({ tenant, user }: Pick<User, "tenant" | "user">): Leasehold {
+    const headers = { ...this.#options.headers, "leasehold-tenant": tenant, "leasehold-user": user };
+    return new Leasehold({ ...this.#options, headers });
+  }
+
+  me(options?: RequestOptions): Promise<User> {
+    return this.#transport.json("GET", "/v1/me", options);
+  }
+
+  /** Creates a user, or replaces the user's grants. */
+  async setUser(
+    { tenant, user, ...grants }: Pick<User, "tenant" | "user"> & Partial<User>,
+    options?: RequestOptions,
+  ): Promise<User> {
+    return this.#transport.json("PUT", path`/v1/tenants/${tenant}/users/${user}`, { ...options, body: grants });
+  }
+
+  /** Applies what `definitions` gave, or any other content of a definition file, all or nothing. */
+  async apply(definitions: object, { prune, dryRun, signal }: ApplyOptions = {}): Promise<Difference[]> {
+    const files = [{ name: "definitions.json", text: JSON.stringify(definitions, null, 1) }];
+    const request = { body: { files, prune, dry_run: dryRun }, signal };
+    return (await this.#transport.json<{ items: Difference[] }>("PUT", "/v1/definitions", request)).items;
+  }
+
+  /** Any other route, such as `request("GET", "/v1/schedules")`. */
+  request<T = unknown>(
+    method: "GET" | "POST" | "PUT" | "DELETE",
+    route: `/${string}`,
+    request?: ApiRequest,
+  ): Promise<T> {
+    return this.#transport.json(method, route, request);
+  }
+}

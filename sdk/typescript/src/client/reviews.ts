@@ -1,0 +1,33 @@
+/** The review queue. */
+
+import type { Review, ReviewFilter, Ruling } from "../resources.js";
+import { path, type RequestOptions, type Transport } from "./transport.js";
+
+/** The parts of a review that tie a decision to what the person saw. */
+export type ShownReview = Pick<Review, "id" | "version"> & { call?: { plan_hash: string | null } | null };
+
+export class Reviews {
+  readonly #transport: Transport;
+
+  constructor(transport: Transport) {
+    this.#transport = transport;
+  }
+
+  /** Oldest first. `limit` is the size of a page. */
+  list(filter: ReviewFilter & { limit?: number } = {}, options?: RequestOptions): AsyncGenerator<Review, void> {
+    return this.#transport.items("/v1/reviews", filter, options);
+  }
+
+  async get(id: string, options?: RequestOptions): Promise<Review> {
+    return this.#transport.json("GET", path`/v1/reviews/${id}`, options);
+  }
+
+  /**
+   * Decides the review exactly as it was shown: if it has changed or closed since, this fails with a 409.
+   * It is never retried, as a second try could not tell its own decision from another person's.
+   */
+  async decide(review: ShownReview, ruling: Ruling, options?: RequestOptions): Promise<Review> {
+    const body = { ...ruling, expected_version: review.version, plan_hash: review.call?.plan_hash };
+    return this.#transport.json("POST", path`/v1/reviews/${review.id}/decision`, { ...options, body });
+  }
+}

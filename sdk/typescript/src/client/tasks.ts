@@ -1,0 +1,137 @@
+/** Submitting, watching and steering tasks. */
+
+import { randomUUID } from "node:crypto";
+import type { Call, Submission, Task, TaskEvent, TaskFilter } from "../resources.js";
+import type { Agent } from "../serving/agent.js";
+import { follow, type StreamOptions } from "./events.js";
+import { path, type RequestOptions, type Transport } from "./transport.js";
+
+/** Shorter than the minute after which many proxies drop a quiet request. */
+const POLL_MS = 30_000;
+
+/** A task or its id. */
+export type TaskRef<Output = unknown> = string | Task<Output>;
+
+export interface KeyedOptions extends RequestOptions {
+  /** Random by default, which covers the client's own retries. Give one to cover a restart of your process too. */
+  idempotencyKey?: string;
+}
+
+export type SubmitOptions = KeyedOptions & Omit<Submission, "agent" | "input">;
+
+export interface WaitOptions extends RequestOptions {
+  /** Go on waiting while the task is `in_review`. */
+  throughReviews?: boolean;
+}
+
+export function isFinal({ status }: Pick<Task, "status">): boolean {
+  return status === "succeeded" || status === "failed" || status === "refused" || status === "cancelled";
+}
+
+const idOf = (task: TaskRef) => (typeof task === "string" ? task : task.id);
+
+export class Tasks {
+  readonly #transport: Transport;
+
+  constructor(transport: Transport) {
+    this.#transport = transport;
+  }
+
+  /** Resolves once the task is stored. However often it is retried, there is one task. */
+  submit<Input = unknown, Output = unknown>(
+    agent: string | Agent<Input, Output>,
+    input?: NoInfer<Input>,
+    { idempotencyKey = randomUUID(), signal, ...rest }: SubmitOptions = {},
+  ): Promise<Task<Output>> {
+    const body = { ...rest, agent: typeof agent === "string" ? agent : agent.name, input };
+    return this.#transport.json("POST", "/v1/tasks", { body, idempotencyKey, signal });
+  }
+
+  /** Up to 1,000 tasks, stored all or none. */
+  async submitBatch(
+    tasks: Submission[],
+    { idempotencyKey = randomUUID(), signal }: KeyedOptions = {},
+  ): Promise<Task[]> {
+    const request = { body: { tasks }, idempotencyKey, signal };
+    return (await this.#transport.json<{ items: Task[] }>("POST", "/v1/tasks/batch", request)).items;
+  }
+
+  async get<Output = unknown>(task: TaskRef<Output>, options?: RequestOptions): Promise<Task<Output>> {
+    return this.#transport.json("GET", path`/v1/tasks/${idOf(task)}`, options);
+  }
+
+  /** Newest first. `limit` is the size of a page. */
+  list(filter: TaskFilter & { limit?: number } = {}, options?: RequestOptions): AsyncGenerator<Task, void> {
+    return this.#transport.items("/v1/tasks", filter, options);
+  }
+
+  /**
+   * Resolves when the task is final or `in_review`, so look at its `status`.
+   * To give up after a while, pass `signal: AbortSignal.timeout(ms)`. The task goes on.
+   */
+  async wait<Output = unknown>(
+    task: TaskRef<Output>,
+    { throughReviews, signal }: WaitOptions = {},
+  ): Promise<Task<Output>> {
+    const request = { query: { wait: `${POLL_MS}ms` }, timeoutMs: POLL_MS + this.#transport.timeoutMs, signal };
+    for (let after = 0; ;) {
+      const seen = await this.#transport.json<Task<Output>>("GET", path`/v1/tasks/${idOf(task)}`, request);
+      if (isFinal(seen)) return seen;
+      if (seen.status !== "in_review") continue;
+      if (!throughReviews) return seen;
+      // `wait` would return at once for as long as the review is open, whereas a stream lasts until the end.
+      for await (const event of this.stream(task, { after, signal })) after = event.seq;
+    }
+  }
+
+  /** Each event once and in order, live, until the task ends. It resumes by itself when a connection breaks. */
+  stream(task: TaskRef, options: StreamOptions = {}): AsyncGenerator<TaskEvent, void> {
+    return follow(this.#transport, idOf(task), options);
+  }
+
+  /** Each call with its state, approval, key and receipt. */
+  calls(task: TaskRef, options?: RequestOptions): AsyncGenerator<Call, void> {
+    return this.#transport.items(path`/v1/tasks/${idOf(task)}/calls`, {}, options);
+  }
+
+  /** Delivered once. One that comes before the task waits for it is kept. */
+  async signal<Output = unknown>(
+    task: TaskRef<Output>,
+    name: string,
+    payload: unknown = null,
+    { idempotencyKey = randomUUID(), signal }: KeyedOptions = {},
+  ): Promise<Task<Output>> {
+    const request = { body: payload, idempotencyKey, signal };
+    return this.#transport.json("POST", path`/v1/tasks/${idOf(task)}/signals/${name}`, request);
+  }
+
+  /** Ends the task and its descendants. One with a write in doubt becomes final only once that is settled. */
+  cancel(task: TaskRef, options?: RequestOptions): Promise<Task> {
+    return this.#steer(task, "cancel", options);
+  }
+
+  pause(task: TaskRef, options?: RequestOptions): Promise<Task> {
+    return this.#steer(task, "pause", options);
+  }
+
+  resume(task: TaskRef, options?: RequestOptions): Promise<Task> {
+    return this.#steer(task, "resume", options);
+  }
+
+  /** Gives the task that undoes a final task's writes: the same one each time. */
+  compensate(task: TaskRef, options?: RequestOptions): Promise<Task> {
+    return this.#steer(task, "compensate", options);
+  }
+
+  /** Starts a new task from a step of a final one, by default its last. Never retried, as each try starts one. */
+  async fork<Output = unknown>(
+    task: TaskRef<Output>,
+    { step, signal }: RequestOptions & { step?: number } = {},
+  ): Promise<Task<Output>> {
+    return this.#transport.json("POST", path`/v1/tasks/${idOf(task)}/fork`, { body: { step }, signal });
+  }
+
+  async #steer(task: TaskRef, verb: string, options?: RequestOptions): Promise<Task> {
+    return this.#transport.json("POST", path`/v1/tasks/${idOf(task)}/${verb}`, { ...options, retry: true });
+  }
+}

@@ -1,0 +1,134 @@
+/** Sends requests to the API, and repeats those that are safe to repeat. */
+
+import { setTimeout as delay } from "node:timers/promises";
+import { ApiError, ConnectionError, type LeaseholdError } from "./errors.js";
+
+const FIRST_PAUSE_MS = 100;
+const MAX_PAUSE_MS = 5_000;
+/** A proxy that asks for a longer pause than this would make the client look hung. */
+const MAX_RETRY_AFTER_MS = 60_000;
+const PASSING_STATUSES = new Set([408, 429, 500, 502, 503, 504]);
+
+export interface RequestOptions {
+  signal?: AbortSignal;
+}
+
+export interface ApiRequest extends RequestOptions {
+  query?: object;
+  body?: unknown;
+  idempotencyKey?: string;
+  /** Whether doing it twice is harmless. True by default for a GET, a PUT and whatever has an idempotency key. */
+  retry?: boolean;
+  headers?: Record<string, string>;
+  timeoutMs?: number;
+}
+
+export interface Settings {
+  url: string;
+  headers: Record<string, string>;
+  maxRetries: number;
+  timeoutMs: number;
+  fetch: typeof fetch;
+}
+
+/** A tag for paths, which keeps each value inside its segment. */
+export function path(parts: TemplateStringsArray, ...values: string[]): string {
+  // Dots are not encoded, and a URL reads them as "up" even when they are.
+  const unfit = values.find((value) => /^\.{0,2}$/.test(value));
+  if (unfit !== undefined) throw new TypeError(`"${unfit}" is not an id or a name`);
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}
+
+export class Transport {
+  // Private to the language, so that logging a client does not print its key.
+  readonly #settings: Settings;
+
+  constructor(settings: Settings) {
+    // Fails now on what would otherwise be retried as a broken connection.
+    if (!/^https?:$/.test(new URL(settings.url).protocol)) throw new TypeError("`url` starts with http:// or https://");
+    new Headers(settings.headers);
+    this.#settings = settings;
+  }
+
+  get timeoutMs(): number {
+    return this.#settings.timeoutMs;
+  }
+
+  async json<T>(method: string, route: string, request: ApiRequest = {}): Promise<T> {
+    const text = await this.send(method, route, request, (response) => response.text());
+    return (text ? JSON.parse(text) : undefined) as T;
+  }
+
+  /** Every item of a list. A page is fetched only when it is reached. */
+  async *items<T>(route: string, query: object, { signal }: RequestOptions = {}): AsyncGenerator<T, void> {
+    let cursor: string | null = null;
+    do {
+      const request: ApiRequest = { query: { ...query, cursor }, signal };
+      const page = await this.json<{ items: T[]; next_cursor: string | null }>("GET", route, request);
+      yield* page.items;
+      cursor = page.next_cursor;
+    } while (cursor !== null);
+  }
+
+  /** `read` is part of the attempt: it has the same time limit, and a reply that breaks off is asked for again. */
+  async send<T>(
+    method: string,
+    route: string,
+    request: ApiRequest,
+    read: (response: Response) => T | Promise<T>,
+  ): Promise<T> {
+    const { fetch, maxRetries } = this.#settings;
+    const { signal, idempotencyKey, timeoutMs = this.timeoutMs } = request;
+    const mayRetry = request.retry ?? (method === "GET" || method === "PUT" || idempotencyKey !== undefined);
+    const url = this.#settings.url + route + queryString(request.query);
+    const body = request.body === undefined ? undefined : JSON.stringify(request.body);
+    const headers = new Headers({ ...this.#settings.headers, ...request.headers });
+    if (body !== undefined) headers.set("content-type", "application/json");
+    if (idempotencyKey !== undefined) headers.set("idempotency-key", idempotencyKey);
+
+    for (let retries = 0; ; retries++) {
+      const limit = new AbortController();
+      const timer = setTimeout(() => {
+        limit.abort(new Error(`no reply within ${timeoutMs} ms`));
+      }, timeoutMs);
+      let error: LeaseholdError;
+      let retryAfterMs = 0;
+      try {
+        const either = signal ? AbortSignal.any([signal, limit.signal]) : limit.signal;
+        const response = await fetch(url, { method, headers, body, signal: either, redirect: "manual" });
+        if (response.ok) return await read(response);
+        error = new ApiError(response.status, await response.text());
+        retryAfterMs = Math.min(Number(response.headers.get("retry-after")) * 1000 || 0, MAX_RETRY_AFTER_MS);
+      } catch (cause) {
+        signal?.throwIfAborted();
+        error = new ConnectionError(`${method} ${url}: ${rootMessage(cause)}`, { cause });
+      } finally {
+        clearTimeout(timer);
+      }
+      const mayPass = !(error instanceof ApiError) || PASSING_STATUSES.has(error.status);
+      if (!mayRetry || !mayPass || retries >= maxRetries) throw Object.assign(error, { idempotencyKey });
+      await backOff(retries, signal, retryAfterMs);
+    }
+  }
+}
+
+/** A pause that doubles, with jitter. */
+export async function backOff(retries: number, signal: AbortSignal | undefined, atLeastMs = 0): Promise<void> {
+  const ms = Math.min(FIRST_PAUSE_MS * 2 ** retries, MAX_PAUSE_MS) * (0.5 + Math.random() / 2);
+  // An abort throws the signal's own reason, as `fetch` does.
+  await delay(Math.max(ms, atLeastMs), undefined, { signal }).catch(() => signal?.throwIfAborted());
+}
+
+function queryString(query: object = {}): string {
+  const parameters = new URLSearchParams();
+  for (const [name, value] of Object.entries(query)) {
+    if (value != null) parameters.set(name, value instanceof Date ? value.toISOString() : String(value));
+  }
+  return parameters.size > 0 ? `?${parameters.toString()}` : "";
+}
+
+/** `fetch` says only "fetch failed", and keeps the reason in `cause`. */
+function rootMessage(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return (error.cause instanceof Error && rootMessage(error.cause)) || error.message;
+}

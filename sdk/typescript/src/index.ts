@@ -1,0 +1,27 @@
+export { ApiError, ConnectionError, type DefinitionProblem, LeaseholdError } from "./client/errors.js";
+export type { StreamOptions } from "./client/events.js";
+export { type ApplyOptions, type ClientOptions, Leasehold } from "./client/leasehold.js";
+export type { Reviews, ShownReview } from "./client/reviews.js";
+export { isFinal } from "./client/tasks.js";
+export type { KeyedOptions, SubmitOptions, TaskRef, Tasks, WaitOptions } from "./client/tasks.js";
+export type { ApiRequest, RequestOptions } from "./client/transport.js";
+export type * from "./protocol.js";
+export type * from "./resources.js";
+export { type Agent, agent, type AgentOptions, type BuiltInPlanner, type Planner } from "./serving/agent.js";
+export type { App } from "./serving/app.js";
+export { type DefinitionOptions, type Definitions, definitions, type SecretReference } from "./serving/definitions.js";
+export { createHandler } from "./serving/handler.js";
+export type { HandlerOptions } from "./serving/responder.js";
+export type { Schema } from "./serving/schema.js";
+export { PartialResult, RetryLater, tool, ToolError } from "./serving/tool.js";
+export type {
+  HandoffOptions,
+  ReadOptions,
+  Retry,
+  Tool,
+  ToolContext,
+  WriteContext,
+  WriteOptions,
+} from "./serving/tool.js";
+export { SignatureError, type SigningSecret } from "./signature.js";
+export { verifyWebhook, type WebhookEvent } from "./webhooks.js";

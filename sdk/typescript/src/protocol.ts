@@ -1,0 +1,80 @@
+/** What a planner is told and what it may answer. */
+
+import type { CallStatus, Duration, Failure, FinalStatus, Money, Reason, Risk, Time } from "./resources.js";
+
+/** Everything that a planner knows at one step. */
+export interface Step<Input = unknown, State = unknown> {
+  task: { id: string; agent: string; tenant: string; user: string; input: Input };
+  /** Counts from 1. */
+  step: number;
+  /** The last `state` that the planner returned. */
+  state: State | null;
+  /** Every `log_append` so far. */
+  log: unknown[];
+  /** What has happened since the last decision. */
+  observations: Observation[];
+  /** The tools that the task's owner may use. */
+  tools: { name: string; description: string; parameters: Record<string, unknown>; risk: Risk }[];
+  remaining: { steps: number; tool_calls: number; input_tokens?: number; output_tokens?: number; cost?: Money };
+}
+
+export type CallObservation<Arguments = unknown, Result = unknown> = {
+  type: "call";
+  call_id: string;
+  ref: unknown;
+  tool: string;
+  /** The reviewer's, if `revised`. */
+  arguments: Arguments;
+  error: Failure | null;
+  /** A reviewer's. */
+  note: string | null;
+  revised: boolean;
+  deduplicated: boolean;
+} & ({ status: "succeeded"; result: Result } | { status: Exclude<CallStatus, "succeeded">; result: unknown });
+
+export type Observation =
+  | CallObservation
+  | { type: "answer"; answer: unknown }
+  | { type: "plan"; status: "approved" | "rejected" | "changes_requested"; note: string | null }
+  | { type: "signal"; name: string; payload: unknown; timed_out: boolean }
+  | { type: "child"; task_id: string; status: FinalStatus; output: unknown; reason: Reason | null }
+  | { type: "feedback"; error: Failure };
+
+export interface Proposal {
+  tool: string;
+  arguments?: unknown;
+  /** Echoed in the call's observation. */
+  ref?: unknown;
+  /** Asks a person even for a read, or despite `approval.auto`. */
+  require_approval?: boolean;
+}
+
+export interface Child {
+  agent: string;
+  input?: unknown;
+}
+
+export type Action<Output = unknown> =
+  | { type: "call_tools"; calls: Proposal[] }
+  | { type: "continue" }
+  | { type: "ask_user"; question: string; schema?: Record<string, unknown> }
+  | { type: "plan"; steps: unknown[] }
+  | { type: "sleep"; duration: Duration }
+  | { type: "sleep"; until: Time | Date }
+  | { type: "wait_signal"; name: string; timeout?: Duration }
+  | { type: "spawn"; children: Child[]; max_parallel?: number }
+  | { type: "finish"; output: Output }
+  | { type: "handoff" | "refuse"; reason: string }
+  | { type: "fail"; reason: string; compensate?: boolean };
+
+/** An action, and beside it whatever Leasehold is to remember. */
+export type Decision<Output = unknown, State = unknown> = Action<Output> & {
+  /** Replaces the last one. Left out, the last one stays. */
+  state?: State;
+  /** Each entry is stored once, so keep a transcript here. */
+  log_append?: unknown[];
+  /** A line for the task's events. */
+  summary?: string;
+  /** Counted against the budget. */
+  usage?: { input_tokens?: number; output_tokens?: number; cost?: Money };
+};

@@ -1,0 +1,260 @@
+/** What the HTTP API gives and takes, under the names that it uses. */
+
+/** Such as `500ms`, `30s` or `7d`. */
+export type Duration = string;
+/** A decimal, such as `"0.50"`. */
+export type Money = string;
+/** RFC 3339. */
+export type Time = string;
+
+export type Risk = "R0" | "R1" | "R2" | "R3" | "R4";
+export type Role = "member" | "reviewer" | "auditor" | "admin" | "operator" | "service";
+export type FinalStatus = "succeeded" | "failed" | "refused" | "cancelled";
+export type TaskStatus = "queued" | "running" | "waiting" | "in_review" | "paused" | FinalStatus;
+
+export interface Reason {
+  code: string;
+  message: string;
+  /** When the wait ends at the latest. */
+  until?: Time;
+}
+
+export interface Failure {
+  code: string;
+  message: string;
+  retryable: boolean;
+}
+
+export interface Budget {
+  max_steps?: number;
+  max_tool_calls?: number;
+  max_input_tokens?: number;
+  max_output_tokens?: number;
+  max_cost?: Money;
+  deadline?: Duration;
+  max_same_error?: number;
+  max_repeats?: number;
+  max_replans?: number;
+}
+
+export interface Usage {
+  steps: number;
+  tool_calls: number;
+  input_tokens: number;
+  output_tokens: number;
+  /** Null when part of it is unknown, or nothing had a price. */
+  cost: Money | null;
+}
+
+export interface Submission {
+  agent: string;
+  input?: unknown;
+  priority?: number;
+  run_at?: Time | Date;
+  /** Can only lower the agent's. */
+  budget?: Budget;
+  concurrency_key?: string;
+  labels?: Record<string, string>;
+}
+
+export interface Task<Output = unknown> {
+  id: string;
+  tenant: string;
+  owner: string;
+  agent: string;
+  agent_version: number;
+  status: TaskStatus;
+  /** Set whenever the task waits or ended badly. */
+  reason: Reason | null;
+  version: number;
+  step: number;
+  input: unknown;
+  /** Null until it has succeeded. */
+  output: Output | null;
+  usage: Usage;
+  budget: Budget;
+  queue: string;
+  priority: number;
+  labels: Record<string, string>;
+  concurrency_key: string | null;
+  parent_id: string | null;
+  origin:
+    | { type: "fork"; task_id: string; step: number }
+    | { type: "compensation"; task_id: string }
+    | { type: "schedule"; name: string; occurrence: Time }
+    | null;
+  compensation_id: string | null;
+  erased: boolean;
+  created_at: Time;
+  finished_at: Time | null;
+}
+
+export interface TaskFilter {
+  status?: TaskStatus;
+  agent?: string;
+  /** `name=value`, or only the name. */
+  label?: string;
+  since?: Time | Date;
+  parent_id?: string;
+  /** For an operator, who otherwise sees all tenants. */
+  tenant?: string;
+}
+
+export interface TaskEvent {
+  /** From 1, without gaps. */
+  seq: number;
+  type: string;
+  at: Time;
+  data: Record<string, unknown>;
+}
+
+export type CallStatus =
+  | "succeeded"
+  | "partial"
+  | "failed"
+  | "invalid"
+  | "denied"
+  | "rejected"
+  | "changes_requested"
+  | "expired"
+  | "cancelled";
+
+export interface Call {
+  id: string;
+  step: number;
+  position: number;
+  tool: string;
+  tool_version: number | null;
+  risk: Risk | null;
+  arguments: unknown;
+  state:
+    | "draft"
+    | "awaiting_review"
+    | "needs_changes"
+    | "ready"
+    | "running"
+    | "reconciling"
+    | "succeeded"
+    | "failed"
+    | "rejected"
+    | "cancelled";
+  version: number;
+  revision: number;
+  requested_by: string;
+  revised_by: string | null;
+  plan_hash: string | null;
+  target: string | null;
+  impact: string | null;
+  approval: {
+    /** Null under a standing `auto` rule. */
+    by: { user: string; via?: string } | null;
+    right: string;
+    revision: number;
+    plan_hash: string;
+    at: Time;
+    expires_at: Time;
+    note: string | null;
+  } | null;
+  idempotency_key: string | null;
+  attempts: number;
+  waiting: Reason | null;
+  /** How it ended, as the planner was told. */
+  status: CallStatus | null;
+  result: unknown;
+  /** The result of a write that happened. */
+  receipt: unknown;
+  error: Failure | null;
+  note: string | null;
+  deduplicated: boolean;
+  proposed_at: Time;
+  sent_at: Time | null;
+  settled_at: Time | null;
+}
+
+export type ReviewKind =
+  "approval" | "plan" | "question" | "unknown_outcome" | "limit" | "dead_letter" | "handoff" | "compensation";
+export type ReviewStatus = "open" | "decided" | "expired" | "cancelled";
+
+/** A person's decision on a review. */
+export type Ruling = { note?: string } & (
+  | { decision: "approve" | "reject" | "request_changes" | "confirm_failed" | "fail" }
+  | { decision: "revise"; arguments: unknown }
+  | { decision: "answer"; answer: unknown }
+  | { decision: "confirm_succeeded" | "resolve"; result?: unknown }
+  | { decision: "retry"; upgrade?: boolean }
+  | { decision: "resume"; budget?: Budget }
+);
+
+export interface Review {
+  id: string;
+  kind: ReviewKind;
+  status: ReviewStatus;
+  version: number;
+  task_id: string;
+  tenant: string;
+  owner: string;
+  agent: string;
+  reason: Reason;
+  /** What may be decided. Empty once the review is closed. */
+  decisions: Ruling["decision"][];
+  opened_at: Time;
+  expires_at: Time | null;
+  call: {
+    id: string;
+    tool: string;
+    arguments: unknown;
+    risk: Risk;
+    impact: string | null;
+    revision: number;
+    plan_hash: string | null;
+    target: string | null;
+    revised_by: string | null;
+  } | null;
+  /** `approval`: the arguments of the revision before. */
+  previous_arguments?: unknown;
+  question?: string;
+  /** `question`: what the answer must fit. */
+  schema?: unknown;
+  plan?: unknown[];
+  /** `unknown_outcome`: when the write was sent, under which key, and what was heard. */
+  sent?: { idempotency_key: string; first_at: Time; last_at: Time; last_error: Failure | null; lookup: string | null };
+  budget?: Budget;
+  usage?: Usage;
+  decision: Ruling["decision"] | null;
+  decided_by: string | null;
+  /** The service that acted for `decided_by`. */
+  decided_via: string | null;
+  note: string | null;
+  closed_at: Time | null;
+}
+
+export interface ReviewFilter {
+  status?: ReviewStatus;
+  kind?: ReviewKind;
+  task_id?: string;
+  agent?: string;
+  /** A reason's `code`. */
+  reason?: string;
+  since?: Time | Date;
+  before?: Time | Date;
+  /** For an operator, who otherwise sees all tenants. */
+  tenant?: string;
+}
+
+export interface User {
+  tenant: string;
+  user: string;
+  roles: Role[];
+  permissions: string[];
+  active: boolean;
+}
+
+/** What applying did to one definition. */
+export interface Difference {
+  kind: string;
+  name: string;
+  effect: "created" | "updated" | "unchanged" | "retired";
+  version: number;
+  /** The top-level keys that an update changes. */
+  changed: string[];
+}

@@ -1,0 +1,62 @@
+/** Declares an agent: its planner, and what that may propose. */
+
+import type { Child, Decision, Step } from "../protocol.js";
+import type { Budget, Duration } from "../resources.js";
+import type { Schema } from "./schema.js";
+import type { Retry, Tool } from "./tool.js";
+
+/**
+ * Makes one decision. It may be asked for the same step twice, and a side effect that it makes by itself is not
+ * checked, approved or recorded: propose a call instead.
+ */
+export type Planner<Input = unknown, Output = unknown, State = unknown> = (
+  step: Step<Input, State>,
+) => Decision<Output, State> | Promise<Decision<Output, State>>;
+
+/** A planner that runs inside Leasehold. */
+export type BuiltInPlanner = { model: string; instructions?: string; actions?: string[] } | { workflow: object[] };
+
+export interface AgentOptions<Wire, Input, Output, State> {
+  name: string;
+  description?: string;
+  input?: Schema<Wire, Input>;
+  output?: Schema<Output, unknown>;
+  /** What the planner keeps between steps. State that does not fit makes the task a dead letter. */
+  state?: Schema<unknown, State>;
+  planner: NoInfer<Planner<Input, Output, State>> | BuiltInPlanner;
+  /** For one step. */
+  timeout?: Duration;
+  /** A name stands for one that is defined elsewhere. */
+  tools?: readonly (Tool | string)[];
+  spawns?: readonly (Agent | string)[];
+  /** What a task's owner must hold. */
+  permission?: string;
+  /** CEL rules that must all hold for `finish` to count. */
+  accept?: string[];
+  budget?: Budget;
+  retry?: Retry;
+  review_plans?: boolean;
+  max_lost_leases?: number;
+  queue?: string;
+  concurrency_limit?: number;
+}
+
+export type AgentDeclaration = AgentOptions<unknown, unknown, unknown, unknown>;
+
+export interface Agent<Input = unknown, Output = unknown> {
+  readonly name: string;
+  readonly declaration: AgentDeclaration & { output?: Schema<Output, unknown> };
+  /** Proposes a task of this agent, for a `spawn` action. */
+  child(input: Input): Child;
+}
+
+export function agent<Wire = unknown, Input = Wire, Output = unknown, State = unknown>(
+  options: AgentOptions<Wire, Input, Output, State>,
+): Agent<Wire, Output> {
+  const { name } = options;
+  return {
+    name,
+    declaration: options as Agent<Wire, Output>["declaration"],
+    child: (input) => ({ agent: name, input }),
+  };
+}

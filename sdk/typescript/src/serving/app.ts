@@ -1,0 +1,49 @@
+/** Finds every agent and tool that an app reaches. */
+
+import type { Agent, AgentDeclaration } from "./agent.js";
+import type { Tool, ToolDeclaration } from "./tool.js";
+
+/** What to serve. The tools, children and compensations of these come along by themselves. */
+export interface App {
+  agents?: readonly Agent[];
+  tools?: readonly Tool[];
+}
+
+/** Where the app and the workers both find the signing secret, unless they are told otherwise. */
+export const SECRET_VARIABLE = "LEASEHOLD_SIGNING_SECRET";
+
+export interface Contents {
+  agents: Map<string, AgentDeclaration>;
+  tools: Map<string, ToolDeclaration>;
+}
+
+export function contents(app: App): Contents {
+  const found: Contents = { agents: new Map(), tools: new Map() };
+  const addTool = (tool: Tool | string | undefined) => {
+    if (typeof tool === "object" && add(found.tools, "tool", tool.declaration)) {
+      addTool(tool.declaration.compensate?.tool);
+    }
+  };
+  const addAgent = (agent: Agent | string) => {
+    if (typeof agent === "object" && add(found.agents, "agent", agent.declaration)) {
+      agent.declaration.tools?.forEach(addTool);
+      agent.declaration.spawns?.forEach(addAgent);
+    }
+  };
+  app.agents?.forEach(addAgent);
+  app.tools?.forEach(addTool);
+  return found;
+}
+
+/** Says whether it was new. */
+function add<T extends { name: string }>(known: Map<string, T>, kind: string, declaration: T): boolean {
+  const { name } = declaration;
+  if (known.get(name) === declaration) return false;
+  if (known.has(name)) throw new TypeError(`two ${kind}s are named \`${name}\``);
+  // The name goes into a URL before Leasehold gets to check it.
+  if (!/^[A-Za-z0-9][\w.-]{0,127}$/.test(name)) {
+    throw new TypeError(`the ${kind} name \`${name}\` is not up to 128 letters, digits and \`_.-\``);
+  }
+  known.set(name, declaration);
+  return true;
+}

@@ -1,0 +1,143 @@
+/** Declares a tool: an ordinary function, with its schema and its risk. */
+
+import type { CallObservation, Observation, Proposal } from "../protocol.js";
+import type { Duration, Money } from "../resources.js";
+import type { Schema } from "./schema.js";
+
+/** Who a call is for. It comes from the task, so trust this and never the arguments. */
+export interface ToolContext {
+  tenant: string;
+  user: string;
+  taskId: string;
+  callId: string;
+  /** For a write: the same at each attempt. */
+  idempotencyKey?: string;
+  traceparent?: string;
+}
+
+export interface WriteContext extends ToolContext {
+  idempotencyKey: string;
+}
+
+/** Thrown by a tool to say that **nothing happened** and that trying again is no use. The planner gets the message. */
+export class ToolError extends Error {
+  override name = "ToolError";
+}
+
+/** Thrown by a tool or a planner to say that **nothing happened**, and to be asked again later. */
+export class RetryLater extends Error {
+  override name = "RetryLater";
+  readonly seconds: number | undefined;
+
+  constructor(message: string, options?: ErrorOptions & { seconds?: number }) {
+    super(message, options);
+    this.seconds = options?.seconds;
+  }
+}
+
+/** Returned by a tool whose work happened, but only in part. */
+export class PartialResult {
+  constructor(readonly result: unknown) {}
+}
+
+export interface Retry {
+  max_attempts?: number;
+  initial?: Duration;
+  max?: Duration;
+}
+
+interface Approval {
+  /** What the approver must hold. */
+  permission?: string;
+  /** A template that tells the approver what will happen, such as `Pays back ${{ args.cents }} cents.` */
+  impact?: string;
+  expires?: Duration;
+}
+
+interface Common<Wire, Arguments> {
+  name: string;
+  description?: string;
+  /** Without it, the tool takes any object. */
+  parameters?: Schema<Wire, Arguments>;
+  /** What the task's owner must hold. */
+  permission?: string;
+  /** A CEL rule that each call must meet. */
+  allow?: string;
+  timeout?: Duration;
+  retry?: Retry;
+  result?: { keep?: string[]; mask?: string[]; max_bytes?: number; schema?: Record<string, unknown> };
+  cost?: Money;
+  rate_limit?: string;
+  max_concurrency?: number;
+  disabled?: boolean;
+  owner?: string;
+}
+
+type Returned<Result> = Result | PartialResult | Promise<Result | PartialResult>;
+
+export type ReadOptions<Wire, Arguments, Result> = Common<Wire, Arguments> & {
+  run: (args: Arguments, context: ToolContext) => Returned<Result>;
+  approval?: Approval;
+} & ({ risk: "R0" } | { risk: "R1"; permission: string });
+
+export type WriteOptions<Wire, Arguments, Result> = Common<Wire, Arguments> & {
+  run: (args: Arguments, context: WriteContext) => Returned<Result>;
+  /** Asked when a write may or may not have happened. Gives its result if it did, and otherwise null or undefined. */
+  lookup?: (context: WriteContext) => NoInfer<Result | null | undefined | Promise<Result | null | undefined>>;
+  /** Promises that `run` acts only once for each `idempotencyKey`. The SDK does not see to that. */
+  idempotent?: boolean;
+  key_lifetime?: Duration;
+  repeatable?: boolean;
+  /** A CEL rule whose value identifies the write across tasks. */
+  business_key?: string;
+  business_key_ttl?: Duration;
+  /** The call that undoes this one. `with` is a template of its arguments. */
+  compensate?: { tool: Tool | string; with?: unknown };
+} & (
+    | { risk: "R2"; approval?: Approval & { auto?: string } }
+    | { risk: "R3"; approval: Approval & { permission: string } }
+  );
+
+/** Only a person ever does it, so there is no function. */
+export type HandoffOptions<Wire, Arguments> = Common<Wire, Arguments> & { risk: "R4"; approval?: Approval };
+
+/** The options once their types have done their work. */
+export type ToolDeclaration = Pick<WriteOptions<unknown, unknown, unknown>, "name" | "parameters" | "compensate"> & {
+  risk: string;
+  run?: (args: unknown, context: ToolContext) => unknown;
+  lookup?: (context: WriteContext) => unknown;
+};
+
+export interface Tool<Arguments = unknown, Result = unknown> {
+  readonly name: string;
+  readonly declaration: ToolDeclaration;
+  /** Proposes a call, for a `call_tools` action. It runs nothing. */
+  call(args: Arguments, options?: Pick<Proposal, "ref" | "require_approval">): Proposal;
+  /**
+   * This tool's calls among a step's observations. The types are not checked: a result has been through JSON and
+   * the tool's `result` settings, or was typed in by a reviewer.
+   */
+  observed(observations: readonly Observation[]): CallObservation<Arguments, Result>[];
+}
+
+/** A read, which runs at once. */
+export function tool<Wire = Record<string, unknown>, Arguments = Wire, Result = unknown>(
+  options: ReadOptions<Wire, Arguments, Result>,
+): Tool<Wire, Result>;
+/** A write, which runs once it is approved. */
+export function tool<Wire = Record<string, unknown>, Arguments = Wire, Result = unknown>(
+  // eslint-disable-next-line @typescript-eslint/unified-signatures -- A union leaves `run` untyped if `risk` is spread in.
+  options: WriteOptions<Wire, Arguments, Result>,
+): Tool<Wire, Result>;
+/** What is handed to a person. */
+export function tool<Wire = Record<string, unknown>>(options: HandoffOptions<Wire, unknown>): Tool<Wire>;
+export function tool(options: { name: string }): Tool {
+  const { name } = options;
+  return {
+    name,
+    declaration: options as ToolDeclaration,
+    call: (args, rest) => ({ ...rest, tool: name, arguments: args }),
+    observed: (observations) =>
+      observations.filter((seen): seen is CallObservation => seen.type === "call" && seen.tool === name),
+  };
+}
