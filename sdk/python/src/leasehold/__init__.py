@@ -1,0 +1,78 @@
+"""Submit durable agent jobs to Leasehold, and serve their planners and tools."""
+
+from .app import App
+from .blocking import Client
+from .client import AsyncClient
+from .errors import ApiError, InvalidSignature, LeaseholdError, Refusal, RetryLater, TaskFailed, Unavailable
+from .protocol import (
+    Action,
+    Answer,
+    AskUser,
+    CallOutcome,
+    CallTools,
+    Child,
+    ChildOutcome,
+    Continue,
+    Decision,
+    Fail,
+    Feedback,
+    Finish,
+    Handoff,
+    Plan,
+    PlanOutcome,
+    Proposal,
+    Refuse,
+    Signal,
+    Sleep,
+    Spawn,
+    Spent,
+    Step,
+    WaitSignal,
+)
+from .records import Call, Event, Review, Task
+from .tools import Partial, ToolContext
+from .webhooks import CloudEvent, verify_webhook
+
+__all__ = [
+    "Action",
+    "Answer",
+    "ApiError",
+    "App",
+    "AskUser",
+    "AsyncClient",
+    "Call",
+    "CallOutcome",
+    "CallTools",
+    "Child",
+    "ChildOutcome",
+    "Client",
+    "CloudEvent",
+    "Continue",
+    "Decision",
+    "Event",
+    "Fail",
+    "Feedback",
+    "Finish",
+    "Handoff",
+    "InvalidSignature",
+    "LeaseholdError",
+    "Partial",
+    "Plan",
+    "PlanOutcome",
+    "Proposal",
+    "Refusal",
+    "Refuse",
+    "RetryLater",
+    "Review",
+    "Signal",
+    "Sleep",
+    "Spawn",
+    "Spent",
+    "Step",
+    "Task",
+    "TaskFailed",
+    "ToolContext",
+    "Unavailable",
+    "WaitSignal",
+    "verify_webhook",
+]

@@ -1,0 +1,91 @@
+"""The few operations that wait, once for asyncio and once blocking, so that the client's logic is written once.
+
+The blocking ones are coroutines that never suspend. `run` and `iterate` drive code that awaits only those, with no
+event loop and no thread.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Coroutine, Generator
+from contextlib import aclosing
+from typing import Any, TypeVar, cast
+
+import httpx2
+
+T = TypeVar("T")
+
+
+class AsyncIo:
+    def __init__(self, http: httpx2.AsyncClient | None) -> None:
+        self._is_own = http is None
+        self._http = http or httpx2.AsyncClient(limits=_LIMITS)
+
+    async def send(self, request: httpx2.Request, *, stream: bool) -> httpx2.Response:
+        response = await self._http.send(request, stream=stream)
+        if response.status_code != 200:
+            await response.aread()
+        return response
+
+    async def events(self, response: httpx2.Response) -> AsyncGenerator[str]:
+        try:
+            source = aiter(httpx2.EventSource(response, max_event_size=None))
+            async with aclosing(cast(AsyncGenerator[httpx2.ServerSentEvent], source)) as frames:
+                async for frame in frames:
+                    yield frame.data
+        finally:
+            await response.aclose()
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+    async def close(self) -> None:
+        if self._is_own:
+            await self._http.aclose()
+
+
+class BlockingIo:
+    def __init__(self, http: httpx2.Client | None) -> None:
+        self._is_own = http is None
+        self._http = http or httpx2.Client(limits=_LIMITS)
+
+    async def send(self, request: httpx2.Request, *, stream: bool) -> httpx2.Response:
+        response = self._http.send(request, stream=stream)
+        if response.status_code != 200:
+            response.read()
+        return response
+
+    async def events(self, response: httpx2.Response) -> AsyncGenerator[str]:
+        try:
+            for frame in httpx2.EventSource(response, max_event_size=None):
+                yield frame.data
+        finally:
+            response.close()
+
+    async def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)  # noqa: ASYNC251
+
+    async def close(self) -> None:
+        if self._is_own:
+            self._http.close()
+
+
+# Each wait and each stream holds a connection. Under a cap, enough of them would hold up every other request.
+_LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
+
+
+def run(coroutine: Coroutine[Any, Any, T]) -> T:
+    try:
+        coroutine.send(None)
+    except StopIteration as done:
+        return cast(T, done.value)
+    raise RuntimeError("a blocking operation was suspended")
+
+
+def iterate(items: AsyncGenerator[T]) -> Generator[T]:
+    try:
+        while True:
+            yield run(anext(items))
+    except StopAsyncIteration:
+        return
+    finally:
+        run(items.aclose())

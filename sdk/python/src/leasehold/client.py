@@ -1,0 +1,222 @@
+"""The client of the HTTP API, for asyncio."""
+
+import json
+import math
+import time
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from contextlib import aclosing
+from typing import Any, Self, Unpack
+from urllib.parse import quote
+from uuid import uuid4
+
+import httpx2
+
+from ._io import AsyncIo
+from ._session import Session, backoff, locate
+from .app import App
+from .errors import TaskFailed, Unavailable
+from .options import ReviewFilter, Ruling, Submission, TaskFilter, TaskOptions
+from .records import Call, Difference, Event, Review, Role, Task, User, Verdict
+
+# Short enough for a proxy's idle timeout. A stream is silent for half of this at most.
+_HOLD_SECONDS = 30.0
+
+
+class AsyncClient:
+    """Talks to the API at `url`, or `LEASEHOLD_URL`, or else to a `leasehold dev` that runs in or above this folder.
+
+    A request that is safe to repeat is tried up to `retries` more times, each for `timeout` seconds. Pass `http` to
+    set up TLS, proxies or hooks; it is then yours to close.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        timeout: float = 30,
+        retries: int = 8,
+        http: httpx2.AsyncClient | None = None,
+    ) -> None:
+        url, headers = locate(url, api_key)
+        self._session = Session(AsyncIo(http), url, headers, timeout, retries)
+
+    @classmethod
+    def _over(cls, session: Session) -> Self:
+        client = cls.__new__(cls)
+        client._session = session
+        return client
+
+    def acting_for(self, tenant: str, user: str) -> Self:
+        """A client on the same connections that acts as this user. The key needs the role `service`."""
+        return self._over(self._session.acting_for(tenant, user))
+
+    async def close(self) -> None:
+        await self._session.io.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def submit(
+        self, agent: str, input: Any = ..., *, idempotency_key: str | None = None, **options: Unpack[TaskOptions]
+    ) -> Task:
+        """Starts one task, however often the request is retried. Pass a key to extend that past this call."""
+        body = {"agent": agent, "input": {} if input is ... else input, **options}
+        return _task(await self._session.send("POST", "/v1/tasks", body, headers=_keyed(idempotency_key)))
+
+    async def submit_batch(self, tasks: Sequence[Submission], *, idempotency_key: str | None = None) -> list[Task]:
+        """Starts up to 1,000 tasks, all or none."""
+        reply = await self._session.send("POST", "/v1/tasks/batch", {"tasks": tasks}, headers=_keyed(idempotency_key))
+        return [Task.model_validate(task) for task in reply.json()["items"]]
+
+    async def task(self, task: Task | str) -> Task:
+        return _task(await self._session.send("GET", _path(task)))
+
+    async def tasks(self, **filter: Unpack[TaskFilter]) -> AsyncGenerator[Task]:
+        """Newest first."""
+        async for task in self._session.items("/v1/tasks", filter):
+            yield Task.model_validate(task)
+
+    async def wait(self, task: Task | str, *, timeout: float | None = None) -> Task:  # noqa: ASYNC109
+        """The task once it is final or `in_review`. Raises `TimeoutError` after `timeout` seconds."""
+        return await self._wait(task, timeout, through_reviews=False)
+
+    async def result(self, task: Task | str, *, timeout: float | None = None) -> Any:  # noqa: ASYNC109
+        """The task's output, waiting through its reviews. Raises `TaskFailed` unless it succeeds."""
+        ended = await self._wait(task, timeout, through_reviews=True)
+        if ended.status != "succeeded":
+            raise TaskFailed(ended)
+        return ended.output
+
+    async def _wait(self, task: Task | str, seconds: float | None, *, through_reviews: bool) -> Task:
+        deadline, looks = math.inf if seconds is None else time.monotonic() + seconds, 0
+        while True:
+            held = min(max(deadline - time.monotonic(), 0), _HOLD_SECONDS)
+            query = {"wait": f"{math.ceil(held * 1000)}ms"}
+            seen = _task(await self._session.send("GET", _path(task), query=query, held_seconds=held))
+            if seen.is_final or (seen.status == "in_review" and not through_reviews):
+                return seen
+            if (left := deadline - time.monotonic()) <= 0:
+                raise TimeoutError(f"task {seen.id} is still {seen.status}")
+            if seen.status == "in_review":  # The API does not hold a request for such a task.
+                await self._session.io.sleep(min(backoff(looks), left))
+                looks += 1
+
+    async def stream(self, task: Task | str, *, after: int = 0) -> AsyncGenerator[Event]:
+        """The events after the one numbered `after`, live, until the task ends. A lost connection is resumed."""
+        session, fruitless = self._session, 0
+        while True:
+            headers = {"accept": "text/event-stream", "last-event-id": str(after)}
+            path, opened_at = f"{_path(task)}/events", time.monotonic()
+            response = await session.send("GET", path, headers=headers, held_seconds=_HOLD_SECONDS, stream=True)
+            if response.status_code == 204:
+                return
+            before, cause = after, None
+            try:
+                async with aclosing(session.io.events(response)) as frames:
+                    async for frame in frames:
+                        event = Event.model_validate_json(frame)
+                        after = event.seq
+                        yield event
+            except httpx2.TransportError as error:
+                cause = error
+            # A proxy may cut a stream that is merely quiet, for as long as the task waits.
+            fruitless = 0 if after > before or time.monotonic() - opened_at > 1 else fruitless + 1
+            if fruitless > session.retries:
+                raise Unavailable(f"the stream keeps breaking after event {after}") from cause
+            if fruitless:
+                await session.io.sleep(backoff(fruitless - 1))
+
+    async def events(self, task: Task | str) -> list[Event]:
+        """The events so far."""
+        return [Event.model_validate(event) async for event in self._session.items(f"{_path(task)}/events")]
+
+    async def calls(self, task: Task | str) -> list[Call]:
+        return [Call.model_validate(call) async for call in self._session.items(f"{_path(task)}/calls")]
+
+    async def signal(
+        self, task: Task | str, name: str, payload: Any = None, *, idempotency_key: str | None = None
+    ) -> Task:
+        """Delivers one signal, however often the request is retried. It is kept until the task waits for it."""
+        path = f"{_path(task)}/signals/{_segment(name)}"
+        return _task(await self._session.send("POST", path, payload, headers=_keyed(idempotency_key)))
+
+    async def cancel(self, task: Task | str) -> Task:
+        return _task(await self._session.send("POST", f"{_path(task)}/cancel"))
+
+    async def pause(self, task: Task | str) -> Task:
+        return _task(await self._session.send("POST", f"{_path(task)}/pause"))
+
+    async def resume(self, task: Task | str) -> Task:
+        return _task(await self._session.send("POST", f"{_path(task)}/resume"))
+
+    async def fork(self, task: Task | str, *, step: int | None = None) -> Task:
+        """A new task that decides a final one again from `step`, by default its last."""
+        return _task(await self._session.send("POST", f"{_path(task)}/fork", {"step": step}, repeatable=False))
+
+    async def compensate(self, task: Task | str) -> Task:
+        """The task that undoes a final task's writes. Asking again gives the same one."""
+        return _task(await self._session.send("POST", f"{_path(task)}/compensate"))
+
+    async def review(self, review: Review | str) -> Review:
+        return Review.model_validate_json((await self._session.send("GET", _review_path(review))).content)
+
+    async def reviews(self, **filter: Unpack[ReviewFilter]) -> AsyncGenerator[Review]:
+        """Oldest first. Pass `status="open"` for those that still wait."""
+        async for review in self._session.items("/v1/reviews", filter):
+            yield Review.model_validate(review)
+
+    async def decide(self, review: Review, decision: Verdict, **ruling: Unpack[Ruling]) -> Review:
+        """Decides the review exactly as it was shown. If it has changed since, the `ApiError` has status 409."""
+        shown = {"expected_version": review.version, "plan_hash": review.call.plan_hash if review.call else None}
+        body = {"decision": decision, **shown, **ruling}
+        reply = await self._session.send("POST", f"{_review_path(review)}/decision", body, repeatable=False)
+        return Review.model_validate_json(reply.content)
+
+    async def me(self) -> User:
+        return User.model_validate_json((await self._session.send("GET", "/v1/me")).content)
+
+    async def set_user(
+        self, tenant: str, user: str, *, roles: Sequence[Role], permissions: Sequence[str] = (), active: bool = True
+    ) -> User:
+        """Creates the user, or replaces the user's grants."""
+        path = f"/v1/tenants/{_segment(tenant)}/users/{_segment(user)}"
+        reply = await self._session.send("PUT", path, {"roles": roles, "permissions": permissions, "active": active})
+        return User.model_validate_json(reply.content)
+
+    async def apply(
+        self, *sources: App | Mapping[str, Any], prune: bool = False, dry_run: bool = False
+    ) -> list[Difference]:
+        """Applies the definitions of apps, and any written as mappings, all or none. It takes an `operator`."""
+        contents = (source.definitions() if isinstance(source, App) else dict(source) for source in sources)
+        files = [
+            {"name": f"source-{number}.json", "text": json.dumps(content, indent=2, ensure_ascii=False)}
+            for number, content in enumerate(contents, start=1)
+        ]
+        reply = await self._session.send("PUT", "/v1/definitions", {"files": files, "prune": prune, "dry_run": dry_run})
+        return [Difference.model_validate(difference) for difference in reply.json()["items"]]
+
+
+def _segment(text: str) -> str:
+    if text in ("", ".", ".."):
+        raise ValueError(f"{text!r} is not an id or a name")
+    return quote(text, safe="")
+
+
+def _path(task: Task | str) -> str:
+    return f"/v1/tasks/{_segment(task if isinstance(task, str) else task.id)}"
+
+
+def _review_path(review: Review | str) -> str:
+    return f"/v1/reviews/{_segment(review if isinstance(review, str) else review.id)}"
+
+
+def _keyed(idempotency_key: str | None) -> dict[str, str]:
+    return {"idempotency-key": str(uuid4()) if idempotency_key is None else idempotency_key}
+
+
+def _task(response: httpx2.Response) -> Task:
+    return Task.model_validate_json(response.content)

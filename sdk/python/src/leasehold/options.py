@@ -1,0 +1,127 @@
+"""The keyword arguments that are passed on to Leasehold as they are, so its documentation applies to them.
+
+Durations are strings such as `"30s"`, and rules are CEL.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, NotRequired, Required, TypedDict
+
+from .records import ReviewKind, ReviewStatus, TaskStatus
+
+Ref = str | Callable[..., Any]
+"""A function that the app serves, or the name of a definition from elsewhere."""
+
+
+class Budget(TypedDict, total=False):
+    max_steps: int
+    max_tool_calls: int
+    max_input_tokens: int
+    max_output_tokens: int
+    max_cost: str | Decimal
+    deadline: str
+    max_same_error: int
+    max_repeats: int
+    max_replans: int
+
+
+class Retry(TypedDict, total=False):
+    max_attempts: int
+    initial: str
+    max: str
+
+
+class Approval(TypedDict, total=False):
+    permission: str
+    impact: str
+    expires: str
+    auto: str
+
+
+class Shaping(TypedDict, total=False):
+    keep: Sequence[str]
+    mask: Sequence[str]
+    schema: Mapping[str, Any]
+    max_bytes: int
+
+
+Compensate = TypedDict("Compensate", {"tool": Ref, "with": NotRequired[Any]})
+
+
+class ToolOptions(TypedDict, total=False):
+    description: str
+    permission: str
+    allow: str
+    approval: Approval
+    timeout: str
+    retry: Retry
+    result: Shaping
+    idempotent: bool
+    key_lifetime: str
+    repeatable: bool
+    business_key: str
+    business_key_ttl: str
+    compensate: Compensate
+    cost: str | Decimal
+    rate_limit: str
+    max_concurrency: int
+    disabled: bool
+    owner: str
+
+
+class AgentOptions(TypedDict, total=False):
+    description: str
+    permission: str
+    input_schema: Mapping[str, Any]
+    output_schema: Mapping[str, Any]
+    accept: Sequence[str]
+    budget: Budget
+    retry: Retry
+    review_plans: bool
+    max_lost_leases: int
+    queue: str
+    concurrency_limit: int
+    retention: str
+
+
+class TaskOptions(TypedDict, total=False):
+    priority: int
+    run_at: datetime
+    budget: Budget
+    concurrency_key: str
+    labels: Mapping[str, str]
+
+
+class Submission(TaskOptions, total=False):
+    agent: Required[str]
+    input: Any
+
+
+class TaskFilter(TypedDict, total=False):
+    status: TaskStatus
+    agent: str
+    label: str
+    since: datetime
+    parent_id: str
+    tenant: str
+
+
+class ReviewFilter(TypedDict, total=False):
+    status: ReviewStatus
+    kind: ReviewKind
+    task_id: str
+    agent: str
+    reason: str
+    since: datetime
+    before: datetime
+    tenant: str
+
+
+class Ruling(TypedDict, total=False):
+    note: str
+    arguments: Any
+    answer: Any
+    result: Any
+    budget: Budget
+    upgrade: bool

@@ -1,0 +1,180 @@
+"""Tasks, calls, reviews and events as the API shows them. Fields that a newer server adds are kept."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Risk = Literal["R0", "R1", "R2", "R3", "R4"]
+Role = Literal["member", "reviewer", "auditor", "admin", "operator", "service"]
+TaskStatus = Literal[
+    "queued", "running", "waiting", "in_review", "paused", "succeeded", "failed", "refused", "cancelled"
+]
+CallStatus = Literal[
+    "succeeded", "partial", "failed", "invalid", "denied", "rejected", "changes_requested", "expired", "cancelled"
+]
+ReviewKind = Literal[
+    "approval", "plan", "question", "unknown_outcome", "limit", "dead_letter", "handoff", "compensation"
+]
+ReviewStatus = Literal["open", "decided", "expired", "cancelled"]
+Verdict = Literal[
+    "approve",
+    "reject",
+    "request_changes",
+    "revise",
+    "answer",
+    "confirm_succeeded",
+    "confirm_failed",
+    "retry",
+    "resume",
+    "fail",
+    "resolve",
+]
+
+
+class Record(BaseModel):
+    """A snapshot: ask the client again for a newer one."""
+
+    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
+
+
+class Reason(Record):
+    """Why a task waits or ended badly, or why a review is open."""
+
+    code: str
+    message: str
+    until: datetime | None = None
+
+
+class Failure(Record):
+    code: str
+    message: str
+    retryable: bool
+
+
+class Usage(Record):
+    """What a task and its ended children have used. `cost` is None when part of it is unknown."""
+
+    steps: int
+    tool_calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: Decimal | None
+
+
+class Task(Record):
+    """One run of an agent."""
+
+    id: str
+    tenant: str
+    owner: str
+    agent: str
+    agent_version: int
+    status: TaskStatus
+    reason: Reason | None
+    version: int
+    step: int
+    input: Any
+    output: Any
+    usage: Usage
+    budget: dict[str, Any]
+    queue: str
+    priority: int
+    labels: dict[str, str]
+    concurrency_key: str | None
+    parent_id: str | None
+    origin: dict[str, Any] | None
+    compensation_id: str | None
+    erased: bool
+    created_at: datetime
+    finished_at: datetime | None
+
+    @property
+    def is_final(self) -> bool:
+        return self.status in ("succeeded", "failed", "refused", "cancelled")
+
+
+class Call(Record):
+    """One use of a tool. `state` is where it stands; `status` is how it ended, once it has."""
+
+    id: str
+    step: int
+    tool: str
+    risk: Risk | None
+    arguments: Any
+    state: str
+    status: CallStatus | None
+    revision: int
+    revised_by: str | None
+    approval: dict[str, Any] | None
+    idempotency_key: str | None
+    attempts: int
+    result: Any
+    receipt: Any
+    error: Failure | None
+    note: str | None
+    deduplicated: bool
+
+
+class ReviewedCall(Record):
+    id: str
+    tool: str
+    arguments: Any
+    risk: Risk
+    impact: str | None
+    revision: int
+    plan_hash: str | None
+
+
+class Review(Record):
+    """One thing that waits for a person."""
+
+    id: str
+    kind: ReviewKind
+    status: ReviewStatus
+    version: int
+    task_id: str | None
+    """None only for an undelivered event that is about no task."""
+    tenant: str
+    owner: str
+    agent: str
+    reason: Reason
+    decisions: list[Verdict]
+    opened_at: datetime
+    expires_at: datetime | None
+    call: ReviewedCall | None
+    question: str | None = None
+    plan: list[Any] | None = None
+    decision: Verdict | None
+    decided_by: str | None
+    decided_via: str | None
+    note: str | None
+    closed_at: datetime | None
+
+
+class Event(Record):
+    """An entry of a task's timeline. `seq` counts from 1 without gaps."""
+
+    seq: int
+    type: str
+    at: datetime
+    data: Any
+
+
+class User(Record):
+    tenant: str
+    user: str
+    roles: list[Role]
+    permissions: list[str]
+    active: bool
+
+
+class Difference(Record):
+    """What applying did, or would do, to one definition."""
+
+    kind: str
+    name: str
+    effect: str
+    version: int
+    changed: list[str]

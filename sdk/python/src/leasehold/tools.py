@@ -1,0 +1,97 @@
+"""Serves a function as a tool."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+from urllib.parse import parse_qs
+
+from pydantic import TypeAdapter, ValidationError
+
+from ._asgi import Endpoint, Reply, Request, Server, describe, problem
+from ._hints import arguments_type, hinted_parameters, schema_of
+from .protocol import encode
+
+T = TypeVar("T")
+
+# A signature covers the body, but not the path or the headers. So the definition has Leasehold put all that a tool
+# relies on into the body, and a signed request cannot be turned to another tool, tenant or user.
+BODY_TEMPLATE = {"tenant": "${{ tenant }}", "user": "${{ user }}", "call": "${{ call }}", "arguments": "${{ args }}"}
+
+
+@dataclass(frozen=True, slots=True)
+class ToolContext:
+    """Whom a call is for. It comes from the task, never from the planner. A tool takes it by a hinted parameter."""
+
+    tenant: str
+    user: str
+    task_id: str
+    call_id: str
+    idempotency_key: str
+    """The same in every attempt at one call. For a read, which has no key, it is the call's id."""
+    traceparent: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Partial(Generic[T]):
+    """Return this from a tool that did only part of what was asked."""
+
+    result: T
+
+
+@dataclass(slots=True)
+class _CallFacts:
+    id: str
+    task_id: str
+    tool: str
+    idempotency_key: str
+
+
+@dataclass(slots=True)
+class _Body(Generic[T]):
+    tenant: str
+    user: str
+    call: _CallFacts
+    arguments: T
+
+
+def tool_endpoint(
+    server: Server, name: str, function: Callable[..., Any], is_write: bool
+) -> tuple[Endpoint, dict[str, Any]]:
+    """The endpoint, and the schema of its arguments."""
+    parameters = hinted_parameters(function)
+    context_names = [each.name for each in parameters if each.annotation is ToolContext]
+    arguments = arguments_type(name, [each for each in parameters if each.name not in context_names])
+    parse = TypeAdapter(_Body[arguments]).validate_json  # type: ignore[valid-type]
+    run = server.awaitable(function)
+
+    async def endpoint(request: Request) -> Reply:
+        try:
+            body = parse(request.body)
+        except ValidationError as error:
+            return problem(422, describe(error))
+        call, headers = body.call, request.headers
+        if call.tool != name:
+            return problem(422, f"the request was signed for the tool `{call.tool}`")
+        key = call.idempotency_key if is_write else call.id
+        context = ToolContext(body.tenant, body.user, call.task_id, call.id, key, headers.get("traceparent"))
+        result = await run(**body.arguments, **dict.fromkeys(context_names, context))
+        return Reply(207, encode(result.result)) if isinstance(result, Partial) else Reply(200, encode(result))
+
+    return endpoint, schema_of(arguments)
+
+
+def lookup_endpoint(server: Server, function: Callable[[ToolContext], Any]) -> Endpoint:
+    run = server.awaitable(function)
+
+    async def endpoint(request: Request) -> Reply:
+        headers = request.headers
+        try:
+            whose = (headers[f"leasehold-{fact}"] for fact in ("tenant", "user", "task", "call"))
+            tenant, user, task_id, call_id = whose
+            (key,) = parse_qs(request.query.decode())["key"]
+        except (KeyError, ValueError):
+            return problem(422, "a lookup needs one `key` and Leasehold's headers")
+        receipt = await run(ToolContext(tenant, user, task_id, call_id, key, headers.get("traceparent")))
+        return problem(404, "no write has this key") if receipt is None else Reply(200, encode(receipt))
+
+    return endpoint

@@ -1,0 +1,40 @@
+import os
+from contextlib import ExitStack, closing
+
+import pytest
+
+from leasehold import App
+from rig.fleet import SECRET, Fleet
+from rig.host import Host
+
+# Pydantic AI would otherwise look for a newer release on the internet.
+os.environ["PYDANTIC_AI_NO_VERSION_CHECK"] = "1"
+
+
+@pytest.fixture(scope="session")
+def fleet():
+    with ExitStack() as cleanup:
+        yield Fleet(cleanup)
+
+
+@pytest.fixture(scope="session")
+def host():
+    with closing(Host()) as host:
+        yield host
+
+
+@pytest.fixture
+def app(host):
+    """An empty app that is being served."""
+    return host.mount(lambda url: App(url, secrets=[SECRET]))
+
+
+@pytest.fixture
+def start(fleet, app):
+    """Applies the app, and submits a task as `ada`."""
+
+    def start(agent, *arguments, **options):
+        fleet.ops.apply(app)
+        return fleet.ada.submit(agent, *arguments, **options)
+
+    return start

@@ -1,0 +1,57 @@
+"""The definitions that an app writes."""
+
+import pytest
+
+from leasehold import ApiError, Finish, ToolContext
+
+
+def test_a_tool_is_described_by_its_docstring_hints_and_decorator(app):
+    @app.tool(risk="R1", permission="orders:read")
+    def find(context: ToolContext, order: str, limit: int = 5) -> list[str]:
+        """Finds an order's parcels."""
+        return [order]
+
+    tool = app.definitions()["tools"]["find"]
+    assert (tool["description"], tool["risk"], tool["permission"]) == ("Finds an order's parcels.", "R1", "orders:read")
+    assert tool["parameters"] == {
+        "type": "object",
+        "properties": {"order": {"type": "string"}, "limit": {"type": "integer", "default": 5}},
+        "required": ["order"],
+        "additionalProperties": False,
+    }
+    assert find(None, "A1") == ["A1"]
+
+
+def test_applying_says_what_changes(fleet, app):
+    app.agent(name="fresh", description="Naïve 🙂", timeout="1m")(lambda step: Finish())
+    effects = [fleet.ops.apply(app, dry_run=dry_run)[0].effect for dry_run in (True, False, False)]
+    assert effects == ["created", "created", "unchanged"]
+
+
+def test_the_server_judges_the_options(fleet, app):
+    app.tool(risk="R3", name="pay")(lambda: None)
+    with pytest.raises(ApiError, match=r"R3 needs `approval\.permission`"):
+        fleet.ops.apply(app)
+
+
+def _unhinted(order): ...
+
+
+def _starred(*orders: str): ...
+
+
+@pytest.mark.parametrize(
+    ("declare", "words"),
+    [
+        (lambda app: app.tool(risk="R0", name="a")(_unhinted), "`order` of the tool `a` needs a type hint"),
+        (lambda app: app.tool(risk="R0", name="a")(_starred), "cannot take `\\*orders"),
+        (lambda app: app.tool(risk="R0")(lambda: None), "pass a `name`"),
+        (lambda app: app.tool(risk="high"), "R0 to R4"),
+        (lambda app: [app.tool(risk="R0", name="a")(lambda: None) for _ in range(2)], "already has the tool `a`"),
+        (lambda app: app.agent(name="a", tools=[_starred])(_unhinted), "_starred is not exactly one tool"),
+        (lambda app: app.agent(name="a")(lambda: None), "takes one argument"),
+    ],
+)
+def test_a_mistake_is_named_where_it_is_made(app, declare, words):
+    with pytest.raises((TypeError, ValueError), match=words):
+        declare(app)

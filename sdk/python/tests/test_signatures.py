@@ -1,0 +1,99 @@
+"""Only what Leasehold has signed gets through, to an app or as a webhook."""
+
+import asyncio
+import json
+from base64 import b64encode
+from datetime import UTC, datetime, timedelta
+
+import httpx2
+import pytest
+
+from leasehold import App, Finish, InvalidSignature, ToolContext, verify_webhook
+from rig.fleet import SECRET
+from rig.host import signed
+
+OTHER_SECRET = "whsec_" + b64encode(b"another key altogether").decode()
+CALL = {"id": "c1", "task_id": "t1", "tool": "pay", "idempotency_key": "k1"}
+BODY = json.dumps({"tenant": "acme", "user": "ada", "call": CALL, "arguments": {}}).encode()
+
+BAD_HEADERS = {
+    "unsigned": lambda body: {},
+    "another secret": lambda body: signed(body, OTHER_SECRET),
+    "another body": lambda body: signed(body + b" "),
+    "too old": lambda body: signed(body, at=datetime.now(UTC) - timedelta(minutes=6)),
+    "no time": lambda body: signed(body) | {"Webhook-Timestamp": "nan"},
+    "no signature": lambda body: signed(body) | {"Webhook-Signature": "v1"},
+}
+
+
+@pytest.fixture(scope="module")
+def http():
+    with httpx2.Client() as http:
+        yield http
+
+
+@pytest.fixture
+def served(app):
+    """The app's URL, and the contexts that its functions were called with."""
+    ran = []
+
+    def pay(context: ToolContext) -> None:
+        ran.append(context)
+
+    app.tool(risk="R2", lookup=ran.append)(pay)
+    app.tool(risk="R2", name="pay_double")(pay)
+    app.tool(risk="R4", name="by_hand")(pay)
+    app.agent(name="plan")(ran.append)
+    return app.definitions()["tools"]["pay"]["http"]["url"].removesuffix("/tools/pay"), ran
+
+
+@pytest.mark.parametrize("headers", BAD_HEADERS.values(), ids=BAD_HEADERS)
+def test_no_function_runs_without_a_good_signature(http, served, headers):
+    url, ran = served
+    replies = [
+        http.post(f"{url}/tools/pay", content=BODY, headers=headers(BODY)),
+        http.post(f"{url}/planners/plan", content=BODY, headers=headers(BODY)),
+        http.get(f"{url}/lookups/pay?key=k1", headers=headers(b"")),
+    ]
+    assert ([reply.status_code for reply in replies], ran) == ([401] * 3, [])
+
+
+def test_a_tool_believes_only_the_signed_body(http, served):
+    url, ran = served
+    headers = signed(BODY) | {"Leasehold-Tenant": "globex", "Leasehold-User": "eve", "Idempotency-Key": "k2"}
+    statuses = [
+        http.post(f"{url}/tools/{tool}", content=BODY, headers=headers).status_code
+        for tool in ("pay", "pay_double", "by_hand")
+    ]
+    assert (statuses, ran) == ([200, 422, 404], [ToolContext("acme", "ada", "t1", "c1", "k1")])
+
+
+def test_a_body_over_the_limit_is_refused(http, served, monkeypatch):
+    monkeypatch.setattr("leasehold._asgi.MAX_BODY_BYTES", len(BODY) - 1)
+    url, ran = served
+    assert (http.post(f"{url}/tools/pay", content=BODY, headers=signed(BODY)).status_code, ran) == (413, [])
+
+
+@pytest.mark.parametrize(("secrets", "status"), [([OTHER_SECRET], "in_review"), ([OTHER_SECRET, SECRET], "succeeded")])
+def test_a_real_worker_needs_one_of_the_apps_secrets(fleet, host, secrets, status):
+    app = host.mount(lambda url: App(url, secrets=secrets))
+    app.agent(name="guarded")(lambda step: Finish())
+    fleet.ops.apply(app)
+    assert fleet.ada.wait(fleet.ada.submit("guarded")).status == status
+
+
+@pytest.mark.parametrize(("secret", "words"), [("", "SOME_SECRET is not set"), ("whsec_", "followed by its key")])
+def test_an_app_without_a_usable_secret_does_not_start(monkeypatch, secret, words):
+    monkeypatch.setenv("SOME_SECRET", secret)
+    inbox, outbox = asyncio.Queue(), asyncio.Queue()
+    inbox.put_nowait({"type": "lifespan.startup"})
+    asyncio.run(App("http://127.0.0.1", secret_env="SOME_SECRET")({"type": "lifespan"}, inbox.get, outbox.put))
+    sent = outbox.get_nowait()
+    assert sent["type"] == "lifespan.startup.failed"
+    assert words in sent["message"]
+
+
+@pytest.mark.parametrize("headers", BAD_HEADERS.values(), ids=BAD_HEADERS)
+def test_a_webhook_without_a_good_signature_is_refused(headers):
+    with pytest.raises(InvalidSignature):
+        verify_webhook(b"{}", headers(b"{}"), SECRET)
