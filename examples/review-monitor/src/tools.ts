@@ -3,6 +3,9 @@
 import { tool, ToolError } from "leasehold";
 import { z } from "zod";
 
+/** Few enough for the supervisor's budget. The rest wait for the next run. */
+const REVIEWS_PER_RUN = 100;
+
 export const CustomerReview = z.object({ id: z.string(), author: z.string(), stars: z.int(), text: z.string() });
 export type CustomerReview = z.infer<typeof CustomerReview>;
 
@@ -23,7 +26,12 @@ export function siteTools(siteUrl: string) {
     risk: "R1",
     permission: "reviews:read",
     parameters: z.strictObject({}),
-    run: async (_, { tenant }) => z.array(CustomerReview).parse(await ask(tenant, "reviews")),
+    result: { max_bytes: 1_000_000 },
+    run: async (_, { tenant }) =>
+      z
+        .array(CustomerReview)
+        .parse(await ask(tenant, "reviews"))
+        .slice(0, REVIEWS_PER_RUN),
   });
 
   const postReply = tool({

@@ -190,7 +190,8 @@ export interface Review {
   kind: ReviewKind;
   status: ReviewStatus;
   version: number;
-  task_id: string;
+  /** Null only for an undelivered event that is about no task. */
+  task_id: string | null;
   tenant: string;
   owner: string;
   agent: string;
@@ -216,6 +217,8 @@ export interface Review {
   /** `question`: what the answer must fit. */
   schema?: unknown;
   plan?: unknown[];
+  /** `dead_letter`: the event that a webhook did not take. */
+  delivery?: { id: string; webhook: string; event_id: string; type: string };
   /** `unknown_outcome`: when the write was sent, under which key, and what was heard. */
   sent?: { idempotency_key: string; first_at: Time; last_at: Time; last_error: Failure | null; lookup: string | null };
   budget?: Budget;

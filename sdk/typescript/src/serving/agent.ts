@@ -38,6 +38,8 @@ export interface AgentOptions<Wire, Input, Output, State> {
   review_plans?: boolean;
   max_lost_leases?: number;
   queue?: string;
+  /** How long its tasks are kept after they end. */
+  retention?: Duration;
   concurrency_limit?: number;
 }
 
