@@ -1,6 +1,9 @@
 """The definitions that an app writes."""
 
+from typing import Annotated
+
 import pytest
+from pydantic_ai import RunContext
 
 from leasehold import ApiError, Finish, ToolContext
 
@@ -22,6 +25,14 @@ def test_a_tool_is_described_by_its_docstring_hints_and_decorator(app):
     assert find(None, "A1") == ["A1"]
 
 
+@pytest.mark.parametrize("hint", ["ToolContext", ToolContext | None, Annotated[ToolContext | None, "whose"]])
+def test_the_context_is_never_an_argument(app, hint):
+    @app.tool(risk="R0")
+    def whoami(context: hint = None): ...
+
+    assert app.definitions()["tools"]["whoami"]["parameters"]["properties"] == {}
+
+
 def test_applying_says_what_changes(fleet, app):
     app.agent(name="fresh", description="Naïve 🙂", timeout="1m")(lambda step: Finish())
     effects = [fleet.ops.apply(app, dry_run=dry_run)[0].effect for dry_run in (True, False, False)]
@@ -40,11 +51,15 @@ def _unhinted(order): ...
 def _starred(*orders: str): ...
 
 
+def _of_an_agent(context: RunContext[str]): ...
+
+
 @pytest.mark.parametrize(
     ("declare", "words"),
     [
         (lambda app: app.tool(risk="R0", name="a")(_unhinted), "`order` of the tool `a` needs a type hint"),
         (lambda app: app.tool(risk="R0", name="a")(_starred), "cannot take `\\*orders"),
+        (lambda app: app.tool(risk="R0", name="a")(_of_an_agent), "ToolContext in place of its RunContext"),
         (lambda app: app.tool(risk="R0")(lambda: None), "pass a `name`"),
         (lambda app: app.tool(risk="high"), "R0 to R4"),
         (lambda app: [app.tool(risk="R0", name="a")(lambda: None) for _ in range(2)], "already has the tool `a`"),

@@ -38,6 +38,8 @@ def arguments_type(tool: str, parameters: list[inspect.Parameter]) -> Any:
             raise TypeError(f"the tool `{tool}` is called with named arguments, so it cannot take `{each}`")
         if each.annotation is each.empty:
             raise TypeError(f"the parameter `{each.name}` of the tool `{tool}` needs a type hint")
+        if getattr(each.annotation, "__name__", "") == "RunContext":
+            raise TypeError(f"the tool `{tool}` runs outside the agent: take a ToolContext in place of its RunContext")
         if each.default is each.empty:
             fields[each.name] = each.annotation
         else:

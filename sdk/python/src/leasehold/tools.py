@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, get_args
 from urllib.parse import parse_qs
 
 from pydantic import TypeAdapter, ValidationError
@@ -54,12 +54,17 @@ class _Body(Generic[T]):
     arguments: T
 
 
+def _mentions_context(hint: object) -> bool:
+    # Also `ToolContext | None`: as an argument, it would let the planner say whom the call is for.
+    return hint is ToolContext or any(map(_mentions_context, get_args(hint)))
+
+
 def tool_endpoint(
     server: Server, name: str, function: Callable[..., Any], is_write: bool
 ) -> tuple[Endpoint, dict[str, Any]]:
     """The endpoint, and the schema of its arguments."""
     parameters = hinted_parameters(function)
-    context_names = [each.name for each in parameters if each.annotation is ToolContext]
+    context_names = [each.name for each in parameters if _mentions_context(each.annotation)]
     arguments = arguments_type(name, [each for each in parameters if each.name not in context_names])
     parse = TypeAdapter(_Body[arguments]).validate_json  # type: ignore[valid-type]
     run = server.awaitable(function)
