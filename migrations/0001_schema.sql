@@ -98,7 +98,7 @@ CREATE INDEX tasks_queued ON tasks (queue, tenant, priority DESC, queued_at, id)
 CREATE INDEX tasks_on_last_try ON tasks (queue, queued_at) WHERE status = 'queued' AND last_try;
 CREATE INDEX tasks_running ON tasks (claim) WHERE status = 'running';
 CREATE INDEX tasks_due ON tasks (wake_at) WHERE wake_at IS NOT NULL;
-CREATE INDEX tasks_finished ON tasks (finished_at) WHERE finished_at IS NOT NULL;
+CREATE INDEX tasks_finished ON tasks (agent, finished_at) WHERE finished_at IS NOT NULL;
 CREATE INDEX tasks_throttled ON tasks (waits_for, priority DESC, id) WHERE waits_for IS NOT NULL;
 -- Most tasks succeed, so a list of those is served by a scan of the tenant's briefs.
 CREATE INDEX tasks_by_status ON tasks (tenant, status, id) WHERE status NOT IN ('succeeded', 'running');
@@ -158,8 +158,10 @@ CREATE INDEX calls_waiting ON calls (tool) WHERE state IN ('awaiting_review', 'r
 
 CREATE TABLE reviews (
     id uuid PRIMARY KEY,
-    task_id uuid NOT NULL,
+    task_id uuid,
     opened_at timestamptz NOT NULL,
+    -- False for the dead letter of a delivery, which is decided under its own lock rather than its task's.
+    holds_task boolean NOT NULL DEFAULT true CHECK (task_id IS NOT NULL OR NOT holds_task),
     tenant text COLLATE "C" NOT NULL,
     owner text COLLATE "C" NOT NULL,
     agent text COLLATE "C" NOT NULL,
@@ -171,6 +173,7 @@ CREATE TABLE reviews (
 CREATE INDEX reviews_by_task ON reviews (task_id, id);
 CREATE INDEX reviews_by_tenant ON reviews (tenant, id);
 CREATE INDEX reviews_open ON reviews (tenant, id) WHERE status = 'open';
+CREATE INDEX reviews_open_anywhere ON reviews (id) WHERE status = 'open';
 CREATE INDEX reviews_open_by_kind ON reviews (tenant, kind, id) INCLUDE (agent, reason, opened_at, owner) WHERE status = 'open';
 
 CREATE TABLE signals (
@@ -197,6 +200,7 @@ CREATE TABLE business_keys (
     PRIMARY KEY (tenant, tool, digest)
 );
 CREATE INDEX business_keys_by_task ON business_keys (task_id);
+CREATE INDEX business_keys_expiring ON business_keys (expires_at) WHERE expires_at IS NOT NULL;
 
 CREATE TABLE outbox (
     id uuid PRIMARY KEY,
@@ -207,6 +211,19 @@ CREATE TABLE outbox (
     body text NOT NULL
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);
 CREATE INDEX outbox_by_recipient ON outbox (recipient) WHERE recipient IS NOT NULL;
+
+-- The outbox of webhooks. It is a table of its own, so that a receiver's backlog is in the way of no wake-up.
+CREATE TABLE deliveries (
+    id uuid PRIMARY KEY,
+    task_id uuid,
+    -- Null while its dead letter waits for a person.
+    due_at timestamptz DEFAULT now(),
+    attempts integer NOT NULL DEFAULT 0,
+    webhook text COLLATE "C" NOT NULL,
+    body text NOT NULL
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);
+CREATE INDEX deliveries_due ON deliveries (webhook, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX deliveries_by_task ON deliveries (task_id);
 
 -- A row is locked by whoever asks for a slot or a turn.
 CREATE TABLE throttles (
@@ -237,6 +254,8 @@ CREATE TABLE schedules (
     next_at timestamptz,
     paused boolean NOT NULL DEFAULT false,
     last_task uuid,
+    -- Those of its tasks that had not ended at the last look, which `overlap` is about.
+    open_tasks uuid[] NOT NULL DEFAULT '{}',
     -- Why the last occurrence started no task.
     last_problem text
 );

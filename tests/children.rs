@@ -107,3 +107,37 @@ async fn children_share_what_their_parent_has_left_and_its_owners_rights() {
     let nested = (0..6).fold(json!([]), |inner, _| json!([spawn([inner])]));
     assert!(rig.ada.output(&submit(json!({}), nested).await).await.to_string().contains("too_deep"));
 }
+
+#[tokio::test]
+async fn cancelling_a_child_does_not_wipe_out_what_its_children_spent() {
+    let rig = Rig::new(BASICS).await;
+    let _fleet = rig.fleet(1, "").await;
+    let grandchild = json!([call("read", json!({})), wait()]);
+    let id = rig.ada.script([spawn([json!([spawn([grandchild])])]), wait()]).await;
+    eventually!(rig.count("tasks WHERE step = 2 AND status = 'waiting'").await == 1);
+    rig.ada.act(&rig.sql(&format!("SELECT id FROM tasks WHERE parent = '{id}'")).await[0], "cancel").await.expect(200);
+    eventually!(rig.ada.task(&id).await["usage"]["tool_calls"] == 1);
+}
+
+#[tokio::test]
+async fn a_childs_own_deadline_starts_with_its_turn() {
+    let rig = Rig::new(BASICS).await;
+    let planner = "planner: {http: {url: WORLD/script}}";
+    rig.apply(&format!(
+        "agents: {{brief: {{{planner}, budget: {{deadline: 1h}}}}, script: {{{planner}, spawns: [brief, script]}}}}"
+    ))
+    .await;
+    let children = json!([{"agent": "script", "input": {"script": [wait()]}}, {"agent": "brief"}]);
+    let (_fleet, id) = (
+        rig.fleet(1, "").await,
+        rig.ada.script([json!({"type": "spawn", "children": children, "max_parallel": 1})]).await,
+    );
+    eventually!(rig.count("tasks WHERE status = 'waiting'").await == 3);
+    rig.sql("UPDATE tasks SET created_at = created_at - interval '2 hours', wake_at = now() WHERE agent = 'brief'")
+        .await;
+    eventually!(rig.count("tasks WHERE agent = 'brief' AND wake_at <= now()").await == 0);
+    let first = rig.sql("SELECT id FROM tasks WHERE agent = 'script' AND parent IS NOT NULL").await;
+    rig.ada.act(&first[0], "signals/go").await.expect(200);
+    assert_eq!(pluck(&rig.ada.output(&id).await, "/status"), json!(["succeeded", "succeeded"]));
+    assert_eq!(rig.count("reviews").await, 0);
+}

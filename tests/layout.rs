@@ -7,8 +7,8 @@ fn crates_depend_only_on_those_below_them() {
     let allowed = [
         ("shared/domain", ""),
         ("shared/telemetry", ""),
-        ("shared/store", "leasehold-domain sqlx backoff"),
-        ("shared/dispatch", "leasehold-domain leasehold-store lapin"),
+        ("shared/store", "leasehold-domain leasehold-telemetry sqlx backoff"),
+        ("shared/dispatch", "leasehold-domain leasehold-store leasehold-telemetry lapin"),
         ("shared/outbound", "leasehold-domain"),
         ("api", "leasehold-domain leasehold-store leasehold-dispatch leasehold-telemetry"),
         ("worker", "leasehold-domain leasehold-store leasehold-dispatch leasehold-telemetry leasehold-outbound"),

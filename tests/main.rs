@@ -16,13 +16,19 @@ mod limits;
 mod mcp;
 mod models;
 mod protocol;
+mod records;
 mod repeats;
 mod results;
+mod review_queue;
 mod rig;
+mod routes;
 mod schedules;
+mod telemetry;
 mod tenants;
 mod uncertain;
+mod upgrades;
 mod waits;
+mod webhooks;
 mod workflows;
 
 /// The definitions that most tests start from.

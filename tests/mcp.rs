@@ -161,3 +161,19 @@ async fn a_call_that_hangs_times_out_is_marked_unknown_and_holds_up_no_other() {
         assert_eq!((look().await, server.calls("hang").len()), (json!("succeeded"), 1), "{revision}");
     }
 }
+
+#[tokio::test]
+async fn a_write_that_is_turned_away_for_its_credentials_is_known_to_have_failed() {
+    let rig = Rig::new("").await;
+    McpServer::start(&rig.world, REVISIONS[0]);
+    let definitions = "
+mcp_servers: {remote: {url: WORLD/mcp, headers: {Authorization: {env: KEY, prefix: 'Bearer '}}}}
+tools: {put: {risk: R2, approval: {auto: true}, mcp: {server: remote, tool: store.put}}}
+agents: {script: {planner: {http: {url: WORLD/script}}, tools: [put]}}";
+    apply(&rig, definitions).await;
+    let _worker = rig.launch("worker").env("KEY", "mcp-key").start().await;
+    let put = async || rig.ada.output(&rig.ada.script([call("put", json!({}))]).await).await[0].take();
+    assert_eq!(put().await["status"], "succeeded");
+    rig.world.answer("mcp", |_| Reply::raw(401, "text/plain", "the token has expired"));
+    assert_eq!(put().await["error"]["code"], "mcp_unauthorized");
+}

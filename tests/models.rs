@@ -328,3 +328,21 @@ async fn a_model_without_a_price_is_not_called_under_max_cost_until_a_person_agr
     rig.rex.decide(&review, "resume", json!({})).await.expect(200);
     assert_eq!(rig.ada.until(&id, "succeeded").await["usage"]["cost"], Value::Null);
 }
+
+#[tokio::test]
+async fn what_a_provider_would_refuse_is_left_out_and_the_gate_still_checks_it() {
+    let rig = Rig::new(BASICS).await;
+    let either = "{anyOf: [{required: [a], properties: {a: {type: integer}}}, {required: [b]}]}";
+    rig.apply(&format!("tools: {{read: {{risk: R0, http: {{url: WORLD/read}}, parameters: {either}}}}}")).await;
+    let _fleet = fleet(&rig, "").await;
+    let refusal =
+        json!({"error": {"message": "Encrypted content is not supported with this model.", "param": "include"}});
+    let script =
+        [Turn::Error(400, refusal), Turn::calls([("read", json!({})), ("read", json!({"a": 1}))]), Turn::say("Done.")];
+    let (provider, id) = (bot(&rig, Api::Responses, ("", ""), script).await, ask(&rig).await);
+    assert_eq!(rig.ada.output(&id).await, "Done.");
+    assert_eq!(pluck(&provider.last().results(), "/status"), json!(["invalid", "succeeded"]));
+    let requests: Value = rig.world.seen("model").into_iter().map(|seen| seen.json).collect();
+    assert_eq!(pluck(&requests, "/include"), json!([["reasoning.encrypted_content"], [], []]));
+    assert_eq!(requests[0]["tools"][0]["parameters"]["properties"]["a"]["type"], "integer");
+}

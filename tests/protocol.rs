@@ -94,3 +94,18 @@ async fn a_dead_letter_keeps_its_agent_version_unless_it_is_upgraded() {
         (json!(2), 2)
     );
 }
+
+#[tokio::test]
+async fn under_review_plans_nothing_is_changed_unless_the_latest_plan_was_approved() {
+    let rig = Rig::new(BASICS).await;
+    rig.apply("agents: {script: {planner: {http: {url: WORLD/script}}, tools: [read, auto], review_plans: true}}")
+        .await;
+    let (_worker, plan) = (rig.worker("").await, json!({"type": "plan", "steps": ["write"]}));
+    let write = |n| call("auto", json!({"n": n}));
+    let id = rig.ada.script([call("read", json!({})), write(1), plan.clone(), write(2), plan, write(3)]).await;
+    rig.ada.settle(&id, "plan", "approve", json!({})).await;
+    rig.ada.settle(&id, "plan", "reject", json!({})).await;
+    let codes = pluck(&rig.ada.output(&id).await, "/error/code");
+    assert_eq!(codes, json!([null, "plan_not_approved", null, null, null, "plan_not_approved"]));
+    assert_eq!(rig.world.writes().iter().map(|write| write.json["n"].clone()).collect::<Value>(), json!([2]));
+}

@@ -93,3 +93,49 @@ async fn only_a_write_known_not_to_have_happened_or_the_ttl_frees_a_business_key
     rig.sql("UPDATE business_keys SET expires_at = expires_at - interval '1 hour'").await;
     assert_eq!(rig.ada.output(&submit().await).await[0]["result"], 3);
 }
+
+#[tokio::test]
+async fn a_number_is_the_same_however_it_is_spelled() {
+    let rig = Rig::new(BASICS).await;
+    define(&rig, "business_key: args.order").await;
+    let (_worker, as_float) = (rig.worker("").await, call("auto", json!({"order": 7.0, "cents": 100.0})));
+    for script in [vec![refund(7, 100), as_float.clone()], vec![as_float]] {
+        let observed = rig.ada.output(&rig.ada.script(script).await).await;
+        assert_eq!(observed.as_array().unwrap().last().unwrap()["deduplicated"], true);
+    }
+    assert_eq!(rig.world.count("auto"), 1);
+}
+
+#[tokio::test]
+async fn a_business_key_that_is_added_during_an_outage_counts_for_the_writes_that_wait() {
+    let rig = Rig::new(BASICS).await;
+    define(&rig, "retry: {max_attempts: 1}").await;
+    rig.world.answer("auto", |seen| Reply::status(if seen.earlier < 2 { 429 } else { 200 }, json!({})));
+    let _fleet = rig.fleet(1, "").await;
+    let ids = rig.ada.submit_many(2, json!({"agent": "script", "input": {"script": [refund(7, 100)]}})).await;
+    eventually!(rig.count("tasks WHERE status = 'in_review'").await == 2);
+    define(&rig, "business_key: args.order").await;
+    for id in &ids {
+        rig.rex.settle(id, "dead_letter", "retry", json!({})).await;
+    }
+    rig.all_ended().await;
+    assert_eq!((rig.count("calls WHERE state = 'succeeded'").await, rig.world.count("auto")), (2, 3));
+}
+
+#[tokio::test]
+async fn the_twin_of_a_revised_write_says_what_was_really_sent() {
+    let rig = Rig::new(BASICS).await;
+    let (_worker, twice) = (rig.worker("").await, calls([("write", json!({"n": 100})), ("write", json!({"n": 100}))]));
+    let id = rig.ada.script([twice]).await;
+    rig.ada.settle(&id, "approval", "revise", json!({"arguments": {"n": 50}})).await;
+    rig.ada.approve(&id).await;
+    let observed = rig.ada.output(&id).await;
+    assert_eq!(
+        (pluck(&observed, "/arguments/n"), pluck(&observed, "/revised")),
+        (json!([50, 50]), json!([true, true]))
+    );
+    assert_eq!(rig.world.count("write"), 1);
+
+    rig.ada.act(&id, "compensate").await.expect(202);
+    rig.ada.act(&id, "fork").await.refused(409, "task_compensated");
+}

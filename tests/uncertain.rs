@@ -236,3 +236,19 @@ async fn a_write_in_flight_when_the_drain_ends_is_looked_up_by_the_next_worker()
     let _worker = rig.worker("").await;
     assert_eq!((rig.ada.output(&id).await[0]["result"].take(), rig.world.writes().len()), (json!("found"), 1));
 }
+
+#[tokio::test]
+async fn a_persons_retry_looks_once_more_and_takes_the_right_that_the_tool_asks_for_now() {
+    let rig = rig_with(&format!("{LOOKUP}, result: {{mask: [card]}}")).await;
+    rig.world.answer("auto", |_| Reply::hang_up());
+    rig.world.answer("find", |_| Reply::status(404, json!({"others": [{"card": "4111-1111"}]})));
+    let (_fleet, id) = (rig.fleet(1, "").await, write(&rig).await);
+    let review = rig.ada.review(&id, "unknown_outcome").await;
+    assert!(!rig.dump().await.contains("4111-1111"), "a mask cannot reach into a body that is no receipt");
+
+    rig.apply("tools: {auto: {risk: R3, http: {url: WORLD/auto}, approval: {permission: approve}}}").await;
+    rig.ada.decide(&review, "retry", json!({})).await.refused(403, "forbidden");
+    rig.world.answer("find", |_| Reply::ok(json!({"receipt": "landed late"})));
+    rig.rex.decide(&review, "retry", json!({})).await.expect(200);
+    assert_eq!((rig.ada.output(&id).await[0]["result"].take(), rig.world.count("auto")), (json!("landed late"), 1));
+}

@@ -74,3 +74,17 @@ async fn an_error_fails_the_task_or_compensates_what_was_done() {
     assert_eq!(rig.world.seen("undo").iter().map(|seen| seen.json["id"].clone()).collect::<Vec<_>>(), [3, 2]);
     rig.check().await;
 }
+
+#[tokio::test]
+async fn an_item_that_cannot_be_worked_out_costs_only_itself() {
+    let rig = Rig::new(BASICS).await;
+    let steps = "
+        {id: made, for_each: input.rows, max_parallel: 2, call: auto, with: {n: '${{ item.n }}'}, on_error: continue}
+        {for_each: steps.made, set: '${{ item.got.n }}', on_error: continue}";
+    define(&rig, steps).await;
+    let rows = json!([{"n": 1}, {"n": 2}, {"n": 3}, {}, {"n": 5}]);
+    let (_worker, id) = (rig.worker("").await, rig.ada.submit("flow", json!({"rows": rows})).await);
+    let mut output = rig.ada.output(&id).await;
+    assert_eq!(output[3].take()["error"]["code"], "invalid_rule");
+    assert_eq!((output, rig.world.count("auto")), (json!([1, 2, 3, null, 5]), 4));
+}

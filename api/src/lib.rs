@@ -2,6 +2,7 @@
 
 mod console;
 mod extract;
+mod observe;
 mod oidc;
 mod openapi;
 mod paging;
@@ -12,14 +13,7 @@ mod watchers;
 
 use std::sync::Arc;
 
-use axum::{
-    Router,
-    extract::{DefaultBodyLimit, Request},
-    http::{Method, StatusCode},
-    middleware::{self, Next},
-    response::{IntoResponse, Response},
-    serve::ListenerExt,
-};
+use axum::{Router, extract::DefaultBodyLimit, http::StatusCode, middleware, serve::ListenerExt};
 use leasehold_dispatch::Relay;
 use leasehold_store::Store;
 pub use oidc::{OidcSettings, TenantSource};
@@ -28,7 +22,6 @@ pub use problem::Problem;
 pub use routes::{definitions::Applying, identity::UserView, schedules::ScheduleView};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use tracing::Instrument;
 
 use crate::watchers::Watchers;
 
@@ -91,16 +84,6 @@ fn router(api: Shared) -> Router {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", "this route does not take that method")
         })
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .layer(middleware::from_fn(see_through))
+        .layer(middleware::from_fn(observe::request))
         .with_state(api)
-}
-
-/// A change goes on to its end even if the client hangs up, and joins the client's trace.
-async fn see_through(request: Request, next: Next) -> Response {
-    if request.method() == Method::GET {
-        return next.run(request).await;
-    }
-    let span = tracing::info_span!("request", method = %request.method(), path = request.uri().path());
-    leasehold_telemetry::join(&span, extract::header(request.headers(), "traceparent"));
-    tokio::spawn(next.run(request).instrument(span)).await.unwrap_or_else(|_| Problem::internal().into_response())
 }

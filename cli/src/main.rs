@@ -5,6 +5,7 @@ mod client;
 mod definitions;
 mod demo;
 mod dev;
+mod doctor;
 mod output;
 mod roles;
 mod settings;
@@ -38,6 +39,8 @@ enum Command {
     Reaper(roles::ReaperArgs),
     /// Bring the database's schema up to date
     Migrate(settings::Database),
+    /// Check the connections, the schema, the secrets, and that every queue has a worker
+    Doctor(doctor::Args),
     /// Create users and set their grants, straight in the database
     #[command(subcommand)]
     User(admin::UserCommand),
@@ -85,6 +88,7 @@ fn main() -> ExitCode {
 async fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Task(args) => return client::task::run(args).await,
+        Command::Doctor(args) => return doctor::run(args).await,
         Command::Demo => demo::run().await?,
         Command::Dev(args) => dev::run(args).await?,
         Command::Api(args) => roles::api(*args).await?,

@@ -4,7 +4,7 @@ use std::{net::SocketAddr, time::Duration};
 
 use anyhow::{Context, Result};
 use leasehold_dispatch::Relay;
-use leasehold_domain::id::Name;
+use leasehold_domain::{id::Name, time::Span};
 use leasehold_reaper::Reaper;
 use leasehold_store::Store;
 use tokio::{
@@ -13,7 +13,19 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::settings::{self, Services};
+use crate::{
+    settings::{self, Services},
+    telemetry,
+};
+
+#[derive(clap::Args)]
+struct Role {
+    /// Serve /metrics and /healthz here
+    #[arg(long, env = "LEASEHOLD_METRICS_LISTEN", value_name = "ADDRESS")]
+    metrics_listen: Option<SocketAddr>,
+    #[command(flatten)]
+    services: Services,
+}
 
 #[derive(clap::Args)]
 pub struct ApiArgs {
@@ -23,7 +35,7 @@ pub struct ApiArgs {
     #[arg(long, env = "LEASEHOLD_PUBLIC_URL", value_name = "URL")]
     public_url: Option<reqwest::Url>,
     #[command(flatten)]
-    services: Services,
+    role: Role,
     #[command(flatten)]
     oidc: settings::Oidc,
 }
@@ -52,7 +64,7 @@ pub struct WorkerArgs {
     #[arg(long, env = "LEASEHOLD_NAME")]
     name: Option<String>,
     #[command(flatten)]
-    services: Services,
+    role: Role,
 }
 
 #[derive(clap::Args)]
@@ -60,8 +72,11 @@ pub struct ReaperArgs {
     /// The pause between sweeps
     #[arg(long, env = "LEASEHOLD_INTERVAL", default_value = "1s", value_parser = settings::pause)]
     interval: Duration,
+    /// How long tasks are kept after they end, for agents that state no `retention`. For good, unless stated
+    #[arg(long, env = "LEASEHOLD_RETENTION")]
+    retention: Option<Span>,
     #[command(flatten)]
-    services: Services,
+    role: Role,
 }
 
 /// Cancelled by the first SIGTERM, SIGINT or SIGHUP. A second Ctrl-C ends the process at once.
@@ -90,10 +105,13 @@ pub fn default_worker_name() -> String {
 }
 
 async fn run_role(
-    services: &Services,
+    Role { metrics_listen, services }: &Role,
     role: impl AsyncFnOnce(Store, Relay, CancellationToken) -> Result<()>,
 ) -> Result<()> {
     let stop = stop_signal()?;
+    if let Some(address) = metrics_listen {
+        telemetry::serve_metrics(listen(*address).await?)?;
+    }
     // Each task in flight may hold a socket, and the usual soft limit is only 1,024.
     let files = rustix::process::getrlimit(rustix::process::Resource::Nofile);
     let _ = rustix::process::setrlimit(
@@ -111,7 +129,7 @@ async fn run_role(
 
 pub async fn api(args: ApiArgs) -> Result<()> {
     let settings = leasehold_api::Settings { public_url: args.public_url, oidc: args.oidc.settings() };
-    run_role(&args.services, async |store, relay, stop| {
+    run_role(&args.role, async |store, relay, stop| {
         let listener = listen(args.listen).await?;
         tracing::info!("the API is listening on http://{}", listener.local_addr()?);
         Ok(leasehold_api::serve(listener, store, relay, settings, stop).await?)
@@ -120,11 +138,11 @@ pub async fn api(args: ApiArgs) -> Result<()> {
 }
 
 pub async fn worker(args: WorkerArgs) -> Result<()> {
-    let WorkerArgs { queue: queues, concurrency, lease, slice, poll, drain, name, services } = args;
+    let WorkerArgs { queue: queues, concurrency, lease, slice, poll, drain, name, role } = args;
     let name = name.unwrap_or_else(default_worker_name);
     let settings =
         leasehold_worker::Settings { name, queues, concurrency: concurrency as usize, lease, slice, poll, drain };
-    run_role(&services, async |store, relay, stop| {
+    run_role(&role, async |store, relay, stop| {
         tracing::info!("the worker {} is taking tasks", settings.name);
         Ok(tokio::spawn(leasehold_worker::run(store, relay, settings, stop)).await??)
     })
@@ -132,10 +150,10 @@ pub async fn worker(args: WorkerArgs) -> Result<()> {
 }
 
 pub async fn reaper(args: ReaperArgs) -> Result<()> {
-    run_role(&args.services, async |store, relay, stop| {
+    run_role(&args.role, async |store, relay, stop| {
         tracing::info!("the reaper is sweeping");
-        Reaper { store, relay, interval: args.interval }.run(stop).await;
-        Ok(())
+        let (interval, retention, is_measured) = (args.interval, args.retention, args.role.metrics_listen.is_some());
+        Ok(Reaper { store, relay, interval, retention, is_measured }.run(stop).await?)
     })
     .await
 }

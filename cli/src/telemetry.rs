@@ -1,8 +1,10 @@
-//! Logs to stderr, and traces over OTLP when the standard `OTEL_*` settings name an endpoint.
+//! Logs to stderr, traces over OTLP when the standard `OTEL_*` settings name an endpoint, and metrics on request.
 
 use std::io::{IsTerminal, stderr};
 
 use anyhow::Result;
+use axum::{Router, routing::get};
+use leasehold_telemetry::metrics;
 use opentelemetry::trace::TracerProvider;
 use opentelemetry_sdk::{Resource, trace::SdkTracerProvider};
 use tracing::Level;
@@ -34,10 +36,12 @@ impl Drop for Exporter {
 }
 
 pub fn start(logging: &Logging, is_quiet: bool) -> Result<Exporter> {
-    let logs = fmt::layer().with_writer(stderr).with_target(false);
     let logs = match logging.log_format {
-        Format::Text => logs.with_ansi(stderr().is_terminal()).boxed(),
-        Format::Json => logs.json().flatten_event(true).with_current_span(false).boxed(),
+        Format::Text => fmt::layer().with_writer(stderr).with_target(false).with_ansi(stderr().is_terminal()).boxed(),
+        Format::Json => {
+            let logs = json_subscriber::layer().with_writer(stderr).with_target(false).flatten_event(true);
+            logs.with_current_span(false).with_span_list(false).flatten_span_list_on_top_level(true).boxed()
+        }
     };
     // Only our own crates log. A library's lines may hold payloads or secrets, and its errors are reported by ours.
     let level = if is_quiet { Level::ERROR } else { logging.log_level };
@@ -54,10 +58,20 @@ pub fn start(logging: &Logging, is_quiet: bool) -> Result<Exporter> {
             .build()
     });
     let traces = provider.as_ref().map(|provider| {
-        tracing_opentelemetry::layer()
-            .with_tracer(provider.tracer("leasehold"))
-            .with_filter(Targets::new().with_target("leasehold", Level::INFO))
+        tracing_opentelemetry::layer().with_tracer(provider.tracer("leasehold")).with_filter(
+            Targets::new().with_targets([("leasehold", Level::INFO), (leasehold_telemetry::TRACE_ONLY, Level::INFO)]),
+        )
     });
     tracing_subscriber::registry().with(logs).with(traces).try_init()?;
     Ok(Exporter(provider))
+}
+
+/// Serves `/metrics` and `/healthz` for as long as the process lives.
+pub fn serve_metrics(listener: tokio::net::TcpListener) -> Result<()> {
+    tracing::info!("metrics are at http://{}/metrics", listener.local_addr()?);
+    metrics::BUILD.with_label_values(&[env!("CARGO_PKG_VERSION")]).set(1.0);
+    let scrape = async || ([("content-type", "text/plain; version=0.0.4")], metrics::render());
+    let router = Router::new().route("/metrics", get(scrape)).route("/healthz", get(async || "ok"));
+    tokio::spawn(axum::serve(listener, router).into_future());
+    Ok(())
 }

@@ -1,9 +1,15 @@
 //! Every duty that time triggers. Any number of reapers may run at once: there is no leader, only row locks.
 
+mod gauges;
+mod webhooks;
+
 use std::time::Duration;
 
 use leasehold_dispatch::Relay;
+use leasehold_domain::time::Span;
+use leasehold_outbound::http::Client;
 use leasehold_store::{Result, Store};
+use leasehold_telemetry::metrics;
 use tokio_util::sync::CancellationToken;
 
 /// Tidying frees only space, so it runs once in this many intervals.
@@ -17,17 +23,25 @@ enum Duty {
     Schedules,
     Outbox,
     Tidy,
+    Retention,
 }
 
 pub struct Reaper {
     pub store: Store,
     pub relay: Relay,
     pub interval: Duration,
+    /// For agents that state none. Without either, tasks are kept.
+    pub retention: Option<Span>,
+    /// Whether anyone reads the metrics, some of which cost a query.
+    pub is_measured: bool,
 }
 
 impl Reaper {
     /// Each duty has its own loop, so a backlog or a failure in one delays no other.
-    pub async fn run(&self, stop: CancellationToken) {
+    pub async fn run(&self, stop: CancellationToken) -> reqwest::Result<()> {
+        let http = Client::new()?;
+        // A counter that first appears at one hides that one from `increase`.
+        metrics::LEASES_LOST.with_label_values(metrics::ONLY).reset();
         let every = |duty, intervals| self.repeat(duty, self.interval * intervals, &stop);
         tokio::join!(
             every(Duty::Leases, 1),
@@ -36,7 +50,11 @@ impl Reaper {
             every(Duty::Schedules, 1),
             every(Duty::Outbox, 1),
             every(Duty::Tidy, INTERVALS_PER_TIDY),
+            every(Duty::Retention, INTERVALS_PER_TIDY),
+            webhooks::run(self, &http, &stop),
+            stop.run_until_cancelled(gauges::run(self)),
         );
+        Ok(())
     }
 
     async fn repeat(&self, duty: Duty, pause: Duration, stop: &CancellationToken) {
@@ -58,6 +76,7 @@ impl Reaper {
         Ok(match duty {
             Duty::Leases => {
                 let count = self.store.reap_leases().await?;
+                metrics::SWEEPS.with_label_values(metrics::ONLY).inc();
                 if count > 0 {
                     tracing::warn!(count, "took away expired leases");
                 }
@@ -68,7 +87,11 @@ impl Reaper {
             Duty::Slots => self.store.wake_throttled().await.map(|_| false)?,
             Duty::Schedules => self.store.fire_schedule().await?,
             Duty::Outbox => self.relay.take_leftovers().await?,
-            Duty::Tidy => self.store.tidy_throttles().await.map(|()| false)?,
+            Duty::Tidy => {
+                self.store.tidy_throttles().await?;
+                self.store.remove_expired().await? > 0
+            }
+            Duty::Retention => self.store.remove_old_tasks(self.retention).await? > 0,
         })
     }
 }

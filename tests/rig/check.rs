@@ -19,7 +19,7 @@ const BROKEN: [(&str, &str); 7] = [
     ),
     (
         "a final task has something unsettled",
-        "finished_at IS NOT NULL AND (EXISTS (SELECT FROM reviews WHERE task_id = t.id AND status = 'open')
+        "finished_at IS NOT NULL AND (EXISTS (SELECT FROM reviews WHERE task_id = t.id AND status = 'open' AND holds_task)
             OR EXISTS (SELECT FROM calls WHERE task_id = t.id AND state NOT IN ('succeeded', 'failed', 'rejected', 'cancelled')))",
     ),
     ("a task waits without saying for what", "status IN ('waiting', 'in_review', 'paused') AND progress NOT LIKE '%\"reason\":%'"),

@@ -36,7 +36,16 @@ impl Answer {
 impl User {
     pub fn new(url: String, key: String) -> Self {
         // Building a client reads the system's certificates, which is slow and of no use on loopback.
-        Self { url, key, http: reqwest::Client::builder().tls_certs_only([]).timeout(PATIENCE).build().unwrap() }
+        Self {
+            url,
+            key,
+            http: reqwest::Client::builder()
+                .redirect(reqwest::redirect::Policy::none())
+                .tls_certs_only([])
+                .timeout(PATIENCE)
+                .build()
+                .unwrap(),
+        }
     }
 
     /// The same user, at another API process.

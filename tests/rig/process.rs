@@ -50,6 +50,14 @@ impl Launch {
         self
     }
 
+    /// Gives it this on its standard input.
+    pub fn typing(mut self, text: &str) -> Self {
+        let file = NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        self.0.stdin(file.reopen().unwrap());
+        self
+    }
+
     pub fn within(mut self, folder: &Path) -> Self {
         self.0.current_dir(folder);
         self
@@ -96,6 +104,12 @@ impl Process {
     /// Of an API.
     pub fn url(&self) -> String {
         self.log().split_once("is listening on ").unwrap().1.split_whitespace().next().unwrap().into()
+    }
+
+    /// Of a role that was given `--metrics-listen`.
+    pub async fn metrics(&self) -> String {
+        let url = self.log().split_once("metrics are at ").unwrap().1.split_whitespace().next().unwrap().to_owned();
+        super::User::new(url, String::new()).open("GET", "", &[], "").await.text().await.unwrap()
     }
 
     pub fn id(&self) -> u32 {

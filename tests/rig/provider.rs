@@ -140,6 +140,7 @@ impl Pairing {
             "tool names must be valid and unique",
         )?;
         self.heard.tools.push(text(name).into());
+        require(["anyOf", "oneOf", "allOf"].iter().all(|it| schema.get(it).is_none()), "no alternatives at the root")?;
         require(schema["type"] == "object", "a tool's schema must be an object")
     }
 }

@@ -7,6 +7,7 @@ use std::{
 
 use leasehold_domain::id::TaskId;
 use leasehold_store::{Heartbeats, Lease};
+use leasehold_telemetry::metrics;
 use tokio::{
     sync::watch,
     time::{Instant, MissedTickBehavior, sleep_until},
@@ -65,6 +66,7 @@ impl Leases {
             ticks.tick().await;
             self.held().retain(|_, standing| !standing.is_closed());
             let asked: Vec<_> = self.held().keys().copied().collect();
+            metrics::WORKER_TASKS.with_label_values(metrics::ONLY).set(asked.len() as f64);
             if asked.is_empty() {
                 continue;
             }

@@ -20,7 +20,7 @@ use leasehold_domain::{
 use leasehold_outbound::{secrets::Secrets, signing};
 use leasehold_store::Snapshot;
 
-use crate::{Worker, heartbeat::Beat, planner, throttles::Slots, tool};
+use crate::{Worker, heartbeat::Beat, observe, planner, throttles::Slots, tool};
 
 pub(crate) struct Job {
     pub worker: Arc<Worker>,
@@ -51,14 +51,18 @@ impl Job {
                 Err(error) => return Report::Broken(error),
             }
         }
+        observe::request(&self, work, self.request(work, history)).await
+    }
+
+    async fn request(&self, work: Work, history: Option<Arc<History>>) -> Report {
         match work {
             Work::Plan(step) => {
-                let decided = planner::decide(&self, step, &history.unwrap_or_default()).await;
+                let decided = planner::decide(self, step, &history.unwrap_or_default()).await;
                 decided.map_or_else(Report::PlannerFailed, |decision| Report::Decided(decision.into()))
             }
             Work::Dispatch(_) => Report::Cleared,
-            Work::Read(id) | Work::Send(id) => Report::Attempted(id, Box::pin(tool::attempt(&self, id)).await),
-            Work::Lookup(id) => Report::LookedUp(id, Box::pin(tool::look_up(&self, id)).await),
+            Work::Read(id) | Work::Send(id) => Report::Attempted(id, Box::pin(tool::attempt(self, id)).await),
+            Work::Lookup(id) => Report::LookedUp(id, Box::pin(tool::look_up(self, id)).await),
         }
     }
 

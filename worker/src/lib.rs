@@ -3,6 +3,7 @@
 mod claims;
 mod heartbeat;
 mod job;
+mod observe;
 mod planner;
 mod run;
 mod throttles;
@@ -15,6 +16,7 @@ use leasehold_dispatch::Relay;
 use leasehold_domain::id::Name;
 use leasehold_outbound::http::Client;
 use leasehold_store::Store;
+use leasehold_telemetry::metrics;
 use tokio_util::sync::CancellationToken;
 pub use tool::mcp::list_tools;
 use uuid::Uuid;
@@ -51,6 +53,7 @@ struct Worker {
 /// Returns once `stop` has been cancelled and every task has been handed over.
 pub async fn run(store: Store, relay: Relay, settings: Settings, stop: CancellationToken) -> reqwest::Result<()> {
     let http = Client::new()?;
+    metrics::WORKER_SLOTS.with_label_values(metrics::ONLY).add(settings.concurrency as f64);
     let (mcp, heartbeats) = (Servers::new(http.clone()), store.heartbeats(settings.lease));
     let worker = Arc::new(Worker {
         settings,

@@ -11,6 +11,7 @@ use leasehold_domain::{
     time::Span,
 };
 use leasehold_store::{Checkpointed, Error, Lease, reconnect::Pauses};
+use leasehold_telemetry::metrics;
 use tokio::{
     task::{AbortHandle, JoinSet},
     time::{Instant, sleep},
@@ -21,6 +22,7 @@ use crate::{
     Worker,
     heartbeat::Beat,
     job::{Job, Report},
+    observe,
     throttles::Slots,
 };
 
@@ -49,13 +51,16 @@ enum Abandoned {
     Panic(#[from] tokio::task::JoinError),
 }
 
-/// Repeats a store operation through an outage. The lease's end is what stops it.
+/// Repeats a store operation through an outage, which usually ends the lease first. An operation that keeps failing
+/// while heartbeats get through is given up too, so that the reaper counts a lost lease.
 macro_rules! persist {
-    ($operation:expr) => {{
-        let mut pauses = Pauses::default();
+    ($lease_length:expr, $operation:expr) => {{
+        let (mut pauses, until) = (Pauses::default(), tokio::time::Instant::now() + 2 * $lease_length);
         loop {
             match $operation.await {
-                Err(error) if error.is_outage() => tracing::debug!("{error}; trying again"),
+                Err(error) if error.is_outage() && tokio::time::Instant::now() < until => {
+                    tracing::debug!("{error}; trying again");
+                }
                 other => break other,
             }
             pauses.wait().await;
@@ -66,7 +71,7 @@ pub(crate) use persist;
 
 impl Run {
     pub fn new(worker: Arc<Worker>, lease: Lease) -> Self {
-        let (beat, slots) = (worker.leases.watch(&lease), Slots::new(worker.store.clone(), &lease));
+        let (beat, slots) = (worker.leases.watch(&lease), Slots::new(&worker, &lease));
         let slice_ends = Instant::now() + worker.settings.slice;
         Self {
             worker,
@@ -81,9 +86,7 @@ impl Run {
     }
 
     pub async fn until_lease_ends(mut self) {
-        let task = &self.lease.snapshot().task;
-        let span = tracing::info_span!("invoke_agent", task = %task.id, tenant = %task.tenant, gen_ai.agent.name = %task.agent);
-        leasehold_telemetry::join(&span, task.brief.traceparent.as_deref());
+        let span = observe::lease(&self.lease.snapshot().task, &self.worker.settings.name);
         let beat = self.beat.clone();
         let run = async {
             let ended = tokio::select! {
@@ -136,7 +139,11 @@ impl Run {
             // A write whose dispatch has committed is sent even now, or it would be left uncertain for nothing.
             let may_start = !self.worker.draining.is_cancelled() || matches!(work, Work::Read(_) | Work::Send(_));
             if may_start && !self.under_way.contains_key(&work) {
-                let history = if matches!(work, Work::Plan(_)) { Some(persist!(self.lease.history())?) } else { None };
+                let history = if matches!(work, Work::Plan(_)) {
+                    Some(persist!(self.worker.settings.lease, self.lease.history())?)
+                } else {
+                    None
+                };
                 let (worker, snapshot) = (self.worker.clone(), self.lease.snapshot().clone());
                 let job = Job { worker, snapshot, beat: self.beat.clone(), slots: self.slots.clone() };
                 let job = async move { (work, Box::pin(job.perform(work, history)).await) };
@@ -173,7 +180,7 @@ impl Run {
     async fn commit(&mut self, work: Work, report: &Report) -> Result<(), Abandoned> {
         match (work, report) {
             (Work::Plan(step), Report::Decided(decision)) => {
-                let history = persist!(self.lease.history())?;
+                let history = persist!(self.worker.settings.lease, self.lease.history())?;
                 self.has_decided = true;
                 self.checkpoint(|task| task.decided(step, decision, &history)).await
             }
@@ -181,8 +188,9 @@ impl Run {
                 self.checkpoint(|task| task.planner_failed(step, fault)).await
             }
             (Work::Dispatch(call), Report::Cleared) if !self.worker.draining.is_cancelled() => {
-                let history = persist!(self.lease.history())?;
-                let outcome = persist!(self.lease.dispatch(self.hold_when(false), call, &history))?;
+                let history = persist!(self.worker.settings.lease, self.lease.history())?;
+                let outcome =
+                    persist!(self.worker.settings.lease, self.lease.dispatch(self.hold_when(false), call, &history))?;
                 self.after(outcome).await
             }
             (_, Report::Attempted(call, attempt)) => self.checkpoint(|task| task.attempt_ended(*call, attempt)).await,
@@ -201,14 +209,18 @@ impl Run {
     async fn checkpoint(&mut self, apply: impl Fn(&mut Transition) + Sync) -> Result<(), Abandoned> {
         let is_idle_in_drain = self.worker.draining.is_cancelled() && self.under_way.is_empty();
         let hold = self.hold_when(is_idle_in_drain || self.worker.drained.is_cancelled());
-        let outcome = persist!(self.lease.checkpoint(hold, &apply))?;
+        let (started, before) = (Instant::now(), self.lease.snapshot().task.checkpoint);
+        let outcome = persist!(self.worker.settings.lease, self.lease.checkpoint(hold, &apply))?;
+        if self.lease.snapshot().task.checkpoint > before {
+            metrics::CHECKPOINT_DURATION.with_label_values(metrics::ONLY).observe(started.elapsed().as_secs_f64());
+        }
         self.after(outcome).await
     }
 
     async fn after(&mut self, mut outcome: Checkpointed) -> Result<(), Abandoned> {
         // What was read back may hold changes by others, which have yet to be settled under this lease.
         while outcome == Checkpointed::AlreadySaved && self.lease.is_held() {
-            outcome = persist!(self.lease.checkpoint(self.hold_when(false), |_| {}))?;
+            outcome = persist!(self.worker.settings.lease, self.lease.checkpoint(self.hold_when(false), |_| {}))?;
         }
         if outcome == Checkpointed::LeaseLost { Err(Abandoned::LeaseLost) } else { Ok(()) }
     }

@@ -1,12 +1,15 @@
 //! The slots of fleet-wide throttles that one lease holds.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 
 use leasehold_domain::{definition::pacing::Throttle, engine::Work, id::TaskId, task::Delay};
 use leasehold_store::{Admission, Lease, Result, Store, reconnect::Pauses};
 use uuid::Uuid;
 
-use crate::run::persist;
+use crate::{Worker, run::persist};
 
 /// A throttle's name, with the work that uses the slot; none for one that the task holds as a whole.
 type Slot = (String, Option<Work>);
@@ -14,14 +17,16 @@ type Slot = (String, Option<Work>);
 #[derive(Clone)]
 pub(crate) struct Slots {
     store: Store,
+    lease_length: Duration,
     task: TaskId,
     epoch: i64,
     held: Arc<Mutex<Vec<Slot>>>,
 }
 
 impl Slots {
-    pub fn new(store: Store, lease: &Lease) -> Self {
-        Self { store, task: lease.snapshot().task.id, epoch: lease.epoch(), held: Arc::default() }
+    pub fn new(worker: &Worker, lease: &Lease) -> Self {
+        let (store, lease_length) = (worker.store.clone(), worker.settings.lease);
+        Self { store, lease_length, task: lease.snapshot().task.id, epoch: lease.epoch(), held: Arc::default() }
     }
 
     /// Returns when the work may start, or at once with the delay that it must park for.
@@ -29,7 +34,8 @@ impl Slots {
         // Noted before asking, since the job may be aborted between the commit and its reply.
         let slot = (throttle.name.clone(), work);
         self.held().extend(throttle.slots.map(|_| slot.clone()));
-        match persist!(self.store.ask_throttle(throttle, self.holder(work), self.task, self.epoch))? {
+        match persist!(self.lease_length, self.store.ask_throttle(throttle, self.holder(work), self.task, self.epoch))?
+        {
             Admission::After(pause) => {
                 tokio::time::sleep(pause).await;
                 Ok(None)
@@ -48,7 +54,7 @@ impl Slots {
         };
         let ended: Vec<_> = self.held().extract_if(.., |(_, work)| work.is_some_and(|work| !is_wanted(work))).collect();
         for (name, work) in ended {
-            persist!(self.store.free_slot(&name, self.holder(work), self.epoch))?;
+            persist!(self.lease_length, self.store.free_slot(&name, self.holder(work), self.epoch))?;
         }
         Ok(())
     }

@@ -63,16 +63,19 @@ async fn render(api: &Api, visitor: &Visitor, id: ReviewId, notice: Markup, type
     let review = api.store.review(by, id).await??;
     let is_open = review.status == ReviewStatus::Open;
     let open_ones =
-        ReviewFilter { task_id: Some(review.task_id), status: Some(ReviewStatus::Open), ..ReviewFilter::default() };
-    let successors = if is_open {
+        ReviewFilter { task_id: review.task_id, status: Some(ReviewStatus::Open), ..ReviewFilter::default() };
+    let successors = if is_open || review.task_id.is_none() {
         Vec::new()
     } else {
         api.store.reviews(by, &open_ones, Paging { limit: 20, after: None }).await??
     };
     // An operator is not shown the task's payloads.
-    let evidence = match api.store.task(by, review.task_id).await? {
-        Ok(task) => evidence(api, &task, &review).await?,
-        Err(_) => html! { p.notice { "As an operator you see that this waits, but not what it is about." } },
+    let evidence = match review.task_id {
+        Some(id) => match api.store.task(by, id).await? {
+            Ok(task) => evidence(api, &task, &review).await?,
+            Err(_) => html! { p.notice { "As an operator you see that this waits, but not what it is about." } },
+        },
+        None => html! {},
     };
     let (title, explanation) = wording(&review);
     let content = html! {
@@ -224,7 +227,7 @@ fn facts(review: &Review, now: Time) -> Markup {
         dl.facts {
             dt { "Requested by" } dd { (review.owner) " of " (review.tenant) }
             dt { "Agent" } dd { (review.agent) }
-            dt { "Task" } dd { a href={ "/console/tasks/" (review.task_id) } { code { (parts::short(review.task_id)) } } }
+            @if let Some(id) = review.task_id { dt { "Task" } dd { a href={ "/console/tasks/" (id) } { code { (parts::short(id)) } } } }
             dt { "Opened" } dd { (parts::ago(review.opened_at, now)) }
             @if review.status == ReviewStatus::Open {
                 dt { "Expires" } dd { (review.expires_at.map_or(html! { "never" }, |at| parts::from_now(at, now))) }

@@ -139,7 +139,15 @@ pub fn show(review: &Review) {
     output::fields([
         ("id", review.id.to_string()),
         ("kind", format!("{} ({})", review.kind, review.status)),
-        ("task", format!("{} of the agent {}, for {}", review.task_id, review.agent, review.owner)),
+        (
+            "task",
+            format!(
+                "{} of the agent {}, for {}",
+                review.task_id.map_or("none".into(), |id| id.to_string()),
+                review.agent,
+                review.owner
+            ),
+        ),
         ("reason", format!("{} ({})", subject.question.as_ref().unwrap_or(&review.reason.message), review.reason.code)),
         ("call", or_blank(call.map(|call| format!("{} {}, revision {}", call.tool, call.risk, call.revision)))),
         ("target", or_blank(call.and_then(|call| call.target.as_ref()))),

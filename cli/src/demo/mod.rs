@@ -110,7 +110,10 @@ async fn start_leasehold(database: &str, stop: &CancellationToken) -> Result<Cli
     let listener = roles::listen(LOOPBACK.into()).await?;
     let client = Client::new(&format!("http://{}", listener.local_addr()?), key.secret)?;
     tokio::spawn(leasehold_api::serve(listener, store.clone(), relay.clone(), Default::default(), stop.clone()));
-    let (reaper, stop) = (Reaper { store, relay, interval: Duration::from_millis(200) }, stop.clone());
+    let (reaper, stop) = (
+        Reaper { store, relay, interval: Duration::from_millis(200), retention: None, is_measured: false },
+        stop.clone(),
+    );
     tokio::spawn(async move { reaper.run(stop).await });
     Ok(client)
 }

@@ -16,11 +16,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use leasehold_dispatch::Relay;
-use leasehold_domain::{
-    definition::{Kind, plan::Draft},
-    id::Name,
-    json,
-};
+use leasehold_domain::{definition::plan::Draft, id::Name, json};
 use leasehold_reaper::Reaper;
 use leasehold_store::Address;
 use serde::{Deserialize, Serialize};
@@ -126,11 +122,13 @@ async fn serve(
          The console: {url}/console/sign-in/link?token={link}\n\
          An R3 call needs a second person, and its revision a third. Their keys:\n  {second}\n  {third}"
     ));
-    let reaper = Reaper { store: store.clone(), relay: relay.clone(), interval: POLL };
-    tokio::join!(reaper.run(stop.clone()), stop.run_until_cancelled(dev.keep_up()));
+    let reaper =
+        Reaper { store: store.clone(), relay: relay.clone(), interval: POLL, retention: None, is_measured: false };
+    let (reaped, _) = tokio::join!(reaper.run(stop.clone()), stop.run_until_cancelled(dev.keep_up()));
     let _ = fs::remove_file(running_file);
     dev.workers.join_all().await.into_iter().collect::<Result<(), _>>()?;
     api.await??;
+    reaped?;
     relay.stop().await;
     Ok(())
 }
@@ -180,10 +178,7 @@ impl Dev<'_> {
         }
         self.users.grant(&catalog).await?;
         self.generation = Some(catalog.generation);
-        let wanted = catalog
-            .names(Kind::Agent)
-            .filter_map(|name| Some(catalog.agent(name)?.1.queue.clone()))
-            .chain([Name::default_queue()]);
+        let wanted = catalog.queues().into_iter().cloned().chain([Name::default_queue()]);
         let queues: Vec<_> = wanted.filter(|queue| self.queues.insert(queue.clone())).collect();
         if !queues.is_empty() {
             let (lease, slice, drain) = (Duration::from_secs(15), Duration::from_secs(10), Duration::from_secs(3));

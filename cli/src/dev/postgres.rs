@@ -86,7 +86,7 @@ impl Postgres {
 
         let url = format!("postgres://leasehold@localhost:5432/postgres?host={}", socket_folder.path().display());
         let address: Address = url.parse()?;
-        while !address.is_up().await {
+        while address.probe().await.is_err() {
             if server.try_wait()?.is_some() {
                 bail!("Postgres did not start:\n{}", fs::read_to_string(log_path)?.trim());
             }

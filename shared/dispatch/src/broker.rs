@@ -51,6 +51,10 @@ impl Broker {
         Ok(Self { nodes: urls.split(',').map(node).collect::<Result<_, _>>()?, namespace })
     }
 
+    pub(crate) fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
     pub(crate) fn events(&self) -> ShortString {
         format!("{}.events", self.namespace).into()
     }
@@ -65,7 +69,7 @@ impl Broker {
     }
 
     /// Names both the dead-letter exchange and its one queue.
-    fn dead_letters(&self) -> ShortString {
+    pub(crate) fn dead_letters(&self) -> ShortString {
         format!("{}.dead", self.namespace).into()
     }
 
@@ -146,10 +150,14 @@ impl Dialer {
             );
         }
         self.outage.get_or_insert_default();
+        self.next_node();
+    }
+
+    pub fn next_node(&mut self) {
         self.node = (self.node + 1) % self.broker.nodes.len();
     }
 
-    fn address(&self) -> String {
+    pub fn address(&self) -> String {
         let authority = &self.broker.nodes[self.node].authority;
         format!("{}:{}", authority.host, authority.port)
     }

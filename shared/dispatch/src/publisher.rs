@@ -30,10 +30,27 @@ impl Publisher {
         self.link.channel.status().connected()
     }
 
+    /// Each wake-up is part of its own task's trace, even where one message stands for several.
+    fn span(&self, outgoing: &Outgoing) -> Option<tracing::Span> {
+        let Outgoing::WakeUp { queue, traceparent: traceparent @ Some(_), .. } = outgoing else { return None };
+        let name = self.broker.work_queue(queue);
+        let span = tracing::info_span!(
+            target: leasehold_telemetry::TRACE_ONLY,
+            "send",
+            otel.name = format!("send {name}"),
+            otel.kind = "producer",
+            messaging.system = "rabbitmq",
+            messaging.destination.name = name.as_str()
+        );
+        leasehold_telemetry::join(&span, traceparent.as_deref());
+        Some(span)
+    }
+
     /// Succeeds only if the broker has taken responsibility for all of them.
     pub async fn publish(&mut self, all: &[OutboxRow]) -> Result<(), Trouble> {
         let channel = &self.link.channel;
         let (mut woken, mut confirms) = (HashSet::new(), Vec::new());
+        let _spans: Vec<_> = all.iter().filter_map(|row| self.span(&row.outgoing)).collect();
         for OutboxRow { outgoing, .. } in all {
             let properties = BasicProperties::default().with_delivery_mode(PERSISTENT);
             let (exchange, key, body, properties) = match outgoing {

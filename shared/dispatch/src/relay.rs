@@ -14,6 +14,7 @@ use std::{
 use futures::StreamExt;
 use leasehold_domain::change::Outgoing;
 use leasehold_store::{OutboxRow, Store};
+use leasehold_telemetry::metrics;
 use tokio::sync::mpsc::{self, Receiver, Sender};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
@@ -63,6 +64,11 @@ impl Relay {
 
     pub fn is_connected(&self) -> bool {
         self.is_connected.load(Ordering::Relaxed)
+    }
+
+    fn set_connected(&self, is_connected: bool) {
+        self.is_connected.store(is_connected, Ordering::Relaxed);
+        metrics::BROKER_CONNECTED.with_label_values(metrics::ONLY).set(is_connected.into());
     }
 
     /// Takes on some rows that their authors left behind, and says whether there may be more.
@@ -131,6 +137,7 @@ impl Relay {
     async fn publish(self, mut dialer: Dialer, mut lane: Receiver<OutboxRow>) {
         const CHECK_IDLE_LINK: Duration = Duration::from_secs(1);
         let mut rows = Vec::new();
+        self.set_connected(false);
         while !self.stages[1].0.is_cancelled() || !lane.is_empty() {
             let mut publisher = match Publisher::connect(&mut dialer).await {
                 Ok(publisher) => publisher,
@@ -141,7 +148,7 @@ impl Relay {
                     continue;
                 }
             };
-            self.is_connected.store(true, Ordering::Relaxed);
+            self.set_connected(true);
             // Rows that are still here failed on the last link, which may simply have died while idle.
             let mut is_second_try = !rows.is_empty();
             while publisher.is_connected() {
@@ -160,7 +167,7 @@ impl Relay {
                 is_second_try = false;
                 self.delete(rows.drain(..).map(|row| row.id).filter(|id| !id.is_nil()).collect());
             }
-            self.is_connected.store(false, Ordering::Relaxed);
+            self.set_connected(false);
         }
     }
 

@@ -9,7 +9,7 @@ use crate::{
     definition::tool::Risk,
     fault::Failure,
     id::{CallId, UserName},
-    is_default,
+    is_default, json,
     protocol::{CallObservation, CallStatus, Proposal},
     task::Delay,
     time::Time,
@@ -110,6 +110,8 @@ pub enum Recovery {
     Lookup {
         done: u32,
     },
+    /// A person said to send it again. It may have landed while the review waited, so it is looked up once more.
+    LastLookup,
     /// To be sent again under its key: because the tool is idempotent, or because a person said so.
     Resend {
         by_person: bool,
@@ -157,7 +159,7 @@ impl Call {
             id,
             step,
             position,
-            tool: crate::json::cut(&proposal.tool, 128).into_owned(),
+            tool: json::cut(&proposal.tool, 128).into_owned(),
             arguments: proposal.arguments.clone(),
             reference: proposal.reference.clone(),
             life: Life::DRAFT,
@@ -192,6 +194,15 @@ impl Call {
 
     pub fn happened(&self) -> bool {
         self.outcome.as_ref().is_some_and(|outcome| outcome.status.happened())
+    }
+
+    /// Whether the two ask for the same thing, however their arguments are spelled.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        self.tool == other.tool && json::canonical(&self.arguments) == json::canonical(&other.arguments)
+    }
+
+    pub(crate) fn arguments_digest(&self) -> String {
+        json::digest(&json::canonical(&self.arguments))
     }
 
     pub fn idempotency_key(&self) -> Option<&str> {

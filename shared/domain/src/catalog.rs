@@ -1,9 +1,12 @@
 //! Every version of every definition, as of one moment.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use crate::{
-    definition::{Definition, Kind, agent::Agent, model::Model, schedule::Schedule, tool::Tool},
+    definition::{Definition, Kind, agent::Agent, model::Model, schedule::Schedule, tool::Tool, webhook::Webhook},
     id::Name,
 };
 
@@ -47,6 +50,7 @@ impl Catalog {
         Tool: tool, tool_at;
         Model: model;
         Schedule: schedule;
+        Webhook: webhook;
     }
 
     /// The number of the latest version (0 if there is none), and its definition unless that retired it.
@@ -58,6 +62,16 @@ impl Catalog {
     pub fn names(&self, kind: Kind) -> impl Iterator<Item = &Name> {
         let all = self.kinds.get(&kind).into_iter().flatten();
         all.filter(|(_, versions)| versions.last().is_some_and(Option::is_some)).map(|(name, _)| name)
+    }
+
+    /// Retired ones too.
+    pub fn all_names(&self, kind: Kind) -> impl Iterator<Item = &Name> {
+        self.kinds.get(&kind).into_iter().flat_map(BTreeMap::keys)
+    }
+
+    /// The queues that current agents use.
+    pub fn queues(&self) -> BTreeSet<&Name> {
+        self.names(Kind::Agent).filter_map(|name| Some(&self.agent(name)?.1.queue)).collect()
     }
 
     /// A copy of each current definition.

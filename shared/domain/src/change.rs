@@ -1,15 +1,14 @@
 //! Everything that must be committed together with a task's row.
 
 use serde::{Deserialize, Serialize};
-use uuid::Uuid;
 
 use crate::{
     budget::Usage,
     call::{Call, Outcome},
-    event::{CloudEvent, Happening},
+    delivery::Delivery,
+    event::Happening,
     history::StepRecord,
-    id::{CallId, Name, Tag, TaskId, Tenant},
-    json,
+    id::{CallId, Name, Tag, TaskId},
     review::Review,
     task::{Reason, Signal, Task},
     time::Time,
@@ -23,6 +22,7 @@ pub struct Change {
     pub calls: Vec<Call>,
     pub reviews: Vec<Review>,
     pub outbox: Vec<Outgoing>,
+    pub deliveries: Vec<Delivery>,
     pub signal_received: Option<(Signal, Option<Tag>)>,
     pub signals_taken: Vec<i64>,
     pub business_keys: Vec<KeyChange>,
@@ -34,7 +34,7 @@ impl Change {
         self.events.is_empty() && self.calls.is_empty() && self.outbox.is_empty() && self.is_plain()
     }
 
-    /// Whether it touches only the task's own row, history, calls and reviews, and the outbox.
+    /// Whether it touches only the task's own row, history, calls and reviews, the outbox and deliveries.
     pub fn is_plain(&self) -> bool {
         self.signal_received.is_none()
             && self.signals_taken.is_empty()
@@ -72,28 +72,24 @@ pub enum Outgoing {
     },
 }
 
-impl Outgoing {
-    pub fn event(id: Uuid, time: Time, kind: &str, tenant: &Tenant, about: About, data: impl Serialize) -> Self {
-        let (subject, task_id) = match about {
-            About::Task(id) => (format!("tasks/{id}"), Some(id)),
-            About::Schedule(name) => (format!("schedules/{name}"), None),
-        };
-        let event = CloudEvent { specversion: "1.0", id, source: "leasehold", kind, subject, time, tenant, data };
-        Self::Event { kind: kind.into(), task_id, cloud_event: json::encode(&event) }
-    }
-}
-
-pub enum About<'a> {
-    Task(TaskId),
-    Schedule(&'a Name),
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Message {
-    ChildEnded { child: TaskId, usage: Usage },
-    Start,
-    Cancel { reason: Reason },
+    ChildEnded {
+        child: TaskId,
+        usage: Usage,
+    },
+    /// What a descendant spent, which was heard of only after the child between them had ended.
+    SpentLate {
+        usage: Usage,
+    },
+    /// It is this child's turn. `until` is its parent's deadline.
+    Start {
+        until: Time,
+    },
+    Cancel {
+        reason: Reason,
+    },
 }
 
 /// A business key, which is unique within a tenant and a tool.

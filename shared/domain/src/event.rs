@@ -92,6 +92,8 @@ pub enum Happening {
         tool: String,
         #[serde(skip)]
         risk: Option<crate::definition::tool::Risk>,
+        #[serde(skip)]
+        cost: Option<crate::money::Money>,
         status: CallStatus,
         #[serde(skip_serializing_if = "Option::is_none")]
         error: Option<Failure>,
@@ -156,18 +158,4 @@ impl Happening {
     pub fn kind(&self) -> &'static str {
         self.into()
     }
-}
-
-/// A lifecycle event as it leaves the installation: a CloudEvent in its structured JSON form.
-#[derive(Debug, Serialize)]
-pub struct CloudEvent<'a, T> {
-    pub specversion: &'static str,
-    pub id: uuid::Uuid,
-    pub source: &'static str,
-    #[serde(rename = "type")]
-    pub kind: &'a str,
-    pub subject: String,
-    pub time: Time,
-    pub tenant: &'a str,
-    pub data: T,
 }

@@ -119,10 +119,7 @@ pub(crate) fn plan(task: &Task, call: &Call, tool: &Tool) -> Result<Plan, String
     let business_key = match tool.business_key.as_ref().map(|rule| rule.evaluate(&scope)).transpose()? {
         Some(Value::Null) => return Err("the tool's business key is null for these arguments".into()),
         // As text, so that order 7 and order "7" are one order.
-        key => key.map(|mut key| {
-            key.sort_all_objects();
-            json::digest(&json::text(&key))
-        }),
+        key => key.map(|key| json::digest(&json::text(&json::canonical(&key)))),
     };
     // A broken sentence must not hide the call from its approver, who sees every argument anyway.
     let impact = (tool.approval.impact.as_ref())

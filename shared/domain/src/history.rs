@@ -68,9 +68,7 @@ impl History {
     }
 
     /// The write that this task, or one that it was forked from, already made with these arguments.
-    pub(crate) fn same_write(&self, tool: &str, arguments: &Value) -> Option<&Call> {
-        self.calls
-            .iter()
-            .find(|call| call.is_write() && call.happened() && call.tool == tool && call.arguments == *arguments)
+    pub(crate) fn same_write(&self, wanted: &Call) -> Option<&Call> {
+        self.calls.iter().find(|call| call.is_write() && call.happened() && call.is_same_as(wanted))
     }
 }

@@ -109,6 +109,34 @@ pub fn digest(value: &impl Serialize) -> String {
     hex::encode(Sha256::digest(value.to_string()))
 }
 
+/// One spelling for all values that mean the same: `7`, `7.0` and `0.7e1` are one number, and keys have no order.
+pub(crate) fn canonical(value: &Value) -> Value {
+    let mut value = match value {
+        Value::Number(number) => plain_digits(number.as_str()).parse().map_or_else(|_| value.clone(), Value::Number),
+        Value::Array(items) => items.iter().map(canonical).collect(),
+        Value::Object(fields) => fields.iter().map(|(name, field)| (name.clone(), canonical(field))).collect(),
+        other => other.clone(),
+    };
+    value.as_object_mut().into_iter().for_each(serde_json::Map::sort_keys);
+    value
+}
+
+/// Without an exponent or needless zeros. No number type holds all the digits that JSON can.
+fn plain_digits(number: &str) -> String {
+    let (sign, number) = number.strip_prefix('-').map_or(("", number), |rest| ("-", rest));
+    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let exponent = exponent.parse::<i32>().unwrap_or_default().clamp(-MAX_EXPONENT, MAX_EXPONENT) as isize;
+    let zeros = "0".repeat(exponent.unsigned_abs());
+    let digits = format!("{zeros}{whole}{fraction}{zeros}");
+    let (whole, fraction) = digits.split_at((zeros.len() + whole.len()).saturating_add_signed(exponent));
+    match (whole.trim_start_matches('0'), fraction.trim_end_matches('0')) {
+        ("", "") => "0".into(),
+        (whole, "") => format!("{sign}{whole}"),
+        (whole, fraction) => format!("{sign}{whole:0>1}.{fraction}"),
+    }
+}
+
 /// For an optional field whose explicit `null` is a value.
 pub(crate) fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(from: D) -> Result<Option<T>, D::Error> {
     T::deserialize(from).map(Some)
@@ -130,6 +158,12 @@ mod tests {
         assert_eq!(parse(digits.as_bytes()).unwrap().to_string(), digits);
         assert!(parse(b"1e999999999").is_err());
         assert_ne!(digest(&parse(b"9007199254740993").unwrap()), digest(&parse(b"9007199254740992").unwrap()));
+    }
+
+    #[test]
+    fn a_number_has_one_canonical_spelling() {
+        let spellings = parse(b"[7.0, 0.7e1, 700E-2, -0.0, 1e3, -0.0250, 25e-4, 9007199254740993.0]").unwrap();
+        assert_eq!(canonical(&spellings).to_string(), "[7,7,7,0,1000,-0.025,0.0025,9007199254740993]");
     }
 
     #[test]

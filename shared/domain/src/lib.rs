@@ -1,6 +1,7 @@
 //! Leasehold's types and rules. Nothing here does I/O, reads a clock or draws a random number: callers pass those in.
 
 pub mod access;
+pub mod announcement;
 pub mod audit;
 pub mod budget;
 pub mod bulk;
@@ -8,6 +9,7 @@ pub mod call;
 pub mod catalog;
 pub mod change;
 pub mod definition;
+pub mod delivery;
 pub mod engine;
 pub mod event;
 pub mod fault;

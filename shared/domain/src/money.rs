@@ -18,6 +18,11 @@ impl Money {
         Self((self.0.saturating_mul(tokens.into()) / Decimal::from(1_000_000)).normalize())
     }
 
+    /// For a metric, which need not be exact.
+    pub fn approximately(self) -> f64 {
+        self.0.try_into().unwrap_or_default()
+    }
+
     pub fn percent(self, percent: u32) -> Self {
         Self(self.0.saturating_mul(Decimal::new(percent.into(), 2)))
     }

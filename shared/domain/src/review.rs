@@ -5,11 +5,16 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::{
+    access::Actor,
+    announcement::About,
     budget::Budget,
     call::Sent,
     definition::tool::Risk,
+    delivery::Undelivered,
+    event::Happening,
     id::{CallId, Name, ReviewId, TaskId, Tenant, UserName},
     json,
+    refusal::Refusal,
     task::Reason,
     time::Time,
     view::UsageView,
@@ -77,7 +82,8 @@ pub struct Review {
     pub kind: ReviewKind,
     pub status: ReviewStatus,
     pub version: u32,
-    pub task_id: TaskId,
+    /// Null only for an undelivered event that is about no task.
+    pub task_id: Option<TaskId>,
     pub tenant: Tenant,
     pub owner: UserName,
     pub agent: Name,
@@ -133,9 +139,85 @@ pub struct Subject {
     pub budget: Option<Budget>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<UsageView>,
+    /// `dead_letter`: the event that a webhook did not take. Such a review holds up no task.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delivery: Option<Undelivered>,
+}
+
+/// How a review came to be closed.
+pub(crate) enum Closing {
+    Decided { verdict: Verdict, by: Actor, note: Option<String> },
+    Expired,
+    Cancelled,
 }
 
 impl Review {
+    pub(crate) fn open(id: ReviewId, kind: ReviewKind, about: &About, reason: Reason, now: Time) -> Self {
+        Self {
+            id,
+            kind,
+            status: ReviewStatus::Open,
+            version: 1,
+            task_id: about.task_id,
+            tenant: about.tenant.clone(),
+            owner: about.owner.clone(),
+            agent: about.agent.clone(),
+            decisions: kind.verdicts().into(),
+            opened_at: now,
+            expires_at: reason.until,
+            reason,
+            call: None,
+            subject: Subject::default(),
+            decision: None,
+            decided_by: None,
+            decided_via: None,
+            note: None,
+            closed_at: None,
+        }
+    }
+
+    pub(crate) fn close(&mut self, closing: Closing, now: Time) -> Happening {
+        let (status, decision, by, note) = match closing {
+            Closing::Decided { verdict, by, note } => (ReviewStatus::Decided, Some(verdict), Some(by), note),
+            Closing::Expired => (ReviewStatus::Expired, None, None, None),
+            Closing::Cancelled => (ReviewStatus::Cancelled, None, None, None),
+        };
+        (self.status, self.decision, self.note, self.closed_at) = (status, decision, note, Some(now));
+        (self.decided_by, self.decided_via) = by.clone().map_or((None, None), |by| (Some(by.user), by.via));
+        self.version += 1;
+        self.decisions.clear();
+        Happening::ReviewClosed { review_id: self.id, kind: self.kind, status, decision, by }
+    }
+
+    /// The answer to a decision that comes too late.
+    pub fn closed() -> Refusal {
+        Refusal::conflict("review_closed", "the review is no longer open")
+    }
+
+    /// The decision must be one that the review offers, made on the review as it is now.
+    pub(crate) fn check_form(&self, ruling: &Ruling) -> Result<(), Refusal> {
+        let verdict = ruling.decision;
+        if !self.kind.verdicts().contains(&verdict) {
+            let offered: Vec<_> = self.decisions.iter().map(|verdict| verdict.as_str()).collect();
+            return Err(Refusal::invalid("invalid_decision", format!("this review takes {}", offered.join(", "))));
+        }
+        if ruling.expected_version != self.version {
+            return Err(Refusal::conflict("stale_version", format!("the review is at version {}", self.version)));
+        }
+        if ruling.plan_hash.is_some() && self.call.as_ref().is_some_and(|call| call.plan_hash != ruling.plan_hash) {
+            return Err(Refusal::conflict("stale_plan", "`plan_hash` is not that of the plan under review"));
+        }
+        if !self.decisions.contains(&verdict) {
+            return Err(Refusal::conflict("task_ended", "the task is ending, and sends nothing more"));
+        }
+        // An approver who sends arguments along may believe that those are what will run.
+        if ruling.arguments.is_some() && verdict != Verdict::Revise {
+            return Err(Refusal::invalid("invalid_body", "`arguments` goes with `revise`"));
+        }
+        let mut payloads = ruling.arguments.iter().chain(&ruling.answer).chain([&ruling.result]);
+        payloads.try_for_each(json::admit).map_err(|message| Refusal::invalid("invalid_body", message))
+    }
+
     pub(crate) fn without_payloads(self) -> Self {
         let call = self.call.map(|call| ReviewedCall {
             arguments: Value::Null,
@@ -144,7 +226,8 @@ impl Review {
             plan_hash: None,
             ..call
         });
-        let subject = Subject { budget: self.subject.budget, usage: self.subject.usage, ..Subject::default() };
+        let Subject { budget, usage, delivery, .. } = self.subject;
+        let subject = Subject { budget, usage, delivery, ..Subject::default() };
         Self { reason: self.reason.without_payload(), call, subject, note: None, ..self }
     }
 

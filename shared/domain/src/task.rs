@@ -244,8 +244,10 @@ pub enum Wait {
         unstarted: Vec<TaskId>,
         ended: usize,
     },
-    /// A child whose parent's `max_parallel` is used up.
-    Turn,
+    /// A child whose parent's `max_parallel` is used up. `until` is the parent's deadline.
+    Turn {
+        until: Time,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

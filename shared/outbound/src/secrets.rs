@@ -37,7 +37,11 @@ impl Secrets {
         let value = value
             .ok_or_else(|| Fault::permanent("missing_secret", format!("{place} is missing, empty or unreadable")))?;
         if value.len() >= MIN_REDACTED_BYTES {
-            self.revealed.push(value.into());
+            // An excerpt of a reply is raw JSON, in which some servers escape slashes too.
+            let quoted = Value::from(value).to_string();
+            let escaped = &quoted[1..quoted.len() - 1];
+            self.revealed.extend([escaped.replace('/', "\\/"), escaped.into(), value.into()]);
+            self.revealed.dedup();
         }
         Ok(format!("{}{value}", secret.prefix))
     }

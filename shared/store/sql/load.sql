@@ -10,7 +10,7 @@ SELECT t.id, t.tenant, t.owner, t.agent, t.agent_version, t.queue, t.priority, t
         ARRAY(SELECT body FROM calls WHERE task_id = t.id AND step = t.step ORDER BY position)
     END AS calls,
     CASE WHEN $2 AND t.checkpoint + t.inbox > 0 THEN
-        ARRAY(SELECT body FROM reviews WHERE task_id = t.id AND status = 'open' ORDER BY id)
+        ARRAY(SELECT body FROM reviews WHERE task_id = t.id AND status = 'open' AND holds_task ORDER BY id)
     END AS reviews,
     CASE WHEN $2 AND t.inbox > 0 THEN
         ARRAY(SELECT body FROM signals WHERE task_id = t.id AND body IS NOT NULL ORDER BY seq)

@@ -70,6 +70,12 @@ new_deeds AS (
     ) AS d (n, deed_id, at, actor, via, action, outcome, detail)
     JOIN saved USING (n)
 ),
+new_deliveries AS (
+    INSERT INTO deliveries (id, task_id, webhook, body)
+    SELECT delivery_id, id, webhook, body
+    FROM unnest($57::bigint[], $58::uuid[], $59::text[], $60::text[]) AS w (n, delivery_id, webhook, body)
+    JOIN saved USING (n)
+),
 new_outbox AS (
     INSERT INTO outbox (id, recipient, body)
     SELECT row_id, recipient, body

@@ -49,6 +49,13 @@ impl Core {
 }
 
 impl Store {
+    /// As of now.
+    pub async fn catalog(&self) -> Result<Arc<Catalog>> {
+        let mut db = self.core.pool.session("reading the definitions").await?;
+        let generation = db.run(|c| sqlx::query_scalar!("SELECT generation FROM catalog").fetch_one(c)).await?;
+        self.core.catalog(&mut db, generation).await
+    }
+
     /// Atomic, and one at a time. The caller has checked that `by` is an operator.
     pub async fn apply(
         &self,
@@ -59,15 +66,15 @@ impl Store {
         dry_run: bool,
     ) -> Result<Result<Vec<Difference>, Vec<FileProblem>>> {
         let mut tx = self.core.begin("applying definitions").await?;
-        let lock = sqlx::query!(r#"SELECT generation, clock_timestamp() AS "now!" FROM catalog FOR NO KEY UPDATE"#);
+        let lock = sqlx::query_scalar!("SELECT generation FROM catalog FOR NO KEY UPDATE");
         let current = tx.db.run(|c| lock.fetch_one(c)).await?;
-        let catalog = self.core.catalog(&mut tx.db, current.generation).await?;
+        let catalog = self.core.catalog(&mut tx.db, current).await?;
         let planned = draft.plan(&catalog, listings, prune);
         let changes: Vec<_> = planned.iter().flatten().filter(|found| found.effect != Effect::Unchanged).collect();
         if dry_run || changes.is_empty() {
             return tx.rollback().await.map(|()| planned);
         }
-        let generation = current.generation + 1;
+        let generation = current + 1;
         tx.db.run(|c| sqlx::query!("UPDATE catalog SET generation = $1", generation).execute(c)).await?;
         for change in &changes {
             let insert = sqlx::query!(
@@ -84,7 +91,7 @@ impl Store {
             let deed = Deed::done(&format!("definition.{}", change.effect), Some(by.actor_in(&by.tenant)), detail);
             audit::record(&mut tx.db, Filing::under(&by.tenant), deed).await?;
             if change.kind == Kind::Schedule {
-                schedules::follow(&mut tx, change, current.now).await?;
+                schedules::follow(&mut tx, change).await?;
             }
         }
         wake_affected(&mut tx, &changes).await?;

@@ -4,6 +4,7 @@ mod audit;
 mod batch;
 mod claim;
 mod definitions;
+mod deliveries;
 mod error;
 mod identity;
 mod keys;
@@ -13,6 +14,7 @@ mod outbox;
 mod pool;
 mod queries;
 pub mod reconnect;
+mod retention;
 mod reviews;
 mod rows;
 mod schedules;
@@ -21,6 +23,7 @@ mod stats;
 mod steer;
 mod submit;
 mod sweep;
+mod tally;
 mod throttle;
 mod transaction;
 
@@ -28,6 +31,7 @@ use std::sync::{Arc, RwLock};
 
 pub use audit::{AuditFilter, Filing};
 pub use claim::{Claim, Heartbeats, Renewal};
+pub use deliveries::Try;
 pub use error::{Error, Result};
 pub use identity::{Authenticated, Quota};
 pub use keys::{KeyKind, NewKey};
@@ -43,7 +47,7 @@ pub use submit::Idempotency;
 pub use throttle::Admission;
 use tokio::sync::mpsc;
 
-use crate::{batch::Batcher, pool::Pool};
+use crate::{batch::Batcher, pool::Pool, sweep::Pace};
 
 /// Rows beyond this many unpublished ones are left to the reaper.
 const OUTBOX_BACKLOG: usize = 16_384;
@@ -65,6 +69,8 @@ struct Core {
     /// Without a broker, no outbox rows are written for one.
     has_broker: bool,
     committed: mpsc::Sender<OutboxRow>,
+    lease_pace: Pace,
+    timer_pace: Pace,
 }
 
 impl Store {
@@ -76,8 +82,14 @@ impl Store {
     ) -> Result<(Self, mpsc::Receiver<OutboxRow>)> {
         schema::check(&mut address.wait().await?).await?;
         let (committed, outbox) = mpsc::channel(OUTBOX_BACKLOG);
-        let core =
-            Arc::new(Core { pool: Pool::new(address, connections), catalog: RwLock::default(), has_broker, committed });
+        let core = Arc::new(Core {
+            pool: Pool::new(address, connections),
+            catalog: RwLock::default(),
+            has_broker,
+            committed,
+            lease_pace: Pace::default(),
+            timer_pace: Pace::default(),
+        });
         let store = Self {
             checkpoints: Batcher::start(&core),
             submissions: Batcher::start(&core),

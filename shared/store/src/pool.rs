@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use sqlx::{ConnectOptions, Executor, PgConnection, postgres::PgConnectOptions};
+use sqlx::{AssertSqlSafe, ConnectOptions, Executor, PgConnection, Row, postgres::PgConnectOptions};
 use tokio::{
     sync::{Semaphore, SemaphorePermit},
     time::timeout,
@@ -56,25 +56,33 @@ impl std::fmt::Display for Address {
 impl Address {
     async fn connect(&self, deadline: Duration) -> Result<PgConnection> {
         let address = self.to_string();
-        let error = match timeout(deadline, self.0.clone().options(SESSION_SETTINGS).connect()).await {
-            Ok(Ok(connection)) => return Ok(connection),
+        let connect = async {
+            let mut connection = self.0.clone().options(SESSION_SETTINGS).connect().await?;
+            let (name, value) = SESSION_SETTINGS[2];
+            let shown = sqlx::raw_sql(AssertSqlSafe(format!("SHOW {name}"))).fetch_one(&mut connection).await?;
+            Ok::<_, sqlx::Error>((shown.try_get::<&str, _>(0)? == value).then_some(connection))
+        };
+        let pooler = |address, cause| {
+            let why = "Leasehold needs session settings and prepared statements, so connect it to Postgres itself";
+            Error::Refused { address, cause: format!("this looks like PgBouncer. {why} ({cause})") }
+        };
+        let error = match timeout(deadline, connect).await {
+            Ok(Ok(connection)) => return connection.ok_or_else(|| pooler(address, "the settings were ignored".into())),
             Ok(Err(error)) => error,
             Err(_) => return Err(Error::Unreachable { address, cause: "no answer".into() }),
         };
         let cause = error.to_string();
         Err(match error.as_database_error().and_then(|error| error.code()).as_deref() {
-            _ if cause.contains("unsupported startup parameter") => {
-                let why = "Leasehold needs session settings and prepared statements, so connect it to Postgres itself";
-                Error::Refused { address, cause: format!("this looks like PgBouncer. {why} ({cause})") }
-            }
+            _ if cause.contains("unsupported startup parameter") => pooler(address, cause),
             // A wrong user, password or database does not mend itself.
             Some("28000" | "28P01" | "3D000") => Error::Refused { address, cause },
             _ => Error::Unreachable { address, cause },
         })
     }
 
-    pub async fn is_up(&self) -> bool {
-        self.connect(DEADLINE).await.is_ok()
+    /// One try.
+    pub async fn probe(&self) -> Result<()> {
+        self.connect(DEADLINE).await.map(drop)
     }
 
     pub async fn wait_until_up(&self) -> Result<()> {

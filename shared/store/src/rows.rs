@@ -10,7 +10,7 @@ use leasehold_domain::{
 };
 use uuid::Uuid;
 
-use crate::{Core, Idempotency, OutboxRow, Result, Snapshot, batch::Batch, pool::Session};
+use crate::{Core, Idempotency, OutboxRow, Result, Snapshot, batch::Batch, pool::Session, tally::Tally};
 
 /// What a change is conditional on: the task as its author read it.
 #[derive(Clone, Copy)]
@@ -46,6 +46,9 @@ pub(crate) struct Rows {
     calls: Vec<CallRow>,
     reviews: Vec<ReviewRow>,
     outbox: Vec<(OutboxRow, String)>,
+    /// Id, webhook and body.
+    deliveries: Vec<(Uuid, String, String)>,
+    tally: Tally,
 }
 
 struct DeedRow {
@@ -122,11 +125,15 @@ impl Rows {
             calls: calls.collect(),
             reviews: reviews.collect(),
             outbox: outbox.collect(),
+            deliveries: change.deliveries.iter().map(|it| (it.id, it.webhook.to_string(), json::encode(it))).collect(),
+            tally: Tally::of(change),
         }
     }
 
-    pub fn outbox(&self) -> impl Iterator<Item = OutboxRow> {
-        self.outbox.iter().map(|(row, _)| row.clone())
+    /// Does what must wait for the commit.
+    pub fn committed(&self, core: &Core) {
+        core.hand_over(self.outbox.iter().map(|(row, _)| row.clone()));
+        self.tally.count(&self.task);
     }
 }
 
@@ -168,6 +175,7 @@ pub(crate) async fn save(db: &mut Session<'_>, all: &[Rows]) -> Result<Vec<bool>
     let (events, steps) = (Table::gather(all, |rows| &rows.events), Table::gather(all, |rows| &rows.step));
     let (calls, reviews) = (Table::gather(all, |rows| &rows.calls), Table::gather(all, |rows| &rows.reviews));
     let (outbox, deeds) = (Table::gather(all, |rows| &rows.outbox), Table::gather(all, |rows| &rows.deeds));
+    let deliveries = Table::gather(all, |rows| &rows.deliveries);
     let statement = sqlx::query_file_scalar!(
         "sql/save.sql",
         tasks.column(|t| t.task.id.0) as _,
@@ -226,6 +234,10 @@ pub(crate) async fn save(db: &mut Session<'_>, all: &[Rows]) -> Result<Vec<bool>
         deeds.column(|row| &*row.deed.action) as _,
         deeds.column(|row| row.deed.outcome.as_str()) as _,
         deeds.column(|row| row.deed.detail.to_string()) as _,
+        &deliveries.owners,
+        deliveries.column(|(id, ..)| *id) as _,
+        deliveries.column(|(_, webhook, _)| &**webhook) as _,
+        deliveries.column(|(.., body)| &**body) as _,
     );
     Ok(flags(all.len(), db.run(|c| statement.fetch_all(c)).await?))
 }
@@ -303,7 +315,7 @@ impl Batch for Checkpoints {
 
     async fn run(core: &Core, all: &[Rows]) -> Result<Vec<bool>> {
         let saved = save(&mut core.pool.session("saving checkpoints").await?, all).await?;
-        core.hand_over(all.iter().zip(&saved).filter(|(_, saved)| **saved).flat_map(|(rows, _)| rows.outbox()));
+        all.iter().zip(&saved).filter(|(_, saved)| **saved).for_each(|(rows, _)| rows.committed(core));
         Ok(saved)
     }
 }

@@ -3,9 +3,10 @@
 
 use leasehold_domain::{
     access::{Actor, Grants, Principal},
+    announcement::{About, Herald},
     audit::Deed,
     catalog::Catalog,
-    change::{About, Message, NewTask, Outgoing},
+    change::{Change, Message, NewTask, Outgoing},
     definition::{
         Definition,
         plan::Difference,
@@ -38,20 +39,23 @@ pub struct ScheduleState {
 }
 
 /// Brings a schedule's row in line with its new definition.
-pub(crate) async fn follow(tx: &mut Transaction<'_>, change: &Difference, now: Time) -> Result<()> {
+pub(crate) async fn follow(tx: &mut Transaction<'_>, change: &Difference) -> Result<()> {
     let name = &*change.name;
-    let keeps_timing = !change.changed.iter().any(|key| ["cron", "timezone", "until"].contains(&key.as_str()));
-    let statement = match &change.definition {
-        Some(Definition::Schedule(schedule)) => sqlx::query!(
-            "INSERT INTO schedules (name, next_at) VALUES ($1, $2)
-             ON CONFLICT (name) DO UPDATE SET next_at = CASE WHEN $3 THEN schedules.next_at ELSE $2 END",
-            name,
-            schedule.after(now).next(),
-            keeps_timing
-        ),
-        _ => sqlx::query!("DELETE FROM schedules WHERE name = $1", name),
+    let Some(Definition::Schedule(schedule)) = &change.definition else {
+        return tx.db.run(|c| sqlx::query!("DELETE FROM schedules WHERE name = $1", name).execute(c)).await.map(drop);
     };
-    tx.db.run(|c| statement.execute(c)).await.map(drop)
+    // The time is read under the lock, or an occurrence that a reaper has just run could be next again.
+    let lock = sqlx::query!(
+        r#"INSERT INTO schedules (name) VALUES ($1) ON CONFLICT (name) DO UPDATE SET name = $1
+           RETURNING next_at, clock_timestamp() AS "now!""#,
+        name
+    );
+    let row = tx.db.run(|c| lock.fetch_one(c)).await?;
+    let keeps_timing = !change.changed.iter().any(|key| ["cron", "timezone"].contains(&key.as_str()));
+    let kept = row.next_at.filter(|at| keeps_timing && schedule.until.is_none_or(|until| *at <= until));
+    let next_at = kept.or_else(|| schedule.after(row.now).next());
+    let update = sqlx::query!("UPDATE schedules SET next_at = $2 WHERE name = $1", name, next_at);
+    tx.db.run(|c| update.execute(c)).await.map(drop)
 }
 
 impl Store {
@@ -59,28 +63,28 @@ impl Store {
     pub async fn fire_schedule(&self) -> Result<bool> {
         let mut tx = self.core.begin("running a schedule").await?;
         let due = sqlx::query!(
-            r#"SELECT name, next_at AS "next_at!", last_task, clock_timestamp() AS "now!" FROM schedules
+            r#"SELECT name, next_at AS "next_at!", open_tasks, clock_timestamp() AS "now!" FROM schedules
                WHERE NOT paused AND next_at <= statement_timestamp() ORDER BY next_at LIMIT 1 FOR UPDATE SKIP LOCKED"#
         );
         let Some(row) = tx.db.run(|c| due.fetch_optional(c)).await? else { return tx.rollback().await.map(|()| false) };
         let facts = sqlx::query!(
-            r#"SELECT generation, EXISTS (SELECT FROM tasks WHERE id = $1 AND finished_at IS NULL) AS "overlaps!" FROM catalog"#,
-            row.last_task
+            r#"SELECT generation, ARRAY(SELECT id FROM tasks WHERE id = ANY ($1) AND finished_at IS NULL) AS "open!" FROM catalog"#,
+            &row.open_tasks
         );
         let facts = tx.db.run(|c| facts.fetch_one(c)).await?;
         let (name, catalog) = (parse::<Name>(&row.name)?, self.core.catalog(&mut tx.db, facts.generation).await?);
         let Some((_, schedule)) = catalog.schedule(&name) else { return tx.rollback().await.map(|()| false) };
-        let still_running = row.last_task.map(TaskId).filter(|_| facts.overlaps);
 
-        let started = match (schedule.due(row.next_at, row.now), still_running.map(|id| (id, schedule.overlap))) {
-            (None, _) => Err(Reason::new("missed", "no reaper ran at the time")),
-            (_, Some((id, Overlap::Skip))) => Err(Reason::new("overlap", format!("the task {id} had not ended"))),
-            (Some(occurrence), overlap) => {
+        let started = match (schedule.due(row.next_at, row.now), facts.open.first(), schedule.overlap) {
+            (None, ..) => Err(Reason::new("missed", "no reaper ran at the time")),
+            (_, Some(id), Overlap::Skip) => Err(Reason::new("overlap", format!("the task {id} had not ended"))),
+            (Some(occurrence), _, overlap) => {
                 match new_task(&mut tx, &catalog, (&name, schedule), occurrence, row.now, None).await? {
                     Ok(new) => {
-                        if let Some((to, Overlap::Replace)) = overlap {
+                        for to in facts.open.iter().copied().map(TaskId).filter(|_| overlap == Overlap::Replace) {
                             let reason = Reason::new("replaced", "the schedule's next occurrence replaced it");
-                            tx.send(&Outgoing::Message { to, message: Message::Cancel { reason } }).await?;
+                            let outbox = vec![Outgoing::Message { to, message: Message::Cancel { reason } }];
+                            tx.send(&Change { outbox, ..Change::default() }).await?;
                         }
                         tx.create(std::slice::from_ref(&new)).await?;
                         Ok(new.task.id.0)
@@ -89,28 +93,24 @@ impl Store {
                         tracing::error!(schedule = %name, "an occurrence could not start: {refusal}");
                         let reason = Reason::new(refusal.code, refusal.message);
                         let data = serde_json::json!({"schedule": name, "occurrence": occurrence, "reason": reason});
-                        let about = About::Schedule(&name);
-                        tx.send(&Outgoing::event(
-                            Uuid::now_v7(),
-                            row.now,
-                            "schedule.failed",
-                            &schedule.tenant,
-                            about,
-                            data,
-                        ))
-                        .await?;
+                        let (herald, mut change) =
+                            (Herald { now: row.now, catalog: &catalog, new_id: Uuid::now_v7 }, Change::default());
+                        herald.announce(&mut change, "schedule.failed", &About::schedule(&name, schedule), data);
+                        tx.send(&change).await?;
                         Err(reason)
                     }
                 }
             }
         };
-        let advance = sqlx::query!(
-            "UPDATE schedules SET next_at = $2, last_task = coalesce($3, last_task), last_problem = $4 WHERE name = $1",
+        let open: Vec<_> = facts.open.iter().chain(&started).copied().collect();
+        let advance =
+            sqlx::query!(
+            "UPDATE schedules SET next_at = $2, last_task = coalesce($3, last_task), last_problem = $4, open_tasks = $5
+             WHERE name = $1",
             &*name,
             schedule.after(row.now).next(),
             started.as_ref().ok(),
-            started.as_ref().err().map(json::encode)
-        );
+            started.as_ref().err().map(json::encode), &open );
         tx.db.run(|c| advance.execute(c)).await?;
         tx.commit().await.map(|()| true)
     }
@@ -129,7 +129,7 @@ impl Store {
             Err(refusal) => return tx.rollback().await.map(|()| Err(refusal)),
         };
         let note = sqlx::query!(
-            "UPDATE schedules SET last_task = $2, last_problem = NULL WHERE name = $1",
+            "UPDATE schedules SET last_task = $2, open_tasks = open_tasks || $2::uuid, last_problem = NULL WHERE name = $1",
             &**schedule.0,
             new.task.id.0
         );

@@ -117,6 +117,8 @@ impl Store {
         let mut tx = self.core.begin("erasing a task").await?;
         let mut snapshot = lock_visible!(tx, by, id);
         let history = load::history(&mut tx.db, &snapshot.task).await?;
+        // First, since their locks are what guards the reviews of undelivered events.
+        tx.db.run(|c| sqlx::query!("DELETE FROM deliveries WHERE task_id = $1", id.0).execute(c)).await?;
         let reviews = sqlx::query_scalar!("SELECT body FROM reviews WHERE task_id = $1", id.0);
         let reviews: Vec<Review> = decode_all(tx.db.run(|c| reviews.fetch_all(c)).await?)?;
         if let Err(refusal) = tx.change(&mut snapshot, Hold::Outside, |task| task.erase(by, &history, &reviews)).await?

@@ -110,9 +110,7 @@ impl Batch for Submissions {
 
     async fn run(core: &Core, all: &[NewRows]) -> Result<Vec<bool>> {
         let created = rows::insert(&mut core.pool.session("submitting tasks").await?, all).await?;
-        core.hand_over(
-            all.iter().zip(&created).filter(|(_, created)| **created).flat_map(|(new, _)| new.rows.outbox()),
-        );
+        all.iter().zip(&created).filter(|(_, created)| **created).for_each(|(new, _)| new.rows.committed(core));
         Ok(created)
     }
 }

@@ -16,6 +16,9 @@ use crate::{Result, Store, sweep::SWEEP_SIZE, transaction::Transaction};
 /// A turn that is nearer than this is waited for on the worker: parking and waking would take longer.
 const MAX_WAIT_IN_PLACE: Span = Span::secs(1);
 
+/// Those further back in a line ask again after this, since the ones before them may be cancelled or the rate raised.
+const MAX_WAIT_IN_LINE: Span = Span::secs(60);
+
 #[must_use]
 #[derive(Debug)]
 pub enum Admission {
@@ -54,7 +57,7 @@ impl Store {
             pause = Span::between(row.now, row.next_at);
             let turn = row.now + pause;
             // Those that are turned away line up at the same rate, so that they do not all come back at once.
-            let place = turn.max(row.line_ends_at);
+            let place = turn.max(row.line_ends_at).min(row.now + MAX_WAIT_IN_LINE);
             let is_near = pause <= MAX_WAIT_IN_PLACE;
             let (next_at, line_ends_at) = if is_near { (turn + gap, row.line_ends_at) } else { (turn, place + gap) };
             let update = sqlx::query!(
@@ -161,6 +164,9 @@ async fn wake_waiters(tx: &mut Transaction<'_>, throttle: &str, at_most: i64) ->
 
 /// After a limit may have been raised or lifted: lets the reaper wake those who wait, to ask again.
 pub(crate) async fn forget_limits(tx: &mut Transaction<'_>, name_prefixes: &[String]) -> Result<()> {
-    let forget = sqlx::query!("UPDATE throttles SET max_slots = NULL WHERE name ^@ ANY ($1)", name_prefixes);
+    let forget = sqlx::query!(
+        "UPDATE throttles SET max_slots = NULL, next_at = now(), line_ends_at = now() WHERE name ^@ ANY ($1)",
+        name_prefixes
+    );
     tx.db.run(|c| forget.execute(c)).await.map(drop)
 }

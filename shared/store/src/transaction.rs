@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use leasehold_domain::{
-    change::{Change, KeyChange, KeyFate, NewTask, Outgoing},
+    change::{Change, KeyChange, KeyFate, NewTask},
     engine::{Hold, Transition},
     id::TaskId,
     json,
@@ -23,6 +23,7 @@ pub(crate) struct Transaction<'a> {
     pub db: Session<'a>,
     /// Written together, just before the commit.
     rows: Vec<Rows>,
+    created: Vec<Rows>,
     outbox: Vec<OutboxRow>,
 }
 
@@ -30,7 +31,7 @@ impl Core {
     pub(crate) async fn begin(&self, operation: &'static str) -> Result<Transaction<'_>> {
         let mut db = self.pool.session(operation).await?;
         db.begin_with("BEGIN").await?;
-        Ok(Transaction { core: self, db, rows: Vec::new(), outbox: Vec::new() })
+        Ok(Transaction { core: self, db, rows: Vec::new(), created: Vec::new(), outbox: Vec::new() })
     }
 
     /// Asks how a transaction ended whose COMMIT got no reply.
@@ -102,7 +103,8 @@ impl Transaction<'_> {
         for NewTask { task, change, steps_from } in tasks {
             let Some(original) = steps_from else { continue };
             let copy = sqlx::query!(
-                "INSERT INTO steps SELECT $1, step, tenant, state, body FROM steps WHERE task_id = $2 AND step <= $3",
+                "INSERT INTO steps (task_id, step, tenant, state, body)
+                 SELECT $1, step, tenant, state, body FROM steps WHERE task_id = $2 AND step <= $3",
                 task.id.0,
                 original.0,
                 task.step as i32
@@ -117,18 +119,28 @@ impl Transaction<'_> {
     /// Whether all were created. If not, an idempotency key is taken, and the caller must not commit.
     pub async fn insert(&mut self, all: Vec<NewRows>) -> Result<bool> {
         let created = rows::insert(&mut self.db, &all).await?;
-        self.outbox.extend(all.iter().flat_map(|new| new.rows.outbox()));
+        self.created.extend(all.into_iter().map(|new| new.rows));
         Ok(!created.contains(&false))
     }
 
-    /// For an outbox row that belongs to no task's change.
-    pub async fn send(&mut self, outgoing: &Outgoing) -> Result<()> {
-        if let Some((row, body)) = self.core.outbox_row(outgoing) {
+    /// Writes the outbox rows and deliveries of a change that is no task's.
+    pub async fn send(&mut self, change: &Change) -> Result<()> {
+        for (row, body) in change.outbox.iter().filter_map(|outgoing| self.core.outbox_row(outgoing)) {
             let recipient = row.recipient().map(|id| id.0);
             let insert =
                 sqlx::query!("INSERT INTO outbox (id, recipient, body) VALUES ($1, $2, $3)", row.id, recipient, body);
             self.db.run(|c| insert.execute(c)).await?;
             self.outbox.push(row);
+        }
+        for delivery in &change.deliveries {
+            let insert = sqlx::query!(
+                "INSERT INTO deliveries (id, task_id, webhook, body) VALUES ($1, $2, $3, $4)",
+                delivery.id,
+                delivery.about.task_id.map(|id| id.0),
+                &*delivery.webhook,
+                json::encode(delivery)
+            );
+            self.db.run(|c| insert.execute(c)).await?;
         }
         Ok(())
     }
@@ -199,7 +211,8 @@ impl Transaction<'_> {
                 _ => return Err(error),
             }
         }
-        self.core.hand_over(self.outbox.into_iter().chain(self.rows.iter().flat_map(Rows::outbox)));
+        self.core.hand_over(self.outbox.into_iter());
+        self.created.iter().chain(&self.rows).for_each(|rows| rows.committed(self.core));
         Ok(())
     }
 

@@ -1,38 +1,6 @@
-//! Carries a task's trace from the request that submitted it to every worker and tool, as a W3C `traceparent`.
+//! What every role tells the outside about itself: its metrics, and its place in a task's trace.
 
-use std::collections::HashMap;
+pub mod metrics;
+mod trace;
 
-use opentelemetry::{Context, propagation::TextMapPropagator, trace::TraceContextExt};
-use opentelemetry_sdk::propagation::TraceContextPropagator;
-use tracing::Span;
-use tracing_opentelemetry::OpenTelemetrySpanExt;
-
-const HEADER: &str = "traceparent";
-
-fn parse(traceparent: &str) -> Option<Context> {
-    let context = TraceContextPropagator::new().extract(&HashMap::from([(HEADER.to_owned(), traceparent.to_owned())]));
-    context.span().span_context().is_valid().then_some(context)
-}
-
-fn format(context: &Context) -> Option<String> {
-    let mut headers = HashMap::new();
-    TraceContextPropagator::new().inject_context(context, &mut headers);
-    headers.remove(HEADER)
-}
-
-/// Makes a span that has not been entered yet part of that trace.
-pub fn join(span: &Span, traceparent: Option<&str>) {
-    if let Some(parent) = traceparent.filter(|_| !span.is_disabled()).and_then(parse) {
-        // Fails only when no spans are exported, and then there is nothing to join.
-        let _ = span.set_parent(parent);
-    }
-}
-
-/// The current span's. When no spans are exported, the caller's is passed on, or an unsampled one is made up, so
-/// that a task's requests still share one trace id.
-pub fn traceparent(inherited: Option<&str>) -> String {
-    format(&Span::current().context()).or_else(|| format(&parse(inherited?)?)).unwrap_or_else(|| {
-        let id = uuid::Uuid::now_v7();
-        format!("00-{}-{:016x}-00", id.simple(), id.as_u64_pair().1)
-    })
-}
+pub use trace::{TRACE_ONLY, join, trace_id, traceparent};

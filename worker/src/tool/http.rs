@@ -105,14 +105,16 @@ pub(super) async fn look_up(
         return Ok(Finding::Nothing(format!("HTTP {status} with a reply that is too large")));
     };
     let shape = |value: &Value| Reply::from_value(value, &tool.result).into_stored(&tool.result, secrets);
+    // `keep` and `mask` name fields of the receipt, so they cannot hide anything in a body that only holds one.
+    let whole = if lookup.result.is_some() && tool.result.hides_fields() { Value::Null } else { shape(&body) };
     let response = json!({"status": status, "body": body});
     let scope = [scope, vec![("response", &response)]].concat();
     Ok(match lookup.found.holds(&scope) {
         // The write is found even if its receipt cannot be picked out.
-        Ok(true) => {
-            Finding::Found(shape(&lookup.result.as_ref().and_then(|rule| rule.evaluate(&scope).ok()).unwrap_or(body)))
-        }
-        Ok(false) => Finding::Nothing(format!("HTTP {status} {}", gist(&shape(&body))).trim_end().into()),
+        Ok(true) => Finding::Found(
+            lookup.result.as_ref().and_then(|rule| rule.evaluate(&scope).ok()).map_or(whole, |receipt| shape(&receipt)),
+        ),
+        Ok(false) => Finding::Nothing(format!("HTTP {status} {}", gist(&whole)).trim_end().into()),
         // The rule's own error may quote fields that are to be hidden.
         Err(_) => {
             Finding::Nothing(format!("HTTP {status}, on which `{}` could not be evaluated", lookup.found.source()))

@@ -13,18 +13,15 @@ use leasehold_domain::{
 };
 use leasehold_outbound::secrets::Secrets;
 use serde_json::Value;
-use tracing::Instrument;
 
 use self::reply::Reply;
 use crate::job::Job;
 
 pub(crate) async fn attempt(job: &Job, id: CallId) -> Attempt {
     let ((call, tool), mut secrets) = (job.call(id), job.secrets());
-    let span =
-        tracing::info_span!("execute_tool", step = call.step, gen_ai.tool.name = call.tool, gen_ai.tool.call.id = %id);
     let attempted = match (&tool.http, &tool.mcp) {
-        (Some(transport), _) => http::call(job, call, tool, transport, &mut secrets).instrument(span).await,
-        (None, Some(transport)) => mcp::call(job, call, tool, transport, &mut secrets).instrument(span).await,
+        (Some(transport), _) => http::call(job, call, tool, transport, &mut secrets).await,
+        (None, Some(transport)) => mcp::call(job, call, tool, transport, &mut secrets).await,
         (None, None) => Err(Fault::permanent("no_transport", "the tool has neither `http` nor `mcp`")),
     };
     attempted.unwrap_or_else(|fault| Attempt::Faulted(secrets.redact_fault(fault)))

@@ -49,6 +49,8 @@ pub struct Agent {
     /// How many tasks with one `concurrency_key` may run at once.
     #[serde(default = "one")]
     pub concurrency_limit: NonZeroU32,
+    /// How long its tasks are kept after they end. The current version's holds for all of them.
+    pub retention: Option<Span>,
 }
 
 fn default_max_lost_leases() -> NonZeroU32 {

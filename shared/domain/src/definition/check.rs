@@ -10,9 +10,11 @@ use super::{
     secret::{Setting, Settings},
     shaping::Shaping,
     tool::{Risk, Tool},
+    webhook::{self, Webhook},
     workflow::{StepKind, WorkflowStep},
 };
 use crate::{
+    announcement::KINDS,
     id::{Name, did_you_mean},
     json,
     planner::workflow,
@@ -31,6 +33,7 @@ pub(super) fn problems(name: &Name, definition: &Definition, all: &Definitions) 
         Definition::Tool(tool) => check.tool(tool),
         Definition::Agent(agent) => check.agent(agent),
         Definition::Schedule(schedule) => check.schedule(schedule),
+        Definition::Webhook(webhook) => check.webhook(webhook),
     }
     check.found
 }
@@ -172,6 +175,7 @@ impl<'a> Check<'a> {
         self.unless(!for_model || planner.model.is_some(), "planner", "`instructions` and `actions` go with `model`");
         let is_signable = planner.signing_secret.is_none() || planner.http.is_some();
         self.unless(is_signable, "planner.signing_secret", "goes with `http`");
+        self.unless(!agent.review_plans || planner.workflow.is_none(), "review_plans", "a workflow states no plan");
         if let Some(model) = &planner.model {
             self.known("planner.model", Kind::Model, model);
         }
@@ -232,6 +236,15 @@ impl<'a> Check<'a> {
                 };
                 self.unless(false, &at(key), message);
             }
+        }
+    }
+
+    fn webhook(&mut self, webhook: &Webhook) {
+        self.headers("headers", &webhook.headers, &["tenant"]);
+        self.unless(!webhook.timeout.get().is_zero(), "timeout", "must be more than zero");
+        for (index, pattern) in webhook.events.iter().enumerate() {
+            let message = format!("`{pattern}` matches none of {}", KINDS.join(", "));
+            self.unless(KINDS.iter().any(|kind| webhook::matches(pattern, kind)), &format!("events.{index}"), message);
         }
     }
 

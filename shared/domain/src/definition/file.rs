@@ -9,7 +9,9 @@ use serde::{
 use serde_saphyr::Spanned;
 use utoipa::ToSchema;
 
-use super::{Definition, Kind, agent::Agent, mcp::McpServer, model::Model, schedule::Schedule, tool::Tool};
+use super::{
+    Definition, Kind, agent::Agent, mcp::McpServer, model::Model, schedule::Schedule, tool::Tool, webhook::Webhook,
+};
 use crate::id::{Name, did_you_mean};
 
 /// YAML or JSON.
@@ -44,6 +46,7 @@ struct Sections {
     tools: BTreeMap<Name, Box<Tool>>,
     agents: BTreeMap<Name, Box<Agent>>,
     schedules: BTreeMap<Name, Box<Schedule>>,
+    webhooks: BTreeMap<Name, Box<Webhook>>,
 }
 
 impl SourceFile {
@@ -59,7 +62,8 @@ impl SourceFile {
             .chain(wrap(sections.mcp_servers, Definition::McpServer))
             .chain(wrap(sections.tools, Definition::Tool))
             .chain(wrap(sections.agents, Definition::Agent))
-            .chain(wrap(sections.schedules, Definition::Schedule));
+            .chain(wrap(sections.schedules, Definition::Schedule))
+            .chain(wrap(sections.webhooks, Definition::Webhook));
         Ok(all.collect())
     }
 

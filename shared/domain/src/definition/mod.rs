@@ -1,4 +1,4 @@
-//! Definitions: the agents, tools, models, MCP servers and schedules that serve a whole installation.
+//! Definitions: the agents, tools, models, MCP servers, schedules and webhooks that serve a whole installation.
 
 pub mod agent;
 mod check;
@@ -14,8 +14,10 @@ pub mod shaping;
 #[cfg(test)]
 mod tests;
 pub mod tool;
+pub mod webhook;
 pub mod workflow;
 
+use self::secret::{Secret, Setting};
 use crate::{json, word_enum};
 
 word_enum! {
@@ -24,8 +26,9 @@ word_enum! {
         McpServer,
         Tool,
         Agent,
-        Schedule,
-    }
+ Schedule,
+ Webhook,
+ }
 }
 
 #[derive(Clone, Debug)]
@@ -35,6 +38,7 @@ pub enum Definition {
     Tool(Box<tool::Tool>),
     Agent(Box<agent::Agent>),
     Schedule(Box<schedule::Schedule>),
+    Webhook(Box<webhook::Webhook>),
 }
 
 impl Definition {
@@ -45,6 +49,7 @@ impl Definition {
             Kind::Tool => serde_json::from_str(body).map(Self::Tool),
             Kind::Agent => serde_json::from_str(body).map(Self::Agent),
             Kind::Schedule => serde_json::from_str(body).map(Self::Schedule),
+            Kind::Webhook => serde_json::from_str(body).map(Self::Webhook),
         }
     }
 
@@ -56,6 +61,7 @@ impl Definition {
             Self::Tool(tool) => json::encode(tool),
             Self::Agent(agent) => json::encode(agent),
             Self::Schedule(schedule) => json::encode(schedule),
+            Self::Webhook(webhook) => json::encode(webhook),
         }
     }
 
@@ -66,6 +72,30 @@ impl Definition {
             Self::Tool(_) => Kind::Tool,
             Self::Agent(_) => Kind::Agent,
             Self::Schedule(_) => Kind::Schedule,
+            Self::Webhook(_) => Kind::Webhook,
         }
+    }
+
+    /// Every secret that it refers to.
+    pub fn secrets(&self) -> Vec<&Secret> {
+        let (own, settings): (_, Vec<_>) = match self {
+            Self::Model(model) => (&model.api_key, vec![&model.headers]),
+            Self::McpServer(server) => (&None, vec![&server.env, &server.headers]),
+            Self::Tool(tool) => {
+                let lookup = tool.lookup.iter().map(|lookup| &lookup.headers);
+                (&tool.signing_secret, tool.http.iter().map(|http| &http.headers).chain(lookup).collect())
+            }
+            Self::Agent(agent) => {
+                (&agent.planner.signing_secret, agent.planner.http.iter().map(|http| &http.headers).collect())
+            }
+            Self::Schedule(_) => (&None, Vec::new()),
+            Self::Webhook(webhook) => (&webhook.signing_secret, vec![&webhook.headers]),
+        };
+        let in_settings =
+            settings.into_iter().flat_map(|settings| settings.values()).filter_map(|setting| match setting {
+                Setting::Secret(secret) => Some(secret),
+                Setting::Text(_) => None,
+            });
+        own.iter().chain(in_settings).collect()
     }
 }

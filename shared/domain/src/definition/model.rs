@@ -21,6 +21,13 @@ pub enum ModelApi {
     Anthropic,
 }
 
+impl ModelApi {
+    /// Whose wire format it is, as OpenTelemetry names them.
+    pub fn provider(self) -> &'static str {
+        if self == Self::Anthropic { "anthropic" } else { "openai" }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Model {
@@ -75,8 +82,12 @@ impl Tokens {
 impl Model {
     pub fn cost(&self, tokens: Tokens) -> Option<Money> {
         let price = self.price?;
-        // Anthropic charges a quarter more for what it writes to its five-minute cache.
-        let usual_write = if self.api == ModelApi::Anthropic { price.input.percent(125) } else { price.input };
+        // Anthropic charges a quarter more for what it writes to its five-minute cache, and double for the hour's.
+        let usual_write = price.input.percent(match self.params.get("cache_control") {
+            _ if self.api != ModelApi::Anthropic => 100,
+            Some(cache) if cache["ttl"] == "1h" => 200,
+            _ => 125,
+        });
         Some(
             price.input.for_tokens(tokens.fresh_input)
                 + price.cached_input.unwrap_or(price.input).for_tokens(tokens.cached_input)

@@ -1,7 +1,10 @@
 //! A schedule: tasks started by the clock.
 
 use chrono_tz::Tz;
-use croner::Cron;
+use croner::{
+    Cron,
+    parser::{CronParser, FixedTimeRule},
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -64,7 +67,9 @@ impl TryFrom<String> for CronPattern {
     type Error = String;
 
     fn try_from(source: String) -> Result<Self, String> {
-        let cron = source.parse().map_err(|error| format!("{source:?} is not a cron pattern: {error}"))?;
+        // Or a list such as `30 2,14` would count as an interval, and lose or repeat a run when the clocks change.
+        let parser = CronParser::builder().fixed_time_rule(FixedTimeRule::NoWildcard).build();
+        let cron = parser.parse(&source).map_err(|error| format!("{source:?} is not a cron pattern: {error}"))?;
         Ok(Self { source, cron })
     }
 }
@@ -128,6 +133,14 @@ mod tests {
         assert_eq!(three_runs("30 2 * * *", autumn), ["06 02:30-0400", "07 02:30-0500", "08 02:30-0500"]);
         assert_eq!(three_runs("30 1 * * *", spring), ["13 01:30-0500", "14 01:30-0500", "15 01:30-0400"]);
         assert_eq!(three_runs("30 1 * * *", autumn), ["06 01:30-0400", "07 01:30-0400", "08 01:30-0500"]);
+        assert_eq!(
+            three_runs("30 2,14 * * *", "2027-03-14T00:00:00-05:00"),
+            ["14 03:00-0400", "14 14:30-0400", "15 02:30-0400"]
+        );
+        assert_eq!(
+            three_runs("30 1,13 * * *", "2027-11-07T00:00:00-04:00"),
+            ["07 01:30-0400", "07 13:30-0500", "08 01:30-0500"]
+        );
     }
 
     #[test]

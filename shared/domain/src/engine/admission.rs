@@ -23,8 +23,8 @@ impl Transition<'_> {
             let mut call = Call::draft(self.new_id(), self.task.step, index as u32, proposal, self.cx.now);
             let is_unique =
                 self.cx.catalog.tool(&call.tool).is_some_and(|(_, tool)| tool.risk.is_write() && !tool.repeatable);
-            let is_same = |other: &&Call| other.tool == call.tool && other.arguments == call.arguments;
-            let earlier = history.same_write(&call.tool, &call.arguments).filter(|_| is_unique);
+            let is_same = |other: &&Call| other.is_same_as(&call);
+            let earlier = is_unique.then(|| history.same_write(&call)).flatten();
             if is_unique && earlier.is_none() {
                 call.twin = self.task.calls.iter().find(is_same).map(|twin| twin.id);
             }

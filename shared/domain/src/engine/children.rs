@@ -54,7 +54,7 @@ impl Transition<'_> {
             let progress = &mut child.task.progress;
             progress.budget = progress.budget.lowered_to(share);
             progress.accepts_unknown_cost = task.progress.accepts_unknown_cost;
-            progress.wait = max_parallel.filter(|max| index >= *max).map(|_| Wait::Turn);
+            progress.wait = max_parallel.filter(|max| index >= *max).map(|_| Wait::Turn { until: task.deadline() });
             (child.task.parent, child.task.priority) = (Some(task.id), task.priority);
             children.push(child.complete(None));
         }
@@ -76,21 +76,33 @@ impl Transition<'_> {
 
     /// Each message must be delivered once.
     pub fn receive(&mut self, message: &Message) {
+        if let Message::ChildEnded { usage, .. } | Message::SpentLate { usage } = *message {
+            self.task.progress.usage.add(&usage);
+            // Or cancelling a child would wipe out what its own children had spent.
+            let late = self.task.parent.filter(|_| self.task.status.is_final());
+            self.change.outbox.extend(late.map(|to| Outgoing::Message { to, message: Message::SpentLate { usage } }));
+        }
         if self.task.status.is_final() {
             return;
         }
-        let progress = &mut self.task.progress;
+        let (deadline, progress) = (self.task.deadline(), &mut self.task.progress);
         match (message, &mut progress.wait) {
             (Message::Cancel { reason }, _) => self.cancel_for(reason.clone(), None),
-            (Message::Start, Some(Wait::Turn)) => progress.wait = None,
-            (Message::ChildEnded { child, usage }, Some(Wait::Children { unstarted, ended, .. })) => {
-                progress.usage.add(usage);
+            (Message::Start { until }, Some(Wait::Turn { .. })) => {
+                let allowed = progress.budget.wall_time().min(Span::between(self.cx.now, *until));
+                (progress.wait, progress.starts_at, progress.budget.deadline) =
+                    (None, Some(self.cx.now), Some(allowed));
+            }
+            (Message::ChildEnded { child, .. }, Some(Wait::Children { unstarted, ended, .. })) => {
                 *ended += 1;
                 // A child that was cancelled before its turn frees no place.
                 if let Some(position) = unstarted.iter().position(|id| id == child) {
                     unstarted.remove(position);
                 } else if !unstarted.is_empty() {
-                    self.change.outbox.push(Outgoing::Message { to: unstarted.remove(0), message: Message::Start });
+                    self.change.outbox.push(Outgoing::Message {
+                        to: unstarted.remove(0),
+                        message: Message::Start { until: deadline },
+                    });
                 }
             }
             _ => {}

@@ -9,7 +9,7 @@ use crate::{
     fault::{self, Failure, Fault, FaultKind},
     history::{History, StepRecord},
     json,
-    protocol::{Action, Decision, MAX_CALLS_PER_STEP, Observation},
+    protocol::{Action, Decision, MAX_CALLS_PER_STEP, Observation, PlanStatus, Proposal},
     review::{ReviewKind, Subject},
     schema::Schema,
     stall::Stall,
@@ -59,6 +59,7 @@ impl Transition<'_> {
     fn take(&mut self, action: &Action, history: &History) -> Result<(), Failure> {
         let invalid = |message: &str| Failure::new("invalid_action", message);
         let now = self.cx.now;
+        self.check_planned(action, history)?;
         match action {
             Action::Continue => {}
             Action::CallTools { calls } if (1..=MAX_CALLS_PER_STEP).contains(&calls.len()) => {
@@ -110,6 +111,26 @@ impl Transition<'_> {
             Action::Invalid { error } => return Err(error.clone()),
         }
         Ok(())
+    }
+
+    /// Under `review_plans` a planner may look around, but changes nothing unless its latest plan was approved.
+    fn check_planned(&self, action: &Action, history: &History) -> Result<(), Failure> {
+        let is_write = |call: &Proposal| self.cx.catalog.tool(&call.tool).is_some_and(|(_, tool)| tool.risk.is_write());
+        let acts = || match action {
+            Action::CallTools { calls } => calls.iter().any(is_write),
+            other => matches!(other, Action::Spawn { .. }),
+        };
+        let heard = history.steps.iter().chain(&self.change.step).flat_map(|step| &step.heard);
+        let mut verdicts =
+            heard.filter_map(|heard| if let Observation::Plan { status, .. } = heard { Some(*status) } else { None });
+        if !self.agent.review_plans
+            || self.task.brief.undo.is_some()
+            || !acts()
+            || verdicts.next_back() == Some(PlanStatus::Approved)
+        {
+            return Ok(());
+        }
+        Err(Failure::new("plan_not_approved", "a write or a child task needs an approved `plan` first"))
     }
 
     fn take_plan(&mut self, steps: &[Value]) {

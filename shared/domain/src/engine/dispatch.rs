@@ -5,13 +5,16 @@ use crate::{
     access::{ApprovalRule, Grants},
     call::{Call, Outcome, Recovery, Sent},
     change::{BusinessKey, KeyFate, KeyHolder},
-    definition::pacing::Retry,
+    definition::{
+        pacing::Retry,
+        tool::{Risk, Tool},
+    },
     event::Happening,
     gate,
     history::History,
     id::{CallId, UserName},
-    json,
     protocol::CallStatus,
+    refusal::Refusal,
     task::Delay,
     time::Span,
     write_state::{CallEvent, CallState},
@@ -35,16 +38,28 @@ impl Transition<'_> {
     pub fn prepare_dispatch(&mut self, id: CallId) -> Option<DispatchNeeds> {
         self.catch_up();
         let index = self.index_of(id).filter(|_| self.task.work(self.cx.catalog).contains(&Work::Dispatch(id)))?;
-        // A business key that was added to the tool after the approval counts too.
-        let call = &self.task.calls[index];
-        let current = self.cx.catalog.tool(&call.tool).filter(|_| call.sent.is_none());
-        let key = current.and_then(|(_, tool)| gate::plan(self.task, call, tool).ok()).map(|plan| plan.business_key);
-        if let (Some(key), Some(plan)) = (key, &mut self.task.calls[index].plan) {
-            plan.business_key = key;
+        if let Err(message) = self.follow_business_key(index) {
+            let outcome = Outcome::error(CallStatus::Invalid, "invalid_arguments", message);
+            self.settle_call(index, Some(CallEvent::Deny), outcome);
+            return None;
         }
         let call = &self.task.calls[index];
         let approver = call.approval.as_ref().and_then(|approval| Some(approval.by.as_ref()?.user.clone()));
         Some(DispatchNeeds { approver, business_key: business_key(call) })
+    }
+
+    /// A business key that the tool was given after the approval counts too, for a write that has not happened.
+    fn follow_business_key(&mut self, index: usize) -> Result<(), String> {
+        let call = &self.task.calls[index];
+        let Some((_, tool)) = self.cx.catalog.tool(&call.tool).filter(|_| call.state() == CallState::Ready) else {
+            return Ok(());
+        };
+        let key = gate::plan(self.task, call, tool)?.business_key;
+        if call.plan.as_ref().is_some_and(|plan| plan.business_key != key) {
+            self.change_business_key(index, KeyFate::Freed);
+            self.call_mut(index).plan.iter_mut().for_each(|plan| plan.business_key.clone_from(&key));
+        }
+        Ok(())
     }
 
     pub fn dispatch(&mut self, id: CallId, facts: &DispatchFacts, history: &History) {
@@ -65,7 +80,7 @@ impl Transition<'_> {
         self.call_mut(index).on(CallEvent::Dispatch);
         self.mark_sent(index);
         if facts.key_holder.is_none() {
-            let arguments_digest = json::digest(&self.task.calls[index].arguments);
+            let arguments_digest = self.task.calls[index].arguments_digest();
             self.change_business_key(index, KeyFate::Reserved { arguments_digest });
         }
     }
@@ -82,20 +97,20 @@ impl Transition<'_> {
         }
         let Some(by) = &approval.by else { return Ok(()) };
         let right =
-            facts.approver.as_ref().and_then(|grants| self.approval_rule(index).right_of(&by.user, grants).ok());
+            facts.approver.as_ref().and_then(|grants| self.approval_rule(index, tool).right_of(&by.user, grants).ok());
         right.map(drop).ok_or_else(|| format!("{} no longer has the right to approve this call", by.user))
     }
 
-    fn approval_rule(&self, index: usize) -> ApprovalRule<'_> {
-        let (tool, author) = (self.tool_of(index), self.task.calls[index].revised_by.as_ref());
+    fn approval_rule<'s>(&'s self, index: usize, tool: &'s Tool) -> ApprovalRule<'s> {
+        let author = self.task.calls[index].revised_by.as_ref();
         ApprovalRule { risk: tool.risk, permission: tool.approval.permission.as_ref(), owner: &self.task.owner, author }
     }
 
     /// A reviewer's revision can turn a call into a repeat of one that was already made.
     fn is_repeat(&mut self, index: usize, history: &History) -> bool {
         let call = &self.task.calls[index];
-        let is_same = |other: &&Call| other.happened() && other.tool == call.tool && other.arguments == call.arguments;
-        let earlier = self.task.calls.iter().find(is_same).or_else(|| history.same_write(&call.tool, &call.arguments));
+        let is_same = |other: &&Call| other.happened() && other.is_same_as(call);
+        let earlier = self.task.calls.iter().find(is_same).or_else(|| history.same_write(call));
         let outcome = earlier.filter(|_| !self.tool_of(index).repeatable).and_then(|earlier| earlier.outcome.as_ref());
         outcome.map(Outcome::reused).map(|outcome| self.settle_call(index, None, outcome)).is_some()
     }
@@ -113,7 +128,7 @@ impl Transition<'_> {
                 let message = "another task's write holds the same business key, and has not settled";
                 self.call_mut(index).delay = Some(Delay::until(until, "business_key", message));
             }
-            Some(outcome) if holder.arguments_digest == json::digest(&call.arguments) => {
+            Some(outcome) if holder.arguments_digest == call.arguments_digest() => {
                 self.settle_call(index, None, outcome.reused());
             }
             Some(_) => {
@@ -129,14 +144,31 @@ impl Transition<'_> {
     fn dispatch_again(&mut self, index: usize, facts: &DispatchFacts) {
         let call = &self.task.calls[index];
         let by_person = call.recovery == Some(Recovery::Resend { by_person: true });
-        let is_safe = |(_, current): (_, &_)| {
-            by_person || (self.is_resend_safe(index) && self.tool_of(index).has_same_terms(current))
+        let is_safe = |(_, current): (_, &_)| match call
+            .approval
+            .as_ref()
+            .and_then(|approval| approval.by.as_ref())
+            .filter(|_| by_person)
+        {
+            Some(by) => facts.approver.as_ref().is_some_and(|grants| self.may_resend(index, &by.user, grants).is_ok()),
+            None => self.is_resend_safe(index) && self.tool_of(index).has_same_terms(current),
         };
         if self.gate().check(self.task, call).is_ok_and(is_safe) && self.check_approval(index, facts).is_ok() {
             self.call_mut(index).recovery = Some(Recovery::Resending);
             self.mark_sent(index);
         } else {
             self.ask_person(index);
+        }
+    }
+
+    /// Sending again is a new write, so it takes the right that the tool asks for now, which may be more than before.
+    pub(super) fn may_resend(&self, index: usize, user: &UserName, grants: &Grants) -> Result<(), Refusal> {
+        match self.cx.catalog.tool(&self.task.calls[index].tool) {
+            Some((_, tool)) if tool.risk < Risk::R4 => self.approval_rule(index, tool).right_of(user, grants).map(drop),
+            _ => Err(Refusal::conflict(
+                "tool_changed",
+                "the tool has been retired, or is now only ever done by a person",
+            )),
         }
     }
 

@@ -7,7 +7,7 @@ use crate::{
     refusal::Refusal,
     review::{ReviewKind, Subject},
     stall::Stall,
-    task::{Reason, Task},
+    task::{Reason, Task, Wait},
 };
 
 pub(super) const DEADLINE: &str = "deadline";
@@ -16,6 +16,12 @@ const SAME_ERROR: &str = "max_same_error";
 const NO_PROGRESS: &str = "no_progress";
 
 impl Task {
+    /// Whether its deadline can still stop it. A child's clock starts with its turn.
+    pub(super) fn is_on_the_clock(&self) -> bool {
+        let waits_for_turn = matches!(self.progress.wait, Some(Wait::Turn { .. }));
+        self.progress.ending.is_none() && !waits_for_turn && !self.is_at_limit(DEADLINE)
+    }
+
     pub(super) fn is_at_limit(&self, code: &str) -> bool {
         self.reviews.iter().any(|review| review.kind == ReviewKind::Limit && review.reason.code == code)
     }
@@ -31,7 +37,7 @@ impl Transition<'_> {
     }
 
     pub(super) fn check_deadline(&mut self) {
-        if self.task.deadline() <= self.cx.now {
+        if self.task.is_on_the_clock() && self.task.deadline() <= self.cx.now {
             let allowed = self.task.progress.budget.wall_time();
             self.open_limit(Reason::new(DEADLINE, format!("the task has run past its deadline of {allowed}")));
         }

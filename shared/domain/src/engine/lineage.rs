@@ -20,6 +20,10 @@ impl<'a> Transition<'a> {
     /// it again returns its result.
     pub fn fork(&mut self, by: &Principal, step: Option<u32>, history: &History) -> Result<TaskId, Refusal> {
         self.check_final(by)?;
+        if self.task.progress.compensation.is_some() {
+            let message = "the task's writes have been undone, and a fork would take them for made; submit a new task";
+            return Err(Refusal::conflict("task_compensated", message));
+        }
         let (task, last) = (&*self.task, self.task.step + 1);
         let step = step.unwrap_or(task.step.max(1));
         if !(1..=last).contains(&step) {

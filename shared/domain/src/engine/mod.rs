@@ -25,16 +25,17 @@ use uuid::Uuid;
 pub use work::Work;
 
 use crate::{
-    access::{Actor, Grants},
+    access::Grants,
+    announcement::{About, Herald},
     call::{Call, Outcome},
     catalog::Catalog,
-    change::{About, BusinessKey, Change, KeyChange, KeyFate, Outgoing},
+    change::{BusinessKey, Change, KeyChange, KeyFate},
     definition::{agent::Agent, tool::Tool},
     event::Happening,
     gate::Gate,
     id::{CallId, Name},
     protocol::CallStatus,
-    review::{Review, ReviewKind, ReviewStatus, ReviewedCall, Subject, Verdict},
+    review::{Closing, Review, ReviewKind, ReviewedCall, Subject, Verdict},
     task::{Ending, Progress, Reason, Status, Task},
     time::Time,
     write_state::{CallEvent, CallState},
@@ -49,6 +50,12 @@ pub struct Context<'a> {
     pub owner: &'a Grants,
     /// Makes a UUIDv7, whose random bits also serve as jitter.
     pub new_id: fn() -> Uuid,
+}
+
+impl<'a> Context<'a> {
+    fn herald(&self) -> Herald<'a> {
+        Herald { now: self.now, catalog: self.catalog, new_id: self.new_id }
+    }
 }
 
 /// Who settles a transition, and what is to become of the lease.
@@ -80,13 +87,6 @@ pub struct Transition<'a> {
     /// Those that have passed the gate in this very transition.
     just_checked: BTreeSet<usize>,
     before: (Status, Option<Time>, Progress),
-}
-
-/// How a review came to be closed.
-enum Closing {
-    Decided { verdict: Verdict, by: Actor, note: Option<String> },
-    Expired,
-    Cancelled,
 }
 
 impl<'a> Transition<'a> {
@@ -132,9 +132,7 @@ impl<'a> Transition<'a> {
 
     /// Sends a lifecycle event out of the installation.
     fn announce(&mut self, kind: &str, data: impl serde::Serialize) {
-        let event =
-            Outgoing::event(self.new_id(), self.cx.now, kind, &self.task.tenant, About::Task(self.task.id), data);
-        self.change.outbox.push(event);
+        self.cx.herald().announce(&mut self.change, kind, &About::task(self.task), data);
     }
 
     fn index_of(&self, id: CallId) -> Option<usize> {
@@ -159,9 +157,10 @@ impl<'a> Transition<'a> {
     fn settle_call(&mut self, index: usize, event: Option<CallEvent>, outcome: Outcome) {
         let call = &self.task.calls[index];
         let was_made = outcome.status.happened() || outcome.status == CallStatus::Failed;
-        if was_made && event.is_some() && matches!(call.state(), CallState::Running | CallState::Reconciling) {
-            self.task.progress.usage.charge(self.tool_of(index).cost);
-        }
+        let is_charged =
+            was_made && event.is_some() && matches!(call.state(), CallState::Running | CallState::Reconciling);
+        let cost = if is_charged { self.tool_of(index).cost } else { None };
+        self.task.progress.usage.charge(cost);
         let fate = match outcome.status.happened() && event.is_some() {
             true => {
                 let expires_at = self.tool_of(index).business_key_ttl.map(|ttl| self.cx.now + ttl);
@@ -180,7 +179,7 @@ impl<'a> Transition<'a> {
         let (call_id, tool) = (call.id, call.tool.clone());
         let risk = call.admitted.map(|admitted| admitted.risk);
         let settled =
-            Happening::CallSettled { call_id, tool, risk, status: outcome.status, error: outcome.error.clone() };
+            Happening::CallSettled { call_id, tool, risk, cost, status: outcome.status, error: outcome.error.clone() };
         (call.outcome, call.settled_at, call.delay, call.recovery) = (Some(outcome.clone()), Some(now), None, None);
         self.record(settled);
         self.cancel_reviews(|review| review.call_id() == Some(call_id));
@@ -214,27 +213,8 @@ impl<'a> Transition<'a> {
                 revised_by: call.revised_by.clone(),
             })
         });
-        let review = Review {
-            id: self.new_id(),
-            kind,
-            status: ReviewStatus::Open,
-            version: 1,
-            task_id: self.task.id,
-            tenant: self.task.tenant.clone(),
-            owner: self.task.owner.clone(),
-            agent: self.task.agent.clone(),
-            decisions: self.verdicts(kind),
-            opened_at: self.cx.now,
-            expires_at: reason.until,
-            reason,
-            call,
-            subject,
-            decision: None,
-            decided_by: None,
-            decided_via: None,
-            note: None,
-            closed_at: None,
-        };
+        let opened = Review::open(self.new_id(), kind, &About::task(self.task), reason, self.cx.now);
+        let review = Review { decisions: self.verdicts(kind), call, subject, ..opened };
         self.record(Happening::ReviewOpened { review_id: review.id, kind, reason: review.reason.clone() });
         self.announce("review.opened", &review);
         self.save_review(review.clone());
@@ -254,16 +234,7 @@ impl<'a> Transition<'a> {
 
     fn close_review(&mut self, index: usize, closing: Closing) {
         let mut review = self.task.reviews.remove(index);
-        let (status, decision, by, note) = match closing {
-            Closing::Decided { verdict, by, note } => (ReviewStatus::Decided, Some(verdict), Some(by), note),
-            Closing::Expired => (ReviewStatus::Expired, None, None, None),
-            Closing::Cancelled => (ReviewStatus::Cancelled, None, None, None),
-        };
-        (review.status, review.decision, review.note, review.closed_at) = (status, decision, note, Some(self.cx.now));
-        (review.decided_by, review.decided_via) = by.clone().map_or((None, None), |by| (Some(by.user), by.via));
-        review.version += 1;
-        review.decisions.clear();
-        self.record(Happening::ReviewClosed { review_id: review.id, kind: review.kind, status, decision, by });
+        self.record(review.close(closing, self.cx.now));
         self.announce("review.closed", &review);
         self.save_review(review);
     }

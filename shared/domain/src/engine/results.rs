@@ -105,7 +105,11 @@ impl Transition<'_> {
 
     pub fn looked_up(&mut self, id: CallId, finding: &Finding) {
         let Some(index) = self.index_of(id) else { return };
-        let Some(Recovery::Lookup { done }) = self.task.calls[index].recovery else { return };
+        let done = match self.task.calls[index].recovery {
+            Some(Recovery::Lookup { done }) => Some(done),
+            Some(Recovery::LastLookup) => None,
+            _ => return,
+        };
         self.task.progress.lost_leases = 0;
         let tool = self.task.calls[index].tool.clone();
         self.record(Happening::LookedUp { call_id: id, tool, found: matches!(finding, Finding::Found(_)) });
@@ -114,12 +118,13 @@ impl Transition<'_> {
             Finding::Nothing(said) => said,
         };
         self.call_mut(index).sent.iter_mut().for_each(|sent| sent.lookup = Some(crate::fault::bounded(said)));
-        match finding {
-            Finding::Found(receipt) => {
+        match (finding, done) {
+            (Finding::Found(receipt), _) => {
                 let outcome = Outcome::new(CallStatus::Succeeded, receipt.clone());
                 self.settle_call(index, Some(CallEvent::ConfirmedSuccess), outcome);
             }
-            Finding::Nothing(_) => self.recover(index, done + 1),
+            (Finding::Nothing(_), Some(done)) => self.recover(index, done + 1),
+            (Finding::Nothing(_), None) => self.call_mut(index).recovery = Some(Recovery::Resend { by_person: true }),
         }
     }
 

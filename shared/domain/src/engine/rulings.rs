@@ -2,17 +2,16 @@
 
 use serde_json::Value;
 
-use super::{Closing, Transition};
+use super::Transition;
 use crate::{
     access::Principal,
     call::{Call, Outcome, Recovery},
     event::Happening,
     fault, gate,
     id::ReviewId,
-    json,
     protocol::{CallStatus, Observation, PlanStatus},
     refusal::Refusal,
-    review::{Review, ReviewKind, Ruling, Subject, Verdict},
+    review::{Closing, Review, ReviewKind, Ruling, Subject, Verdict},
     schema::Schema,
     task::{Delay, Reason, Status},
     time::Span,
@@ -27,14 +26,17 @@ impl Transition<'_> {
             self.catch_up();
         }
         let position = self.task.reviews.iter().position(|review| review.id == id);
-        let position = position.ok_or_else(|| Refusal::conflict("review_closed", "the review is no longer open"))?;
+        let position = position.ok_or_else(Review::closed)?;
         let review = self.task.reviews[position].clone();
         let call = review.call_id().and_then(|id| self.index_of(id));
 
         let permission = call.and_then(|index| self.tool_of(index).approval.permission.as_ref());
         let right = review.right_to(by, ruling.decision, permission)?;
-        check_form(&review, ruling)?;
+        review.check_form(ruling)?;
         self.check_content(&review, call, ruling)?;
+        if let (ReviewKind::UnknownOutcome, Verdict::Retry, Some(index)) = (review.kind, ruling.decision, call) {
+            self.may_resend(index, &by.user, &by.grants)?;
+        }
 
         let note = ruling.note.as_deref().map(fault::bounded);
         self.close_review(
@@ -128,6 +130,12 @@ impl Transition<'_> {
                 call.on(CallEvent::Revise);
                 let previous = std::mem::replace(&mut call.arguments, ruling.arguments.clone().unwrap_or_default());
                 (call.revised_by, call.require_approval) = (Some(by.user.clone()), true);
+                // A twin takes this call's outcome, so its record must show what was really asked for.
+                let (id, arguments) = (call.id, call.arguments.clone());
+                for twin in self.indexes(|call| call.twin == Some(id)) {
+                    let twin = self.call_mut(twin);
+                    (twin.arguments, twin.revised_by) = (arguments.clone(), Some(by.user.clone()));
+                }
                 self.admit(index, Subject { previous_arguments: Some(previous), ..Subject::default() });
             }
             Verdict::ConfirmSucceeded => {
@@ -141,7 +149,9 @@ impl Transition<'_> {
             // Asking for the same plan to be sent again is a fresh approval of it.
             _ => {
                 self.note_approval(index, Some(by.actor_in(&self.task.tenant)), right, expires_at, note);
-                self.call_mut(index).recovery = Some(Recovery::Resend { by_person: true });
+                let has_lookup = self.tool_of(index).lookup.is_some();
+                self.call_mut(index).recovery =
+                    Some(if has_lookup { Recovery::LastLookup } else { Recovery::Resend { by_person: true } });
             }
         }
     }
@@ -198,28 +208,4 @@ impl Transition<'_> {
             self.record(Happening::Upgraded { agent_version });
         }
     }
-}
-
-/// The decision must be one that the review offers, made on the review as it is now.
-fn check_form(review: &Review, ruling: &Ruling) -> Result<(), Refusal> {
-    let verdict = ruling.decision;
-    if !review.kind.verdicts().contains(&verdict) {
-        let offered: Vec<_> = review.decisions.iter().map(|verdict| verdict.as_str()).collect();
-        return Err(Refusal::invalid("invalid_decision", format!("this review takes {}", offered.join(", "))));
-    }
-    if ruling.expected_version != review.version {
-        return Err(Refusal::conflict("stale_version", format!("the review is at version {}", review.version)));
-    }
-    if ruling.plan_hash.is_some() && review.call.as_ref().is_some_and(|call| call.plan_hash != ruling.plan_hash) {
-        return Err(Refusal::conflict("stale_plan", "`plan_hash` is not that of the plan under review"));
-    }
-    if !review.decisions.contains(&verdict) {
-        return Err(Refusal::conflict("task_ended", "the task is ending, and sends nothing more"));
-    }
-    // An approver who sends arguments along may believe that those are what will run.
-    if ruling.arguments.is_some() && verdict != Verdict::Revise {
-        return Err(Refusal::invalid("invalid_body", "`arguments` goes with `revise`"));
-    }
-    let mut payloads = ruling.arguments.iter().chain(&ruling.answer).chain([&ruling.result]);
-    payloads.try_for_each(json::admit).map_err(|message| Refusal::invalid("invalid_body", message))
 }

@@ -1,14 +1,15 @@
 //! The end of every transition: lets time take effect, starts what can start, and decides the task's status.
 
-use super::{Closing, Hold, Transition, Work};
+use super::{Hold, Transition, Work};
 use crate::{
+    announcement::{About, schedule_subject},
     call::{Outcome, Recovery},
-    change::{About, Change, Message, Outgoing},
+    change::{Change, Message, Outgoing},
     event::Happening,
     fault::Failure,
     protocol::{CallStatus, Observation},
-    review::ReviewKind,
-    task::{Delay, Ending, Origin, Reason, Status, Wait},
+    review::{Closing, ReviewKind},
+    task::{Delay, Ending, Origin, Reason, Status, Task, Wait},
     time::Span,
     view::TaskView,
     write_state::{CallEvent, CallState},
@@ -38,6 +39,10 @@ impl Transition<'_> {
         let is_same = (*status, *wake_at) == (task.status, task.wake_at) && *progress == task.progress;
         if is_same && change.is_empty() {
             return None;
+        }
+        if (*status, task.status) == (Status::Queued, Status::Queued) {
+            // A claim skips a row that is locked, and may have used up the task's wake-up just now.
+            change.outbox.push(task.wake_up());
         }
         *if matches!(hold, Hold::Outside | Hold::Evict) { &mut task.inbox } else { &mut task.checkpoint } += 1;
         Some(self.change)
@@ -167,8 +172,7 @@ impl Transition<'_> {
         }
         let task = &mut *self.task;
         (task.status, task.progress.reason) = (Status::Queued, None);
-        let traceparent = task.brief.traceparent.clone();
-        self.change.outbox.push(Outgoing::WakeUp { queue: task.queue.clone(), task_id: task.id, traceparent });
+        self.change.outbox.push(task.wake_up());
     }
 
     fn park(&mut self) {
@@ -221,20 +225,19 @@ impl Transition<'_> {
         self.record(happening);
         let task = &*self.task;
         if let (Status::Failed, Some(Origin::Schedule { name, .. })) = (status, &task.brief.origin) {
-            let event = Outgoing::event(
-                self.new_id(),
-                self.cx.now,
-                "schedule.failed",
-                &task.tenant,
-                About::Schedule(name),
-                &view,
-            );
-            self.change.outbox.push(event);
+            let about = About { subject: schedule_subject(name), ..About::task(task) };
+            self.cx.herald().announce(&mut self.change, "schedule.failed", &about, &view);
         }
         if let Some(to) = task.parent {
             let message = Message::ChildEnded { child: task.id, usage: task.progress.usage };
             self.change.outbox.push(Outgoing::Message { to, message });
         }
+    }
+}
+
+impl Task {
+    fn wake_up(&self) -> Outgoing {
+        Outgoing::WakeUp { queue: self.queue.clone(), task_id: self.id, traceparent: self.brief.traceparent.clone() }
     }
 }
 
@@ -247,6 +250,9 @@ fn describe(wait: Option<&Wait>) -> Reason {
         Some(Wait::Children { ids, ended, .. }) => {
             Reason::new("children", format!("waiting for {} of {} child tasks", ids.len() - ended, ids.len()))
         }
-        Some(Wait::Turn) | None => Reason::new("max_parallel", "waiting for its turn among its parent's children"),
+        Some(Wait::Turn { until }) => {
+            Reason::new("max_parallel", "waiting for its turn among its parent's children").until(*until)
+        }
+        None => Reason::new("waiting", "waiting"),
     }
 }

@@ -64,7 +64,9 @@ impl Task {
                 (CallState::Ready, _) | (_, Some(Recovery::Resend { .. })) => {
                     (can_start && is_writes_turn).then_some(Work::Dispatch(call.id))
                 }
-                (_, Some(Recovery::Lookup { .. })) => (is_due && !is_stopped).then_some(Work::Lookup(call.id)),
+                (_, Some(Recovery::Lookup { .. } | Recovery::LastLookup)) => {
+                    (is_due && !is_stopped).then_some(Work::Lookup(call.id))
+                }
                 _ => None,
             });
             is_writes_turn &= !call.is_write() || call.state().is_settled();
@@ -102,7 +104,7 @@ impl Task {
             Some(Wait::Signal { until, .. }) => until,
             _ => None,
         };
-        let deadline = (progress.ending.is_none() && !self.is_at_limit(limits::DEADLINE)).then(|| self.deadline());
+        let deadline = self.is_on_the_clock().then(|| self.deadline());
         (delays.filter_map(|delay| delay.reason.until))
             .chain(approvals.filter_map(|call| Some(call.approval.as_ref()?.expires_at)))
             .chain(self.reviews.iter().filter_map(|review| review.expires_at))

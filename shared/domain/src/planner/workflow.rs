@@ -60,7 +60,7 @@ pub fn decide(steps: &[WorkflowStep], request: &Request) -> Decision {
         match run.advance(step, &name) {
             Ok(Some(action)) => break (action, step.id.is_some().then_some(name)),
             Ok(None) => {}
-            Err(error) if step.on_error == Some(OnError::Continue) => run.leave(&name, json!({"error": error})),
+            Err(error) if step.on_error == Some(OnError::Continue) => run.leave(&name, failed(error)),
             Err(error) => {
                 let reason = format!("step {name}: {}", error.message);
                 break (Action::Fail { reason, compensate: step.on_error == Some(OnError::Compensate) }, None);
@@ -79,6 +79,17 @@ fn bad_rule(message: String) -> Failure {
     Failure::new("invalid_rule", message)
 }
 
+/// The value of a step or an item that failed under `on_error: continue`.
+fn failed(error: Failure) -> Value {
+    json!({"error": error})
+}
+
+impl WorkflowStep {
+    fn goes_on_by_item(&self) -> bool {
+        self.for_each.is_some() && self.on_error == Some(OnError::Continue)
+    }
+}
+
 impl Run<'_> {
     /// An entry is `{id, value}`, or `{id, more}` for the next results of a `for_each`.
     fn replay(&mut self, entry: &Value) {
@@ -94,6 +105,11 @@ impl Run<'_> {
     fn note(&mut self, entry: Value) {
         self.replay(&entry);
         self.new_entries.push(entry);
+    }
+
+    fn note_items(&mut self, name: &str, results: Vec<Value>) {
+        self.cursor = Cursor { item: self.cursor.item + results.len(), pending: 0, ..self.cursor };
+        self.note(json!({"id": name, "more": results}));
     }
 
     fn leave(&mut self, name: &str, value: Value) {
@@ -146,7 +162,20 @@ impl Run<'_> {
             _ => 1,
         };
         let rendered = rest.iter().take(batch).map(|item| render(step, kind, &self.scope(item)));
-        let mut rendered = rendered.collect::<Result<Vec<_>, _>>().map_err(bad_rule)?;
+        let mut rendered: Vec<_> = rendered.map(|item| item.map_err(bad_rule)).collect();
+        if let Some(bad) = rendered.iter().position(Result::is_err).filter(|_| step.goes_on_by_item()) {
+            match (kind, &rendered[0]) {
+                (StepKind::Set(_), _) => {
+                    rendered = rendered.into_iter().map(|item| Ok(item.unwrap_or_else(failed))).collect()
+                }
+                (_, Err(error)) => {
+                    self.note_items(name, vec![failed(error.clone())]);
+                    return Ok(None);
+                }
+                _ => rendered.truncate(bad),
+            }
+        }
+        let mut rendered = rendered.into_iter().collect::<Result<Vec<_>, _>>()?;
         self.cursor.pending = rendered.len();
         Ok(Some(match kind {
             StepKind::Set(_) => {
@@ -192,17 +221,20 @@ impl Run<'_> {
     fn collect(&mut self, step: &WorkflowStep, name: &str) -> Result<(), Failure> {
         let observations = &self.request.observations;
         if let Some(Observation::Feedback { error }) = observations.first() {
-            return Err(error.clone());
+            if !step.goes_on_by_item() {
+                return Err(error.clone());
+            }
+            self.note_items(name, vec![failed(error.clone()); self.cursor.pending]);
+            return Ok(());
         }
         let results =
             (0..self.cursor.pending).map(|index| match observations.get(index).map_or(Ok(Value::Null), value_of) {
-                Err(error) if step.on_error == Some(OnError::Continue) => Ok(json!({"error": error})),
+                Err(error) if step.on_error == Some(OnError::Continue) => Ok(failed(error)),
                 result => result,
             });
         let mut results = results.collect::<Result<Vec<_>, _>>()?;
         if step.for_each.is_some() {
-            self.cursor = Cursor { item: self.cursor.item + results.len(), pending: 0, ..self.cursor };
-            self.note(json!({"id": name, "more": results}));
+            self.note_items(name, results);
         } else {
             self.leave(name, results.remove(0));
         }

@@ -114,7 +114,8 @@ impl Wire for Anthropic {
             block["type"] != "text" || block["text"].as_str().is_some_and(|text| !text.trim().is_empty())
         });
         let stop = match body["stop_reason"].as_str()? {
-            "max_tokens" | "model_context_window_exceeded" => Stop::Cut,
+            "max_tokens" => Stop::Cut,
+            "model_context_window_exceeded" => Stop::Full,
             "refusal" => Stop::Refused(
                 Some(self.text(&message))
                     .filter(|text| !text.is_empty())

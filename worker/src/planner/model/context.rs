@@ -30,6 +30,8 @@ pub(super) struct Window {
     max_bytes: Option<usize>,
     /// How many of the oldest replies are sent without their reasoning.
     without_reasoning: usize,
+    /// The provider has said that this model does not reason.
+    has_no_reasoning: bool,
 }
 
 impl Window {
@@ -75,6 +77,9 @@ impl Window {
         // A streamed reply keeps its connection busy, so no proxy takes a long one for dead.
         body["stream"] = (body["stream"] != false).into();
         wire::of(model.api).request(&mut body, conversation);
+        if self.has_no_reasoning {
+            body["include"] = Value::Array(Vec::new());
+        }
         body.to_string()
     }
 
@@ -105,6 +110,11 @@ impl Window {
     pub fn drop_stale_reasoning(&mut self, conversation: &Conversation) -> bool {
         let replies = conversation.items.iter().filter(|item| matches!(item, Item::Assistant { .. })).count();
         std::mem::replace(&mut self.without_reasoning, replies) < replies
+    }
+
+    /// Says whether it had been asked for.
+    pub fn stop_asking_for_reasoning(&mut self) -> bool {
+        !std::mem::replace(&mut self.has_no_reasoning, true)
     }
 
     /// How many results are shortened, if that is news.

@@ -35,6 +35,8 @@ pub(super) enum Refused {
     TooLong,
     /// Signed reasoning no longer matches what comes before it.
     StaleReasoning(Fault),
+    /// Encrypted reasoning was asked of a model that has none.
+    NoReasoning(Fault),
     Fault(Fault),
 }
 
@@ -146,6 +148,9 @@ fn classify(status: u16, body: &Value, retry_after: Option<Span>) -> Refused {
         _ if mentions(OUT_OF_MONEY) => Fault::permanent("provider_quota", message).into(),
         413 => Refused::TooLong,
         200 | 400 | 422 if mentions(TOO_LONG) => Refused::TooLong,
+        400 if mentions(&["encrypted content is not supported"]) => {
+            Refused::NoReasoning(Fault::permanent("provider_refused", message))
+        }
         400 if mentions(&["signature", "thinking"]) => {
             Refused::StaleReasoning(Fault::permanent("provider_refused", message))
         }

@@ -24,7 +24,6 @@ use leasehold_domain::{
 use leasehold_outbound::secrets::Secrets;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tracing::Instrument;
 
 use self::{
     context::Window,
@@ -75,8 +74,7 @@ pub(super) async fn decide(
 
     let before = Window::deserialize(request.state).unwrap_or_default();
     let mut window = before;
-    let span = tracing::info_span!("chat", step = request.step, gen_ai.request.model = model.name);
-    let reply = ask(job, model, request, &mut conversation, &mut window, secrets).instrument(span).await?;
+    let reply = ask(job, model, request, &mut conversation, &mut window, secrets).await?;
     let usage = Some(reply.tokens.map_or(Spent::default(), |tokens| Spent {
         input_tokens: tokens.input(),
         output_tokens: tokens.output,
@@ -85,7 +83,7 @@ pub(super) async fn decide(
 
     let mut summary = None;
     let action = match reply.stop {
-        Stop::Cut => {
+        Stop::Cut | Stop::Full => {
             Action::invalid("reply_cut", "your reply was cut off at the length limit and has been dropped; be briefer")
         }
         Stop::Refused(reason) => Action::Refuse { reason },
@@ -131,11 +129,17 @@ async fn ask(
         match exchange::post(job, model, request, body, secrets).await {
             Ok(reply) => {
                 window.calibrate(model, bytes, reply.tokens);
+                if reply.stop == Stop::Full {
+                    window.overflowed(bytes);
+                }
                 return Ok(reply);
             }
             Err(Refused::TooLong) => window.overflowed(bytes),
             Err(Refused::StaleReasoning(_)) if window.drop_stale_reasoning(conversation) => {}
-            Err(Refused::StaleReasoning(fault) | Refused::Fault(fault)) => return Err(fault),
+            Err(Refused::NoReasoning(_)) if window.stop_asking_for_reasoning() => {}
+            Err(Refused::StaleReasoning(fault) | Refused::NoReasoning(fault) | Refused::Fault(fault)) => {
+                return Err(fault);
+            }
         }
     }
 }

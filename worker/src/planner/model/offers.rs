@@ -5,6 +5,7 @@ use leasehold_domain::{definition::agent::ModelAction, protocol::Request};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::wire::items;
 use crate::job::Job;
 
 const MAX_NAME_BYTES: usize = 64;
@@ -94,10 +95,34 @@ pub(super) fn list(job: &Job, request: &Request) -> Vec<Offer> {
 }
 
 fn as_object(schema: &Value, field: &'static str) -> (Value, Option<&'static str>) {
-    match schema["type"] == "object" {
-        true => (schema.clone(), None),
-        false => (json!({"type": "object", "required": [field], "properties": {field: schema}}), Some(field)),
+    if schema["type"] == "object" {
+        return (schema.clone(), None);
     }
+    let mut wrapper = json!({"type": "object", "required": [field], "properties": {field: schema}});
+    // References start from the root, which is now the wrapper.
+    for keyword in ["$defs", "definitions"] {
+        if let Some(definitions) = wrapper["properties"][field].as_object_mut().and_then(|it| it.shift_remove(keyword))
+        {
+            wrapper[keyword] = definitions;
+        }
+    }
+    (wrapper, Some(field))
+}
+
+/// Providers want `type` and `properties` at a schema's root, and refuse alternatives there. The gate checks the
+/// arguments against the schema as it was written.
+fn plain_root(schema: &Value) -> Value {
+    let mut root = schema.as_object().cloned().unwrap_or_default();
+    let mut properties = schema["properties"].as_object().cloned().unwrap_or_default();
+    for alternatives in
+        ["anyOf", "oneOf", "allOf", "not", "enum"].map(|keyword| root.shift_remove(keyword)).iter().flatten()
+    {
+        for (name, property) in items(alternatives).iter().filter_map(|it| it["properties"].as_object()).flatten() {
+            properties.entry(name).or_insert(property.clone());
+        }
+    }
+    root.extend([("type".into(), "object".into()), ("properties".into(), properties.into())]);
+    root.into()
 }
 
 #[derive(Default)]
@@ -109,11 +134,7 @@ impl Offers {
         let numbered = (2..).map(|n: u32| format!("{}_{n}", &fit[..fit.len().min(MAX_NAME_BYTES - 5)]));
         let name =
             std::iter::once(fit.clone()).chain(numbered).find(|name| self.0.iter().all(|offer| offer.name != *name));
-        // Providers insist on these two keywords, which say nothing that the gate does not check anyway.
-        let mut parameters = parameters.as_object().cloned().unwrap_or_default();
-        parameters.entry("type").or_insert("object".into());
-        parameters.entry("properties").or_insert(json!({}));
         let (name, description, wrapped_in) = (name.unwrap_or(fit), description.into(), wrapped_in.map(Into::into));
-        self.0.push(Offer { name, description, parameters: parameters.into(), route, wrapped_in });
+        self.0.push(Offer { name, description, parameters: plain_root(&parameters), route, wrapped_in });
     }
 }

@@ -37,7 +37,7 @@ pub(super) struct ModelCall {
 }
 
 /// A reply may ask for several kinds of thing at once, and a step does one. Each group takes a step, in this order:
-/// all the tool calls, all the spawns, then each other action.
+/// a plan, all the tool calls, all the spawns, then each other action.
 pub(super) struct Agenda {
     /// Each action, with the positions of the calls that it answers.
     pub groups: Vec<(Action, Vec<usize>)>,
@@ -165,7 +165,10 @@ impl Agenda {
         }
         let tools = (Action::CallTools { calls: tools.0 }, tools.1);
         let spawns = (Action::Spawn { children: spawns.0, max_parallel: None }, spawns.1);
-        let groups = [tools, spawns].into_iter().filter(|(_, positions)| !positions.is_empty()).chain(actions);
+        let (plans, others): (Vec<_>, Vec<_>) =
+            actions.into_iter().partition(|(action, _)| matches!(action, Action::Plan { .. }));
+        let groups =
+            plans.into_iter().chain([tools, spawns]).chain(others).filter(|(_, positions)| !positions.is_empty());
         Self { groups: groups.collect(), skipped }
     }
 }

@@ -60,6 +60,8 @@ pub(super) enum Stop {
     Complete,
     /// Stopped at a length limit, so even a call that looks whole may not be.
     Cut,
+    /// Cut because the context filled up while it was being written.
+    Full,
     Refused(String),
     /// To be sent back as it is, for the model to go on.
     Paused,
@@ -98,7 +100,9 @@ pub(super) fn openai_tokens(usage: &Value, input: &str, output: &str) -> Option<
     let details = &usage[format!("{input}_details")];
     let (cached_input, cache_write) = (count(&details["cached_tokens"]), count(&details["cache_write_tokens"]));
     let fresh_input = usage[input].as_u64()?.saturating_sub(cached_input).saturating_sub(cache_write);
-    Some(Tokens { fresh_input, cached_input, cache_write, output: count(&usage[output]) })
+    // Some compatible servers count reasoning only in the total.
+    let output = count(&usage[output]).max(count(&usage["total_tokens"]).saturating_sub(count(&usage[input])));
+    Some(Tokens { fresh_input, cached_input, cache_write, output })
 }
 
 /// Adds streamed text to a field.

@@ -101,6 +101,9 @@ fn transport_failure(call: &Call, error: &ServiceError, now: Time) -> Result<Att
         ServiceError::TransportSend(sent) => sent.error.downcast_ref::<StreamableHttpError<reqwest::Error>>(),
         _ => None,
     };
+    let unauthorized = || {
+        Ok(Attempt::Refused(Failure::new("mcp_unauthorized", "the MCP server refused the credentials"), Value::Null))
+    };
     let broken = || Fault::uncertain("connection_broken", format!("the MCP server did not answer: {error}"));
     Err(match cause {
         Some(StreamableHttpError::Client(error)) if error.is_connect() => {
@@ -109,6 +112,15 @@ fn transport_failure(call: &Call, error: &ServiceError, now: Time) -> Result<Att
         Some(StreamableHttpError::HttpStatus(reply)) => {
             let retry_after = reply.retry_after.as_deref().and_then(|value| http::parse_retry_after(value, now));
             http::passing_fault(reply.status, "", retry_after).unwrap_or_else(broken)
+        }
+        Some(StreamableHttpError::AuthRequired(_) | StreamableHttpError::InsufficientScope(_)) => {
+            return unauthorized();
+        }
+        // Without a challenge, the library gives the status only as text.
+        Some(StreamableHttpError::UnexpectedServerResponse(said))
+            if said.starts_with("HTTP 401") || said.starts_with("HTTP 403") =>
+        {
+            return unauthorized();
         }
         Some(too_large @ StreamableHttpError::ResponseBodyTooLarge { .. }) => {
             return unfinished(call, Failure::new("too_large", too_large.to_string()));

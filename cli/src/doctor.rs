@@ -1,0 +1,164 @@
+//! `leasehold doctor`: looks at an installation as a role started here would find it.
+
+use std::{collections::BTreeSet, process::ExitCode};
+
+use anyhow::Result;
+use leasehold_dispatch::Probe;
+use leasehold_domain::{catalog::Catalog, id::Tenant};
+use leasehold_outbound::secrets::Secrets;
+use leasehold_store::Store;
+use serde::Serialize;
+
+use crate::{output, settings::Services};
+
+/// Far longer than a reaper's interval, a long query or a broker's restart.
+const TOO_LATE_SECS: f64 = 60.0;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    services: Services,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+enum Health {
+    Ok,
+    Warning,
+    Failed,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    check: &'static str,
+    status: Health,
+    detail: String,
+}
+
+#[derive(Default, Serialize)]
+struct Findings {
+    items: Vec<Finding>,
+}
+
+pub async fn run(args: Args) -> Result<ExitCode> {
+    let mut findings = Findings::default();
+    if let Some(store) = findings.database(&args.services).await? {
+        findings.fleet(&store).await?;
+        findings.secrets(&*store.catalog().await?, &store.tenants().await?).await?;
+    }
+    findings.broker(&args.services).await?;
+    if args.json {
+        output::json(&findings);
+    } else {
+        let rows =
+            findings.items.iter().map(|found| [found.check.into(), found.status.to_string(), found.detail.clone()]);
+        output::table(["CHECK", "STATUS", "DETAIL"], rows, "");
+    }
+    Ok(if findings.items.iter().any(|found| found.status == Health::Failed) {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    })
+}
+
+impl Findings {
+    fn note(&mut self, check: &'static str, status: Health, detail: impl ToString) {
+        self.items.push(Finding { check, status, detail: detail.to_string() });
+    }
+
+    async fn database(&mut self, services: &Services) -> Result<Option<Store>> {
+        let address = services.database.address()?;
+        if let Err(error) = address.probe().await {
+            self.note("database", Health::Failed, error);
+            return Ok(None);
+        }
+        self.note("database", Health::Ok, format_args!("connected to {address}"));
+        let opened = Store::open(address, 2, false).await;
+        match &opened {
+            Ok(_) => self.note("schema", Health::Ok, "up to date"),
+            Err(error) => self.note("schema", Health::Failed, error),
+        }
+        Ok(opened.ok().map(|(store, _)| store))
+    }
+
+    async fn broker(&mut self, services: &Services) -> Result<()> {
+        let (status, detail) = match services.broker()? {
+            None => (Health::Warning, "none is configured, so work is found by polling".into()),
+            Some(broker) => match Probe::new(broker).dead_letters().await {
+                Ok(0) => (Health::Ok, "connected".into()),
+                Ok(count) => (Health::Warning, format!("its dead-letter queue holds {count} messages")),
+                Err(why) => (Health::Failed, why),
+            },
+        };
+        self.note("broker", status, detail);
+        Ok(())
+    }
+
+    async fn fleet(&mut self, store: &Store) -> Result<()> {
+        for load in store.queues().await? {
+            let (queue, workers, runnable) = (load.queue, load.workers, load.runnable);
+            match workers {
+                0 => self.note(
+                    "queue",
+                    Health::Failed,
+                    format_args!("`{queue}` has no worker, and {runnable} runnable tasks"),
+                ),
+                _ => self.note(
+                    "queue",
+                    Health::Ok,
+                    format_args!("`{queue}` has {workers} workers, and {runnable} runnable tasks"),
+                ),
+            }
+        }
+        let vitals = store.vitals().await?;
+        if !vitals.is_durable {
+            self.note(
+                "durability",
+                Health::Failed,
+                "`fsync` or `synchronous_commit` is off, so a crash can repeat a write",
+            );
+        }
+        let ages = [
+            ("reaper", Health::Failed, vitals.overdue_seconds, "a timer or an expired lease has waited for a reaper"),
+            ("outbox", Health::Warning, vitals.outbox_lag_seconds, "a row has waited to be published"),
+            ("vacuum", Health::Warning, vitals.snapshot_seconds, "a transaction has held it back"),
+        ];
+        for (check, status, seconds, what) in ages {
+            match seconds > TOO_LATE_SECS {
+                true => self.note(check, status, format_args!("{what} for {seconds:.0}s")),
+                false => self.note(check, Health::Ok, "nothing is late"),
+            }
+        }
+        Ok(())
+    }
+
+    /// Not every tenant need use a tool, so a missing secret of one tenant is only a warning.
+    async fn secrets(&mut self, catalog: &Catalog, tenants: &[Tenant]) -> Result<()> {
+        let (mut found, anyone) = (0, ["any".parse()?]);
+        for ((kind, name), definition) in catalog.definitions() {
+            for secret in definition.secrets() {
+                let (status, tenants) =
+                    if secret.is_per_tenant() { (Health::Warning, tenants) } else { (Health::Failed, &anyone[..]) };
+                let mut missing = BTreeSet::new();
+                for tenant in tenants {
+                    missing.extend(Secrets::of(tenant).reveal(secret).await.err().map(|fault| fault.failure.message));
+                }
+                let more = if missing.len() > 1 {
+                    format!(", as for {} more tenants", missing.len() - 1)
+                } else {
+                    String::new()
+                };
+                match missing.first() {
+                    Some(first) => self.note("secret", status, format_args!("{kind} `{name}`: {first}{more}")),
+                    None => found += 1,
+                }
+            }
+        }
+        self.note("secret", Health::Ok, format_args!("{found} can be read from here"));
+        Ok(())
+    }
+}
