@@ -4,11 +4,13 @@ import asyncio
 import json
 from base64 import b64encode
 from datetime import UTC, datetime, timedelta
+from itertools import count
+from queue import Queue
 
 import httpx2
 import pytest
 
-from leasehold import App, Finish, InvalidSignature, ToolContext, verify_webhook
+from leasehold import App, AskUser, Finish, InvalidSignature, ToolContext, verify_webhook
 from rig.fleet import SECRET
 from rig.host import signed
 
@@ -97,3 +99,31 @@ def test_an_app_without_a_usable_secret_does_not_start(monkeypatch, secret, word
 def test_a_webhook_without_a_good_signature_is_refused(headers):
     with pytest.raises(InvalidSignature):
         verify_webhook(b"{}", headers(b"{}"), SECRET)
+
+
+def test_the_webhooks_of_a_real_task_are_verified_and_read(fleet, host, app, start):
+    received = Queue()
+
+    async def receiver(scope, receive, send):
+        body, more = b"", True
+        while more:
+            message = await receive()
+            body, more = body + message["body"], message["more_body"]
+        received.put((body, {name.decode(): value.decode() for name, value in scope["headers"]}))
+        await send({"type": "http.response.start", "status": 204})
+        await send({"type": "http.response.body"})
+
+    hook = {"events": ["review.opened", "task.cancelled"], "signing_secret": {"env": "LEASEHOLD_SIGNING_SECRET"}}
+    host.mount(lambda url: hook.update(url=f"{url}/hook") or receiver)
+    fleet.ops.apply({"webhooks": {"chat": hook}})
+    app.agent(name="asking")(lambda step: AskUser("Grüße?"))
+    task = start("asking")
+
+    def next_event():
+        events = (verify_webhook(*received.get(timeout=60), [OTHER_SECRET, SECRET]) for _ in count())
+        return next(event for event in events if event.subject == f"tasks/{task.id}")
+
+    assert next_event().review() == fleet.open_review(task)
+    fleet.ada.cancel(task)
+    ended = next_event()
+    assert (ended.type, ended.tenant, ended.task().status) == ("task.cancelled", "acme", "cancelled")
