@@ -20,6 +20,8 @@ x-image: &image
 x-role: &role
   <<: *image
   restart: unless-stopped
+  # Longer than a webhook's default timeout.
+  stop_grace_period: 30s
   depends_on:
     migrate: {condition: service_completed_successfully}
     # Not its health: the roles work by polling until the broker is up.

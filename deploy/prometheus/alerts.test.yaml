@@ -100,10 +100,11 @@ tests:
               summary: A worker died, froze or lost the database while it held tasks.
               runbook: A task is stuck in running
 
-  - name: server errors count, and the client's do not
+  - name: server errors count, but not the client's, and probes do not hide them
     interval: 1m
     input_series:
       - {series: 'leasehold_http_requests_total{status="202"}', values: 0+100x30}
+      - {series: 'leasehold_http_requests_total{status="200", route="GET /readyz"}', values: 0+5000x30}
       - {series: 'leasehold_http_requests_total{status="404"}', values: 0+50x30}
       - {series: 'leasehold_http_requests_total{status="503"}', values: 0+1x15 50+50x15}
     alert_rule_test:

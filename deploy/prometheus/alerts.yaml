@@ -43,9 +43,10 @@ groups:
           runbook: A task is stuck in running
 
       - alert: LeaseholdApiErrors
+        # Probes are left out, since they outnumber the requests of a quiet installation.
         expr: >-
-          sum(rate(leasehold_http_requests_total{status=~"5.."}[5m]))
-          / sum(rate(leasehold_http_requests_total[5m])) > 0.05
+          sum(rate(leasehold_http_requests_total{route!~"GET /(healthz|readyz)", status=~"5.."}[5m]))
+          / sum(rate(leasehold_http_requests_total{route!~"GET /(healthz|readyz)"}[5m])) > 0.05
         for: 5m
         labels: {severity: critical}
         annotations:

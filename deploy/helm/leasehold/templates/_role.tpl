@@ -8,6 +8,8 @@ spec:
   {{- if not (.values.autoscaling).enabled }}
   replicas: {{ .values.replicas }}
   {{- end }}
+  # A pod that answers its probe and then exits, as on a schema that is too old, must not replace a sound one.
+  minReadySeconds: 10
   strategy:
     rollingUpdate: {maxUnavailable: 0, maxSurge: 25%}
   selector:

@@ -1,0 +1,1 @@
+"""Checks that need more than Cargo. See docs/deployment.md."""

@@ -1,0 +1,58 @@
+import re
+import tomllib
+from pathlib import Path
+
+from ..rig import compose
+from ..rig.process import ROOT, attempt, run
+
+OBSERVED = ("--profile", "observability")
+
+
+def test_observability_is_only_in_its_profile() -> None:
+    base = set(compose.services())
+    assert base == {"postgres", "rabbitmq", "migrate", "api", "worker", "reaper"}
+    added = set(compose.services(*OBSERVED)) - base
+    assert added == {"prometheus", "grafana", "jaeger"}
+
+
+def test_there_is_no_default_password() -> None:
+    refused = attempt(*compose.COMPOSE, "config")
+    assert refused.returncode != 0
+    assert "_PASSWORD" in refused.stderr
+
+
+def test_ports_are_published_on_loopback_only() -> None:
+    services = compose.services(*OBSERVED).values()
+    hosts = {port.get("host_ip") for each in services for port in each.get("ports", [])}
+    assert hosts == {"127.0.0.1"}
+
+
+def test_workers_can_be_scaled_and_have_time_to_drain() -> None:
+    worker = compose.services()["worker"]
+    assert not {"ports", "container_name"} & set(worker)
+    grace, drain = worker["stop_grace_period"], worker["environment"]["LEASEHOLD_DRAIN"]
+    assert int(grace.removesuffix("s")) >= int(drain.removesuffix("s")) + 10
+
+
+def test_every_mounted_file_exists() -> None:
+    services = compose.services(*OBSERVED).values()
+    mounts = [mount for each in services for mount in each.get("volumes", [])]
+    files = [Path(mount["source"]) for mount in mounts if mount["type"] == "bind"]
+    assert files
+    assert [file for file in files if not file.is_file()] == []
+
+
+def test_prometheus_takes_its_files_as_they_are_mounted(tmp_path: Path) -> None:
+    for mount in compose.services(*OBSERVED)["prometheus"]["volumes"]:
+        if mount["type"] == "bind":
+            (tmp_path / Path(mount["target"]).name).symlink_to(mount["source"])
+    checked = run("promtool", "check", "config", tmp_path / "prometheus.yml")
+    assert "1 rule files found" in checked
+
+
+def test_the_image_is_built_with_the_workspaces_rust() -> None:
+    build = compose.services()["migrate"]["build"]
+    assert Path(build["context"]) == ROOT
+    dockerfile = (ROOT / build["dockerfile"]).read_text()
+    package = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]
+    assert re.findall(r"FROM rust:([\d.]+)", dockerfile) == [package["rust-version"]]

@@ -1,0 +1,1 @@
+"""The binary among real services: scripts/test-production."""

@@ -1,0 +1,1 @@
+"""Real servers on loopback, each started for a test and stopped after it."""
