@@ -1,8 +1,13 @@
 /** Verifying webhooks. */
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
 import { SignatureError, verifyWebhook } from "leasehold";
+import { startFleet } from "./support/fleet.js";
 import { OLD_SECRET, SECRET, signed } from "./support/signing.js";
 
 const event = { specversion: "1.0", id: "e1", type: "task.failed", data: { output: "é 🌍" } };
@@ -32,4 +37,28 @@ test("an event that is unsigned, altered, old or from the future is refused", ()
   ]) {
     assert.throws(() => verifyWebhook(body, headers, SECRET), SignatureError, JSON.stringify(headers));
   }
+});
+
+test("what a real reaper posts verifies, and holds the task", async (context) => {
+  const fleet = await startFleet();
+  const client = await fleet.client("acme", "ada", ["member", "operator"]);
+  const receiver = createServer().listen(0, "127.0.0.1");
+  context.after(() => receiver.close());
+  await once(receiver, "listening");
+  const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`;
+  await client.apply({
+    agents: { greet: { planner: { workflow: [{ finish: "héllo" }] } } },
+    webhooks: { done: { url, events: ["task.succeeded"], signing_secret: { env: "LEASEHOLD_SIGNING_SECRET" } } },
+  });
+
+  const posted = once(receiver, "request") as Promise<[IncomingMessage, ServerResponse]>;
+  const task = await client.tasks.wait(await client.tasks.submit("greet"));
+  const [request, response] = await posted;
+  const bytes = await buffer(request);
+  response.end();
+  const heard = verifyWebhook(bytes, request.headers, fleet.secret);
+  assert(heard.type === "task.succeeded");
+  assert.deepEqual([heard.subject, heard.tenant], [`tasks/${task.id}`, "acme"]);
+  assert.deepEqual([heard.data.id, heard.data.output], [task.id, "héllo"]);
+  assert.throws(() => verifyWebhook(bytes, request.headers, SECRET), SignatureError);
 });
