@@ -1,0 +1,1 @@
+"""Runs the workloads of the benchmark and reports on them."""

@@ -1,0 +1,101 @@
+"""Leasehold as it is deployed: an API, workers and a reaper, with the user's planner in a process of its own."""
+
+import os
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+from .processes import ROOT, TOOLS, Process, Processes, expect, free_ports, output_of, supervised
+from .services import Database, empty_database, one_of, postgres_and_rabbitmq
+from .system import TEXT, System, Task, fetch
+
+
+class Fleet(System):
+    def __init__(self, processes: Processes, database: Database, link_delay_ms: int) -> None:
+        self.processes, self.database, self.link = processes, database, database
+        self.binary = os.environ["LEASEHOLD_BIN"]
+        api_port, planner_port, link_port = free_ports(3)
+        if link_delay_ms:
+            direct_port = urlsplit(database.url).port or 5432
+            processes.start("link", "node", TOOLS / "node/link.js", link_port, direct_port, link_delay_ms)
+            processes.await_port(link_port)
+            self.link = Database(database.url.replace(f":{direct_port}/", f":{link_port}/"))
+        self.env = {
+            "DATABASE_URL": self.link.url,
+            "AMQP_URL": os.environ["LEASEHOLD_TEST_AMQP_URL"],
+            "LEASEHOLD_SIGNING_SECRET": f"whsec_{b64encode(os.urandom(32)).decode()}",
+        }
+        self.command("migrate")
+        # An earlier fleet on this database was killed, and so could not sign off.
+        database.sql("DELETE FROM workers")
+        self.key = self.user("owner", "member")
+        self.operator_key = self.user("operator", "operator")
+
+        processes.start("planner", "node", TOOLS / "node/planner.js", planner_port)
+        processes.start("api", self.binary, "api", "--listen", f"127.0.0.1:{api_port}", env=self.env)
+        processes.start("reaper", self.binary, "reaper", env=self.env)
+        self.url, self.planner = processes.await_port(api_port), processes.await_port(planner_port)
+        processes.until("the broker", lambda: fetch(f"{self.url}/readyz")["broker"] == "up")
+        self.apply((ROOT / "bench/agents.yaml").read_text().replace("PLANNER", self.planner).replace("TEXT", TEXT))
+        super().__init__(processes, [self.url], self.verify_stored, key=self.key)
+
+    def command(self, *arguments: str) -> str:
+        return output_of(self.binary, *arguments, env=self.env)
+
+    def user(self, name: str, role: str) -> str:
+        """Makes a user, and gives their key."""
+        self.command("user", "set", "--tenant", "bench", "--user", name, "--role", role)
+        return self.command("key", "create", "--tenant", "bench", "--user", name)
+
+    def apply(self, definitions: str) -> None:
+        file = self.processes.folder / "definitions.yaml"
+        file.write_text(definitions)
+        self.command("apply", "--url", self.url, "--api-key", self.operator_key, str(file))
+
+    def api(self, path: str, body: object = None) -> Any:
+        return fetch(self.url + path, body, {"Authorization": f"Bearer {self.key}"})
+
+    def add_workers(self, count: int, *flags: str) -> list[Process]:
+        wanted = self.database.count("workers") + count
+        workers = [self.processes.start("worker", self.binary, "worker", *flags, env=self.env) for _ in range(count)]
+        self.processes.until("the workers", lambda: self.database.count("workers") == wanted)
+        return workers
+
+    def add_python_planner(self, count: int) -> None:
+        """Serves the agent `python` with the Python SDK, from `count` processes."""
+        [port] = free_ports(1)
+        python = TOOLS / "python/bin/python"
+        path = f"{ROOT}/sdk/python/src:{ROOT}/bench/python"
+        env = {**self.env, "BENCH_URL": f"http://127.0.0.1:{port}", "PYTHONPATH": path}
+        uvicorn = f"-m uvicorn leasehold_app:app --port {port} --workers {count} --no-access-log".split()
+        self.processes.start("planner", python, *uvicorn, env=env)
+        self.apply(output_of(python, "-m", "leasehold", "leasehold_app:app", env=env))
+        log = self.processes.folder / "planner.log"
+        self.processes.until("uvicorn", lambda: log.read_text().count("Application startup complete") == count)
+
+    def verify_stored(self, ids: list[str], task: Task, lost_leases: int = 0) -> None:
+        count, theirs, steps = self.database.count, one_of(ids), len(ids) * task.steps
+        expect("tasks that succeeded", count(f"tasks WHERE id {theirs} AND status = 'succeeded'"), len(ids))
+        expect("stored steps", count(f"steps WHERE task_id {theirs} AND steps::text LIKE '%{TEXT}%'"), steps)
+        expect("lost leases", count(f"events WHERE task_id {theirs} AND type = 'lease.lost'"), lost_leases)
+        expect("planner failures", count(f"events WHERE task_id {theirs} AND type = 'planner.failed'"), 0)
+        if task.agent in ("reads", "writes"):
+            results = f"calls WHERE task_id {theirs} AND state = 'succeeded' AND calls::text LIKE '%{TEXT}%'"
+            expect("stored results", count(results), steps)
+        if task.agent == "writes":
+            sent = count("calls WHERE tool = 'write'")
+            expect("writes", fetch(f"{self.planner}/writes"), {"received": sent, "keys": sent})
+        # What these tasks left for the broker must not be charged to the next ones.
+        self.processes.until("an empty outbox", lambda: count("outbox") == 0)
+
+
+@contextmanager
+def leasehold(*flags: str, workers: int = 1, database: Database | None = None, delay_ms: int = 0) -> Iterator[Fleet]:
+    """A fleet whose workers have `flags`, on an empty database unless one is given."""
+    with ExitStack() as stack:
+        database = database or stack.enter_context(empty_database())
+        fleet = Fleet(stack.enter_context(supervised(postgres_and_rabbitmq())), database, delay_ms)
+        fleet.add_workers(workers, *flags)
+        yield fleet
