@@ -20,19 +20,20 @@ pub(super) fn bars(title: &str, figure: &str, bars: &[Bar], scale: fn(f64) -> St
     html! {
         figure.card.chart {
             figcaption { span { (title) } strong { (figure) } }
-            span.meta.scale { @if top > 0.0 { (scale(top)) } @else { "Nothing yet" } }
+            span.meta.scale { @if top > 0.0 { "Peak " (scale(top)) } @else { "Nothing yet" } }
             svg viewBox={ "0 0 " (bars.len() * SLOT) " " (HEIGHT) } preserveAspectRatio="none" role="img" aria-label={ (title) ": " (captions.join("; ")) } {
-                @for (index, bar) in bars.iter().enumerate().filter(|(_, bar)| total(bar) > 0.0) {
+                @for (index, bar) in bars.iter().enumerate() {
                     g {
                         title { (bar.caption) }
-                        @for (layer, (value, tone)) in bar.parts.iter().enumerate() {
+                        rect.track x=(index * SLOT + 1) width=(SLOT - 2) height=(HEIGHT) {}
+                        @for (layer, (value, tone)) in bar.parts.iter().enumerate().filter(|(_, (value, _))| *value > 0.0) {
                             @let reach = bar.parts[..=layer].iter().map(|(value, _)| value).sum::<f64>() / top * HEIGHT;
                             rect.(tone) x=(index * SLOT + 1) width=(SLOT - 2) y=(format!("{:.1}", HEIGHT - reach)) height=(format!("{:.1}", value / top * HEIGHT)) {}
                         }
                     }
                 }
             }
-            div.axis.meta { @for label in axis { span { (label) } } }
+            div.axis.meta.per-bar[axis.len() == bars.len()] { @for label in axis { span { (label) } } }
         }
     }
 }

@@ -2,9 +2,28 @@
 // Every page and form works without it.
 
 const DEFAULT_SECONDS = 2;
+const REFRESH_TIMEOUT_MS = 15_000;
+// Longer than an impatient second click takes, and short enough to try again after a request that hung.
+const RESUBMIT_MS = 5_000;
 
 /**
- * Replaces a part's content, and keeps what was open and what had the focus.
+ * Changes only the nodes that differ, so that a click, a scroll position or a screen reader is not disturbed.
+ * @param {Node} shown
+ * @param {Node} fresh
+ */
+function mend(shown, fresh) {
+  const [olds, news] = [[...shown.childNodes], [...fresh.childNodes]];
+  for (const [index, next] of news.entries()) {
+    const old = olds[index];
+    if (!old) shown.appendChild(next);
+    else if (old.cloneNode().isEqualNode(next.cloneNode())) mend(old, next);
+    else old.replaceWith(next);
+  }
+  for (const old of olds.slice(news.length)) old.remove();
+}
+
+/**
+ * Brings a part up to date, and keeps what was open and the link that had the focus.
  * @param {Element} part
  * @param {Element} fresh
  */
@@ -12,19 +31,16 @@ function update(part, fresh) {
   for (const details of part.querySelectorAll("details[id]")) {
     fresh.querySelector(`#${details.id}`)?.toggleAttribute("open", details.hasAttribute("open"));
   }
-  const focused = part.contains(document.activeElement) ? document.activeElement : null;
-  if (part.innerHTML === fresh.innerHTML || focused?.matches("input, textarea, select")) return;
-  const all = () => [...part.querySelectorAll("a, button, summary, [tabindex]")];
-  const position = focused ? all().indexOf(focused) : -1;
-  part.replaceChildren(...fresh.childNodes);
-  if (!focused) return;
-  const href = focused.getAttribute("href");
-  const again = all().find((element) => href && element.getAttribute("href") === href) ?? all()[position];
-  if (again instanceof HTMLElement) again.focus({ preventScroll: true });
+  const links = () => [...part.querySelectorAll("a")];
+  const focused = links().find((link) => link === document.activeElement);
+  const position = focused ? links().indexOf(focused) : -1;
+  mend(part, fresh);
+  if (!focused || focused.isConnected) return;
+  (links().find((link) => link.href === focused.href) ?? links()[position])?.focus({ preventScroll: true });
 }
 
 async function refresh() {
-  const response = await fetch(location.href).catch(() => null);
+  const response = await fetch(location.href, { signal: AbortSignal.timeout(REFRESH_TIMEOUT_MS) }).catch(() => null);
   if (response?.redirected) {
     location.assign(response.url);
     return;
@@ -62,6 +78,15 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     target.focus();
   }
+});
+
+// The second click of a double click would be told that the review is already decided, or would fork twice.
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!(form instanceof HTMLFormElement) || form.method !== "post") return;
+  if (form.ariaBusy) return event.preventDefault();
+  form.ariaBusy = "true";
+  setTimeout(() => form.removeAttribute("aria-busy"), RESUBMIT_MS);
 });
 
 const live = document.querySelector("[data-live]");

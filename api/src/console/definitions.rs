@@ -13,9 +13,9 @@ use maud::{Markup, html};
 use super::{
     frame::{self, Section},
     parts::{self, text},
-    visitor::{Posted, Shown, Visitor},
+    visitor::{Path, Posted, Shown, Visitor},
 };
-use crate::{ScheduleView, Shared, extract::Path, routes::schedules};
+use crate::{ScheduleView, Shared, routes::schedules};
 
 pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
     let by = &visitor.by;
@@ -38,7 +38,7 @@ fn table(title: &str, columns: &[&str], rows: Markup) -> Markup {
     html! {
         section.card.scroll tabindex="0" aria-label=(title) {
             h2 { (title) }
-            table { thead { tr { @for column in columns { th { @if column.is_empty() { span.unseen-label { "Actions" } } (column) } } } } tbody { (rows) } }
+            table.stacks { thead { tr { @for column in columns { th { @if column.is_empty() { span.unseen-label { "Actions" } } (column) } } } } tbody { (rows) } }
         }
     }
 }
@@ -49,9 +49,9 @@ fn agents(visitor: &Visitor) -> Markup {
         @for (name, (version, agent)) in catalog.names(Kind::Agent).filter_map(|name| Some((name, catalog.agent(name)?))) {
             tr {
                 th scope="row" { (name) " " span.meta { "v" (version) } p.meta { (text(&agent.description)) } }
-                td { @match agent.planner.kind() { PlannerKind::Model(model) => { "Model " code { (model) } }, PlannerKind::Http(_) => "Own code", PlannerKind::Workflow(_) => "Workflow" } }
-                td { @for tool in &agent.tools { code { (tool) } " " } }
-                td { (agent.queue) }
+                td data-label="Planner" { @match agent.planner.kind() { PlannerKind::Model(model) => { "Model " code { (model) } }, PlannerKind::Http(_) => "Own code", PlannerKind::Workflow(_) => "Workflow" } }
+                td data-label="Tools" { @for tool in &agent.tools { code.chip { (tool) } " " } }
+                td data-label="Queue" { (agent.queue) }
                 td.action { @if grants.has_role(Role::Member) && grants.permit(agent.permission.as_ref()) { a.button href={ "/console/submit?agent=" (name) } { "New task" } } }
             }
         }
@@ -67,7 +67,7 @@ fn tools(catalog: &Catalog) -> Markup {
                     (name) " " span.meta { "v" (version) } @if tool.disabled { " " (parts::badge("bad", "disabled")) }
                     p.meta { (text(&leasehold_domain::json::cut(&tool.description, 160))) }
                 }
-                td { (parts::badge(if tool.risk.is_write() { "warn" } else { "plain" }, &tool.risk.to_string())) }
+                td { (parts::risk(tool.risk)) }
                 td {
                     @match tool.risk {
                         Risk::R0 | Risk::R1 => "At once",
@@ -77,8 +77,8 @@ fn tools(catalog: &Catalog) -> Markup {
                         Risk::R4 => "Never: a person does it",
                     }
                 }
-                td { @if let Some(permission) = &tool.permission { code { (text(permission)) } } }
-                td { (text(tool.owner.as_deref().unwrap_or_default())) }
+                td data-label="Needs" { @if let Some(permission) = &tool.permission { code { (text(permission)) } } }
+                td data-label="Owner" { @if let Some(owner) = &tool.owner { (text(owner)) } }
             }
         }
     };
@@ -90,8 +90,8 @@ fn schedule_row(visitor: &Visitor, schedule: &ScheduleView) -> Markup {
         tr {
             th scope="row" { (schedule.name) p.meta { (schedule.agent) ", for " (schedule.user) " of " (schedule.tenant) } }
             td { code { (schedule.cron) } p.meta { (schedule.timezone) } }
-            td { (schedule.next_runs.first().map_or(parts::badge("plain", if schedule.paused { "paused" } else { "ended" }), |at| parts::from_now(*at, visitor.by.now))) }
-            td {
+            td data-label="Next run" { (schedule.next_runs.first().map_or(parts::badge("plain", if schedule.paused { "paused" } else { "ended" }), |at| parts::from_now(*at, visitor.by.now))) }
+            td data-label="Last task" {
                 @if let Some(id) = schedule.last_task_id { a href={ "/console/tasks/" (id) } { code { (parts::short(id)) } } }
                 @if let Some(problem) = &schedule.last_problem { p.meta.urgent { (parts::sentence(&problem.message)) } }
             }

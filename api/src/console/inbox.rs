@@ -16,9 +16,9 @@ use super::{
     frame::{self, Section},
     parts::{self, counted, link},
     ruling,
-    visitor::{Shown, Visitor},
+    visitor::{Query, Shown, Visitor},
 };
-use crate::{Shared, extract::Query, paging::PageQuery, routes::reviews};
+use crate::{Shared, paging::PageQuery, routes::reviews};
 
 /// What the visitor has just done.
 #[derive(Deserialize)]
@@ -62,7 +62,7 @@ pub(super) async fn page(
             p.hint.keys { kbd { "j" } kbd { "k" } " move " kbd { "Enter" } " open " kbd { "/" } " filter" }
         }
         @if let Some(verdict) = done.decided { p.notice.good role="status" { (ruling::confirmation(verdict)) } }
-        @if let Some(count) = done.retried { p.notice.good role="status" { (counted(count, "task")) " will be tried again." } }
+        @if let Some(count) = done.retried { p.notice.good role="status" { (counted(count, "dead letter")) " will be tried again." } }
         nav #kinds .tabs data-live aria-label="Kinds of review" {
             @for kind in [None].into_iter().chain(ReviewKind::ALL.iter().copied().map(Some)) {
                 a.zero[count(kind) == 0] href=(link("/console", &with_kind(kind))) aria-current=[(kind == filter.kind).then_some("page")] {
@@ -105,14 +105,22 @@ fn plural(kind: ReviewKind) -> &'static str {
     }
 }
 
+/// What a review is about. An impact holds arguments and a question is the agent's, so neither is restyled.
+pub(super) fn gist(review: &Review, max_bytes: usize) -> Markup {
+    let is_about_call = matches!(review.kind, ReviewKind::Approval | ReviewKind::UnknownOutcome | ReviewKind::Handoff);
+    let impact = review.call.as_ref().and_then(|call| call.impact.as_ref()).filter(|_| is_about_call);
+    match review.subject.question.as_ref().or(impact) {
+        Some(quoted) => parts::text(&json::cut(quoted, max_bytes)),
+        None => parts::sentence(&json::cut(&review.reason.message, max_bytes)),
+    }
+}
+
 pub(super) fn row(review: &Review, now: Time, shows_tenant: bool) -> Markup {
-    let impact =
-        review.call.as_ref().and_then(|call| call.impact.as_deref()).filter(|_| review.kind == ReviewKind::Approval);
     html! {
         a.row href={ "/console/reviews/" (review.id) } {
             span.lead { (parts::kind(review.kind)) }
             span.main {
-                strong { (parts::sentence(&json::cut(impact.unwrap_or(&review.reason.message), 200))) }
+                strong { (gist(review, 200)) }
                 span.meta {
                     (review.agent) " · for " (review.owner)
                     @if shows_tenant { " of " (review.tenant) }
@@ -137,16 +145,16 @@ fn dead_letters(visitor: &Visitor, causes: &[&ReviewGroup], filter: &ReviewFilte
     html! {
         section.card {
             h2 { "Dead letters, by cause" }
-            table {
-                thead { tr { th { "Cause" } th { "Agent" } th.number { "Tasks" } th { "Oldest" } th { span.unseen-label { "Action" } } } }
+            table.stacks {
+                thead { tr { th { "Cause" } th { "Agent" } th { "Count" } th { "Oldest" } th { span.unseen-label { "Action" } } } }
                 tbody {
                     @for group in causes.iter().take(MAX_CAUSES) {
                         @let which = [("kind", Some("dead_letter")), ("reason", Some(&*group.reason)), ("agent", Some(&*group.agent)), ("tenant", filter.tenant.as_deref())];
                         tr {
-                            td { a href=(link("/console", &which)) { (group.reason.replace('_', " ")) } }
-                            td { (group.agent) }
-                            td.number { (parts::number(group.count)) }
-                            td { (parts::ago(group.oldest, visitor.by.now)) }
+                            th scope="row" { a href=(link("/console", &which)) { (parts::capitalized(&group.reason.replace('_', " "))) } }
+                            td data-label="Agent" { (group.agent) }
+                            td data-label="Count" { (parts::number(group.count)) }
+                            td data-label="Oldest" { (parts::ago(group.oldest, visitor.by.now)) }
                             td.action { @if may_retry { a.button href=(link("/console/retry", &which)) { "Retry all…" } } }
                         }
                     }

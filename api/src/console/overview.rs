@@ -49,6 +49,14 @@ fn whole(count: f64) -> String {
     number(count as i64)
 }
 
+fn cost(known: Option<Money>, has_unknown: bool) -> String {
+    match known {
+        Some(known) if has_unknown => format!("{known} + unknown"),
+        Some(known) => known.to_string(),
+        None => "not known".into(),
+    }
+}
+
 fn history(periods: &[Period]) -> Markup {
     let chart = |title, figure: String, scale, of: &dyn Fn(&Period) -> Bar| {
         let timed = |period: &Period| Bar {
@@ -57,24 +65,21 @@ fn history(periods: &[Period]) -> Markup {
         };
         bars(title, &figure, &periods.iter().map(timed).collect::<Vec<_>>(), scale, &["24 h ago", "now"])
     };
-    let one = |value: f64, caption: String| Bar { parts: vec![(value, "busy")], caption };
+    let one = |value: f64, caption: String| Bar { parts: vec![(value, "calm")], caption };
     let amount = |period: &Period| period.known_cost.unwrap_or_default().to_string();
-    let known =
-        periods.iter().filter_map(|period| period.known_cost).reduce(|a, b| a + b).as_ref().map(Money::to_string);
-    let cost = match (known, periods.iter().any(|period| period.has_unknown_cost)) {
-        (Some(known), true) => format!("{known} + unknown"),
-        (known, _) => known.unwrap_or_else(|| "not known".into()),
-    };
-    let ended: i64 = periods.iter().map(|period| period.succeeded + period.ended_otherwise).sum();
+    let known = periods.iter().filter_map(|period| period.known_cost).reduce(|a, b| a + b);
+    let total_cost = cost(known, periods.iter().any(|period| period.has_unknown_cost));
+    let succeeded: i64 = periods.iter().map(|period| period.succeeded).sum();
+    let ended = succeeded + periods.iter().map(|period| period.ended_otherwise).sum::<i64>();
     let latest = periods.iter().rev().find_map(|period| period.p95_seconds);
     html! {
         (chart("Backlog", counted(periods.last().map_or(0, |period| period.backlog), "task"), whole, &|period| one(period.backlog as f64, format!("{} not ended", period.backlog))))
-        (chart("Throughput", format!("{} ended", number(ended)), whole, &|period| Bar {
-            parts: vec![(period.succeeded as f64, "good"), (period.ended_otherwise as f64, "bad")],
+        (chart("Throughput", format!("{} of {} succeeded", number(succeeded), number(ended)), whole, &|period| Bar {
+            parts: vec![(period.succeeded as f64, "calm"), (period.ended_otherwise as f64, "bad")],
             caption: format!("{} succeeded, {} did not", period.succeeded, period.ended_otherwise),
         }))
-        (chart("Latency, 95th percentile", latest.map_or("–".into(), seconds), seconds, &|period| one(period.p95_seconds.unwrap_or(0.0), seconds(period.p95_seconds.unwrap_or(0.0)))))
-        (chart("Cost", cost, |top| format!("{top:.4}"), &|period| one(amount(period).parse().unwrap_or(0.0), amount(period))))
+        (chart("Latency, 95th percentile", latest.map_or("–".into(), seconds), seconds, &|period| one(period.p95_seconds.unwrap_or(0.0), period.p95_seconds.map_or("nothing ended".into(), seconds))))
+        (chart("Cost of ended tasks", total_cost, |top| format!("{top:.4}"), &|period| one(amount(period).parse().unwrap_or(0.0), cost(period.known_cost, period.has_unknown_cost))))
     }
 }
 
@@ -84,7 +89,7 @@ fn review_ages(groups: &[ReviewGroup], now: Time) -> Markup {
         let count: i64 = groups.iter().map(|group: &ReviewGroup| group.by_age[index as usize]).sum();
         Bar { parts: vec![(count as f64, tone)], caption: format!("{count} {age}") }
     };
-    let all: Vec<_> = (0_u8..).zip(AGES.into_iter().zip(["busy", "warn", "bad"])).map(bar).collect();
+    let all: Vec<_> = (0_u8..).zip(AGES.into_iter().zip(["calm", "warn", "bad"])).map(bar).collect();
     let oldest = groups
         .iter()
         .map(|group| group.oldest)
@@ -128,7 +133,7 @@ fn by_agent(agents: &[AgentStats]) -> Markup {
                             td.number { (or_dash(agent.completion_rate.map(|rate| format!("{:.0}%", (rate * 100.0).floor())))) }
                             @for count in [agent.failed_calls, agent.interventions, agent.unsettled_writes] { td.number { (number(count)) } }
                             @for latency in [agent.p50_seconds, agent.p95_seconds] { td.number { (or_dash(latency.map(seconds))) } }
-                            td.number { (agent.cost.map_or("not known".into(), |cost| cost.to_string())) }
+                            td.number { (cost(agent.cost, false)) }
                         }
                     }
                 }

@@ -1,6 +1,7 @@
 //! The small pieces that pages are made of. Anything that a user, a model or a tool wrote goes through [`text`].
 
 use leasehold_domain::{
+    definition::tool::Risk,
     json,
     review::ReviewKind,
     task::Status,
@@ -40,11 +41,22 @@ pub(super) fn has_hidden(value: &Value) -> bool {
     }
 }
 
-/// A message of ours, with a capital letter and its `names` set as code.
-pub(super) fn sentence(message: &str) -> Markup {
-    let first = message.chars().next().filter(char::is_ascii_lowercase);
-    let message = first.map_or(message.into(), |first| format!("{}{}", first.to_ascii_uppercase(), &message[1..]));
+pub(super) fn capitalized(words: &str) -> String {
+    let first = words.chars().next().filter(char::is_ascii_lowercase);
+    first.map_or(words.into(), |first| format!("{}{}", first.to_ascii_uppercase(), &words[1..]))
+}
+
+/// A message of ours, with its `names` set as code.
+pub(super) fn phrase(message: &str) -> Markup {
     html! { @for (index, part) in message.split('`').enumerate() { @if index % 2 == 1 { code { (text(part)) } } @else { (text(part)) } } }
+}
+
+pub(super) fn sentence(message: &str) -> Markup {
+    phrase(&capitalized(message))
+}
+
+pub(super) fn schema(title: &str, schema: &Value, is_open: bool) -> Markup {
+    html! { details.schema open[is_open] { summary { (title) } pre { (text(&format!("{schema:#}"))) } } }
 }
 
 /// All of a JSON value, laid out for someone who does not read JSON.
@@ -65,7 +77,8 @@ pub(super) fn excerpt(whole: &Value) -> Markup {
 }
 
 pub(super) fn ago(at: Time, now: Time) -> Markup {
-    moment(at, &format!("{} ago", Span::between(at, now).rough()))
+    let age = Span::between(at, now);
+    moment(at, &if age < Span::secs(1) { "just now".into() } else { format!("{} ago", age.rough()) })
 }
 
 pub(super) fn from_now(at: Time, now: Time) -> Markup {
@@ -98,6 +111,15 @@ pub(super) fn kind(kind: ReviewKind) -> Markup {
         _ => "busy",
     };
     badge(tone, kind.as_str())
+}
+
+pub(super) fn risk(risk: Risk) -> Markup {
+    let tone = match risk {
+        Risk::R0 | Risk::R1 => "plain",
+        Risk::R2 => "warn",
+        Risk::R3 | Risk::R4 => "bad",
+    };
+    badge(tone, &risk.to_string())
 }
 
 pub(super) fn empty(title: &str, advice: Markup) -> Markup {

@@ -22,9 +22,9 @@ use super::{
     inbox,
     parts::{self, sentence, text, value},
     ruling, timeline,
-    visitor::{Form, Posted, Shown, Sorry, Visitor},
+    visitor::{Form, Path, Posted, Shown, Sorry, Visitor},
 };
-use crate::{Api, Shared, extract::Path};
+use crate::{Api, Shared};
 
 /// How many of the calls that came before are shown as evidence.
 const EVIDENCE: usize = 8;
@@ -70,7 +70,7 @@ async fn render(api: &Api, visitor: &Visitor, id: ReviewId, notice: Markup, type
         api.store.reviews(by, &open_ones, Paging { limit: 20, after: None }).await??
     };
     // An operator is not shown the task's payloads.
-    let evidence = match review.task_id {
+    let evidence = match review.task_id.filter(|_| review.subject.delivery.is_none()) {
         Some(id) => match api.store.task(by, id).await? {
             Ok(task) => evidence(api, &task, &review).await?,
             Err(_) => html! { p.notice { "As an operator you see that this waits, but not what it is about." } },
@@ -98,7 +98,7 @@ async fn render(api: &Api, visitor: &Visitor, id: ReviewId, notice: Markup, type
             }
         }
     };
-    Ok(frame::page(visitor, Section::Inbox, &review.kind.as_str().replace('_', " "), content))
+    Ok(frame::page(visitor, Section::Inbox, &parts::capitalized(&review.kind.as_str().replace('_', " ")), content))
 }
 
 /// A heading, and what the situation means for the reader.
@@ -120,6 +120,9 @@ fn wording(review: &Review) -> (Markup, &'static str) {
         ),
         ReviewKind::Limit => {
             (html! { "The task has reached a limit" }, "Its progress is kept, and it can go on from here.")
+        }
+        ReviewKind::DeadLetter if review.subject.delivery.is_some() => {
+            (html! { "An event was not delivered" }, "No task waits for it. A retry sends the same event again.")
         }
         ReviewKind::DeadLetter => {
             (html! { "The task is stuck" }, "Once the cause is mended, a retry goes on from where it stopped.")
@@ -153,13 +156,17 @@ fn subject(review: &Review, explanation: &str) -> Markup {
     let about = &review.subject;
     html! {
         section.card {
-            @match (&about.question, review.call.as_ref().and_then(|call| call.impact.as_ref()), review.kind) {
-                (Some(question), ..) => p.lede { (text(question)) },
-                (_, Some(impact), ReviewKind::Approval | ReviewKind::UnknownOutcome | ReviewKind::Handoff) => p.lede { (text(impact)) },
-                _ => p.lede { (sentence(&review.reason.message)) },
-            }
-            p.hint { (explanation) }
+            p.lede { (inbox::gist(review, usize::MAX)) }
+            @if review.status == ReviewStatus::Open { p.hint.while-open { (explanation) } }
+            @if let Some(schema) = &about.schema { (parts::schema("What the answer must fit", schema, false)) }
             @if let Some(plan) = &about.plan { (value(&plan.clone().into())) }
+            @if let Some(delivery) = &about.delivery {
+                dl.facts {
+                    dt { "Webhook" } dd { (delivery.webhook) }
+                    dt { "Event" } dd { code { (text(&delivery.kind)) } }
+                    dt { "Its id" } dd { code { (delivery.event_id) } }
+                }
+            }
             @if let Some(sent) = &about.sent {
                 dl.facts {
                     dt { "Sent" } dd { (parts::moment(sent.first_at, &sent.first_at.format("%Y-%m-%d %H:%M:%S UTC").to_string())) }
@@ -175,12 +182,12 @@ fn subject(review: &Review, explanation: &str) -> Markup {
 }
 
 fn operation(call: &ReviewedCall, previous: Option<&Value>) -> Markup {
-    let (tone, meaning) = match call.risk {
-        Risk::R0 => ("plain", "a public read"),
-        Risk::R1 => ("plain", "a sensitive read"),
-        Risk::R2 => ("warn", "a write that can be undone"),
-        Risk::R3 => ("bad", "money or a message"),
-        Risk::R4 => ("bad", "cannot be undone"),
+    let meaning = match call.risk {
+        Risk::R0 => "a public read",
+        Risk::R1 => "a sensitive read",
+        Risk::R2 => "a write that can be undone",
+        Risk::R3 => "money or a message",
+        Risk::R4 => "cannot be undone",
     };
     let names = |arguments: Option<&Value>| {
         arguments.and_then(Value::as_object).into_iter().flatten().map(|(name, _)| name.clone()).collect::<Vec<_>>()
@@ -193,7 +200,7 @@ fn operation(call: &ReviewedCall, previous: Option<&Value>) -> Markup {
             dl.facts {
                 dt { "Tool" } dd { code { (text(&call.tool)) } }
                 @if let Some(target) = &call.target { dt { "Target" } dd { code { (text(target)) } } }
-                dt { "Risk" } dd { (parts::badge(tone, &call.risk.to_string())) " " (meaning) }
+                dt { "Risk" } dd { (parts::risk(call.risk)) " " (meaning) }
                 @if call.revision > 1 {
                     dt { "Revision" }
                     dd { (call.revision) @match call.revised_by.as_ref().filter(|_| previous.is_some()) { Some(by) => { ", changed by " (by) }, None => ", after a change to the tool or its arguments" } }
@@ -242,10 +249,10 @@ async fn evidence(api: &Api, task: &Task, review: &Review) -> Shown {
     let mut calls = api.store.calls(task, Paging { limit: 1000, after: Some((first_step, -1)) }).await?;
     calls.retain(|call| call.settled_at.is_some_and(|at| at <= review.opened_at));
     let events = api.store.events(task, Paging { limit: 200, after: Some(task.last_event - 200) }).await?;
-    let said = events
-        .iter()
-        .rfind(|event| event.kind == "step.decided" && event.at <= review.opened_at)
-        .and_then(|event| event.data["summary"].as_str());
+    // An event is stamped when it is committed, which is after the review that it opens, so the order is what counts.
+    let opening = events.iter().position(|event| event.data["review_id"] == review.id.to_string()).unwrap_or(0);
+    let decided = events[..opening].iter().rfind(|event| event.kind == "step.decided");
+    let said = decided.and_then(|event| event.data["summary"].as_str());
     Ok(html! {
         section.card {
             h2 { "What led to it" }

@@ -5,6 +5,7 @@ use leasehold_domain::{
     json,
     refusal::Refusal,
     review::{Review, ReviewKind, Ruling, Verdict},
+    text::spelled_out,
 };
 use maud::{Markup, html};
 use serde_json::Value;
@@ -14,8 +15,8 @@ use super::{
     visitor::{Form, Visitor},
 };
 
-fn label(kind: ReviewKind, verdict: Verdict) -> &'static str {
-    match (verdict, kind) {
+fn label(review: &Review, verdict: Verdict) -> &'static str {
+    match (verdict, review.kind) {
         (Verdict::Approve, _) => "Approve",
         (Verdict::Reject, _) => "Reject",
         (Verdict::RequestChanges, _) => "Ask the agent for changes",
@@ -26,6 +27,7 @@ fn label(kind: ReviewKind, verdict: Verdict) -> &'static str {
         (Verdict::Retry, ReviewKind::UnknownOutcome) => "Send it again",
         (Verdict::Retry, _) => "Retry",
         (Verdict::Resume, _) => "Go on",
+        (Verdict::Fail, _) if review.subject.delivery.is_some() => "Drop the event",
         (Verdict::Fail, _) => "Give the task up",
         (Verdict::Resolve, _) => "Mark as done by hand",
     }
@@ -36,8 +38,7 @@ pub(super) fn confirmation(verdict: Verdict) -> &'static str {
         Verdict::Approve => "Approved. The task goes on.",
         Verdict::Reject => "Rejected. The agent will be told.",
         Verdict::Revise => "Your change is saved. It is a new review, which needs approval.",
-        Verdict::Fail => "The task has been given up.",
-        _ => "Your decision is recorded. The task goes on.",
+        _ => "Your decision is recorded.",
     }
 }
 
@@ -50,7 +51,7 @@ pub(super) fn forms(visitor: &Visitor, review: &Review, typed: Option<&Form>) ->
     };
     let lack = review.decisions.first().and_then(|usual| right(*usual).err());
     html! {
-        section.card.decide {
+        section.card.decide.while-open {
             h2 { "Your decision" }
             @if let Some(lack) = lack { p.notice { "This is for someone else to decide. " (parts::sentence(&lack.message)) "." } }
             @for (index, verdict) in review.decisions.iter().copied().enumerate().filter(|(_, verdict)| right(*verdict).is_ok()) {
@@ -59,7 +60,7 @@ pub(super) fn forms(visitor: &Visitor, review: &Review, typed: Option<&Form>) ->
                 @if index == 0 && review.kind != ReviewKind::UnknownOutcome {
                     (form(visitor, review, verdict, typed, true))
                 } @else {
-                    details open[typed.is_some()] { summary { (label(review.kind, verdict)) "…" } (form(visitor, review, verdict, typed, false)) }
+                    details open[typed.is_some()] { summary { (label(review, verdict)) "…" } (form(visitor, review, verdict, typed, false)) }
                 }
             }
         }
@@ -90,20 +91,20 @@ fn form(visitor: &Visitor, review: &Review, verdict: Verdict, typed: Option<&For
                 (Verdict::Answer, _) => @match choices(review) {
                     Some(choices) => label { "Answer" select name="choice" required {
                         option value="" { "Choose…" }
-                        @for (index, choice) in choices.iter().enumerate() { option value=(index) { (leasehold_domain::text::spelled_out(&json::text(choice))) } }
+                        @for (index, choice) in choices.iter().enumerate() { option value=(index) { (choice_label(choice)) } }
                     } },
                     None => (area(html! { "Answer" @if !takes_text(review) { " (a number, or JSON)" } }, "answer", "")),
                 },
                 (Verdict::ConfirmSucceeded, _) | (Verdict::Resolve, ReviewKind::Handoff) => (area(html! { "Result, as text or JSON" }, "result", "")),
                 (Verdict::Retry, ReviewKind::UnknownOutcome) => p.notice.warn { "If the first request did arrive, this may do it twice." },
-                (Verdict::Retry, ReviewKind::DeadLetter) => label.check { input type="checkbox" name="upgrade" value="true"; "Use the agent’s current version" },
+                (Verdict::Retry, ReviewKind::DeadLetter) if review.subject.delivery.is_none() => label.check { input type="checkbox" name="upgrade" value="true"; "Use the agent’s current version" },
                 (Verdict::Resume, _) => @if let Some(total) = current_total(review) {
                     label { "New total (now " (json::text(&total)) ")" input name="total" required value=[typed.and_then(|form| form.raw("total"))]; }
                 },
                 _ => {}
             }
             (area(html! { "Note (optional)" }, "note", ""))
-            button.wide.primary[is_usual].danger[is_grave] { (if verdict == Verdict::Revise { "Save the change" } else { label(review.kind, verdict) }) }
+            button.wide.primary[is_usual].danger[is_grave] { (if verdict == Verdict::Revise { "Save the change" } else { label(review, verdict) }) }
         }
     }
 }
@@ -122,6 +123,15 @@ fn choices(review: &Review) -> Option<Vec<Value>> {
         .as_array()
         .cloned()
         .or_else(|| (schema["type"] == "boolean").then(|| vec![true.into(), false.into()]))
+}
+
+/// An option cannot hold markup, so its hidden characters are spelled out as in a terminal.
+fn choice_label(choice: &Value) -> String {
+    match choice {
+        Value::Bool(true) => "Yes".into(),
+        Value::Bool(false) => "No".into(),
+        other => spelled_out(&json::text(other)),
+    }
 }
 
 fn takes_text(review: &Review) -> bool {

@@ -12,9 +12,9 @@ use serde::Deserialize;
 
 use super::{
     frame, parts,
-    visitor::{Form, Posted, SESSION_COOKIE, Shown, Sorry, cookie},
+    visitor::{Form, Posted, Query, SESSION_COOKIE, Shown, Sorry, cookie},
 };
-use crate::{Api, Problem, Shared, extract::Query, oidc::Oidc};
+use crate::{Api, Problem, Shared, oidc::Oidc};
 
 const SESSION: Span = Span::secs(12 * 3600);
 const OIDC_COOKIE: &str = "leasehold_sign_in";

@@ -16,9 +16,9 @@ use maud::{Markup, html};
 use super::{
     frame::{self, Section},
     inbox, parts, task_list, timeline,
-    visitor::{Posted, Shown, Visitor},
+    visitor::{Path, Posted, Shown, Visitor},
 };
-use crate::{Api, Shared, extract::Path};
+use crate::{Api, Shared};
 
 /// The page is fetched again every few seconds, so it shows only the recent part of a long task.
 const RECENT_EVENTS: i64 = 200;
@@ -85,7 +85,7 @@ async fn record(api: &Api, task: &Task) -> Shown {
         }
         @if !calls.is_empty() { section.card { h2 { "Calls" } @for call in &calls { (timeline::call(call, false)) } } }
         section.card {
-            h2 { "Timeline" }
+            h2 { "Timeline " span.meta { "in UTC" } }
             @if task.last_event > RECENT_EVENTS { p.hint { "The last " (RECENT_EVENTS) " of " (parts::counted(task.last_event, "event")) "." } }
             (timeline::events(&events))
         }

@@ -22,14 +22,16 @@ use serde::Deserialize;
 use super::{
     frame::{self, Section},
     parts,
-    visitor::{Form, Posted, Shown, Sorry, Visitor},
+    visitor::{Form, Posted, Query, Shown, Sorry, Visitor},
 };
 use crate::{
     Shared,
-    extract::Query,
     paging::PageQuery,
     routes::{submit, tasks},
 };
+
+/// How many of a task's labels its row shows.
+const LABELS: usize = 3;
 
 pub(super) async fn page(
     State(api): State<Shared>,
@@ -79,7 +81,10 @@ pub(super) fn row(task: &TaskView, now: Time, shows_tenant: bool) -> Markup {
         a.row href={ "/console/tasks/" (task.id) } {
             span.lead { (parts::status(task.status)) }
             span.main {
-                strong { (task.agent) " " code.meta { (parts::short(task.id)) } }
+                span {
+                    strong { (task.agent) } " " code.meta { (parts::short(task.id)) }
+                    @for (name, value) in task.labels.iter().take(LABELS) { " " code.chip { (parts::text(&format!("{name}={value}"))) } }
+                }
                 span.meta {
                     "for " (task.owner) @if shows_tenant { " of " (task.tenant) } " · " (parts::counted(task.step, "step"))
                     @if let Some(reason) = &task.reason { " · " (parts::sentence(&json::cut(&reason.message, 100))) }
@@ -118,7 +123,7 @@ fn render(visitor: &Visitor, chosen: Option<&str>, refused: Option<(&Form, &str)
                 label { "Agent" select name="agent" { @for (name, _) in &agents { option value=(name) selected[chosen == Some(name)] { (name) } } } }
                 label { "Input, as text or JSON" textarea name="input" rows="8" { (refused.and_then(|(form, _)| form.raw("input")).unwrap_or_default()) } }
                 @for (name, schema) in agents.iter().filter_map(|(name, agent)| Some((name, agent.input_schema.as_ref()?))) {
-                    details open[chosen == Some(name)] { summary { "What " (name) " takes" } pre { (parts::text(&format!("{:#}", schema.source()))) } }
+                    (parts::schema(&format!("What {name} takes"), schema.source(), chosen == Some(name)))
                 }
                 div.buttons { button.primary { "Submit" } }
             }

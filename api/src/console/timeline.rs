@@ -1,18 +1,19 @@
 //! A task's events, calls and budget, for its own page and for the evidence of a review.
 
-use leasehold_domain::{budget::Budget, call::Call, event::Event, time::Span, view::UsageView};
+use leasehold_domain::{budget::Budget, call::Call, event::Event, json, time::Span, view::UsageView};
 use maud::{Markup, html};
 
 use super::parts::{self, text};
 
 fn title(event: &Event) -> (&'static str, String) {
+    let step = event.data["action"].as_str().map(|action| format!("Step {}: {action}", event.data["step"]));
     let (tone, title) = match event.kind.as_str() {
         "task.claimed" => ("plain", "Picked up"),
         "task.released" => ("plain", "Handed back to the queue"),
-        "task.parked" => ("warn", "Waiting"),
+        "task.parked" => ("warn", "Set aside"),
         "task.succeeded" => ("good", "Succeeded"),
         "task.failed" => ("bad", "Failed"),
-        "step.decided" => ("busy", "Decided"),
+        "step.decided" => ("busy", step.as_deref().unwrap_or("Decided")),
         "step.feedback" => ("warn", "Sent back to the planner"),
         "planner.failed" => ("bad", "The planner failed"),
         "lease.lost" => ("bad", "Its worker stopped"),
@@ -28,17 +29,26 @@ fn title(event: &Event) -> (&'static str, String) {
     (tone, title.replace(['.', '_'], " "))
 }
 
+fn detail(event: &Event) -> Markup {
+    match event.kind.as_str() {
+        "step.decided" => text(&json::cut(event.data["summary"].as_str().unwrap_or_default(), 500)),
+        _ => parts::phrase(&event.facts()),
+    }
+}
+
 /// Each event with the time that passed since the one before.
 pub(super) fn events(events: &[Event]) -> Markup {
-    let earlier = [None].into_iter().chain(events.iter().map(Some));
+    // That a task waits for a person is already said by the review that it opened.
+    let events = events.iter().filter(|event| event.kind != "task.parked" || event.data["status"] != "in_review");
+    let earlier = [None].into_iter().chain(events.clone().map(Some));
     html! {
         ol.timeline {
-            @for (event, earlier) in events.iter().zip(earlier) {
+            @for (event, earlier) in events.zip(earlier) {
                 @let (tone, title) = title(event);
                 li.(tone) {
                     span.main {
                         strong { (parts::sentence(&title)) } " "
-                        span.meta { (text(&event.facts())) }
+                        span.meta { (detail(event)) }
                         @if let Some(review) = event.data["review_id"].as_str() { " " a href={ "/console/reviews/" (review) } { "Open the review" } }
                     }
                     span.side {

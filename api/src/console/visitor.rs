@@ -8,11 +8,12 @@ use axum::{
 use leasehold_domain::{json, refusal::Refusal};
 use leasehold_store::{Authenticated, KeyKind};
 use maud::html;
+use serde::de::DeserializeOwned;
 
 use super::{frame, parts};
 use crate::{
     Problem, Shared,
-    extract::{bytes, header},
+    extract::{self, bytes, header},
     refusals::{RefusalCode, note_asker},
 };
 
@@ -61,6 +62,27 @@ impl FromRequestParts<Shared> for Visitor {
                 Err(Sorry(Problem::unauthenticated("your session has ended, and nothing was changed")).into_response())
             }
         }
+    }
+}
+
+/// The API's extractors of the same names, with a page for a refusal.
+pub(super) struct Query<T>(pub T);
+pub(super) struct Path<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequestParts<Shared> for Query<T> {
+    type Rejection = Sorry;
+
+    async fn from_request_parts(parts: &mut Parts, api: &Shared) -> Shown<Self> {
+        Ok(Self(extract::Query::from_request_parts(parts, api).await?.0))
+    }
+}
+
+impl<T: DeserializeOwned + Send> FromRequestParts<Shared> for Path<T> {
+    type Rejection = Sorry;
+
+    async fn from_request_parts(parts: &mut Parts, api: &Shared) -> Shown<Self> {
+        let path = extract::Path::from_request_parts(parts, api).await;
+        Ok(Self(path.map_err(|_| Refusal::not_found("page"))?.0))
     }
 }
 
@@ -149,7 +171,14 @@ impl Sorry {
 
 impl IntoResponse for Sorry {
     fn into_response(self) -> Response {
-        let body = html! { h1 { (self.0.title) } p { (parts::sentence(&self.0.detail)) } a.button href="/console" { "Back to the inbox" } };
-        self.showing(frame::bare(&self.0.title, body))
+        let title = match self.0.status {
+            401 => "You are signed out",
+            403 => "That is not allowed",
+            404 => "There is nothing here",
+            500.. => "Something went wrong",
+            _ => "That did not work",
+        };
+        let body = html! { h1 { (title) } p { (parts::sentence(&self.0.detail)) } a.button href="/console" { "Back to the inbox" } };
+        self.showing(frame::bare(title, body))
     }
 }

@@ -3,12 +3,13 @@
 use leasehold_domain::id::{Tenant, UserName};
 use openidconnect::{
     AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet, EndpointSet, Nonce,
-    PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope, TokenResponse,
+    OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope, TokenResponse,
     core::{CoreAuthenticationFlow, CoreClient},
 };
+use serde_json::Value;
 use url::Url;
 
-use super::{Http, MIN_REFRESH, Oidc, Rejected};
+use super::{Oidc, Rejected};
 
 type Client =
     CoreClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointMaybeSet, EndpointMaybeSet>;
@@ -20,8 +21,7 @@ fn invalid(why: impl std::fmt::Display) -> Rejected {
 impl Oidc {
     async fn client(&self, callback: Url) -> Result<(Client, &str), Rejected> {
         let id = self.settings.client_id.as_deref().ok_or_else(|| invalid("single sign-on is not set up"))?;
-        let (metadata, secret) =
-            (self.provider(MIN_REFRESH).await?.metadata.clone(), self.settings.client_secret.clone());
+        let (metadata, secret) = (self.provider.fresh().await?.metadata.clone(), self.settings.client_secret.clone());
         let client =
             CoreClient::from_provider_metadata(metadata, ClientId::new(id.into()), secret.map(ClientSecret::new));
         Ok((client.set_redirect_uri(RedirectUrl::from_url(callback)), id))
@@ -54,12 +54,32 @@ impl Oidc {
             }
             _ => return Err(invalid("this sign-in was not started in this browser, or took too long")),
         };
-        let ((client, client_id), http) = (self.client(callback).await?, Http(self.http.clone()));
+        let (client, client_id) = self.client(callback).await?;
         let exchange =
             client.exchange_code(AuthorizationCode::new(code.into())).map_err(invalid)?.set_pkce_verifier(verifier);
-        let tokens = exchange.request_async(&http).await.map_err(invalid)?;
+        let tokens = exchange.request_async(&self.http).await.map_err(invalid)?;
         let token = tokens.id_token().ok_or_else(|| invalid("the provider sent no ID token"))?;
         token.claims(&client.id_token_verifier(), &nonce).map_err(invalid)?;
-        self.verify(&token.to_string(), client_id).await
+        let claims = self.claims(&token.to_string(), client_id).await?;
+        match (self.identify(&claims), client.user_info_url()) {
+            // The standard lets a provider leave all but `sub` out of the ID token.
+            (Err(_), Some(url)) => self.identify(&self.complete(claims, url, tokens.access_token().secret()).await?),
+            (identity, _) => identity,
+        }
+    }
+
+    /// The ID token's claims, with those that the UserInfo endpoint gives for the same subject.
+    async fn complete(&self, mut claims: Value, url: &str, access_token: &str) -> Result<Value, Rejected> {
+        let asked =
+            async { self.http.0.get(url).bearer_auth(access_token).send().await?.error_for_status()?.json().await };
+        let info: serde_json::Map<String, Value> = asked.await.map_err(|error| {
+            tracing::warn!("cannot read the OIDC provider's UserInfo: {error}");
+            Rejected::Unavailable("the identity provider did not say who you are".into())
+        })?;
+        if info.get("sub") != Some(&claims["sub"]) {
+            return Err(invalid("the provider's UserInfo is about someone else"));
+        }
+        info.into_iter().for_each(|(name, value)| claims[name] = value);
+        Ok(claims)
     }
 }

@@ -1,0 +1,100 @@
+//! What the identity provider publishes about itself: its endpoints and its keys.
+
+use std::{
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use jsonwebtoken::jwk::JwkSet;
+use openidconnect::{IssuerUrl, core::CoreProviderMetadata};
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::Rejected;
+
+/// A key that the provider has withdrawn stops working within this time.
+const REFRESH: Duration = Duration::from_secs(300);
+/// Anyone can send a token with an unknown key id, and must not make us ask more often than this.
+const MIN_REFRESH: Duration = Duration::from_secs(2);
+
+pub(super) struct Provider {
+    pub metadata: CoreProviderMetadata,
+    pub keys: JwkSet,
+}
+
+/// While the provider is down, what it last said is used.
+pub(super) struct Cached {
+    issuer: String,
+    http: Http,
+    last: Mutex<Option<Arc<Provider>>>,
+    /// Locked for as long as the provider is being asked.
+    tried_at: tokio::sync::Mutex<Option<Instant>>,
+}
+
+impl Cached {
+    pub fn new(issuer: String, http: Http) -> Self {
+        Self { issuer, http, last: Mutex::default(), tried_at: Default::default() }
+    }
+
+    /// Never waits for another request's refresh, so a provider that hangs does not hold up every good token.
+    pub async fn known(&self) -> Result<Arc<Provider>, Rejected> {
+        let is_due = self.tried_at.try_lock().is_ok_and(|at| at.is_none_or(|at| at.elapsed() >= REFRESH));
+        let last = self.last().clone();
+        match last {
+            Some(provider) if !is_due => Ok(provider),
+            _ => self.fresh().await,
+        }
+    }
+
+    pub async fn fresh(&self) -> Result<Arc<Provider>, Rejected> {
+        let mut tried_at = self.tried_at.lock().await;
+        if tried_at.is_none_or(|at| at.elapsed() >= MIN_REFRESH) {
+            match self.discover().await {
+                Ok(provider) => *self.last() = Some(provider.into()),
+                Err(error) => tracing::warn!("cannot read the OIDC provider's metadata: {error}"),
+            }
+            *tried_at = Some(Instant::now());
+        }
+        self.last().clone().ok_or_else(|| Rejected::Unavailable("the identity provider cannot be reached".into()))
+    }
+
+    fn last(&self) -> MutexGuard<'_, Option<Arc<Provider>>> {
+        self.last.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn discover(&self) -> Result<Provider, Box<dyn std::error::Error + Send + Sync>> {
+        let metadata = CoreProviderMetadata::discover_async(IssuerUrl::new(self.issuer.clone())?, &self.http).await?;
+        let keys = self.http.0.get(metadata.jwks_uri().as_str()).send().await?.error_for_status()?;
+        let keys = keys.json::<Value>().await?;
+        // A key of a type that is not supported must not hide the others.
+        let keys =
+            keys["keys"].as_array().into_iter().flatten().filter_map(|key| serde_json::from_value(key.clone()).ok());
+        Ok(Provider { metadata, keys: JwkSet { keys: keys.collect() } })
+    }
+}
+
+/// Lends the library our HTTP client.
+#[derive(Clone)]
+pub(super) struct Http(pub reqwest::Client);
+
+impl Http {
+    pub fn new() -> reqwest::Result<Self> {
+        let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+        client.timeout(Duration::from_secs(10)).build().map(Self)
+    }
+}
+
+impl<'c> openidconnect::AsyncHttpClient<'c> for Http {
+    type Error = reqwest::Error;
+    type Future = futures::future::BoxFuture<'c, reqwest::Result<openidconnect::HttpResponse>>;
+
+    fn call(&'c self, request: openidconnect::HttpRequest) -> Self::Future {
+        Box::pin(async move {
+            let answer = self.0.execute(request.try_into()?).await?;
+            let mut response = openidconnect::HttpResponse::default();
+            (*response.status_mut(), *response.headers_mut()) = (answer.status(), answer.headers().clone());
+            *response.body_mut() = answer.bytes().await?.into();
+            Ok(response)
+        })
+    }
+}

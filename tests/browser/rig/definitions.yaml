@@ -1,0 +1,63 @@
+# WORLD stands for the address of the mock in world.js.
+tools:
+  get_order:
+    description: One order, with its delivery and payments.
+    risk: R0
+    http: { method: GET, url: "WORLD/orders/{id}" }
+    parameters: { type: object, required: [id], properties: { id: { type: string } } }
+  refund:
+    description: Refund part or all of an order.
+    owner: Payments
+    risk: R3
+    parameters:
+      type: object
+      required: [order, cents]
+      properties: { order: { type: string }, cents: { type: integer }, reason: { type: string } }
+    allow: args.cents <= 50000
+    approval:
+      { permission: "refunds:approve", impact: "Pays back ${{ args.cents }} cents for order ${{ args.order }}." }
+    http: { method: POST, url: "WORLD/refunds" }
+  add_note:
+    description: Add a note to a customer's record.
+    risk: R2
+    approval: { auto: "true" }
+    http: { method: POST, url: "WORLD/notes" }
+    compensate: { tool: remove_note, with: { id: "${{ result.id }}" } }
+  remove_note:
+    description: Remove a note.
+    risk: R2
+    parameters: { type: object, required: [id], properties: { id: { type: string } } }
+    approval: { auto: "true" }
+    http: { method: POST, url: "WORLD/removals" }
+  close_account:
+    description: Close a customer's account for good.
+    risk: R4
+    http: { method: POST, url: "WORLD/closures" }
+
+agents:
+  support:
+    description: Helps with orders, and refunds what was lost.
+    planner: { http: { url: "WORLD/plan" } }
+    tools: [get_order, refund, add_note, close_account]
+    spawns: [billing]
+    review_plans: true
+    retry: { max_attempts: 1 }
+  billing:
+    description: Matches invoices to payments.
+    planner: { http: { url: "WORLD/plan" } }
+    input_schema: { type: object, required: [ticket], properties: { ticket: { type: string } } }
+    retry: { max_attempts: 1 }
+
+schedules:
+  year_end:
+    {
+      cron: "30 2 1 1 *",
+      timezone: Europe/Berlin,
+      tenant: acme,
+      user: ada,
+      agent: billing,
+      input: { ticket: year-end },
+    }
+
+webhooks:
+  chat: { url: "WORLD/hook", events: [task.refused], retry: { max_attempts: 1 } }

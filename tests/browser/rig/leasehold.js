@@ -1,0 +1,71 @@
+// The real binary, on a database of its own.
+
+import { execFile, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { promisify } from "node:util";
+import pg from "pg";
+
+function setting(name) {
+  if (!process.env[name]) throw new Error(`${name} is not set; see docs/console.md`);
+  return process.env[name];
+}
+
+async function sql(statement) {
+  const client = new pg.Client(setting("LEASEHOLD_TEST_DATABASE_URL"));
+  await client.connect();
+  await client.query(statement).finally(() => client.end());
+}
+
+export async function install() {
+  const binary = setting("LEASEHOLD_BIN");
+  const name = `console_${randomUUID().replaceAll("-", "")}`;
+  const database = new URL(setting("LEASEHOLD_TEST_DATABASE_URL"));
+  database.pathname = name;
+  // Nothing is inherited, so that a developer's own settings cannot reach a test.
+  const env = { LEASEHOLD_DATABASE_URL: database.href };
+  const exits = new Map();
+
+  const run = async (...args) => (await promisify(execFile)(binary, args, { env })).stdout.trim();
+
+  /** Gives the match once a line of the role's log fits `ready`. */
+  function start(ready, ...args) {
+    const child = spawn(binary, args, { env, stdio: ["ignore", "ignore", "pipe"] });
+    const log = [];
+    exits.set(child, once(child, "close"));
+    return new Promise((resolve, reject) => {
+      exits.get(child).then(() => reject(new Error(`${args[0]} ended:\n${log.join("\n")}`)), reject);
+      createInterface(child.stderr).on("line", (line) => {
+        log.push(line);
+        if (/ERROR|panicked/.test(line)) console.error(line);
+        if (ready.test(line)) resolve(line.match(ready));
+      });
+    });
+  }
+
+  await sql(`CREATE DATABASE ${name}`);
+  await run("migrate");
+  return {
+    run,
+    startApi: async (...flags) => (await start(/listening on (\S+)/, "api", "--listen", "127.0.0.1:0", ...flags))[1],
+    startWorker: () => start(/taking tasks/, "worker", "--poll", "50ms", "--name", "worker-1"),
+    startReaper: () => start(/sweeping/, "reaper", "--interval", "250ms"),
+    async stop() {
+      for (const child of exits.keys()) child.kill("SIGKILL");
+      await Promise.all(exits.values());
+      await sql(`DROP DATABASE ${name} WITH (FORCE)`);
+    },
+  };
+}
+
+/** A client of the HTTP API, which throws on a refusal. */
+export function client(url, key) {
+  return async (method, path, body) => {
+    const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" };
+    const response = await fetch(url + path, { method, headers, body: JSON.stringify(body) });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${text}`);
+    return text && JSON.parse(text);
+  };
+}

@@ -1,0 +1,66 @@
+// A busy day's worth of tasks, and the address of every kind of page that shows them.
+
+import { reviewPath, taskPath } from "./team.js";
+import { ask, call, refund } from "./world.js";
+
+const LOST_PARCEL = [
+  { ...call("get_order", { id: "A-1042" }), summary: "Looking up the order." },
+  {
+    ...refund({ cents: 18900, reason: "Parcel lost in transit" }),
+    summary: "The carrier confirms that the parcel is lost and nothing has been refunded, so the full price is due.",
+  },
+];
+
+const NESTED = { lines: [{ item: { name: "Kettle", tags: ["steel", "1.7 l"] }, count: 2 }], gift: null };
+
+export async function tour(team) {
+  const input = { message: "My grinder never arrived. Can I have my money back?" };
+  const approval = await team.review(LOST_PARCEL, { input, labels: { customer: "42" } });
+  const first = await team.review([refund({ order: "A-0977", cents: 4500, reason: "包裹破损，客户要求退款" })]);
+  await team.decide("linus", first, "revise", { arguments: { ...first.call.arguments, cents: 2250 } });
+  const steps = ["Look up the three open orders", "Refund the two that were lost", "Write to the customer"];
+  const reviews = {
+    approval,
+    revision: await team.reviewOf(first.task_id),
+    closed: first,
+    question: await team.review([ask("Replace the kettle or refund it?", { enum: ["replace", "refund"] })]),
+    plan: await team.review([{ type: "plan", steps }]),
+    "unknown-outcome": await team.unknownOutcome([refund({ order: "A-1011", cents: 3200 })]),
+    limit: await team.review([{ type: "continue" }], { budget: { max_steps: 1 } }),
+    handoff: await team.review([call("close_account", { customer: "c_8841" })]),
+    unwieldy: await team.review([refund({ order: "8".repeat(150), ["x".repeat(80)]: NESTED, reason: " lo\u200bst " })]),
+    compensation: await failedUndo(team),
+    undelivered: await team.undelivered(),
+    "dead-letter": (await team.deadLetters(3, "billing"))[0],
+  };
+
+  const children = [1, 2].map((number) => ({ agent: "billing", input: { ticket: `invoice-${number}` } }));
+  const done = await team.review([{ type: "spawn", children }, ...LOST_PARCEL], { input });
+  await team.decide("linus", done, "approve");
+  await team.reaches(done.task_id, "succeeded");
+
+  return {
+    inbox: "/console",
+    ...Object.fromEntries(Object.entries(reviews).map(([name, review]) => [name, reviewPath(review)])),
+    retry: "/console/retry?agent=billing",
+    tasks: "/console/tasks",
+    "no-tasks": "/console/tasks?status=cancelled",
+    "waiting-task": taskPath(approval.task_id),
+    "ended-task": taskPath(done.task_id),
+    submit: "/console/submit?agent=billing",
+    overview: "/console/overview",
+    definitions: "/console/definitions",
+    audit: "/console/audit",
+    "not-found": taskPath("nothing"),
+    "sign-in": "/console/sign-in",
+  };
+}
+
+async function failedUndo(team) {
+  const task = await team.submit([call("add_note", { text: "Promised a voucher" })]);
+  await team.reaches(task, "succeeded");
+  team.stage.writeStatus = 409;
+  const review = await team.reviewOf((await team.api.ada("POST", `/v1/tasks/${task}/compensate`)).id);
+  team.stage.writeStatus = 200;
+  return review;
+}

@@ -1,0 +1,54 @@
+// What Leasehold talks to: a planner that follows a script, and tools that keep every write they are sent.
+
+import { json } from "node:stream/consumers";
+import { listen } from "./loopback.js";
+
+export const call = (tool, args) => ({ type: "call_tools", calls: [{ tool, arguments: args }] });
+export const refund = (args) => call("refund", { order: "A-1042", cents: 1200, ...args });
+export const ask = (question, schema) => ({ type: "ask_user", question, schema });
+
+const ORDER = { item: "Espresso grinder", cents: 18900, delivery: "Lost by the carrier on 12 March", refunded: 0 };
+
+/** What happens to one tenant. A test changes its fields to make things go wrong. */
+class Stage {
+  /** By the `ticket` in a task's input: an action for each step. After the last, the task finishes. */
+  scripts = new Map();
+  writes = [];
+  observations = [];
+  order = ORDER;
+  isPlannerDown = false;
+  /** How a write is answered, once it has been counted. */
+  writeStatus = 200;
+
+  plan({ task, step, observations }) {
+    if (this.isPlannerDown) return [503, { error: "down for maintenance" }];
+    this.observations.push(...observations);
+    const finish = { type: "finish", output: { handled: true } };
+    const { summary, ...action } = this.scripts.get(task.input.ticket)?.[step - 1] ?? finish;
+    return [200, { action, summary, usage: { input_tokens: 1840, output_tokens: 120, cost: "0.0073" } }];
+  }
+
+  write(path, body) {
+    this.writes.push({ path, body });
+    const isTaken = this.writeStatus === 200;
+    return [this.writeStatus, isTaken ? { id: `receipt-${this.writes.length}` } : { error: "try again later" }];
+  }
+}
+
+export async function startWorld() {
+  const stages = new Map();
+  const stage = (tenant) => stages.get(tenant) ?? stages.set(tenant, new Stage()).get(tenant);
+  async function answer(request) {
+    const tenant = request.headers["leasehold-tenant"];
+    if (request.method === "GET") return [200, stage(tenant).order];
+    const body = await json(request);
+    return request.url === "/plan"
+      ? stage(body.task.tenant).plan(body)
+      : stage(tenant ?? body.tenant).write(request.url, body);
+  }
+  const server = await listen(async (request, response) => {
+    const [status, body] = await answer(request);
+    response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+  });
+  return { ...server, stage };
+}
