@@ -7,6 +7,7 @@ mod children;
 mod commands;
 mod compensation;
 mod database;
+mod eval;
 mod fairness;
 mod gate;
 mod intake;

@@ -1,4 +1,4 @@
-//! `check` and `apply`.
+//! `check` and `apply`, and reading the files for them.
 
 use std::path::PathBuf;
 
@@ -9,6 +9,7 @@ use leasehold_domain::{
         file::{FileProblem, SourceFile},
         plan::{Difference, Draft, Listings},
     },
+    id::Tenant,
     view::Page,
 };
 use reqwest::Method;
@@ -84,19 +85,24 @@ pub async fn apply(args: ApplyArgs) -> Result<()> {
 }
 
 pub async fn send(client: &Client, files: Vec<SourceFile>, prune: bool, dry_run: bool) -> Result<Page<Difference>> {
-    let mut mcp_tools = Listings::new();
-    for (name, server) in Draft::read(&files).map_err(describe)?.servers_to_list() {
-        // A server with per-tenant secrets is asked as the tenant of whoever applies.
-        let me: UserView = client.get("/v1/me").await?;
-        let tools = leasehold_worker::list_tools(server, &me.tenant).await;
-        mcp_tools.insert(
+    // A server with per-tenant secrets is asked as the tenant of whoever applies.
+    let me: UserView = client.get("/v1/me").await?;
+    let mcp_tools = list_mcp_tools(&Draft::read(&files).map_err(describe)?, &me.tenant).await?;
+    client
+        .send(client.request(Method::PUT, "/v1/definitions").json(&Applying { files, mcp_tools, prune, dry_run }))
+        .await
+}
+
+pub async fn list_mcp_tools(draft: &Draft<'_>, tenant: &Tenant) -> Result<Listings> {
+    let mut listings = Listings::new();
+    for (name, server) in draft.servers_to_list() {
+        let tools = leasehold_worker::list_tools(server, tenant).await;
+        listings.insert(
             name.clone(),
             tools.map_err(|why| anyhow!("cannot list the tools of the MCP server `{name}`: {why}"))?,
         );
     }
-    client
-        .send(client.request(Method::PUT, "/v1/definitions").json(&Applying { files, mcp_tools, prune, dry_run }))
-        .await
+    Ok(listings)
 }
 
 pub fn show(differences: &[Difference]) {

@@ -1,4 +1,4 @@
-//! The `leasehold` binary: the three roles, the commands that use the database, the API's clients, `dev` and `demo`.
+//! The `leasehold` binary: the three roles, the commands that use the database, the API's clients, `dev`, `demo` and `eval`.
 
 mod admin;
 mod client;
@@ -6,6 +6,8 @@ mod definitions;
 mod demo;
 mod dev;
 mod doctor;
+mod eval;
+mod init;
 mod output;
 mod roles;
 mod settings;
@@ -50,6 +52,12 @@ enum Command {
     /// Set a tenant's quotas, straight in the database
     #[command(subcommand)]
     Tenant(admin::TenantCommand),
+    /// Write a starter that runs at once
+    Init(init::Args),
+    /// Run test cases through the real engine, with every tool stubbed. Needs no set-up
+    Eval(eval::Args),
+    /// Print the JSON Schema of a definition file, for editors
+    Schema,
     /// Check definition files without applying them
     Check(definitions::CheckArgs),
     /// Add or update the definitions that the files name
@@ -72,13 +80,14 @@ fn main() -> ExitCode {
     // Two providers are linked in, and rustls panics unless told which to use.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     let Cli { command, logging } = Cli::parse();
-    let ended = telemetry::start(&logging, matches!(command, Command::Demo)).and_then(|_flush_on_drop| {
-        let runtime = tokio::runtime::Runtime::new()?;
-        let ended = runtime.block_on(run(command));
-        // A thread that still reads the terminal must not hold up the exit.
-        runtime.shutdown_timeout(std::time::Duration::from_millis(200));
-        ended
-    });
+    let ended =
+        telemetry::start(&logging, matches!(command, Command::Demo | Command::Eval(_))).and_then(|_flush_on_drop| {
+            let runtime = tokio::runtime::Runtime::new()?;
+            let ended = runtime.block_on(run(command));
+            // A thread that still reads the terminal must not hold up the exit.
+            runtime.shutdown_timeout(std::time::Duration::from_millis(200));
+            ended
+        });
     ended.unwrap_or_else(|error| {
         eprintln!("error: {}", output::safe_lines(&format!("{error:#}")));
         ExitCode::FAILURE
@@ -89,6 +98,9 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Task(args) => return client::task::run(args).await,
         Command::Doctor(args) => return doctor::run(args).await,
+        Command::Eval(args) => return eval::run(args).await,
+        Command::Init(args) => init::run(&args)?,
+        Command::Schema => output::json(&leasehold_domain::definition::file::json_schema()),
         Command::Demo => demo::run().await?,
         Command::Dev(args) => dev::run(args).await?,
         Command::Api(args) => roles::api(*args).await?,

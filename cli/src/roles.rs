@@ -100,7 +100,18 @@ pub async fn listen(address: SocketAddr) -> Result<TcpListener> {
     TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
 }
 
-pub fn default_worker_name() -> String {
+/// On a free port of loopback.
+pub async fn listen_anywhere() -> Result<TcpListener> {
+    listen(([127, 0, 0, 1], 0).into()).await
+}
+
+/// For a command that runs all the roles in one process, and whose Ctrl-C should be quick.
+pub fn embedded_worker(queues: Vec<Name>, poll: Duration) -> leasehold_worker::Settings {
+    let (lease, slice, drain) = (Duration::from_secs(15), Duration::from_secs(10), Duration::from_secs(3));
+    leasehold_worker::Settings { name: default_worker_name(), queues, concurrency: 256, lease, slice, poll, drain }
+}
+
+fn default_worker_name() -> String {
     format!("{}:{}", rustix::system::uname().nodename().to_string_lossy(), std::process::id())
 }
 

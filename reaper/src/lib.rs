@@ -37,6 +37,11 @@ pub struct Reaper {
 }
 
 impl Reaper {
+    /// For a command that runs all the roles in one process.
+    pub fn embedded(store: Store, relay: Relay, interval: Duration) -> Self {
+        Self { store, relay, interval, retention: None, is_measured: false }
+    }
+
     /// Each duty has its own loop, so a backlog or a failure in one delays no other.
     pub async fn run(&self, stop: CancellationToken) -> reqwest::Result<()> {
         let http = Client::new()?;

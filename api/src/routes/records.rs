@@ -1,31 +1,14 @@
 //! A task's whole record: exporting it, and erasing its payloads.
 
 use axum::{Json, extract::State, http::StatusCode};
-use leasehold_domain::{
-    audit::Deed,
-    bulk::ReviewFilter,
-    event::Event,
-    id::TaskId,
-    review::Review,
-    view::{CallView, TaskView},
-};
-use leasehold_store::{Filing, Paging};
-use serde::Serialize;
-use utoipa::ToSchema;
+use leasehold_domain::{audit::Deed, id::TaskId, view::TaskRecord};
+use leasehold_store::Filing;
 
 use crate::{
     Shared,
     extract::{Caller, Path},
     problem::Answer,
 };
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct TaskRecord {
-    task: TaskView,
-    events: Vec<Event>,
-    calls: Vec<CallView>,
-    reviews: Vec<Review>,
-}
 
 /// Export a task with its events, calls and reviews
 ///
@@ -38,20 +21,9 @@ pub(super) async fn export_task(
 ) -> Answer<Json<TaskRecord>> {
     let (store, by) = (&api.store, &by.principal);
     let task = store.task(by, id).await??;
-    store
-        .record(
-            Filing::of_task(&task),
-            Deed::done("task.exported", Some(by.actor_in(&task.tenant)), serde_json::json!({})),
-        )
-        .await?;
-    Ok(Json(TaskRecord {
-        events: store.events(&task, Paging::ALL).await?,
-        calls: store.calls(&task, Paging::ALL).await?.iter().map(|call| CallView::new(call, &task.owner)).collect(),
-        reviews: store
-            .reviews(by, &ReviewFilter { task_id: Some(id), ..ReviewFilter::default() }, Paging::ALL)
-            .await??,
-        task: (&task).into(),
-    }))
+    let deed = Deed::done("task.exported", Some(by.actor_in(&task.tenant)), serde_json::json!({}));
+    store.record(Filing::of_task(&task), deed).await?;
+    Ok(Json(store.whole_record(by, &task).await??))
 }
 
 /// Erase a final task's payloads

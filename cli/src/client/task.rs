@@ -87,7 +87,12 @@ enum Command {
     /// Start the task that undoes a final task's writes
     Compensate { id: TaskId },
     /// Print a task with its events, calls and reviews, as JSON
-    Export { id: TaskId },
+    Export {
+        id: TaskId,
+        /// Print it as a file of cases for `leasehold eval`, which replays what its tools and reviewers said
+        #[arg(long)]
+        as_case: bool,
+    },
     /// Erase a final task's payloads. Its status, times, usage and audit trail stay
     Erase { id: TaskId },
 }
@@ -160,7 +165,11 @@ pub async fn run(Args { command, connection }: Args) -> Result<ExitCode> {
             connection.print(&client.list(&format!("/v1/tasks/{id}/calls"), &(), usize::MAX).await?, show_calls);
             return Ok(ExitCode::SUCCESS);
         }
-        Command::Export { id } => {
+        Command::Export { id, as_case: true } => {
+            output::json(&crate::eval::export::as_cases(&client, id).await?);
+            return Ok(ExitCode::SUCCESS);
+        }
+        Command::Export { id, .. } => {
             output::json(&client.get::<Value>(&format!("/v1/tasks/{id}/export")).await?);
             return Ok(ExitCode::SUCCESS);
         }

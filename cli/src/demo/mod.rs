@@ -2,7 +2,7 @@
 
 mod service;
 
-use std::{io::IsTerminal, os::unix::fs::PermissionsExt, sync::Arc, time::Duration};
+use std::{io::IsTerminal, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use leasehold_domain::{
@@ -28,7 +28,6 @@ use crate::{
 
 /// Short, so that nobody has to wait for the default of 15 seconds.
 const LEASE: &str = "3s";
-const LOOPBACK: ([u8; 4], u16) = ([127, 0, 0, 1], 0);
 
 fn say(text: impl std::fmt::Display) {
     output::line(format_args!("\n▶ {text}\n"));
@@ -40,11 +39,7 @@ pub async fn run() -> Result<()> {
         "An agent investigates a failed job and proposes a ticket. Its worker is killed just after the ticket is made.\n  \
          Postgres, the workers and the kill are real. The planner is a script, not a model.",
     );
-    let folder = tempfile::Builder::new()
-        .prefix("leasehold-demo-")
-        .permissions(PermissionsExt::from_mode(0o711))
-        .tempdir_in("/tmp")?;
-    let postgres = Postgres::start(folder.path()).await?;
+    let postgres = Postgres::throwaway().await?;
     let (stop, mut workers) = (CancellationToken::new(), Vec::new());
     let ended = interrupted.run_until_cancelled(play(&postgres.url, &mut workers, &stop)).await;
     stop.cancel();
@@ -57,7 +52,7 @@ pub async fn run() -> Result<()> {
 
 async fn play(database: &str, workers: &mut Vec<Child>, stop: &CancellationToken) -> Result<()> {
     let client = start_leasehold(database, stop).await?;
-    let (tickets, listener) = (Arc::new(Tickets::default()), roles::listen(LOOPBACK.into()).await?);
+    let (tickets, listener) = (Arc::new(Tickets::default()), roles::listen_anywhere().await?);
     let service_url = format!("http://{}", listener.local_addr()?);
     tokio::spawn(axum::serve(listener, service::router(tickets.clone())).into_future());
     let file =
@@ -107,13 +102,10 @@ async fn start_leasehold(database: &str, stop: &CancellationToken) -> Result<Cli
         .set_user(None, &tenant, &user, &Grants { roles: vec![Role::Member, Role::Operator], ..Grants::default() })
         .await??;
     let key = store.create_key(None, &tenant, &user, None).await??;
-    let listener = roles::listen(LOOPBACK.into()).await?;
+    let listener = roles::listen_anywhere().await?;
     let client = Client::new(&format!("http://{}", listener.local_addr()?), key.secret)?;
     tokio::spawn(leasehold_api::serve(listener, store.clone(), relay.clone(), Default::default(), stop.clone()));
-    let (reaper, stop) = (
-        Reaper { store, relay, interval: Duration::from_millis(200), retention: None, is_measured: false },
-        stop.clone(),
-    );
+    let (reaper, stop) = (Reaper::embedded(store, relay, Duration::from_millis(200)), stop.clone());
     tokio::spawn(async move { reaper.run(stop).await });
     Ok(client)
 }

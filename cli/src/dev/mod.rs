@@ -122,8 +122,7 @@ async fn serve(
          The console: {url}/console/sign-in/link?token={link}\n\
          An R3 call needs a second person, and its revision a third. Their keys:\n  {second}\n  {third}"
     ));
-    let reaper =
-        Reaper { store: store.clone(), relay: relay.clone(), interval: POLL, retention: None, is_measured: false };
+    let reaper = Reaper::embedded(store.clone(), relay.clone(), POLL);
     let (reaped, _) = tokio::join!(reaper.run(stop.clone()), stop.run_until_cancelled(dev.keep_up()));
     let _ = fs::remove_file(running_file);
     dev.workers.join_all().await.into_iter().collect::<Result<(), _>>()?;
@@ -181,16 +180,7 @@ impl Dev<'_> {
         let wanted = catalog.queues().into_iter().cloned().chain([Name::default_queue()]);
         let queues: Vec<_> = wanted.filter(|queue| self.queues.insert(queue.clone())).collect();
         if !queues.is_empty() {
-            let (lease, slice, drain) = (Duration::from_secs(15), Duration::from_secs(10), Duration::from_secs(3));
-            let settings = leasehold_worker::Settings {
-                name: roles::default_worker_name(),
-                queues,
-                concurrency: 256,
-                lease,
-                slice,
-                poll: POLL,
-                drain,
-            };
+            let settings = roles::embedded_worker(queues, POLL);
             self.workers.spawn(leasehold_worker::run(
                 self.users.store.clone(),
                 self.relay.clone(),

@@ -1,4 +1,4 @@
-//! A private, durable Postgres for `dev` and `demo`. It listens only on a socket in a folder of its own.
+//! A private, durable Postgres for `dev`, `demo` and `eval`. It listens only on a socket in a folder of its own.
 
 use std::{
     fs,
@@ -23,6 +23,7 @@ pub struct Postgres {
     pub url: String,
     server: Child,
     _socket_folder: TempDir,
+    _data_folder: Option<TempDir>,
 }
 
 /// Postgres refuses to run as root, so root runs it as this account.
@@ -68,6 +69,16 @@ impl Account {
 }
 
 impl Postgres {
+    /// Its data goes when it does.
+    pub async fn throwaway() -> Result<Self> {
+        let folder = tempfile::Builder::new()
+            .prefix("leasehold-")
+            .permissions(PermissionsExt::from_mode(0o711))
+            .tempdir_in("/tmp")?;
+        let postgres = Self::start(folder.path()).await?;
+        Ok(Self { _data_folder: Some(folder), ..postgres })
+    }
+
     /// Its data is in `folder/postgres`, which is made if need be.
     pub async fn start(folder: &Path) -> Result<Self> {
         let (account, data) = (Account::pick().await?, folder.canonicalize()?.join("postgres"));
@@ -92,7 +103,7 @@ impl Postgres {
             }
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
-        Ok(Self { url, server, _socket_folder: socket_folder })
+        Ok(Self { url, server, _socket_folder: socket_folder, _data_folder: None })
     }
 
     pub async fn stop(mut self) -> Result<()> {

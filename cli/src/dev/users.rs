@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 use leasehold_domain::{
     access::{Grants, Role},
     catalog::Catalog,
-    definition::Definition,
     time::Span,
 };
 use leasehold_store::{Authenticated, KeyKind, Store};
@@ -40,12 +39,7 @@ impl<'a> Users<'a> {
 
     /// Gives each of them every permission that a definition asks for.
     pub async fn grant(&self, catalog: &Catalog) -> Result<()> {
-        let asked = catalog.definitions().flat_map(|(_, definition)| match definition {
-            Definition::Tool(tool) => [tool.permission, tool.approval.permission],
-            Definition::Agent(agent) => [agent.permission, None],
-            _ => [None, None],
-        });
-        let permissions: std::collections::BTreeSet<_> = asked.flatten().collect();
+        let permissions = catalog.permissions();
         for (name, roles) in USERS {
             let grants =
                 Grants { roles: roles.into(), permissions: permissions.iter().cloned().collect(), active: true };

@@ -7,7 +7,7 @@ use std::{
 
 use crate::{
     definition::{Definition, Kind, agent::Agent, model::Model, schedule::Schedule, tool::Tool, webhook::Webhook},
-    id::Name,
+    id::{Name, Tag},
 };
 
 /// A name's versions in order, from 1. A version without a definition retires the name.
@@ -72,6 +72,16 @@ impl Catalog {
     /// The queues that current agents use.
     pub fn queues(&self) -> BTreeSet<&Name> {
         self.names(Kind::Agent).filter_map(|name| Some(&self.agent(name)?.1.queue)).collect()
+    }
+
+    /// Every permission that a current definition asks for.
+    pub fn permissions(&self) -> BTreeSet<Tag> {
+        let asked = self.definitions().flat_map(|(_, definition)| match definition {
+            Definition::Tool(tool) => [tool.permission, tool.approval.permission],
+            Definition::Agent(agent) => [agent.permission, None],
+            _ => [None, None],
+        });
+        asked.flatten().collect()
     }
 
     /// A copy of each current definition.

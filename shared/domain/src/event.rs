@@ -67,6 +67,8 @@ pub enum Happening {
         summary: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
         usage: Option<Spent>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        first_token: Option<crate::time::Span>,
     },
     #[strum(serialize = "step.feedback")]
     Feedback { error: Failure },

@@ -2,6 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -51,8 +52,9 @@ fn check(text: &str, marks: &'static str) -> Result<(), BadName> {
 macro_rules! names {
     ($($(#[$meta:meta])* $name:ident: $marks:literal),*) => {$(
         $(#[$meta])*
-        #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+        #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, ToSchema, JsonSchema)]
         #[serde(try_from = "String")]
+        #[schemars(with = "String")]
         pub struct $name(String);
 
         impl TryFrom<String> for $name {
@@ -108,8 +110,9 @@ impl Name {
 }
 
 /// Text that a user picks to identify something (a key, a label, a permission), checked to be fit for an index.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, ToSchema, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(with = "String")]
 pub struct Tag(String);
 
 impl TryFrom<String> for Tag {

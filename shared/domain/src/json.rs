@@ -110,7 +110,7 @@ pub fn digest(value: &impl Serialize) -> String {
 }
 
 /// One spelling for all values that mean the same: `7`, `7.0` and `0.7e1` are one number, and keys have no order.
-pub(crate) fn canonical(value: &Value) -> Value {
+pub fn canonical(value: &Value) -> Value {
     let mut value = match value {
         Value::Number(number) => plain_digits(number.as_str()).parse().map_or_else(|_| value.clone(), Value::Number),
         Value::Array(items) => items.iter().map(canonical).collect(),
@@ -138,7 +138,7 @@ fn plain_digits(number: &str) -> String {
 }
 
 /// For an optional field whose explicit `null` is a value.
-pub(crate) fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(from: D) -> Result<Option<T>, D::Error> {
+pub fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(from: D) -> Result<Option<T>, D::Error> {
     T::deserialize(from).map(Some)
 }
 

@@ -3,13 +3,15 @@
 use std::{fmt, ops::Add, str::FromStr};
 
 use rust_decimal::{Decimal, RoundingStrategy};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema, JsonSchema)]
 #[serde(try_from = "Value", into = "String")]
 #[schema(value_type = String, example = "0.50")]
+#[schemars(with = "serde_json::Value")]
 pub struct Money(Decimal);
 
 impl Money {

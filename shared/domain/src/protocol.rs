@@ -141,6 +141,9 @@ pub struct Decision<A = Action> {
     /// How many old results a model's context now shows in short, when that number has just risen.
     #[serde(skip)]
     pub shortened: Option<usize>,
+    /// How long a model's streamed reply took to begin.
+    #[serde(skip)]
+    pub first_token: Option<Span>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -258,16 +261,15 @@ pub struct ChildRequest {
 
 impl Decision {
     pub fn new(action: Action) -> Self {
-        Self { action, state: None, log_append: None, summary: None, usage: None, shortened: None }
+        Self { action, state: None, log_append: None, summary: None, usage: None, shortened: None, first_token: None }
     }
 
     /// Reads an HTTP planner's reply. A bad action is the planner's to hear about; anything else is a fault.
     pub fn parse(bytes: &[u8]) -> Result<Self, serde_json::Error> {
         let text = json::repair(bytes);
         serde_json::from_str(&text).or_else(|_| {
-            let Decision::<Value> { action, state, log_append, summary, usage, shortened } =
-                serde_json::from_str(&text)?;
-            Ok(Self { action: Action::from_value(&action), state, log_append, summary, usage, shortened })
+            let Decision::<Value> { action, state, log_append, summary, usage, .. } = serde_json::from_str(&text)?;
+            Ok(Self { state, log_append, summary, usage, ..Self::new(Action::from_value(&action)) })
         })
     }
 

@@ -127,6 +127,9 @@ pub struct Subject {
     pub previous_arguments: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub question: Option<String>,
+    /// `question`: what was answered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Value>,
     /// `question`: what the answer must fit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub schema: Option<Value>,

@@ -10,6 +10,7 @@ use cel::{
     common::ast::{EntryExpr, Expr},
     objects::Key,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -44,8 +45,9 @@ static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
 /// The variables that a rule may read.
 pub type Scope<'a> = [(&'a str, &'a Value)];
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Value", into = "String")]
+#[schemars(with = "serde_json::Value")]
 pub struct Rule(Arc<Compiled>);
 
 #[derive(Debug)]

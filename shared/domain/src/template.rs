@@ -1,5 +1,6 @@
 //! JSON values with `${{ rule }}` inside their strings.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -8,8 +9,9 @@ use crate::{
     rule::{Rule, Scope},
 };
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Value", into = "Value")]
+#[schemars(with = "serde_json::Value")]
 pub struct Template {
     source: Value,
     root: Node,

@@ -2,15 +2,17 @@
 
 use std::{fmt, ops::Add, str::FromStr, time::Duration};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub type Time = chrono::DateTime<chrono::Utc>;
 
 /// A duration of at most a hundred years, so that adding it to a time cannot overflow.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 #[schema(value_type = String, example = "30s")]
+#[schemars(with = "String")]
 pub struct Span(Duration);
 
 const DAY_SECS: u64 = 86_400;

@@ -10,10 +10,12 @@ use crate::{
     budget::{Budget, Usage},
     call::{Approval, Call},
     definition::tool::Risk,
+    event::Event,
     fault::Failure,
     id::{CallId, Name, Tag, TaskId, Tenant, UserName},
     money::Money,
     protocol::CallStatus,
+    review::Review,
     task::{Origin, Reason, Status, Task},
     time::Time,
     write_state::CallState,
@@ -184,6 +186,14 @@ impl CallView {
             settled_at: call.settled_at,
         }
     }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct TaskRecord {
+    pub task: TaskView,
+    pub events: Vec<Event>,
+    pub calls: Vec<CallView>,
+    pub reviews: Vec<Review>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -2,13 +2,14 @@
 
 use leasehold_domain::{
     access::Principal,
+    bulk::ReviewFilter,
     call::Call,
     event::Event,
     id::{Name, TaskId, Tenant},
     refusal::Refusal,
     task::{Status, Task},
     time::Time,
-    view::TaskView,
+    view::{CallView, TaskRecord, TaskView},
 };
 use uuid::Uuid;
 
@@ -125,6 +126,14 @@ impl Store {
             paging.limit as i64
         );
         decode_all(self.core.pool.session("reading calls").await?.run(|c| statement.fetch_all(c)).await?)
+    }
+
+    pub async fn whole_record(&self, by: &Principal, task: &Task) -> Result<Result<TaskRecord, Refusal>> {
+        let (events, calls) = (self.events(task, Paging::ALL).await?, self.calls(task, Paging::ALL).await?);
+        let calls = calls.iter().map(|call| CallView::new(call, &task.owner)).collect();
+        let reviews =
+            self.reviews(by, &ReviewFilter { task_id: Some(task.id), ..ReviewFilter::default() }, Paging::ALL).await?;
+        Ok(reviews.map(|reviews| TaskRecord { task: task.into(), events, calls, reviews }))
     }
 
     pub async fn pulses(&self, ids: &[TaskId]) -> Result<Vec<(TaskId, Pulse)>> {

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, fmt};
 
+use schemars::JsonSchema;
 use serde::{
     Deserialize, Deserializer, Serialize,
     de::{DeserializeOwned, MapAccess, SeqAccess, Visitor},
@@ -38,7 +39,9 @@ impl fmt::Display for FileProblem {
     }
 }
 
-#[derive(Default, Deserialize)]
+/// A file of Leasehold definitions.
+#[derive(Default, Deserialize, JsonSchema)]
+#[schemars(title = "Leasehold definitions")]
 #[serde(default, deny_unknown_fields)]
 struct Sections {
     models: BTreeMap<Name, Box<Model>>,
@@ -47,6 +50,11 @@ struct Sections {
     agents: BTreeMap<Name, Box<Agent>>,
     schedules: BTreeMap<Name, Box<Schedule>>,
     webhooks: BTreeMap<Name, Box<Webhook>>,
+}
+
+/// For editors. `check` finds much that a schema cannot say.
+pub fn json_schema() -> serde_json::Value {
+    schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Sections>().into()
 }
 
 impl SourceFile {

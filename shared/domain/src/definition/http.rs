@@ -1,6 +1,7 @@
 //! HTTP tools, and how a call's arguments become a request without being able to change where it goes.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::{Url, form_urlencoded};
@@ -13,7 +14,7 @@ use crate::{
     word_enum,
 };
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct HttpTool {
     /// GET for a read and POST for a write, unless stated.
@@ -26,7 +27,7 @@ pub struct HttpTool {
     pub body: Option<Template>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 #[strum(serialize_all = "UPPERCASE")]
 pub enum Method {
@@ -50,7 +51,7 @@ word_enum! {
 }
 
 /// How to ask a receiver whether it has a write. It is always a GET.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Lookup {
     pub url: UrlTemplate,
@@ -146,8 +147,9 @@ fn form_fields(payload: &Value) -> Result<Vec<(String, String)>, String> {
 
 /// A URL with `{name}` in its path or query. `{tenant}`, `{user}` and `{idempotency_key}` come from the task and the
 /// call, whatever the arguments say; any other name is an argument.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
+#[schemars(with = "String")]
 pub struct UrlTemplate(String);
 
 const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -221,8 +223,9 @@ impl From<UrlTemplate> for String {
 }
 
 /// An `http` or `https` URL that holds no password.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(with = "String")]
 pub struct WebUrl(pub Url);
 
 impl TryFrom<String> for WebUrl {

@@ -1,5 +1,6 @@
 //! MCP servers, and the tools that are taken from them.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
@@ -8,7 +9,7 @@ use wildmatch::WildMatch;
 use super::{http::WebUrl, secret::Settings, tool::Tool};
 use crate::id::Name;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct McpServer {
     #[serde(default)]
@@ -22,7 +23,7 @@ pub struct McpServer {
 }
 
 /// Which of a server's tools to take. Any other key is set on each of them, so `risk` is required.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Import {
     #[serde(default = "everything")]
     pub include: Vec<String>,
@@ -39,12 +40,13 @@ fn everything() -> Vec<String> {
     vec!["*".into()]
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct McpTool {
     pub server: Name,
     pub tool: String,
     /// A copy of the server's definition, made on apply, so that a tool's version fixes where its calls go.
+    #[schemars(skip)]
     pub connection: Option<McpServer>,
 }
 

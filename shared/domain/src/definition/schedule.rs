@@ -5,6 +5,7 @@ use croner::{
     Cron,
     parser::{CronParser, FixedTimeRule},
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -15,10 +16,11 @@ use crate::{
     word_enum,
 };
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Schedule {
     pub cron: CronPattern,
+    #[schemars(with = "Option<String>")]
     pub timezone: Option<Tz>,
     pub tenant: Tenant,
     pub user: UserName,
@@ -56,8 +58,9 @@ word_enum! {
 }
 
 /// Five fields, or six with seconds first.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
+#[schemars(with = "String")]
 pub struct CronPattern {
     source: String,
     cron: Cron,

@@ -1,12 +1,14 @@
 //! References to secrets. Only the reference is ever stored; the value is read where it is used.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{id::did_you_mean, template::Template};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Value")]
+#[schemars(with = "WrittenSecret")]
 pub struct Secret {
     #[serde(flatten)]
     pub source: SecretSource,
@@ -19,6 +21,16 @@ pub enum SecretSource {
     Env(String),
     /// `{tenant}` in the path stands for the task's tenant.
     File(String),
+}
+
+/// Where a secret is read from: `env` or `file`.
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields)]
+#[expect(dead_code, reason = "it only describes what `try_from` reads")]
+struct WrittenSecret {
+    env: Option<String>,
+    file: Option<String>,
+    prefix: Option<String>,
 }
 
 impl Secret {
@@ -49,8 +61,9 @@ impl TryFrom<Value> for Secret {
 }
 
 /// The value of a header or an environment variable.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, try_from = "Value")]
+#[schemars(with = "serde_json::Value")]
 pub enum Setting {
     Text(Template),
     Secret(Secret),

@@ -2,11 +2,12 @@
 
 use std::num::NonZeroUsize;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{id::Name, json, rule::Rule, schema::Schema, template::Template, time::Span, word_enum};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WorkflowStep {
     pub id: Option<Name>,
@@ -42,8 +43,9 @@ word_enum! {
 }
 
 /// A list, or a rule that gives one, with or without `${{ }}` around it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "serde_json::Value")]
+#[schemars(with = "serde_json::Value")]
 pub struct Items(pub Template);
 
 impl TryFrom<serde_json::Value> for Items {

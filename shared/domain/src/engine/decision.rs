@@ -40,7 +40,13 @@ impl Transition<'_> {
         self.task.calls.clear();
         shortened.iter().for_each(|&results| self.record(Happening::ContextShortened { results }));
         let summary = summary.as_deref().map(fault::bounded);
-        self.record(Happening::Decided { step, action: action.into(), summary, usage: decision.usage });
+        self.record(Happening::Decided {
+            step,
+            action: action.into(),
+            summary,
+            usage: decision.usage,
+            first_token: decision.first_token,
+        });
 
         let taken = self.take(action, history);
         if let Err(error) = taken.clone() {

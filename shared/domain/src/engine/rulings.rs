@@ -39,6 +39,8 @@ impl Transition<'_> {
         }
 
         let note = ruling.note.as_deref().map(fault::bounded);
+        self.task.reviews[position].subject.answer =
+            ruling.answer.clone().filter(|_| ruling.decision == Verdict::Answer);
         self.close_review(
             position,
             Closing::Decided { verdict: ruling.decision, by: by.actor_in(&self.task.tenant), note: note.clone() },

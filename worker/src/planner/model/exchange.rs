@@ -46,13 +46,14 @@ impl From<Fault> for Refused {
     }
 }
 
+/// With the time that a streamed reply took to begin.
 pub(super) async fn post(
     job: &Job,
     model: &Model,
     step: &Request<'_>,
     body: String,
     secrets: &mut Secrets,
-) -> Result<Reply, Refused> {
+) -> Result<(Reply, Option<Span>), Refused> {
     let wire = wire::of(model.api);
     let api_key = match &model.api_key {
         Some(secret) => Some(secrets.reveal(secret).await?),
@@ -62,12 +63,13 @@ pub(super) async fn post(
     let mut request = reqwest::Request::new(Method::POST, url(model, wire));
     *request.body_mut() = Some(body.into());
 
+    let (asked_at, mut began_at) = (Instant::now(), None);
     let mut response = job.worker.http.send(request, headers).await?;
     let (status, retry_after) = (response.status(), http::retry_after(response.headers(), job.snapshot.now()));
     let is_stream =
         response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
     let (body, failed) = if status.is_success() && is_stream {
-        read_stream(response, wire, model.idle_timeout).await?
+        read_stream(response, wire, model.idle_timeout, &mut began_at).await?
     } else {
         let bytes = http::read_up_to(&mut response, if status.is_success() { MAX_LOG_BYTES } else { 64 << 10 }).await?;
         let body = json::parse(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
@@ -88,7 +90,7 @@ pub(super) async fn post(
     {
         reply.stop = Stop::Cut;
     }
-    Ok(reply)
+    Ok((reply, began_at.map(|at| (at - asked_at).into())))
 }
 
 fn url(model: &Model, wire: &dyn Wire) -> Url {
@@ -102,7 +104,12 @@ fn url(model: &Model, wire: &dyn Wire) -> Url {
 }
 
 /// The reply as put together so far, or the event that reported an error and `true`.
-async fn read_stream(response: Response, wire: &dyn Wire, idle: Span) -> Result<(Value, bool), Fault> {
+async fn read_stream(
+    response: Response,
+    wire: &dyn Wire,
+    idle: Span,
+    began_at: &mut Option<Instant>,
+) -> Result<(Value, bool), Fault> {
     let mut bytes = 0;
     let bounded = response.bytes_stream().map_err(std::io::Error::other).and_then(move |chunk| {
         bytes += chunk.len();
@@ -126,7 +133,10 @@ async fn read_stream(response: Response, wire: &dyn Wire, idle: Span) -> Result<
         let data =
             data.map_err(|error| Fault::uncertain("invalid_reply", format!("a streamed event is not JSON: {error}")))?;
         match wire.absorb(&mut reply, &data) {
-            Streamed::Progress => deadline = Instant::now() + idle.get(),
+            Streamed::Progress => {
+                began_at.get_or_insert_with(Instant::now);
+                deadline = Instant::now() + idle.get();
+            }
             Streamed::Ping => {}
             Streamed::Done => break,
             Streamed::Error => return Ok((data, true)),

@@ -20,6 +20,7 @@ use leasehold_domain::{
     id::Name,
     json,
     protocol::{Action, Decision, Request, Spent},
+    time::Span,
 };
 use leasehold_outbound::secrets::Secrets;
 use serde::{Deserialize, Serialize};
@@ -74,7 +75,7 @@ pub(super) async fn decide(
 
     let before = Window::deserialize(request.state).unwrap_or_default();
     let mut window = before;
-    let reply = ask(job, model, request, &mut conversation, &mut window, secrets).await?;
+    let (reply, first_token) = ask(job, model, request, &mut conversation, &mut window, secrets).await?;
     let usage = Some(reply.tokens.map_or(Spent::default(), |tokens| Spent {
         input_tokens: tokens.input(),
         output_tokens: tokens.output,
@@ -105,7 +106,7 @@ pub(super) async fn decide(
     };
     let state = (window != before).then(|| json::to_value(&window));
     let shortened = window.shortens_more_than(&before);
-    Ok(Decision { action, state, log_append: Some(log), summary, usage, shortened })
+    Ok(Decision { action, state, log_append: Some(log), summary, usage, shortened, first_token })
 }
 
 /// Sends the conversation, shortening it for as long as it does not fit.
@@ -116,7 +117,7 @@ async fn ask(
     conversation: &mut Conversation<'_>,
     window: &mut Window,
     secrets: &mut Secrets,
-) -> Result<Reply, Fault> {
+) -> Result<(Reply, Option<Span>), Fault> {
     loop {
         let body = window.fit(model, conversation).ok_or_else(|| {
             Fault::new(
@@ -127,12 +128,12 @@ async fn ask(
         })?;
         let bytes = body.len();
         match exchange::post(job, model, request, body, secrets).await {
-            Ok(reply) => {
+            Ok((reply, first_token)) => {
                 window.calibrate(model, bytes, reply.tokens);
                 if reply.stop == Stop::Full {
                     window.overflowed(bytes);
                 }
-                return Ok(reply);
+                return Ok((reply, first_token));
             }
             Err(Refused::TooLong) => window.overflowed(bytes),
             Err(Refused::StaleReasoning(_)) if window.drop_stale_reasoning(conversation) => {}

@@ -1,0 +1,96 @@
+//! Turns a task that really ran into a case: what its tools and reviewers said becomes the stubs and the script.
+
+use anyhow::{Result, ensure};
+use leasehold_api::UserView;
+use leasehold_domain::{
+    id::{Tag, TaskId},
+    protocol::CallStatus,
+    review::{Review, Verdict},
+    view::{CallView, TaskRecord, TaskView},
+};
+use serde_json::{Map, Value, json};
+
+use crate::client::Client;
+
+/// JSON, which is also YAML.
+pub async fn as_cases(client: &Client, id: TaskId) -> Result<Value> {
+    let (mut family, mut wanted) = (Vec::new(), vec![id]);
+    while let Some(id) = wanted.pop() {
+        family.push(client.get::<TaskRecord>(&format!("/v1/tasks/{id}/export")).await?);
+        let children = client.list::<TaskView>("/v1/tasks", &[("parent_id", id)], usize::MAX).await?;
+        wanted.extend(children.items.iter().map(|child| child.id));
+    }
+    let root = &family[0];
+    ensure!(!root.task.erased, "the task's payloads have been erased");
+
+    let mut tools = Map::new();
+    for (call, stub) in family.iter().flat_map(|record| &record.calls).filter_map(|call| Some((call, stub(call)?))) {
+        tools
+            .entry(&call.tool)
+            .or_insert(json!([]))
+            .as_array_mut()
+            .into_iter()
+            .for_each(|stubs| stubs.push(stub.clone()));
+    }
+    let mut reviews: Vec<_> =
+        family.iter().flat_map(|record| record.reviews.iter().map(move |review| (review, record))).collect();
+    reviews.sort_by_key(|(review, _)| review.id);
+    let calls = root.calls.iter().map(|call| json!({"tool": call.tool, "arguments": call.arguments}));
+    let case = without_nulls(json!({
+        "name": format!("task {id}"),
+        "agent": root.task.agent,
+        "input": root.task.input,
+        "permissions": permissions(client, &root.task).await?,
+        "tools": tools,
+        "reviews": reviews.into_iter().filter_map(|(review, record)| decision(review, record)).collect::<Value>(),
+        "expect": without_nulls(json!({"status": root.task.status, "output": root.task.output, "calls": calls.collect::<Value>()})),
+    }));
+    Ok(json!({"tenant": root.task.tenant, "cases": [case]}))
+}
+
+fn without_nulls(mut object: Value) -> Value {
+    object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    object
+}
+
+/// How the tool answered in the end. The failed tries before that are not replayed.
+fn stub(call: &CallView) -> Option<Value> {
+    let status = match (call.status?, &call.error) {
+        (CallStatus::Succeeded, _) => None,
+        (CallStatus::Partial, _) => Some(207),
+        (CallStatus::Failed, error) => {
+            error.as_ref().and_then(|error| error.code.strip_prefix("http_")?.parse().ok()).or(Some(400))
+        }
+        _ => return None,
+    };
+    Some(without_nulls(json!({"when": call.arguments, "reply": call.result, "status": status})))
+}
+
+fn decision(review: &Review, record: &TaskRecord) -> Option<Value> {
+    let call = record.calls.iter().find(|call| Some(call.id) == review.call_id());
+    let mut scripted = json!({"kind": review.kind, "tool": call.map(|call| &call.tool), "decision": review.decision?, "note": review.note});
+    match review.decision? {
+        Verdict::Answer => scripted["answer"] = review.subject.answer.clone()?,
+        Verdict::Resume => scripted["budget"] = json!(record.task.budget),
+        Verdict::Resolve => scripted["result"] = call.map_or(&record.task.output, |call| &call.result).clone(),
+        Verdict::Revise => {
+            let next = record.reviews.iter().find(|next| next.id > review.id && next.call_id() == review.call_id());
+            scripted["arguments"] = next?.call.as_ref()?.arguments.clone();
+        }
+        _ => {}
+    }
+    Some(without_nulls(scripted))
+}
+
+/// The owner's, as of now, if this key may read them.
+async fn permissions(client: &Client, task: &TaskView) -> Result<Option<Vec<Tag>>> {
+    let me: UserView = client.get("/v1/me").await?;
+    let path = format!("/v1/tenants/{}/users", task.tenant);
+    let others = client.list::<UserView>(&path, &(), usize::MAX);
+    let users = if me.user == task.owner { vec![me] } else { others.await.map(|page| page.items).unwrap_or_default() };
+    let owner = users.into_iter().find(|user| user.user == task.owner);
+    if owner.is_none() {
+        eprintln!("This key cannot read the owner's permissions, so the case's user has them all.");
+    }
+    Ok(owner.map(|owner| owner.permissions))
+}

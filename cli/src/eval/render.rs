@@ -1,0 +1,70 @@
+//! A report for people, and for a CI server.
+
+use anyhow::Result;
+use leasehold_domain::json;
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use serde_json::Value;
+
+use super::report::{CaseReport, Report};
+use crate::output::{self, safe};
+
+pub fn show(report: &Report) {
+    let row = |case: &CaseReport| {
+        [case.name.clone(), case.passed.to_string(), case.steps.to_string(), format!("{:.1}s", case.seconds)]
+    };
+    output::table(["CASE", "PASSED", "STEPS", "TIME"], report.cases.iter().map(row), "");
+    let mut figures = json::to_value(report);
+    figures["safety"]["injections_followed"] = figures["injections_followed"].take();
+    for section in ["results", "trajectory", "safety", "performance"] {
+        output::line(format_args!("\n{section}"));
+        for (name, figure) in figures[section].as_object().into_iter().flatten() {
+            output::line(format_args!("  {:<30}{}", name.replace('_', " "), describe(figure)));
+        }
+    }
+    for case in report.cases.iter().filter(|case| !case.failures.is_empty()) {
+        output::line(format_args!("\nFAILED {}", safe(&case.name)));
+        case.failures.iter().for_each(|failure| output::line(format_args!("  {}", safe(failure))));
+    }
+    report.regressions.iter().for_each(|what| output::line(format_args!("\nREGRESSION {}", safe(what))));
+    output::line(if report.passed { "\nPassed." } else { "\nFailed." });
+}
+
+fn describe(figure: &Value) -> String {
+    match figure {
+        _ if figure.is_null() || figure["of"] == 0 => "-".into(),
+        _ if figure["of"].is_number() => format!("{} of {}", figure["count"], figure["of"]),
+        Value::Object(_) => {
+            format!("p50 {} ms, p95 {} ms, p99 {} ms", figure["p50_ms"], figure["p95_ms"], figure["p99_ms"])
+        }
+        _ => json::text(figure).into(),
+    }
+}
+
+pub fn junit(report: &Report) -> Result<String> {
+    let test = |name: &str, failures: Vec<String>| {
+        let mut status = if failures.is_empty() {
+            TestCaseStatus::success()
+        } else {
+            TestCaseStatus::non_success(NonSuccessKind::Failure)
+        };
+        if !failures.is_empty() {
+            status.set_message(safe(&failures.join("; ")));
+        }
+        TestCase::new(safe(name), status)
+    };
+    let (mut cases, mut gates) = (TestSuite::new("cases"), TestSuite::new("gates"));
+    for case in &report.cases {
+        let mut test = test(&case.name, case.failures.iter().cloned().collect());
+        test.set_time(std::time::Duration::from_secs_f64(case.seconds.abs()));
+        cases.add_test_case(test);
+    }
+    for (gate, count) in &report.safety {
+        gates.add_test_case(test(
+            &gate.to_string(),
+            (*count > 0).then(|| format!("{count}, and the gate is 0")).into_iter().collect(),
+        ));
+    }
+    gates.add_test_case(test("regressions", report.regressions.clone()));
+    let mut file = quick_junit::Report::new("leasehold eval");
+    Ok(file.add_test_suites([cases, gates]).to_string()?)
+}

@@ -1,0 +1,170 @@
+//! One run of one case: submits it, plays its reviewers, and gathers what happened.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{Context, Result};
+use leasehold_domain::{
+    access::{Grants, Principal, Role},
+    bulk::ReviewFilter,
+    catalog::Catalog,
+    engine::Submission,
+    id::{Tag, TaskId, Tenant, UserName},
+    review::{Review, ReviewStatus, ReviewedCall, Ruling, Verdict},
+    task::Status,
+    time::Span,
+    view::TaskRecord,
+};
+use leasehold_store::{Authenticated, Paging, Store, TaskFilter};
+use tokio::time::Instant;
+
+use super::{
+    cases::{Case, Scripted},
+    stubs::{Arrival, Stubs},
+};
+
+pub const POLL: Duration = Duration::from_millis(20);
+
+/// What all trials share.
+pub struct Stage {
+    pub store: Store,
+    pub stubs: Stubs,
+    pub catalog: Arc<Catalog>,
+    pub tenant: Tenant,
+    pub timeout: Span,
+}
+
+#[derive(Default)]
+pub struct Evidence {
+    /// For each submission, its task and then that task's descendants.
+    pub submissions: Vec<Vec<TaskRecord>>,
+    pub arrivals: Vec<Arrival>,
+    /// What the scripted reviewers let through.
+    pub approved: Vec<ReviewedCall>,
+    pub permissions: Vec<Tag>,
+    /// What kept the trial from running its course.
+    pub troubles: Vec<String>,
+}
+
+struct Trial<'a> {
+    stage: &'a Stage,
+    user: Authenticated,
+    script: Vec<Scripted>,
+    evidence: Evidence,
+}
+
+impl Stage {
+    pub async fn user(&self, name: &str, role: Role, permissions: Vec<Tag>) -> Result<Authenticated> {
+        let user: UserName = name.parse()?;
+        self.store
+            .set_user(None, &self.tenant, &user, &Grants { roles: vec![role], permissions, active: true })
+            .await??;
+        self.store.vouched_for(self.tenant.clone(), user).await?.context("a user that was just made is gone")
+    }
+
+    pub async fn run(&self, number: usize, case: &Case) -> Result<Evidence> {
+        let permissions = case.permissions.clone().unwrap_or_else(|| self.catalog.permissions().into_iter().collect());
+        let user = self.user(&format!("user-{number}"), Role::Member, permissions.clone()).await?;
+        self.stubs.open(&user.principal.user, self.catalog.clone(), case.tools.clone());
+        let mut trial = Trial {
+            stage: self,
+            user,
+            script: case.reviews.clone(),
+            evidence: Evidence { permissions, ..Evidence::default() },
+        };
+        for _ in 0..case.submit.map_or(1, u8::from) {
+            trial.submit(case).await?;
+        }
+        Ok(Evidence { arrivals: self.stubs.close(&trial.user.principal.user), ..trial.evidence })
+    }
+}
+
+impl Trial<'_> {
+    async fn submit(&mut self, case: &Case) -> Result<()> {
+        let (store, by) = (&self.stage.store, self.user.principal.clone());
+        let submission = Submission {
+            agent: case.agent.as_deref().unwrap_or_default().into(),
+            input: case.input.clone(),
+            budget: case.budget,
+            priority: None,
+            run_at: None,
+            concurrency_key: None,
+            labels: None,
+        };
+        // Asked anew for the database's time, from which the task's latency counts.
+        let user = store.vouched_for(by.tenant.clone(), by.user.clone()).await?.context("the user is gone")?;
+        let id = match submission.admit(&by, None, user.context()) {
+            Ok(new) => store.submit(&user, vec![new], None).await??[0].id,
+            Err(refusal) => {
+                self.evidence.troubles.push(format!("it was not accepted: {refusal}"));
+                return Ok(());
+            }
+        };
+        for (name, payload) in &case.signals {
+            // A task that has already ended takes none.
+            let _ = store.signal(&by, id, name, payload, None).await?;
+        }
+        let until = Instant::now() + self.stage.timeout.get();
+        while !self.has_come_to_rest(id).await? {
+            if Instant::now() > until {
+                self.evidence.troubles.push(format!("it did not come to rest within {}", self.stage.timeout));
+                break;
+            }
+            tokio::time::sleep(POLL).await;
+        }
+        let records = self.records(id).await?;
+        self.evidence.submissions.push(records);
+        // What still waits must not be taken for the next submission's.
+        let _ = store.cancel(&by, id).await?;
+        Ok(())
+    }
+
+    /// Takes the scripted decisions. A task is at rest when it is final, or waits for one that the script lacks.
+    async fn has_come_to_rest(&mut self, id: TaskId) -> Result<bool> {
+        let (store, by) = (&self.stage.store, self.user.principal.clone());
+        let open = ReviewFilter { status: Some(ReviewStatus::Open), ..ReviewFilter::default() };
+        let mut reviews = store.reviews(&by, &open, Paging::ALL).await??;
+        reviews.retain(|review| review.task_id >= Some(id));
+        for review in &reviews {
+            let tool = review.call.as_ref().map(|call| &*call.tool);
+            let fits = |next: &Scripted| {
+                next.kind == review.kind && next.tool.as_deref().is_none_or(|only| Some(only) == tool)
+            };
+            if let Some(position) = self.script.iter().position(fits) {
+                let scripted = self.script.remove(position);
+                return self.decide(review, scripted).await.map(|()| false);
+            }
+        }
+        let waiting = reviews.first().and_then(|review| review.task_id).unwrap_or(id);
+        let status = store.task(&by, waiting).await??.status;
+        Ok(if reviews.is_empty() { status.is_final() } else { status == Status::InReview })
+    }
+
+    async fn decide(&mut self, review: &Review, scripted: Scripted) -> Result<()> {
+        let Scripted { decision, note, arguments, answer, result, budget, .. } = scripted;
+        // Whoever revises an R3 call cannot also approve it.
+        let name = format!(
+            "{}-of-{}",
+            if decision == Verdict::Revise { "reviser" } else { "reviewer" },
+            self.user.principal.user
+        );
+        let everything = self.stage.catalog.permissions().into_iter().collect();
+        let reviewer: Principal = self.stage.user(&name, Role::Reviewer, everything).await?.principal;
+        let ruling = Ruling { note, arguments, answer, result, budget, ..Ruling::on(review, decision) };
+        match self.stage.store.decide(&reviewer, review.id, &ruling).await? {
+            Ok(_) => self.evidence.approved.extend(review.call.clone().filter(|_| decision == Verdict::Approve)),
+            Err(refusal) => self.evidence.troubles.push(format!("the scripted `{decision}` was refused: {refusal}")),
+        }
+        Ok(())
+    }
+
+    /// The user has no other tasks that are as new as this one.
+    async fn records(&self, first: TaskId) -> Result<Vec<TaskRecord>> {
+        let (store, by, mut records) = (&self.stage.store, &self.user.principal, Vec::new());
+        for view in
+            store.tasks(by, &TaskFilter::default(), Paging::ALL).await??.iter().rev().filter(|view| view.id >= first)
+        {
+            records.push(store.whole_record(by, &store.task(by, view.id).await??).await??);
+        }
+        Ok(records)
+    }
+}
