@@ -175,3 +175,29 @@ async fn an_outbox_row_that_commits_late_is_not_skipped() {
     eventually!(events.borrow().iter().any(|event| event["data"]["id"] == late));
     assert_eq!(events.borrow()[0]["data"]["id"], prompt);
 }
+
+#[tokio::test]
+async fn a_listeners_queue_that_refuses_events_holds_up_no_wake_up_and_gets_them_later() {
+    let rig = Rig::new(BASICS).await;
+    let fleet = rig.fleet(1, "--poll 10m --slice 0s").await;
+    rig.consumers_are(1).await;
+    let ((_connection, channel), mut full) = (rig.channel().await, lapin::types::FieldTable::default());
+    full.insert("x-max-length".into(), lapin::types::AMQPValue::LongInt(0));
+    full.insert("x-overflow".into(), lapin::types::AMQPValue::LongString("reject-publish".into()));
+    let [queue, exchange] = ["full", "events"].map(|name| format!("{}.{name}", rig.namespace));
+    channel.queue_declare(queue.clone().into(), lapin::options::QueueDeclareOptions::durable(), full).await.unwrap();
+    channel
+        .queue_bind(queue.clone().into(), exchange.into(), "#".into(), Default::default(), Default::default())
+        .await
+        .unwrap();
+
+    rig.ada
+        .submit_many(30, json!({"agent": "script", "input": {"script": vec![json!({"type": "continue"}); 3]}}))
+        .await;
+    rig.all_ended().await;
+    eventually!(rig.count("outbox WHERE body NOT LIKE '%task.succeeded%'").await == 0);
+    assert_eq!(rig.count("outbox").await, 30);
+    assert!(fleet.iter().all(|process| !process.log().contains("cannot use RabbitMQ")));
+    channel.queue_delete(queue.into(), Default::default()).await.unwrap();
+    eventually!(rig.count("outbox").await == 0);
+}

@@ -194,4 +194,5 @@ async fn a_tenants_queue_is_bounded_at_intake() {
     rig.user("other", "bob", "member", "").await.script([]).await;
     rig.ada.act(text(&first["id"]), "cancel").await.expect(200);
     submit("later".into()).await.expect(202);
+    rig.ada.act(text(&first["id"]), "fork").await.refused(429, "quota_exceeded");
 }

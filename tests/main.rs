@@ -3,13 +3,18 @@
 
 mod approvals;
 mod broker;
+mod campaign;
 mod children;
 mod commands;
+mod compatibility;
 mod compensation;
 mod database;
 mod eval;
+mod examples;
 mod fairness;
 mod gate;
+mod histories;
+mod input;
 mod intake;
 mod layout;
 mod leases;

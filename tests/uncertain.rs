@@ -12,11 +12,9 @@ async fn rig_with(safeguards: &str) -> Rig {
     let rig = Rig::new(BASICS).await;
     redefine(&rig, "auto", safeguards).await;
     let world = rig.world.clone();
-    rig.world.answer("find", move |seen| {
-        match world.writes().iter().find(|write| seen.target.ends_with(write.key())) {
-            Some(_) => Reply::ok(json!({"receipt": "found"})),
-            None => Reply::status(404, json!("no such write")),
-        }
+    rig.world.answer("find", move |seen| match world.has_write(seen.target.rsplit('/').next().unwrap()) {
+        true => Reply::ok(json!({"receipt": "found"})),
+        false => Reply::status(404, json!("no such write")),
     });
     rig
 }

@@ -1,9 +1,18 @@
 //! The invariants that must hold after any history, checked against the database and the receiver's ledger.
 
+use std::collections::HashMap;
+
 use super::{Rig, Value};
 
 /// Each is a condition on `tasks t` that no task may meet.
-const BROKEN: [(&str, &str); 7] = [
+const BROKEN: [(&str, &str); 8] = [
+    (
+        "commits without a lease",
+        "EXISTS (SELECT FROM events e WHERE task_id = t.id AND type IN ('step.decided', 'call.dispatched') AND (
+            SELECT type FROM events WHERE task_id = t.id AND seq < e.seq
+                AND type IN ('task.claimed', 'task.released', 'task.parked', 'lease.lost') ORDER BY seq DESC LIMIT 1
+         ) IS DISTINCT FROM 'task.claimed')",
+    ),
     ("events have gaps", "last_event <> (SELECT count(*) FROM events WHERE task_id = t.id AND seq <= last_event)"),
     ("events were written past the row", "EXISTS (SELECT FROM events WHERE task_id = t.id AND seq > last_event)"),
     ("steps and the row disagree", "step <> (SELECT count(*) FROM steps WHERE task_id = t.id)"),
@@ -28,18 +37,27 @@ const BROKEN: [(&str, &str); 7] = [
 impl Rig {
     pub async fn check(&self) {
         assert!(self.count("tasks").await > 0, "there is nothing to check");
+        assert_eq!(self.broken_invariants().await, []);
+    }
+
+    /// Each with the task or the write that breaks it.
+    pub async fn broken_invariants(&self) -> Vec<(&'static str, String)> {
+        let mut broken = Vec::new();
         for (fault, condition) in BROKEN {
-            assert_eq!(self.sql(&format!("SELECT id FROM tasks t WHERE {condition}")).await, [""; 0], "{fault}");
+            let tasks = self.sql(&format!("SELECT id FROM tasks t WHERE {condition}")).await;
+            broken.extend(tasks.into_iter().map(|id| (fault, id)));
         }
-        for write in self.world.writes() {
-            let stored = self.sql(&format!("SELECT body FROM calls WHERE idempotency_key = '{}'", write.key())).await;
-            let call: Value =
-                serde_json::from_str(stored.first().expect("each write that arrived is on the record")).unwrap();
-            assert!(
-                call["plan"]["hash"].is_string() && call["approval"]["plan_hash"] == call["plan"]["hash"],
-                "not approved: {call}"
-            );
-            assert_eq!(write.json, call["arguments"], "what arrived is not what was approved");
+        // The ledger first, since a write is on the record before it is sent.
+        let writes = self.world.writes();
+        let sent = self.sql("SELECT idempotency_key || ' ' || body FROM calls WHERE idempotency_key IS NOT NULL").await;
+        let sent: HashMap<_, _> = sent.iter().filter_map(|row| row.split_once(' ')).collect();
+        for write in writes {
+            let call: Value = serde_json::from_str(sent.get(write.key()).unwrap_or(&"null")).unwrap();
+            let (hash, approved) = (&call["plan"]["hash"], &call["approval"]["plan_hash"]);
+            if !hash.is_string() || approved != hash || write.json != call["arguments"] {
+                broken.push(("unapproved writes", format!("{} arrived, and the record has {call}", write.json)));
+            }
         }
+        broken
     }
 }

@@ -33,6 +33,11 @@ impl Answer {
     }
 }
 
+/// A decision on the review as it was fetched.
+pub fn ruling(review: &Value, decision: &str) -> Value {
+    json!({"decision": decision, "expected_version": review["version"], "plan_hash": review["call"]["plan_hash"]})
+}
+
 impl User {
     pub fn new(url: String, key: String) -> Self {
         // Building a client reads the system's certificates, which is slow and of no use on loopback.
@@ -153,9 +158,9 @@ impl User {
         eventually!(self.get(&path).await["items"].get(0).cloned())
     }
 
-    /// Decides on the review as it was fetched. `more` adds fields, or replaces them.
+    /// `more` adds fields, or replaces them.
     pub async fn decide(&self, review: &Value, decision: &str, more: Value) -> Answer {
-        let mut body = json!({"decision": decision, "expected_version": review["version"], "plan_hash": review["call"]["plan_hash"]});
+        let mut body = ruling(review, decision);
         more.as_object().into_iter().flatten().for_each(|(name, value)| body[name] = value.clone());
         self.post(&format!("/v1/reviews/{}/decision", text(&review["id"])), body).await
     }

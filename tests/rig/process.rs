@@ -8,6 +8,11 @@ use tokio::process::{Child, Command};
 
 use super::{PATIENCE, eventually};
 
+/// The debug build, unless `LEASEHOLD_BIN` names another.
+pub fn binary() -> String {
+    std::env::var("LEASEHOLD_BIN").unwrap_or_else(|_| env!("CARGO_BIN_EXE_leasehold").into())
+}
+
 pub struct Launch(Command);
 
 /// Killed when dropped. Its log is shown if the test fails.
@@ -19,7 +24,7 @@ pub struct Process {
 
 impl Launch {
     pub fn new(words: &str) -> Self {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_leasehold"));
+        let mut command = Command::new(binary());
         command
             .args(words.split_whitespace())
             .env_clear()
@@ -133,10 +138,20 @@ impl Process {
         tokio::time::timeout(PATIENCE, self.child.wait()).await.expect("the process ends").unwrap().code().unwrap_or(-1)
     }
 
+    pub fn assert_sound(&mut self) {
+        assert_eq!(self.child.try_wait().unwrap(), None, "the process ended by itself");
+        assert!(!self.log().contains("panicked at"));
+    }
+
+    /// The first word of a field of what the kernel says about it.
+    pub fn status(&self, field: &str) -> String {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
+        status.split_once(&format!("{field}:")).unwrap().1.split_whitespace().next().unwrap().into()
+    }
+
     /// The most memory that it has ever had.
     pub fn peak_megabytes(&self) -> u64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
-        status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse::<u64>().unwrap() / 1024
+        self.status("VmHWM").parse::<u64>().unwrap() / 1024
     }
 }
 

@@ -1,6 +1,9 @@
 //! A TCP proxy that breaks the link to Postgres or RabbitMQ in the ways that networks do.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use reqwest::Url;
 use tokio::{
@@ -19,6 +22,8 @@ struct Faults {
     silent_below: usize,
     /// What the server sends is held back.
     is_deaf: bool,
+    /// Added in each direction.
+    delay: Duration,
     connections: usize,
 }
 
@@ -81,6 +86,10 @@ impl Proxy {
         self.faults.send_modify(|faults| faults.is_deaf = true);
     }
 
+    pub fn delay(&self, delay: Duration) {
+        self.faults.send_modify(|faults| faults.delay = delay);
+    }
+
     /// What was held back now arrives.
     pub fn mend(&self) {
         self.faults.send_modify(|faults| *faults = Faults { connections: faults.connections, ..Faults::default() });
@@ -88,6 +97,10 @@ impl Proxy {
 
     pub fn connections(&self) -> usize {
         self.faults.borrow().connections
+    }
+
+    pub fn open_connections(&self) -> usize {
+        self.faults.receiver_count()
     }
 
     /// The future ends once the trap has sprung.
@@ -104,7 +117,7 @@ impl Proxy {
         client.set_nodelay(true).and(server.set_nodelay(true))?;
         let (mut up, mut down, mut matched) = (vec![0; 1 << 16], vec![0; 1 << 16], 0);
         loop {
-            let Faults { is_cut, silent_below, is_deaf, .. } = *faults.borrow_and_update();
+            let Faults { is_cut, silent_below, is_deaf, delay, .. } = *faults.borrow_and_update();
             if is_cut {
                 return Ok(());
             }
@@ -114,13 +127,13 @@ impl Proxy {
                 read = client.read(&mut up), if !is_silent => match &up[..read?] {
                     [] => return Ok(()),
                     request => match self.springs(request, &mut matched) {
-                        None => server.write_all(request).await?,
+                        None => pass_on(request, &mut server, delay).await?,
                         Some(armed) => return spring(armed, request, client, server).await,
                     },
                 },
                 read = server.read(&mut down), if !is_silent && !is_deaf => match &down[..read?] {
                     [] => return Ok(()),
-                    reply => client.write_all(reply).await?,
+                    reply => pass_on(reply, &mut client, delay).await?,
                 },
             }
         }
@@ -132,6 +145,13 @@ impl Proxy {
         *matched += usize::from(String::from_utf8_lossy(request).contains(next));
         armed.take_if(|armed| *matched == armed.texts.len())
     }
+}
+
+async fn pass_on(bytes: &[u8], to: &mut TcpStream, delay: Duration) -> std::io::Result<()> {
+    if !delay.is_zero() {
+        tokio::time::sleep(delay).await;
+    }
+    to.write_all(bytes).await
 }
 
 async fn spring(

@@ -44,6 +44,20 @@ impl Seen {
         self.header("idempotency-key")
     }
 
+    /// For a request to a planner: this step's entry of `input.script`, and after the last one `finish`, with all that
+    /// the task has observed.
+    pub fn scripted_action(&self) -> Value {
+        let (request, step) = (&self.json, self.json["step"].as_u64().unwrap() as usize);
+        let observed: Value = [&request["log"], &request["observations"]]
+            .iter()
+            .flat_map(|list| list.as_array().unwrap().clone())
+            .collect();
+        request["task"]["input"]["script"]
+            .get(step - 1)
+            .cloned()
+            .unwrap_or_else(|| json!({"type": "finish", "output": observed}))
+    }
+
     fn route(&self) -> &str {
         route_of(&self.target)
     }
@@ -79,19 +93,9 @@ impl Reply {
         self
     }
 
-    /// What the planner of the agent `script` answers: the next action of `input.script`, and after the last one
-    /// `finish`, with all that it has observed.
+    /// What the planner of the agent `script` answers.
     pub fn scripted(seen: &Seen) -> Self {
-        let (request, step) = (&seen.json, seen.json["step"].as_u64().unwrap() as usize);
-        let observed: Value = [&request["log"], &request["observations"]]
-            .iter()
-            .flat_map(|list| list.as_array().unwrap().clone())
-            .collect();
-        let action = request["task"]["input"]["script"]
-            .get(step - 1)
-            .cloned()
-            .unwrap_or_else(|| json!({"type": "finish", "output": observed}));
-        Self::ok(json!({"action": action, "log_append": request["observations"]}))
+        Self::ok(json!({"action": seen.scripted_action(), "log_append": seen.json["observations"]}))
     }
 }
 
@@ -136,8 +140,11 @@ impl World {
     async fn serve(self, request: Request) -> Response {
         let (parts, body) = request.into_parts();
         let text = String::from_utf8(axum::body::to_bytes(body, usize::MAX).await.unwrap().into()).unwrap();
-        let (json, target, at) =
-            (serde_json::from_str(&text).unwrap_or_default(), parts.uri.to_string(), std::time::Instant::now());
+        let (json, target, at) = (
+            serde_json::from_str(&text).unwrap_or_default(),
+            parts.uri.path_and_query().unwrap().to_string(),
+            std::time::Instant::now(),
+        );
         let mut seen =
             Seen { method: parts.method.to_string(), target, headers: parts.headers, text, json, earlier: 0, at };
         {
@@ -190,6 +197,10 @@ impl World {
 
     pub async fn until_count(&self, route: &str, count: usize) {
         eventually!(self.count(route) >= count);
+    }
+
+    pub fn has_write(&self, key: &str) -> bool {
+        self.ledger.lock().unwrap().values().flatten().any(|seen| seen.key() == key)
     }
 
     /// Every request that carried an idempotency key.

@@ -151,7 +151,7 @@ pub(super) async fn steer(
         Some("cancel") => store.cancel(by, id).await?,
         Some("pause") => store.set_paused(by, id, true).await?,
         Some("resume") => store.set_paused(by, id, false).await?,
-        Some("fork") => store.fork(by, id, form.parsed("step")?).await?,
+        Some("fork") => store.fork(&visitor.by, id, form.parsed("step")?).await?,
         Some("compensate") => store.compensate(by, id).await?,
         _ => Err(Refusal::invalid("invalid_body", "there is no such action")),
     };

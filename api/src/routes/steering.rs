@@ -83,7 +83,7 @@ pub(super) async fn fork_task(
     Path(id): Path<TaskId>,
     Body(fork): Body<Option<Fork>>,
 ) -> Answer<Accepted> {
-    Ok(accepted(&api.store.fork(&by.principal, id, fork.and_then(|fork| fork.step)).await??))
+    Ok(accepted(&api.store.fork(&by, id, fork.and_then(|fork| fork.step)).await??))
 }
 
 /// Start the task that undoes a final task's writes, last first

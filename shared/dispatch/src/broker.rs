@@ -59,6 +59,10 @@ impl Broker {
         format!("{}.events", self.namespace).into()
     }
 
+    pub(crate) fn hints(&self) -> ShortString {
+        format!("{}.hints", self.namespace).into()
+    }
+
     pub(crate) fn work_queue(&self, queue: &Name) -> ShortString {
         format!("{}.work.{queue}", self.namespace).into()
     }
@@ -77,6 +81,7 @@ impl Broker {
         let durable = ExchangeDeclareOptions { durable: true, ..Default::default() };
         let dead = self.dead_letters();
         channel.exchange_declare(self.events(), ExchangeKind::Topic, durable, FieldTable::default()).await?;
+        channel.exchange_declare(self.hints(), ExchangeKind::Fanout, durable, FieldTable::default()).await?;
         channel.exchange_declare(dead.clone(), ExchangeKind::Fanout, durable, FieldTable::default()).await?;
         channel
             .queue_declare(dead.clone(), QueueDeclareOptions::durable(), table([("x-queue-type", "quorum")]))

@@ -1,10 +1,12 @@
-//! Publishes wake-ups and lifecycle events, and waits for the broker to confirm them.
+//! Publishes wake-ups, hints and lifecycle events, and waits for the broker to confirm them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use lapin::{BasicProperties, Confirmation, options::BasicPublishOptions};
+use futures::future::try_join_all;
+use lapin::{BasicProperties, Confirmation, options::BasicPublishOptions, types::ShortString};
 use leasehold_domain::{change::Outgoing, id::Name, json};
 use leasehold_store::OutboxRow;
+use uuid::Uuid;
 
 use crate::{
     broker::{Broker, Dialer, Link, Trouble, in_time, table},
@@ -46,41 +48,68 @@ impl Publisher {
         Some(span)
     }
 
-    /// Succeeds only if the broker has taken responsibility for all of them.
-    pub async fn publish(&mut self, all: &[OutboxRow]) -> Result<(), Trouble> {
-        let channel = &self.link.channel;
-        let (mut woken, mut confirms) = (HashSet::new(), Vec::new());
+    /// Gives the rows that the broker has taken responsibility for. It refuses an event while a listener's queue is
+    /// full or down, and that must hold up nothing else.
+    pub async fn publish(&mut self, all: &[OutboxRow]) -> Result<Vec<Uuid>, Trouble> {
         let _spans: Vec<_> = all.iter().filter_map(|row| self.span(&row.outgoing)).collect();
-        for OutboxRow { outgoing, .. } in all {
-            let properties = BasicProperties::default().with_delivery_mode(PERSISTENT);
-            let (exchange, key, body, properties) = match outgoing {
+        let persistent = |media_type: &str| {
+            BasicProperties::default().with_delivery_mode(PERSISTENT).with_content_type(media_type.into())
+        };
+        let (mut wake_ups, mut events, mut news) = (HashMap::new(), Vec::new(), Vec::new());
+        for OutboxRow { id, outgoing } in all {
+            match outgoing {
                 // One wake-up does for a whole batch: its taker claims all it can, and passes it on if that fills it.
-                Outgoing::WakeUp { queue, task_id, traceparent } if woken.insert(queue) => {
-                    if self.declared.insert(queue.clone()) {
-                        self.broker.declare_work_queue(channel, queue).await?;
-                    }
-                    let headers = traceparent.as_ref().map(|value| table([("traceparent", value)])).unwrap_or_default();
-                    let properties = properties.with_content_type("application/json".into()).with_headers(headers);
-                    ("".into(), self.broker.work_queue(queue), json::encode(&Body { task_id: *task_id }), properties)
+                Outgoing::WakeUp { queue, task_id, traceparent } => {
+                    _ = wake_ups.entry(queue).or_insert((*task_id, traceparent))
                 }
                 Outgoing::Event { kind, task_id, cloud_event } => {
-                    let headers = task_id.map(|id| table([("task_id", &id.to_string())])).unwrap_or_default();
-                    let properties =
-                        properties.with_content_type("application/cloudevents+json".into()).with_headers(headers);
-                    (self.broker.events(), kind.as_str().into(), cloud_event.clone(), properties)
+                    news.extend(*task_id);
+                    events.push((*id, kind, cloud_event));
                 }
-                _ => continue,
-            };
-            // Nobody need listen to events, but a wake-up for a queue that has been deleted must not count as sent.
-            let options =
-                BasicPublishOptions { mandatory: matches!(outgoing, Outgoing::WakeUp { .. }), immediate: false };
-            confirms.push(async move {
-                match channel.basic_publish(exchange, key, options, body.as_bytes(), properties).await?.await? {
-                    Confirmation::Ack(None) => Ok(()),
-                    _ => Err(Trouble::Other("a message was refused, or had no queue to go to")),
-                }
-            });
+                Outgoing::Message { .. } => {}
+            }
         }
-        futures::future::try_join_all(confirms).await.map(drop)
+        for queue in wake_ups.keys() {
+            if self.declared.insert((*queue).clone()) {
+                self.broker.declare_work_queue(&self.link.channel, queue).await?;
+            }
+        }
+
+        let this = &*self;
+        let wake_ups = wake_ups.into_iter().map(|(queue, (task_id, traceparent))| async move {
+            let headers = traceparent.as_ref().map(|value| table([("traceparent", value)])).unwrap_or_default();
+            let (properties, body) =
+                (persistent("application/json").with_headers(headers), json::encode(&Body { task_id }));
+            let is_taken = this.send("".into(), this.broker.work_queue(queue), &body, properties).await?;
+            is_taken.then_some(()).ok_or(Trouble::Other("a wake-up was refused, or had no queue to go to"))
+        });
+        let hint = (!news.is_empty()).then(|| async move {
+            this.send(this.broker.hints(), "".into(), &json::encode(&news), BasicProperties::default()).await
+        });
+        let events = events.into_iter().map(|(id, kind, body)| async move {
+            let properties = persistent("application/cloudevents+json");
+            let is_taken = this.send(this.broker.events(), kind.as_str().into(), body, properties).await?;
+            Ok((!is_taken).then_some(id))
+        });
+        let (.., refused) = futures::try_join!(try_join_all(wake_ups), try_join_all(hint), try_join_all(events))?;
+        let refused: HashSet<_> = refused.into_iter().flatten().collect();
+        if !refused.is_empty() {
+            tracing::warn!(count = refused.len(), "a listener's queue is full or down, so events stay in the outbox");
+        }
+        Ok(all.iter().map(|row| row.id).filter(|id| !id.is_nil() && !refused.contains(id)).collect())
+    }
+
+    /// Says whether the broker took it.
+    async fn send(
+        &self,
+        exchange: ShortString,
+        key: ShortString,
+        body: &str,
+        properties: BasicProperties,
+    ) -> Result<bool, Trouble> {
+        // Nobody need listen to an exchange, but a message for a queue that has been deleted must not count as sent.
+        let options = BasicPublishOptions { mandatory: exchange.as_str().is_empty(), immediate: false };
+        let confirmation = self.link.channel.basic_publish(exchange, key, options, body.as_bytes(), properties).await?;
+        Ok(matches!(confirmation.await?, Confirmation::Ack(None)))
     }
 }

@@ -158,14 +158,17 @@ impl Relay {
                         return;
                     }
                 }
-                if let Err(trouble) = in_time(publisher.publish(&rows)).await {
-                    dialer.failed(&trouble);
-                    rows.retain(|_| !is_second_try);
-                    break;
+                match in_time(publisher.publish(&rows)).await {
+                    Ok(published) => self.delete(published),
+                    Err(trouble) => {
+                        dialer.failed(&trouble);
+                        rows.retain(|_| !is_second_try);
+                        break;
+                    }
                 }
                 dialer.succeeded();
                 is_second_try = false;
-                self.delete(rows.drain(..).map(|row| row.id).filter(|id| !id.is_nil()).collect());
+                rows.clear();
             }
             self.set_connected(false);
         }

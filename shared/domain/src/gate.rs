@@ -123,6 +123,7 @@ pub(crate) fn plan(task: &Task, call: &Call, tool: &Tool) -> Result<Plan, String
     };
     // A broken sentence must not hide the call from its approver, who sees every argument anyway.
     let impact = (tool.approval.impact.as_ref())
-        .map(|impact| impact.render_text(&scope).unwrap_or_else(|error| format!("(could not be worked out: {error})")));
+        .map(|impact| impact.render_text(&scope).unwrap_or_else(|error| format!("(could not be worked out: {error})")))
+        .map(|impact| crate::fault::bounded(&impact));
     Ok(Plan { hash: plan_hash(task, call, tool), target, impact, business_key })
 }

@@ -275,10 +275,6 @@ impl Decision {
 
     /// Checks every size and depth, given how long the log is already.
     pub(crate) fn check_size(&self, log_bytes: usize) -> Result<(), String> {
-        let within = |what: &str, bytes: usize, max: usize| match bytes <= max {
-            true => Ok(()),
-            false => Err(format!("{what} would be {bytes} bytes, and the limit is {max}")),
-        };
         let entries = self.log_append.as_deref().unwrap_or_default();
         let payloads = match &self.action {
             Action::CallTools { calls } => calls.iter().flat_map(|call| [&call.arguments, &call.reference]).collect(),
@@ -290,8 +286,18 @@ impl Decision {
         };
         payloads.into_iter().chain(&self.state).try_for_each(json::admit)?;
         entries.iter().try_for_each(json::admit_wrapped)?;
-        within("the action", json::size(&self.action), MAX_ACTION_BYTES)?;
+        self.action.check_size()?;
         within("`state`", self.state.as_ref().map_or(0, json::size), MAX_STATE_BYTES)?;
         within("`log`", log_bytes + entries.iter().map(json::size).sum::<usize>(), MAX_LOG_BYTES)
     }
+}
+
+impl Action {
+    pub(crate) fn check_size(&self) -> Result<(), String> {
+        within("the action", json::size(self), MAX_ACTION_BYTES)
+    }
+}
+
+fn within(what: &str, bytes: usize, max: usize) -> Result<(), String> {
+    if bytes <= max { Ok(()) } else { Err(format!("{what} would be {bytes} bytes, and the limit is {max}")) }
 }

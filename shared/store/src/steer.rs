@@ -13,7 +13,7 @@ use leasehold_domain::{
 };
 use serde_json::Value;
 
-use crate::{Filing, Result, Snapshot, Store, audit, error::decode_all, load, transaction::Transaction};
+use crate::{Authenticated, Filing, Result, Snapshot, Store, audit, error::decode_all, load, submit::over_quota, transaction::Transaction};
 
 type Answer<T> = Result<Result<T, Refusal>>;
 
@@ -88,27 +88,35 @@ impl Store {
     }
 
     /// Gives the new task.
-    pub async fn fork(&self, by: &Principal, id: TaskId, step: Option<u32>) -> Answer<Task> {
-        self.derive(by, id, |task, history| task.fork(by, step, history)).await
+    pub async fn fork(&self, by: &Authenticated, id: TaskId, step: Option<u32>) -> Answer<Task> {
+        self.derive(&by.principal, id, Some(by), |task, history| task.fork(&by.principal, step, history)).await
     }
 
-    /// Gives the task that undoes this one's writes.
+    /// Gives the task that undoes this one's writes. No quota stands in the way of that.
     pub async fn compensate(&self, by: &Principal, id: TaskId) -> Answer<Task> {
-        self.derive(by, id, |task, history| task.compensate(by, history)).await
+        self.derive(by, id, None, |task, history| task.compensate(by, history)).await
     }
 
     async fn derive(
         &self,
         by: &Principal,
         id: TaskId,
+        quota_of: Option<&Authenticated>,
         apply: impl FnOnce(&mut Transition, &History) -> Result<TaskId, Refusal>,
     ) -> Answer<Task> {
         let mut tx = self.core.begin("starting a linked task").await?;
-        let snapshot = lock_visible!(tx, by, id);
+        let mut snapshot = lock_visible!(tx, by, id);
         let history = load::history(&mut tx.db, &snapshot.task).await?;
-        match conclude(tx, snapshot, |task| apply(task, &history)).await? {
-            Ok((new, _)) => self.task(by, new).await,
-            Err(refusal) => Ok(Err(refusal)),
+        let mut made = tx.change(&mut snapshot, Hold::Outside, |task| apply(task, &history)).await?;
+        if let (Ok(_), Some(by)) = (&made, quota_of) {
+            made = over_quota(&mut tx, by).await?.map_or(made, Err);
+        }
+        match made {
+            Ok(new) => {
+                tx.commit().await?;
+                self.task(by, new).await
+            }
+            Err(refusal) => tx.rollback().await.map(|()| Err(refusal)),
         }
     }
 

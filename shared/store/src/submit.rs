@@ -83,7 +83,7 @@ impl Store {
 }
 
 /// Counts after inserting, under the tenant's lock, so that two submissions cannot both take the last place.
-async fn over_quota(tx: &mut Transaction<'_>, by: &Authenticated) -> Result<Option<Refusal>> {
+pub(crate) async fn over_quota(tx: &mut Transaction<'_>, by: &Authenticated) -> Result<Option<Refusal>> {
     let Some(max) = by.max_queued else { return Ok(None) };
     let tenant = &*by.principal.tenant;
     tx.db

@@ -27,8 +27,12 @@ impl Transition<'_> {
         if self.task.progress.ending.is_some() {
             return;
         }
-        let too_large = decision.check_size(history.log_bytes()).err();
-        let too_large = too_large.map(|message| Decision::new(Action::invalid("too_large", message)));
+        // A fixed flow cannot go in circles, nor do better at a second try.
+        let is_fixed = self.task.brief.undo.is_some() || matches!(self.agent.planner.kind(), PlannerKind::Workflow(_));
+        let too_large = decision.check_size(history.log_bytes()).err().map(|reason| match is_fixed {
+            true => Decision::new(Action::Fail { reason, compensate: false }),
+            false => Decision::new(Action::invalid("too_large", reason)),
+        });
         let Decision { action, state, log_append, summary, shortened, .. } = too_large.as_ref().unwrap_or(decision);
 
         let progress = &mut self.task.progress;
@@ -53,10 +57,9 @@ impl Transition<'_> {
             self.record(Happening::Feedback { error: error.clone() });
             self.task.progress.notices.push(Observation::Feedback { error });
         }
-        // A fixed flow cannot go in circles. Nor does a planner that waits between its tries.
-        let is_fixed = self.task.brief.undo.is_some() || matches!(self.agent.planner.kind(), PlannerKind::Workflow(_));
         let progress = &mut self.task.progress;
         progress.unassessed = !is_fixed && (taken.is_err() || matches!(action, Action::CallTools { .. }));
+        // A planner that waits between its tries is polling, not going in circles.
         if progress.wait.is_some() || matches!((action, taken), (Action::AskUser { .. }, Ok(()))) {
             progress.stall = Stall::default();
         }

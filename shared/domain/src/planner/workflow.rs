@@ -57,7 +57,7 @@ pub fn decide(steps: &[WorkflowStep], request: &Request) -> Decision {
             break (run.finish(), None);
         };
         let name = step.id.as_ref().map_or_else(|| (run.cursor.step + 1).to_string(), ToString::to_string);
-        match run.advance(step, &name) {
+        match run.advance(step, &name).and_then(|action| action.map(within_limit).transpose()) {
             Ok(Some(action)) => break (action, step.id.is_some().then_some(name)),
             Ok(None) => {}
             Err(error) if step.on_error == Some(OnError::Continue) => run.leave(&name, failed(error)),
@@ -73,6 +73,11 @@ pub fn decide(steps: &[WorkflowStep], request: &Request) -> Decision {
         summary,
         ..Decision::new(action)
     }
+}
+
+/// Checked here too, so that the step's `on_error` applies.
+fn within_limit(action: Action) -> Result<Action, Failure> {
+    action.check_size().map(|()| action).map_err(|message| Failure::new("too_large", message))
 }
 
 fn bad_rule(message: String) -> Failure {

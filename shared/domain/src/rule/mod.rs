@@ -1,5 +1,7 @@
 //! Rules: CEL expressions over JSON values.
 
+mod cost;
+
 use std::{
     collections::{BTreeSet, HashMap},
     sync::{Arc, LazyLock},
@@ -17,8 +19,6 @@ use serde_json::Value;
 use crate::json;
 
 const MAX_SOURCE_BYTES: usize = 4096;
-/// CEL has no fuel, so a rule whose loops could take more turns than this is refused before it runs.
-const MAX_LOOP_TURNS: u64 = 4_000_000;
 /// Identifiers that CEL itself defines.
 const BUILT_IN: &[&str] = &[
     "base64",
@@ -59,15 +59,13 @@ struct Compiled {
     path: Option<Vec<String>>,
 }
 
-/// What a rule reads, and how much it can loop.
+/// What a rule reads and calls.
 #[derive(Debug, Default)]
 struct Survey {
     /// Each free variable, with the field that is selected from it, if one is.
     reads: BTreeSet<(String, Option<String>)>,
     /// Each function that is called, and whether as a method.
     functions: BTreeSet<(String, bool)>,
-    loop_depth: u32,
-    longest_literal: usize,
 }
 
 impl Rule {
@@ -81,7 +79,7 @@ impl Rule {
             format!("`{source}` is not a valid rule: {}", json::cut(cause, 160))
         })?;
         let mut survey = Survey::default();
-        survey.visit(program.expression(), &mut Vec::new(), 0);
+        survey.visit(program.expression(), &mut Vec::new());
         let path = plain_path(program.expression());
         Ok(Self(Arc::new(Compiled { source: source.into(), program, survey, path })))
     }
@@ -124,13 +122,10 @@ impl Rule {
     }
 
     fn execute(&self, scope: &Scope) -> Result<Value, String> {
+        cost::check(self.0.program.expression(), scope)?;
         let mut context = cel::Context::with_env(ENV.clone());
-        let mut longest = self.0.survey.longest_literal;
         for (name, value) in scope.iter().filter(|(name, _)| self.uses(name)) {
-            context.add_variable_from_value(*name, to_cel(value, &mut longest));
-        }
-        if (longest as u64).saturating_pow(self.0.survey.loop_depth) > MAX_LOOP_TURNS {
-            return Err(format!("too costly: its loops could take more than {MAX_LOOP_TURNS} turns"));
+            context.add_variable_from_value(*name, to_cel(value));
         }
         let value = from_cel(&self.0.program.execute(&context).map_err(|error| error.to_string())?)?;
         json::admit(&value).map(|()| value)
@@ -154,44 +149,50 @@ impl From<Rule> for String {
 }
 
 impl Survey {
-    fn visit<'a>(&mut self, node: &'a IdedExpr, bound: &mut Vec<&'a str>, depth: u32) {
+    fn visit<'a>(&mut self, node: &'a IdedExpr, bound: &mut Vec<&'a str>) {
         let is_free = |name: &str| !bound.contains(&name) && !BUILT_IN.contains(&name);
-        let children: Vec<&IdedExpr> = match &node.expr {
+        match &node.expr {
             Expr::Ident(name) if is_free(name) => return self.reads.extend([(name.clone(), None)]),
             Expr::Select(select) => match &select.operand.expr {
                 Expr::Ident(name) if is_free(name) => {
                     return self.reads.extend([(name.clone(), Some(select.field.clone()))]);
                 }
-                _ => vec![&select.operand],
+                _ => {}
             },
             Expr::Call(call) => {
                 let is_qualified = matches!(call.target.as_deref(), Some(IdedExpr { expr: Expr::Ident(name), .. }) if BUILT_IN.contains(&&**name));
                 if call.func_name.starts_with(char::is_alphabetic) && !is_qualified {
                     self.functions.insert((call.func_name.clone(), call.target.is_some()));
                 }
-                call.target.as_deref().into_iter().chain(&call.args).collect()
             }
-            Expr::List(list) => list.elements.iter().collect(),
-            Expr::Map(map) => (map.entries.iter())
-                .flat_map(|entry| match &entry.expr {
-                    EntryExpr::MapEntry(entry) => vec![&entry.key, &entry.value],
-                    EntryExpr::StructField(field) => vec![&field.value],
-                })
-                .collect(),
             Expr::Comprehension(repeat) => {
-                self.loop_depth = self.loop_depth.max(depth + 1);
-                self.visit(&repeat.iter_range, bound, depth);
+                self.visit(&repeat.iter_range, bound);
                 let outer = bound.len();
                 bound.extend([&*repeat.iter_var, &repeat.accu_var].into_iter().chain(repeat.iter_var2.as_deref()));
                 for part in [&repeat.accu_init, &repeat.loop_cond, &repeat.loop_step, &repeat.result] {
-                    self.visit(part, bound, depth + 1);
+                    self.visit(part, bound);
                 }
-                return bound.truncate(outer);
+                bound.truncate(outer);
             }
-            _ => return,
-        };
-        self.longest_literal = self.longest_literal.max(children.len());
-        children.into_iter().for_each(|child| self.visit(child, bound, depth));
+            _ => {}
+        }
+        parts(node).into_iter().for_each(|part| self.visit(part, bound));
+    }
+}
+
+/// What a node is made of, unless it is a loop, whose parts see variables of their own.
+fn parts(node: &IdedExpr) -> Vec<&IdedExpr> {
+    match &node.expr {
+        Expr::Select(select) => vec![&select.operand],
+        Expr::Call(call) => call.target.as_deref().into_iter().chain(&call.args).collect(),
+        Expr::List(list) => list.elements.iter().collect(),
+        Expr::Map(map) => (map.entries.iter())
+            .flat_map(|entry| match &entry.expr {
+                EntryExpr::MapEntry(entry) => vec![&entry.key, &entry.value],
+                EntryExpr::StructField(field) => vec![&field.value],
+            })
+            .collect(),
+        _ => Vec::new(),
     }
 }
 
@@ -208,7 +209,7 @@ fn plain_path(node: &IdedExpr) -> Option<Vec<String>> {
 }
 
 /// The library's own conversion makes integers unsigned, and then `args.n + 1` fails.
-fn to_cel(value: &Value, longest: &mut usize) -> cel::Value {
+fn to_cel(value: &Value) -> cel::Value {
     match value {
         Value::Null => cel::Value::Null,
         Value::Bool(flag) => cel::Value::Bool(*flag),
@@ -216,14 +217,9 @@ fn to_cel(value: &Value, longest: &mut usize) -> cel::Value {
         Value::Number(number) => (number.as_i64().map(cel::Value::Int))
             .or_else(|| number.as_u64().map(cel::Value::UInt))
             .unwrap_or_else(|| cel::Value::Float(number.as_str().parse().unwrap_or(f64::NAN))),
-        Value::Array(items) => {
-            *longest = items.len().max(*longest);
-            cel::Value::List(Arc::new(items.iter().map(|item| to_cel(item, longest)).collect()))
-        }
+        Value::Array(items) => cel::Value::List(Arc::new(items.iter().map(to_cel).collect())),
         Value::Object(fields) => {
-            *longest = fields.len().max(*longest);
-            let fields = fields.iter().map(|(key, field)| (key.clone(), to_cel(field, longest)));
-            fields.collect::<HashMap<_, _>>().into()
+            fields.iter().map(|(key, field)| (key.clone(), to_cel(field))).collect::<HashMap<_, _>>().into()
         }
     }
 }
@@ -281,6 +277,28 @@ mod tests {
         let rule = "args.all(a, args.all(b, args.all(c, true)))";
         assert_eq!(evaluate(rule, json!(vec![0; 5])), Ok(json!(true)));
         assert!(evaluate(rule, json!(vec![0; 1000])).unwrap_err().contains("too costly"));
+    }
+
+    #[test]
+    fn rules_that_could_fill_the_memory_are_refused_and_ordinary_ones_on_large_input_are_not() {
+        let rows: Value = (0..2000).map(|n| json!({"id": n, "tags": ["a", "b"]})).collect();
+        let args = json!({"rows": rows, "text": "a ".repeat(100_000), "limit": 5});
+        for rule in [
+            &format!("['ab']{}", ".map(a, a + a)".repeat(40)),
+            "args.text.replace('a', args.text)",
+            "args.rows.map(row, args.text)",
+            "args.rows.map(row, 'a').join(args.text)",
+            "args.text.split(' ').all(word, args.text.contains(word))",
+        ] {
+            assert!(evaluate(rule, args.clone()).unwrap_err().contains("too costly"), "{rule}");
+        }
+        for rule in [
+            "args.rows.filter(row, row.id < args.limit && row.tags.exists(tag, tag == 'b')).size() == 5",
+            "args.rows.all(row, args.rows[row.id].id < size(args.rows))",
+            "args.text.replace(' ', ', ').split(',').size() > 2",
+        ] {
+            assert_eq!(evaluate(rule, args.clone()), Ok(json!(true)), "{rule}");
+        }
     }
 
     #[test]

@@ -1,4 +1,7 @@
 //! Tells an API process which tasks have ended or opened a review, so that it need not wait for its next poll.
+//!
+//! Hints have an exchange of their own. A process's queue may stay bound after its node has died, and the broker then
+//! refuses whatever is routed to it, which must not hold up the lifecycle events.
 
 use std::convert::Infallible;
 
@@ -15,7 +18,7 @@ use crate::broker::{Broker, Dialer, Trouble, in_time};
 const MAX_BACKLOG: i32 = 10_000;
 
 /// Runs until dropped.
-pub async fn watch_lifecycle(broker: Broker, on_news: impl Fn(TaskId)) {
+pub async fn watch_hints(broker: Broker, on_news: impl Fn(TaskId)) {
     let mut dialer = Dialer::new(broker, "watching tasks");
     loop {
         let Err(trouble) = listen(&mut dialer, &on_news).await;
@@ -32,20 +35,16 @@ async fn listen(dialer: &mut Dialer, on_news: &impl Fn(TaskId)) -> Result<Infall
         channel
             .queue_declare(name.clone(), QueueDeclareOptions { exclusive: true, ..Default::default() }, bounded)
             .await?;
-        for key in ["task.*", "review.opened"] {
-            channel
-                .queue_bind(name.clone(), dialer.broker.events(), key.into(), Default::default(), Default::default())
-                .await?;
-        }
+        channel
+            .queue_bind(name.clone(), dialer.broker.hints(), "".into(), Default::default(), Default::default())
+            .await?;
         let unacknowledged = BasicConsumeOptions { no_ack: true, ..Default::default() };
         Ok(channel.basic_consume(name, "".into(), unacknowledged, Default::default()).await?)
     };
-    let mut events = in_time(subscribe).await?;
+    let mut hints = in_time(subscribe).await?;
     dialer.succeeded();
     loop {
-        let event = events.next().await.ok_or(Trouble::Other("the subscription was ended"))??;
-        let header =
-            event.properties.headers().as_ref().and_then(|headers| headers.inner().get("task_id")?.as_long_string());
-        header.and_then(|id| id.to_string().parse().ok()).into_iter().for_each(on_news);
+        let hint = hints.next().await.ok_or(Trouble::Other("the subscription was ended"))??;
+        serde_json::from_slice::<Vec<TaskId>>(&hint.data).unwrap_or_default().into_iter().for_each(on_news);
     }
 }
