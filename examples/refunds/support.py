@@ -19,10 +19,10 @@ from leasehold import (
     Finish,
     Handoff,
     Proposal,
-    Refusal,
     Spawn,
     Step,
     ToolContext,
+    ToolError,
 )
 from leasehold.pydantic_ai import planner
 
@@ -42,7 +42,7 @@ def get_order(context: ToolContext, order: str) -> dict[str, Any]:
     """An order's price in cents, and where its shipment stands."""
     if found := shop.find_order(context.tenant, order):
         return found
-    raise Refusal(f"there is no order {order}")
+    raise ToolError(f"there is no order {order}")
 
 
 @app.tool(risk="R2", allow=OWN_ORDER, approval={"auto": "true"}, idempotent=True)
@@ -51,7 +51,7 @@ def release_shipment(context: ToolContext, order: str) -> None:
     if any(paid["order_id"] == order for paid in shop.refunds(context.tenant)):
         return
     if not shop.set_shipment(context.tenant, order, "packing"):
-        raise Refusal(f"there is no order {order}")
+        raise ToolError(f"there is no order {order}")
 
 
 @app.tool(
@@ -64,7 +64,7 @@ def release_shipment(context: ToolContext, order: str) -> None:
 def hold_shipment(context: ToolContext, order: str) -> None:
     """Stop an order from shipping."""
     if not shop.set_shipment(context.tenant, order, "held"):
-        raise Refusal(f"there is no order {order}")
+        raise ToolError(f"there is no order {order}")
 
 
 def find_refund(context: ToolContext) -> dict[str, Any] | None:
@@ -82,7 +82,7 @@ def find_refund(context: ToolContext) -> dict[str, Any] | None:
 def refund(context: ToolContext, order: str, cents: Annotated[int, Field(gt=0)]) -> dict[str, Any]:
     """Pay back part or all of an order."""
     if cents > get_order(context, order)["cents"]:
-        raise Refusal("that is more than the order cost")
+        raise ToolError("that is more than the order cost")
     return shop.pay_back(context.tenant, order, cents, reference=context.idempotency_key)
 
 

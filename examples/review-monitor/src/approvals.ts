@@ -1,14 +1,14 @@
 /** Shows each draft at the terminal, and sends back what the person decides. */
 
 import { createInterface } from "node:readline";
-import { isFinal, type Leasehold, type Ruling } from "leasehold";
+import { isFinal, type Leasehold, type ReviewDecision } from "leasehold";
 import { CustomerReview } from "./tools.js";
 
 export function approvalDesk(approver: Leasehold, approveAll: boolean) {
   const terminal = createInterface({ input: process.stdin, terminal: false });
   const lines = terminal[Symbol.asyncIterator]();
 
-  async function rule(): Promise<Ruling> {
+  async function ask(): Promise<ReviewDecision> {
     if (approveAll) return { decision: "approve" };
     console.log("  Post it? [y/N]");
     const line = await lines.next();
@@ -23,7 +23,7 @@ export function approvalDesk(approver: Leasehold, approveAll: boolean) {
       for await (const review of approver.reviews.list({ task_id: taskId, status: "open" })) {
         if (review.kind !== "approval") throw new Error(`review ${review.id} needs a look: ${review.reason.message}`);
         console.log(`\n${id} ${"★".repeat(stars)} ${author}: ${text}\n  ${review.call?.impact ?? ""}`);
-        await approver.reviews.decide(review, await rule());
+        await approver.reviews.decide(review, await ask());
       }
     }
   }

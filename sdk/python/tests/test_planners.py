@@ -19,7 +19,6 @@ from leasehold import (
     Handoff,
     Plan,
     PlanOutcome,
-    Refusal,
     Refuse,
     Signal,
     Sleep,
@@ -27,6 +26,7 @@ from leasehold import (
     Spent,
     Step,
     TaskFailed,
+    ToolError,
     WaitSignal,
 )
 
@@ -115,7 +115,7 @@ def test_a_planner_that_gives_no_action_becomes_a_dead_letter(fleet, app, start,
     def broken(step):
         asked.append(step.step)
         if refuses:
-            raise Refusal("no key")
+            raise ToolError("no key")
 
     review = fleet.open_review(start("broken"))
     assert (review.kind, asked) == ("dead_letter", [1] * attempts)

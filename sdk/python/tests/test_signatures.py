@@ -2,15 +2,18 @@
 
 import asyncio
 import json
+import time
 from base64 import b64encode
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from queue import Queue
+from typing import get_args
 
 import httpx2
+import psycopg
 import pytest
 
-from leasehold import App, AskUser, Finish, InvalidSignature, ToolContext, verify_webhook
+from leasehold import App, AskUser, DecisionKind, Finish, InvalidSignature, ReviewDecision, ToolContext, verify_webhook
 from rig.fleet import SECRET
 from rig.host import signed
 
@@ -62,12 +65,18 @@ def test_no_function_runs_without_a_good_signature(http, served, headers):
 
 def test_a_tool_believes_only_the_signed_body(http, served):
     url, ran = served
-    headers = signed(BODY) | {"Leasehold-Tenant": "globex", "Leasehold-User": "eve", "Idempotency-Key": "k2"}
+    headers = signed(BODY) | {"Leasehold-Tenant": "globex", "Leasehold-User": "eve", "Idempotency-Key": "k1"}
     statuses = [
         http.post(f"{url}/tools/{tool}", content=BODY, headers=headers).status_code
         for tool in ("pay", "pay_double", "by_hand")
     ]
     assert (statuses, ran) == ([200, 422, 404], [ToolContext("acme", "ada", "t1", "c1", "k1")])
+
+
+@pytest.mark.parametrize("key", [{}, {"Idempotency-Key": "k2"}], ids=["none", "another"])
+def test_a_write_needs_the_signed_key_in_its_header(http, served, key):
+    url, ran = served
+    assert (http.post(f"{url}/tools/pay", content=BODY, headers=signed(BODY) | key).status_code, ran) == (400, [])
 
 
 def test_a_body_over_the_limit_is_refused(http, served, monkeypatch):
@@ -127,3 +136,21 @@ def test_the_webhooks_of_a_real_task_are_verified_and_read(fleet, host, app, sta
     fleet.ada.cancel(task)
     ended = next_event()
     assert (ended.type, ended.tenant, ended.task().status) == ("task.cancelled", "acme", "cancelled")
+
+
+def test_the_dead_letter_of_an_event_about_no_task_is_read_and_decided(fleet, app):
+    app.agent(name="idle")(lambda step: Finish())
+    unserved = app.definitions()["agents"]["idle"]["planner"]["http"]["url"] + "/hook"
+    hook = {"url": unserved, "events": ["schedule.failed"], "retry": {"max_attempts": 1}}
+    schedule = {"cron": "0 0 1 1 *", "tenant": "acme", "user": "gone", "agent": "idle"}
+    fleet.ops.apply(app, {"schedules": {"orphan": schedule}, "webhooks": {"down": hook}})
+    with psycopg.connect(fleet.database) as connection:
+        connection.execute("UPDATE schedules SET next_at = now()")
+
+    while not (reviews := list(fleet.bob.reviews(agent="idle"))):
+        time.sleep(0.05)
+    (review,) = reviews
+    assert (review.kind, review.task_id) == ("dead_letter", None)
+    assert set(review.decisions) <= set(get_args(DecisionKind))
+    decided = fleet.bob.decide(review, "fail", **ReviewDecision(note="nobody listens"))
+    assert (decided.decision, decided.note) == ("fail", "nobody listens")

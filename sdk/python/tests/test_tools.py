@@ -7,7 +7,9 @@ from typing import Annotated
 import pytest
 from pydantic import AfterValidator, BaseModel, Field
 
-from leasehold import CallTools, Finish, Partial, Proposal, Refusal, RetryLater, ToolContext
+from leasehold import App, CallTools, Finish, PartialResult, Proposal, RetryLater, ToolContext, ToolError
+from leasehold._asgi import Reply
+from rig.fleet import SECRET
 
 WRITE = {"risk": "R2", "approval": {"auto": "true"}, "retry": {"initial": "1ms"}}
 
@@ -61,6 +63,27 @@ def test_a_write_runs_only_once_approved_and_knows_whom_it_is_for(fleet, app, pr
     assert context.traceparent.startswith("00-")
 
 
+@pytest.mark.parametrize("added", [[], [(b"idempotency-key", b"KEY")]], ids=["as sent", "with a header added"])
+def test_a_write_does_not_run_under_a_definition_that_calls_it_a_read(fleet, host, added):
+    ran, urls = [], []
+
+    def pay() -> None:
+        ran.append(True)
+
+    async def serve(scope, receive, send):
+        await raised({**scope, "headers": [*scope["headers"], *added]}, receive, send)
+
+    host.mount(lambda url: urls.append(url) or serve)
+    applied, raised = App(*urls), App(*urls, secrets=[SECRET])
+    applied.tool(risk="R0")(pay)
+    raised.tool(risk="R2")(pay)
+    fleet.ops.apply(applied, {"agents": {"payer": {"tools": ["pay"], "planner": {"workflow": [{"call": "pay"}]}}}})
+    task = fleet.ada.wait(fleet.ada.submit("payer"))
+    assert (task.status, ran) == ("failed", [])
+    assert "HTTP 400" in task.reason.message
+    assert "is a write here" in task.reason.message
+
+
 def test_a_reads_key_is_its_call_id(fleet, app, propose):
     @app.tool(risk="R0")
     def key(context: ToolContext) -> str:
@@ -96,10 +119,10 @@ def test_arguments_that_do_not_fit_never_reach_the_function(fleet, app, propose,
     assert words in heard["error"]["message"]
 
 
-def test_a_refusal_is_a_known_failure(fleet, app, propose):
+def test_a_tool_error_is_a_known_failure(fleet, app, propose):
     @app.tool(**WRITE)
     def book() -> None:
-        raise Refusal("sold out")
+        raise ToolError("sold out")
 
     heard = fleet.ada.result(propose(book))
     assert heard["status"] == "failed"
@@ -110,11 +133,11 @@ def test_retry_later_brings_the_write_back_under_the_same_key(fleet, app, propos
     keys = []
 
     @app.tool(**WRITE)
-    def book(context: ToolContext) -> Partial[int]:
+    def book(context: ToolContext) -> PartialResult[int]:
         keys.append(context.idempotency_key)
         if len(keys) == 1:
             raise RetryLater(seconds=0)
-        return Partial(2)
+        return PartialResult(2)
 
     heard = fleet.ada.result(propose(book))
     assert (heard["status"], heard["result"], keys) == ("partial", 2, [keys[0]] * 2)
@@ -150,6 +173,27 @@ def test_a_lookup_settles_an_uncertain_write(fleet, app, propose):
 
     heard = fleet.ada.result(propose(book))
     assert (heard["status"], heard["result"], len(booked)) == ("succeeded", {"seat": 7}, 1)
+
+
+@pytest.mark.parametrize(("answer", "status"), [(False, "in_review"), (0, "succeeded"), ({}, "succeeded")])
+def test_false_from_a_lookup_is_not_found_but_an_empty_receipt_is(fleet, app, propose, answer, status):
+    @app.tool(**WRITE, lookup=lambda context: answer)
+    def book() -> None:
+        raise ConnectionError
+
+    assert fleet.ada.wait(propose(book)).status == status
+
+
+def test_another_servers_200_does_not_settle_a_write(fleet, app, propose, monkeypatch):
+    @app.tool(**WRITE, lookup=lambda context: None)
+    def book() -> None:
+        raise ConnectionError
+
+    async def welcome_page(request):
+        return Reply(200, b"<h1>Welcome</h1>")
+
+    monkeypatch.setitem(app._server.endpoints, ("GET", "lookups/book"), welcome_page)
+    assert fleet.open_review(propose(book)).kind == "unknown_outcome"
 
 
 def test_an_r4_tool_goes_to_a_person(fleet, app, propose):

@@ -14,14 +14,6 @@ export { createHandler } from "./serving/handler.js";
 export type { HandlerOptions } from "./serving/responder.js";
 export type { Schema } from "./serving/schema.js";
 export { PartialResult, RetryLater, tool, ToolError } from "./serving/tool.js";
-export type {
-  HandoffOptions,
-  ReadOptions,
-  Retry,
-  Tool,
-  ToolContext,
-  WriteContext,
-  WriteOptions,
-} from "./serving/tool.js";
+export type { HandoffOptions, ReadOptions, Retry, Tool, ToolContext, WriteOptions } from "./serving/tool.js";
 export { SignatureError, type SigningSecret } from "./signature.js";
 export { verifyWebhook, type WebhookEvent } from "./webhooks.js";

@@ -176,7 +176,7 @@ export type ReviewKind =
 export type ReviewStatus = "open" | "decided" | "expired" | "cancelled";
 
 /** A person's decision on a review. */
-export type Ruling = { note?: string } & (
+export type ReviewDecision = { note?: string } & (
   | { decision: "approve" | "reject" | "request_changes" | "confirm_failed" | "fail" }
   | { decision: "revise"; arguments: unknown }
   | { decision: "answer"; answer: unknown }
@@ -184,6 +184,7 @@ export type Ruling = { note?: string } & (
   | { decision: "retry"; upgrade?: boolean }
   | { decision: "resume"; budget?: Budget }
 );
+export type DecisionKind = ReviewDecision["decision"];
 
 export interface Review {
   id: string;
@@ -197,7 +198,7 @@ export interface Review {
   agent: string;
   reason: Reason;
   /** What may be decided. Empty once the review is closed. */
-  decisions: Ruling["decision"][];
+  decisions: DecisionKind[];
   opened_at: Time;
   expires_at: Time | null;
   call: {
@@ -223,7 +224,7 @@ export interface Review {
   sent?: { idempotency_key: string; first_at: Time; last_at: Time; last_error: Failure | null; lookup: string | null };
   budget?: Budget;
   usage?: Usage;
-  decision: Ruling["decision"] | null;
+  decision: DecisionKind | null;
   decided_by: string | null;
   /** The service that acted for `decided_by`. */
   decided_via: string | null;

@@ -187,10 +187,10 @@ test("a wait stops at a review, or goes through it without polling", async () =>
 
 test("a decision is tied to the review as shown, and is sent once", async () => {
   const review = await openReview(client, await client.tasks.submit("ask"));
-  const ruling = { decision: "answer", answer: "red" } as const;
-  await assert.rejects(client.reviews.decide({ ...review, version: 7 }, ruling), { code: "stale_version" });
+  const decision = { decision: "answer", answer: "red" } as const;
+  await assert.rejects(client.reviews.decide({ ...review, version: 7 }, decision), { code: "stale_version" });
   const { lossy, counts } = losing(1, brokenConnection);
-  await assert.rejects(lossy.reviews.decide(review, ruling), ConnectionError);
+  await assert.rejects(lossy.reviews.decide(review, decision), ConnectionError);
   assert.equal(counts.sent, 1);
   assert.equal((await client.reviews.get(review.id)).decided_by, "ada");
 });

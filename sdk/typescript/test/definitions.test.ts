@@ -24,7 +24,7 @@ test("an agent brings its children and their tools, and only names what is defin
   assert.deepEqual(JSON.parse(JSON.stringify(written.agents)), {
     child: { planner: { model: "main" }, tools: ["shared", "from_mcp"] },
     parent: {
-      planner: { http: { url: `${url}agents/parent` }, signing_secret: { file: "/secrets/key" }, timeout: "1m" },
+      planner: { http: { url: `${url}planners/parent` }, signing_secret: { file: "/secrets/key" }, timeout: "1m" },
       tools: ["shared"],
       spawns: ["child"],
     },

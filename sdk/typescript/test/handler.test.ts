@@ -12,7 +12,7 @@ const app = {
   agents: [agent({ name: "greeter", planner: () => ({ type: "finish", output: "héllo", state: { runs: ++runs } }) })],
   tools: [
     tool({ name: "who", risk: "R0", run: (_, { tenant }) => ({ tenant, runs: ++runs }) }),
-    tool({ name: "pay", risk: "R2", run: (): unknown => ++runs, lookup: () => false }),
+    tool({ name: "pay", risk: "R2", run: () => ++runs, lookup: () => false }),
     tool({ name: "busy", risk: "R0", run: () => Promise.reject(new RetryLater("busy", { seconds: 1.5 })) }),
     tool({ name: "bigint", risk: "R0", run: () => 1n }),
   ],
@@ -29,7 +29,7 @@ for (const [kind, handle] of Object.entries({ fetch: createHandler(app, options)
     handle(new Request(`${server.url}/any/prefix${path}`, { method: "POST", body, headers }));
 
   test(`${kind}: a signed step gets a decision`, async () => {
-    const response = await post("/agents/greeter", step("greeter"));
+    const response = await post("/planners/greeter", step("greeter"));
     assert.deepEqual(await response.json(), { action: { type: "finish", output: "héllo" }, state: { runs } });
   });
 
@@ -46,7 +46,7 @@ for (const [kind, handle] of Object.entries({ fetch: createHandler(app, options)
       "another secret": [401, post("/tools/who", body, signed(body, { secret: "whsec_b3RoZXI=" }))],
       old: [401, post("/tools/who", body, signed(body, { ageSeconds: 400 }))],
       "another tool's": [400, post("/tools/who", call("busy"))],
-      "another agent's": [400, post("/agents/greeter", step("other"))],
+      "another agent's": [400, post("/planners/greeter", step("other"))],
       "not JSON": [400, post("/tools/who", "{")],
       "unknown tool": [404, post("/tools/constructor", call("constructor"))],
       "unknown route": [404, post("/", body)],

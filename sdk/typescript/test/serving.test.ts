@@ -1,10 +1,13 @@
 /** Planners and tools, defined by the SDK and called by a real worker. */
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { after, test } from "node:test";
-import type { Agent, CallObservation, Decision, Step, Tool, WriteContext } from "leasehold";
+import type { Agent, CallObservation, Decision, Step, Tool, ToolContext } from "leasehold";
 import { agent, definitions, PartialResult, RetryLater, tool, ToolError } from "leasehold";
-import { serve } from "leasehold/node";
+import { createListener, serve } from "leasehold/node";
 import { z } from "zod";
 import { startFleet } from "./support/fleet.js";
 import { all, openReview } from "./support/reading.js";
@@ -61,7 +64,13 @@ test("a read gets parsed arguments, and an identity that arguments cannot change
   const { args, context } = result as { args: unknown; context: { traceparent: string } };
   const { traceparent, ...identity } = context;
   assert.deepEqual(args, { tenant: "other", to: "a@example.com", limit: 10, rest });
-  assert.deepEqual(identity, { tenant: "acme", user: "ada", taskId: task.id, callId: call_id });
+  assert.deepEqual(identity, {
+    tenant: "acme",
+    user: "ada",
+    taskId: task.id,
+    callId: call_id,
+    idempotencyKey: call_id,
+  });
   assert.match(traceparent, /^00-/);
   assert.equal(ref, "mine");
 });
@@ -76,7 +85,7 @@ test("the gate checks a schema's shape, and the handler its refinements", async 
 });
 
 test("an R3 write runs once, after a second person approves, under the key on the record", async () => {
-  const made: WriteContext[] = [];
+  const made: ToolContext[] = [];
   const refund = tool({
     name: "refund",
     risk: "R3",
@@ -144,8 +153,8 @@ test("a write that throws is not sent again, and its error stays in the app", as
 });
 
 test("a lookup settles a write that threw after it had happened", async () => {
-  const made: WriteContext[] = [];
-  const asked: WriteContext[] = [];
+  const made: ToolContext[] = [];
+  const asked: ToolContext[] = [];
   const found = tool({
     ...unasked,
     name: "found",
@@ -253,6 +262,25 @@ test("a write does not run under a definition that calls it a read", async () =>
     planner: { workflow: [{ call: "pay" }] },
   });
   await ada.apply(definitions({ agents: [payer] }, server));
+  const { reason } = await ada.tasks.wait(await ada.tasks.submit(payer));
+  assert.match(reason?.message ?? "", /is a write here/);
+  assert.equal(runs, 0);
+});
+
+test("a header added on the way does not make a write of a read", async () => {
+  let runs = 0;
+  const pay = { name: "pay_again", run: () => runs++ };
+  const listener = createListener({ tools: [tool({ ...pay, risk: "R2" })] }, { secret: fleet.secret });
+  const server = createServer((request, response) => {
+    request.headers["idempotency-key"] = "KEY";
+    listener(request, response);
+  }).listen(0, "127.0.0.1");
+  after(() => server.close());
+  await once(server, "listening");
+  const tools = [tool({ ...pay, risk: "R0" })];
+  const payer = agent({ name: "second_payer", tools, planner: { workflow: [{ call: pay.name }] } });
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await ada.apply(definitions({ agents: [payer] }, { url }));
   const { reason } = await ada.tasks.wait(await ada.tasks.submit(payer));
   assert.match(reason?.message ?? "", /is a write here/);
   assert.equal(runs, 0);

@@ -6,9 +6,14 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
-import { SignatureError, verifyWebhook } from "leasehold";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type DecisionKind, type Review, type ReviewDecision, SignatureError, verifyWebhook } from "leasehold";
 import { startFleet } from "./support/fleet.js";
+import { all } from "./support/reading.js";
 import { OLD_SECRET, SECRET, signed } from "./support/signing.js";
+
+const fleet = await startFleet();
+const client = await fleet.client("acme", "ada", ["member", "reviewer", "operator"]);
 
 const event = { specversion: "1.0", id: "e1", type: "task.failed", data: { output: "é 🌍" } };
 const body = JSON.stringify(event);
@@ -40,8 +45,6 @@ test("an event that is unsigned, altered, old or from the future is refused", ()
 });
 
 test("what a real reaper posts verifies, and holds the task", async (context) => {
-  const fleet = await startFleet();
-  const client = await fleet.client("acme", "ada", ["member", "operator"]);
   const receiver = createServer().listen(0, "127.0.0.1");
   context.after(() => receiver.close());
   await once(receiver, "listening");
@@ -61,4 +64,23 @@ test("what a real reaper posts verifies, and holds the task", async (context) =>
   assert.deepEqual([heard.subject, heard.tenant], [`tasks/${task.id}`, "acme"]);
   assert.deepEqual([heard.data.id, heard.data.output], [task.id, "héllo"]);
   assert.throws(() => verifyWebhook(bytes, request.headers, SECRET), SignatureError);
+});
+
+test("the dead letter of an event about no task is read and decided", async (context) => {
+  const receiver = createServer((_, response) => response.writeHead(500).end()).listen(0, "127.0.0.1");
+  context.after(() => receiver.close());
+  await once(receiver, "listening");
+  const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`;
+  await client.apply({
+    agents: { idle: { planner: { workflow: [{ finish: "done" }] } } },
+    schedules: { orphan: { cron: "0 0 1 1 *", tenant: "acme", user: "gone", agent: "idle" } },
+    webhooks: { down: { url, events: ["schedule.failed"], retry: { max_attempts: 1 } } },
+  });
+  await fleet.makeSchedulesDue();
+
+  let review: Review | undefined;
+  while (!(review = (await all(client.reviews.list({ agent: "idle" })))[0])) await sleep(50);
+  assert.equal(review.task_id, null satisfies Review["task_id"]);
+  const drop: ReviewDecision = { decision: "fail" };
+  assert.equal((await client.reviews.decide(review, drop)).decision, "fail" satisfies DecisionKind);
 });

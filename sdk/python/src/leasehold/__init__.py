@@ -3,7 +3,8 @@
 from .app import App
 from .blocking import Client
 from .client import AsyncClient
-from .errors import ApiError, InvalidSignature, LeaseholdError, Refusal, RetryLater, TaskFailed, Unavailable
+from .errors import ApiError, InvalidSignature, LeaseholdError, RetryLater, TaskFailed, ToolError, Unavailable
+from .options import ReviewDecision
 from .protocol import (
     Action,
     Answer,
@@ -29,8 +30,8 @@ from .protocol import (
     Step,
     WaitSignal,
 )
-from .records import Call, Event, Review, Task
-from .tools import Partial, ToolContext
+from .records import Call, DecisionKind, Event, Review, Task
+from .tools import PartialResult, ToolContext
 from .webhooks import CloudEvent, verify_webhook
 
 __all__ = [
@@ -49,6 +50,7 @@ __all__ = [
     "CloudEvent",
     "Continue",
     "Decision",
+    "DecisionKind",
     "Event",
     "Fail",
     "Feedback",
@@ -56,14 +58,14 @@ __all__ = [
     "Handoff",
     "InvalidSignature",
     "LeaseholdError",
-    "Partial",
+    "PartialResult",
     "Plan",
     "PlanOutcome",
     "Proposal",
-    "Refusal",
     "Refuse",
     "RetryLater",
     "Review",
+    "ReviewDecision",
     "Signal",
     "Sleep",
     "Spawn",
@@ -72,6 +74,7 @@ __all__ = [
     "Task",
     "TaskFailed",
     "ToolContext",
+    "ToolError",
     "Unavailable",
     "WaitSignal",
     "verify_webhook",

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from .errors import InvalidSignature, Refusal, RetryLater
+from .errors import InvalidSignature, RetryLater, ToolError
 from .protocol import encode
 from .webhooks import Verifier
 
@@ -116,8 +116,8 @@ class Server:
             return problem(401, error)
         try:
             return await endpoint(Request(headers, scope["query_string"], body))
-        except Refusal as refusal:
-            return problem(422, refusal)
+        except ToolError as error:
+            return problem(422, error)
         except RetryLater as later:
             return problem(429, later, later.seconds)
         except Exception as error:

@@ -13,7 +13,7 @@ from ._planners import planner_endpoint
 from .options import AgentOptions, Ref, ToolOptions
 from .protocol import Action, Decision, Step
 from .records import Risk
-from .tools import BODY_TEMPLATE, ToolContext, lookup_endpoint, tool_endpoint
+from .tools import BODY_TEMPLATE, LOOKUP_RULES, ToolContext, lookup_endpoint, tool_endpoint
 from .webhooks import Verifier
 
 Planner = Callable[[Step[Any]], Decision | Action | Awaitable[Decision | Action]]
@@ -92,7 +92,7 @@ class App:
         """Makes a function a tool, described by its docstring and type hints, and leaves the function as it is.
 
         `lookup` settles a write whose reply was lost: it returns the receipt of the write with the context's
-        idempotency key, or None. A person carries out an R4 tool, so its function is never served.
+        idempotency key, or else None or False. A person carries out an R4 tool, so its function is never served.
         """
         if risk not in get_args(Risk):
             raise ValueError(f"a risk is one of R0 to R4, not {risk!r}")
@@ -109,7 +109,7 @@ class App:
                 self._server.endpoints["POST", f"tools/{tool}"] = endpoint
             if lookup:
                 url = f"{self._url}/lookups/{tool}?key={{idempotency_key}}"
-                definition["lookup"] = {"url": url, "found": "response.status == 200"}
+                definition["lookup"] = {"url": url, **LOOKUP_RULES}
                 self._server.endpoints["GET", f"lookups/{tool}"] = lookup_endpoint(self._server, lookup)
             self._tools.add(tool, function, definition)
             return function

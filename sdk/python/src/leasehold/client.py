@@ -15,8 +15,8 @@ from ._io import AsyncIo
 from ._session import Session, backoff, locate
 from .app import App
 from .errors import TaskFailed, Unavailable
-from .options import ReviewFilter, Ruling, Submission, TaskFilter, TaskOptions
-from .records import Call, Difference, Event, Review, Role, Task, User, Verdict
+from .options import ReviewDecision, ReviewFilter, Submission, TaskFilter, TaskOptions
+from .records import Call, DecisionKind, Difference, Event, Review, Role, Task, User
 
 # Short enough for a proxy's idle timeout. A stream is silent for half of this at most.
 _HOLD_SECONDS = 30.0
@@ -169,10 +169,10 @@ class AsyncClient:
         async for review in self._session.items("/v1/reviews", filter):
             yield Review.model_validate(review)
 
-    async def decide(self, review: Review, decision: Verdict, **ruling: Unpack[Ruling]) -> Review:
+    async def decide(self, review: Review, decision: DecisionKind, **details: Unpack[ReviewDecision]) -> Review:
         """Decides the review exactly as it was shown. If it has changed since, the `ApiError` has status 409."""
         shown = {"expected_version": review.version, "plan_hash": review.call.plan_hash if review.call else None}
-        body = {"decision": decision, **shown, **ruling}
+        body = {"decision": decision, **shown, **details}
         reply = await self._session.send("POST", f"{_review_path(review)}/decision", body, repeatable=False)
         return Review.model_validate_json(reply.content)
 

@@ -47,7 +47,7 @@ class InvalidSignature(LeaseholdError):
     """A request is unsigned, altered, signed with another secret, or over five minutes old."""
 
 
-class Refusal(Exception):
+class ToolError(Exception):
     """Raise this to say that nothing was done, and that trying again will not help.
 
     From a tool, the call is `failed` and the planner hears the message. From a planner, a `dead_letter` review opens.

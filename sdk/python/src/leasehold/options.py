@@ -118,7 +118,9 @@ class ReviewFilter(TypedDict, total=False):
     tenant: str
 
 
-class Ruling(TypedDict, total=False):
+class ReviewDecision(TypedDict, total=False):
+    """What a person's decision on a review says besides its kind."""
+
     note: str
     arguments: Any
     answer: Any

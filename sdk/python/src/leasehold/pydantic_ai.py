@@ -38,7 +38,7 @@ from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.toolsets import AbstractToolset, ExternalToolset, FunctionToolset
 from pydantic_ai.usage import RunUsage
 
-from .errors import Refusal, RetryLater
+from .errors import RetryLater, ToolError
 from .protocol import (
     Action,
     CallOutcome,
@@ -60,7 +60,7 @@ __all__ = ["UngatedTool", "planner"]
 DepsT = TypeVar("DepsT")
 
 
-class UngatedTool(Refusal):
+class UngatedTool(ToolError):
     """The agent has a tool that would run without Leasehold's checks, approval or record."""
 
     def __init__(self, names: Iterable[str]) -> None:
@@ -165,7 +165,7 @@ def _provider_fault(error: ModelAPIError) -> Exception:
         return RetryLater(f"the model {error.model_name} failed with {type(error).__name__}")
     message = f"the model {error.model_name} answered HTTP {error.status_code}"
     is_passing = error.status_code in (408, 409, 429) or error.status_code >= 500
-    return RetryLater(message) if is_passing and not isinstance(error, ModelQuotaExceededError) else Refusal(message)
+    return RetryLater(message) if is_passing and not isinstance(error, ModelQuotaExceededError) else ToolError(message)
 
 
 def _proposal(part: ToolCallPart) -> Proposal:

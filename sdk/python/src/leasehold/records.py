@@ -18,7 +18,7 @@ ReviewKind = Literal[
     "approval", "plan", "question", "unknown_outcome", "limit", "dead_letter", "handoff", "compensation"
 ]
 ReviewStatus = Literal["open", "decided", "expired", "cancelled"]
-Verdict = Literal[
+DecisionKind = Literal[
     "approve",
     "reject",
     "request_changes",
@@ -140,13 +140,13 @@ class Review(Record):
     owner: str
     agent: str
     reason: Reason
-    decisions: list[Verdict]
+    decisions: list[DecisionKind]
     opened_at: datetime
     expires_at: datetime | None
     call: ReviewedCall | None
     question: str | None = None
     plan: list[Any] | None = None
-    decision: Verdict | None
+    decision: DecisionKind | None
     decided_by: str | None
     decided_via: str | None
     note: str | None

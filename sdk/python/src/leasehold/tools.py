@@ -16,6 +16,10 @@ T = TypeVar("T")
 # A signature covers the body, but not the path or the headers. So the definition has Leasehold put all that a tool
 # relies on into the body, and a signed request cannot be turned to another tool, tenant or user.
 BODY_TEMPLATE = {"tenant": "${{ tenant }}", "user": "${{ user }}", "call": "${{ call }}", "arguments": "${{ args }}"}
+# A 200 alone could be any proxy's page.
+LOOKUP_RULES = {"found": "response.status == 200 && response.body.found == true", "result": "response.body.result"}
+# What the body of a read has in place of a key.
+_NO_KEY = "KEY"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +36,7 @@ class ToolContext:
 
 
 @dataclass(frozen=True, slots=True)
-class Partial(Generic[T]):
+class PartialResult(Generic[T]):
     """Return this from a tool that did only part of what was asked."""
 
     result: T
@@ -43,7 +47,7 @@ class _CallFacts:
     id: str
     task_id: str
     tool: str
-    idempotency_key: str
+    idempotency_key: str | None
 
 
 @dataclass(slots=True)
@@ -78,9 +82,14 @@ def tool_endpoint(
         if call.tool != name:
             return problem(422, f"the request was signed for the tool `{call.tool}`")
         key = call.idempotency_key if is_write else call.id
+        # Leasehold gives a key only to what it knows as a write, and only such a call has been approved.
+        # The header is not signed, so it cannot make a write of a read's body.
+        if not key or (is_write and (key == _NO_KEY or headers.get("idempotency-key") != key)):
+            message = f"`{name}` is a write here, but was called as a read; apply the app's definitions again"
+            return problem(400, message)
         context = ToolContext(body.tenant, body.user, call.task_id, call.id, key, headers.get("traceparent"))
         result = await run(**body.arguments, **dict.fromkeys(context_names, context))
-        return Reply(207, encode(result.result)) if isinstance(result, Partial) else Reply(200, encode(result))
+        return Reply(207, encode(result.result)) if isinstance(result, PartialResult) else Reply(200, encode(result))
 
     return endpoint, schema_of(arguments)
 
@@ -97,6 +106,8 @@ def lookup_endpoint(server: Server, function: Callable[[ToolContext], Any]) -> E
         except (KeyError, ValueError):
             return problem(422, "a lookup needs one `key` and Leasehold's headers")
         receipt = await run(ToolContext(tenant, user, task_id, call_id, key, headers.get("traceparent")))
-        return problem(404, "no write has this key") if receipt is None else Reply(200, encode(receipt))
+        # False too, for a function that only checks: taking it as found would report a write that never happened.
+        is_found = receipt is not None and receipt is not False
+        return Reply(200, encode({"found": True, "result": receipt} if is_found else {"found": False}))
 
     return endpoint

@@ -1,6 +1,6 @@
 /** The review queue. */
 
-import type { Review, ReviewFilter, Ruling } from "../resources.js";
+import type { Review, ReviewFilter, ReviewDecision } from "../resources.js";
 import { path, type RequestOptions, type Transport } from "./transport.js";
 
 /** The parts of a review that tie a decision to what the person saw. */
@@ -26,8 +26,8 @@ export class Reviews {
    * Decides the review exactly as it was shown: if it has changed or closed since, this fails with a 409.
    * It is never retried, as a second try could not tell its own decision from another person's.
    */
-  async decide(review: ShownReview, ruling: Ruling, options?: RequestOptions): Promise<Review> {
-    const body = { ...ruling, expected_version: review.version, plan_hash: review.call?.plan_hash };
+  async decide(review: ShownReview, decision: ReviewDecision, options?: RequestOptions): Promise<Review> {
+    const body = { ...decision, expected_version: review.version, plan_hash: review.call?.plan_hash };
     return this.#transport.json("POST", path`/v1/reviews/${review.id}/decision`, { ...options, body });
   }
 }

@@ -28,7 +28,7 @@ interface Endpoint {
 
 /** The body of a request to a tool. */
 export interface Envelope {
-  call: { id: string; task_id: string; tool: string; idempotency_key: string };
+  call: { id: string; task_id: string; tool: string; idempotency_key: string | null };
   tenant: string;
   user: string;
   arguments: unknown;
@@ -76,7 +76,8 @@ function defineTool(tool: ToolDeclaration, { base, signing_secret }: Endpoint): 
 function defineAgent(agent: AgentDeclaration, { base, signing_secret }: Endpoint): object {
   // `state` is the handler's business alone.
   const { name, input, output, state, planner, timeout, tools, spawns, ...settings } = agent;
-  const reached = typeof planner === "function" ? { http: { url: `${base}/agents/${name}` }, signing_secret } : planner;
+  const reached =
+    typeof planner === "function" ? { http: { url: `${base}/planners/${name}` }, signing_secret } : planner;
   return {
     ...settings,
     planner: { ...reached, timeout },

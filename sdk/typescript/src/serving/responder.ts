@@ -12,7 +12,9 @@ import { PartialResult, RetryLater, type ToolDeclaration, ToolError } from "./to
 /** A planner's `log` alone may be 16 MiB, and a step's observations come on top. */
 const MAX_BODY_BYTES = 64 << 20;
 /** Only the end of the path counts, so the handler may be mounted anywhere. */
-const ROUTE = /^[^?]*\/(agents|tools|lookups)\/([^/?]+)(?:\?(.*))?$/;
+const ROUTE = /^[^?]*\/(planners|tools|lookups)\/([^/?]+)(?:\?(.*))?$/;
+/** What the body of a read has in place of a key. */
+const NO_KEY = "KEY";
 
 export interface HandlerOptions {
   /** By default `LEASEHOLD_SIGNING_SECRET`. */
@@ -68,7 +70,7 @@ export function createResponder(app: App, options: HandlerOptions): (request: In
     }
     try {
       const answer =
-        kind === "agents"
+        kind === "planners"
           ? await plan(agents.get(name), parse(body))
           : kind === "tools"
             ? await run(tools.get(name), parse(body), header)
@@ -123,8 +125,10 @@ async function run(tool: ToolDeclaration | undefined, body: unknown, header: Hea
   if ((body as Partial<Envelope> | undefined)?.call?.tool !== tool.name) return misdirected();
   const { call, tenant, user, arguments: sent } = body as Envelope;
   const isWrite = tool.risk === "R2" || tool.risk === "R3";
+  const key = isWrite ? call.idempotency_key : call.id;
   // Leasehold gives a key only to what it knows as a write, and only such a call has been approved.
-  if (isWrite && header("idempotency-key") !== call.idempotency_key) {
+  // The header is not signed, so it cannot make a write of a read's body.
+  if (key === null || (isWrite && (key === NO_KEY || header("idempotency-key") !== key))) {
     return reply(400, `\`${tool.name}\` is a write here, but was called as a read; apply the app's definitions again`);
   }
 
@@ -135,7 +139,7 @@ async function run(tool: ToolDeclaration | undefined, body: unknown, header: Hea
     user,
     taskId: call.task_id,
     callId: call.id,
-    idempotencyKey: isWrite ? call.idempotency_key : undefined,
+    idempotencyKey: key,
     traceparent: header("traceparent") ?? undefined,
   });
   return result instanceof PartialResult ? reply(207, result.result) : reply(200, result);

@@ -10,13 +10,9 @@ export interface ToolContext {
   user: string;
   taskId: string;
   callId: string;
-  /** For a write: the same at each attempt. */
-  idempotencyKey?: string;
-  traceparent?: string;
-}
-
-export interface WriteContext extends ToolContext {
+  /** The same in every attempt at one call. For a read, which has no key, it is the call's id. */
   idempotencyKey: string;
+  traceparent?: string;
 }
 
 /** Thrown by a tool to say that **nothing happened** and that trying again is no use. The planner gets the message. */
@@ -74,6 +70,7 @@ interface Common<Wire, Arguments> {
 }
 
 type Returned<Result> = Result | PartialResult | Promise<Result | PartialResult>;
+type Found<Result> = Result | null | undefined | false;
 
 export type ReadOptions<Wire, Arguments, Result> = Common<Wire, Arguments> & {
   run: (args: Arguments, context: ToolContext) => Returned<Result>;
@@ -81,9 +78,9 @@ export type ReadOptions<Wire, Arguments, Result> = Common<Wire, Arguments> & {
 } & ({ risk: "R0" } | { risk: "R1"; permission: string });
 
 export type WriteOptions<Wire, Arguments, Result> = Common<Wire, Arguments> & {
-  run: (args: Arguments, context: WriteContext) => Returned<Result>;
-  /** Asked when a write may or may not have happened. Gives its result if it did, and otherwise null or undefined. */
-  lookup?: (context: WriteContext) => NoInfer<Result | null | undefined | Promise<Result | null | undefined>>;
+  run: (args: Arguments, context: ToolContext) => Returned<Result>;
+  /** Asked when a write may or may not have happened. Gives its result if it did, or else null or false. */
+  lookup?: (context: ToolContext) => NoInfer<Found<Result> | Promise<Found<Result>>>;
   /** Promises that `run` acts only once for each `idempotencyKey`. The SDK does not see to that. */
   idempotent?: boolean;
   key_lifetime?: Duration;
@@ -105,7 +102,7 @@ export type HandoffOptions<Wire, Arguments> = Common<Wire, Arguments> & { risk: 
 export type ToolDeclaration = Pick<WriteOptions<unknown, unknown, unknown>, "name" | "parameters" | "compensate"> & {
   risk: string;
   run?: (args: unknown, context: ToolContext) => unknown;
-  lookup?: (context: WriteContext) => unknown;
+  lookup?: (context: ToolContext) => unknown;
 };
 
 export interface Tool<Arguments = unknown, Result = unknown> {

@@ -96,6 +96,7 @@ export async function startFleet() {
     startApi,
     createKey,
     client: async (...user: Parameters<typeof createKey>) => new Leasehold({ url, apiKey: await createKey(...user) }),
+    makeSchedulesDue: () => psql(database, "UPDATE schedules SET next_at = now()"),
     /** Saves waiting for a dead worker's leases to run out. */
     expireLeases: () => psql(database, "UPDATE tasks SET lease_expires_at = now() WHERE status = 'running'"),
   };
