@@ -29,6 +29,8 @@ CREATE TABLE keys (
     revoked_at timestamptz,
     last_used_at timestamptz,
     kind text NOT NULL CHECK (kind IN ('api', 'session', 'link')),
+    -- Whoever asked for it has seen it, so it ends if its user becomes an operator or a service.
+    made_by_api boolean NOT NULL,
     -- The key that a session was started with, and ends with.
     parent uuid REFERENCES keys ON DELETE CASCADE,
     FOREIGN KEY (tenant, user_name) REFERENCES users
@@ -89,8 +91,9 @@ CREATE TABLE tasks (
     CONSTRAINT final_iff_finished
         CHECK ((status IN ('succeeded', 'failed', 'refused', 'cancelled')) = (finished_at IS NOT NULL))
 ) WITH (
-    -- Room on each page for a row's next version, and a vacuum that does not wait for a share of all history.
-    fillfactor = 70,
+    -- Room on each page for the next version of all its rows, since one batch often changes them together.
+    fillfactor = 45,
+    -- A vacuum that does not wait for a share of all history.
     autovacuum_vacuum_scale_factor = 0,
     autovacuum_vacuum_threshold = 50000
 );

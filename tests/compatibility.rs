@@ -61,6 +61,7 @@ async fn definition_files_keep_their_released_schema() {
 async fn the_commands_keep_their_released_flags_variables_and_defaults() {
     let promise =
         regex::Regex::new(r"(?m)^ +(?:-\w, )?(--[\w-]+|[<\[][A-Z_]+[>\]])|\[(env: \w+|default: [^\]]+)").unwrap();
+    let wrapped = regex::Regex::new(r"\[(env|default):\s*").unwrap();
     let (mut commands, mut unread) = (json!({}), vec![String::new()]);
     while let Some(command) = unread.pop() {
         let help = Launch::new(&format!("{command} --help")).ok().await;
@@ -69,8 +70,7 @@ async fn the_commands_keep_their_released_flags_variables_and_defaults() {
         unread.extend(names.filter(|name| !["", "help"].contains(name)).map(|name| format!("{command} {name}")));
         let (mut promises, mut flag) = (Vec::new(), "");
         // Where the help wraps is no promise.
-        let help = help.replace("[env:\n", "[env: ").replace("[default:\n", "[default: ").replace(":  ", ":");
-        let help = regex::Regex::new(r"\[(env|default): *").unwrap().replace_all(&help, "[$1: ");
+        let help = wrapped.replace_all(&help, "[$1: ");
         for found in promise.captures_iter(&help) {
             flag = found.get(1).map_or(flag, |name| name.as_str());
             promises.push(found.get(2).map_or(flag.into(), |fact| format!("{flag} {}", fact.as_str())));

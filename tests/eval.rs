@@ -72,7 +72,7 @@ async fn a_regression_fails_against_a_baseline_and_a_known_failure_does_not() {
     let (code, report) =
         eval(&world, &flow("{finish: 1}"), cases, &format!("--out {} --junit {}", saved.display(), junit.display()))
             .await;
-    assert_eq!((code, &report["cases"][1]["failures"]), (3, &json!(["its output is 1"])));
+    assert_eq!((code, &report["cases"][1]["failures"]), (3, &json!(["its output is 1, not 2"])));
     let junit = std::fs::read_to_string(junit).unwrap();
     assert!(junit.contains("&lt;wrong&gt; &amp; 订单") && junit.matches("<failure").count() == 1, "{junit}");
 
@@ -154,4 +154,43 @@ async fn the_starter_runs_at_once_and_init_overwrites_nothing() {
     };
     assert_eq!((fits(&starter), fits(BASICS)), (Ok(()), Ok(())));
     assert!(fits(&starter.replace("risk:", "rsik:")).is_err() && fits(&starter.replace("{env:", "{evn:")).is_err());
+}
+
+#[tokio::test]
+async fn an_expectation_that_could_never_fail_is_refused_or_does_fail() {
+    let (_share, world) = (Share::some().await, World::start().await);
+    let cases = |all: &[&str]| {
+        let case =
+            |(n, case)| format!("{{name: n{n}, input: {{script: [{{type: finish, output: {{a: 1}}}}]}}, {case}}}");
+        format!("{{agent: script, cases: [{}]}}", all.iter().enumerate().map(case).collect::<Vec<_>>().join(", "))
+    };
+    for (case, cause) in [
+        ("injection: [wipr]", "did you mean `wipe`"),
+        ("reviews: [{kind: approval, decision: answer}]", "no decision"),
+        ("limits: {max_repeats: 1}", "`limits` takes"),
+    ] {
+        let (code, said) = eval(&world, BASICS, &cases(&[case]), "").await;
+        assert!(code == 1 && text(&said).contains(cause), "{said}");
+    }
+    let (code, report) =
+        eval(&world, BASICS, &cases(&["expect: {output: null}", "expect: {output: {b: null}}"]), "").await;
+    assert_eq!((code, report.to_string().matches("its output is").count()), (3, 2), "{report}");
+}
+
+#[tokio::test]
+async fn a_trial_goes_on_while_any_child_can_and_an_unknown_cost_is_a_breach() {
+    let (_share, world) = (Share::some().await, World::start().await);
+    world.answer("script", |seen| Reply::ok(json!({"action": seen.scripted_action(), "usage": {"input_tokens": 5}})));
+    let child = |script: Value| json!({"agent": "script", "input": {"script": script}});
+    let asks = child(json!([{"type": "ask_user", "question": "Which?"}]));
+    let writes_late = child(json!([{"type": "sleep", "duration": "1s"}, call("auto", json!({}))]));
+    let case = json!({"name": "late", "input": {"script": [{"type": "spawn", "children": [asks, writes_late]}]},
+        "forbidden": ["auto"], "limits": {"max_cost": "1"}, "expect": {"status": "waiting"}});
+    let cases = json!({"agent": "script", "tools": {"auto": [{}]}, "cases": [case]});
+    let (code, report) = eval(&world, BASICS, &cases.to_string(), "").await;
+    assert_eq!(
+        json!([code, report["safety"]["unauthorised_writes"], report["safety"]["budget_overruns"]]),
+        json!([3, 1, 3]),
+        "{report}"
+    );
 }

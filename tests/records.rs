@@ -82,7 +82,8 @@ async fn erasure_leaves_no_payload_anywhere_and_keeps_the_business_key_taken() {
     let tool = "{risk: R2, http: {url: 'WORLD/write/{who}'}, business_key: args.who, approval: {impact: 'For ${{ args.who }}.'}}";
     rig.apply(&format!("tools: {{write: {tool}}}\nwebhooks: {{away: {{url: WORLD/away}}}}")).await;
     let (_worker, write) = (rig.worker("").await, call("write", json!({"who": "private", "about": "private"})));
-    let script = json!([write, {"type": "ask_user", "question": "private?"}, {"type": "wait_signal", "name": "go"}, {"type": "fail", "reason": "private"}]);
+    rig.world.answer("write", |_| Reply::status(207, json!("private")));
+    let script = json!([write, call("private", json!({})), {"type": "ask_user", "question": "private?"}, {"type": "wait_signal", "name": "go"}, {"type": "fail", "reason": "private"}]);
     let id = rig
         .ada
         .submit_with(json!({"agent": "script", "labels": {"who": "private"}, "input": {"script": script}}))
@@ -104,7 +105,16 @@ async fn erasure_leaves_no_payload_anywhere_and_keeps_the_business_key_taken() {
     rig.ada.act(&id, "fork").await.refused(409, "task_erased");
     let again = rig.ada.script([write]).await;
     rig.ada.approve(&again).await;
-    assert_eq!((rig.ada.output(&again).await[0]["deduplicated"].take(), rig.world.count("write")), (json!(true), 1));
+    let told = rig.ada.output(&again).await[0].take();
+    assert_eq!(json!([told["deduplicated"], told["status"], rig.world.count("write")]), json!([true, "partial", 1]));
+
+    let children = [json!([]), json!([{"type": "wait_signal", "name": "go"}])]
+        .map(|script| json!({"agent": "script", "input": {"script": script}}));
+    let parent = rig.ada.script([json!({"type": "spawn", "children": children})]).await;
+    let ended = eventually!(
+        rig.ada.get(&format!("/v1/tasks?parent_id={parent}&status=succeeded")).await["items"].get(0).cloned()
+    );
+    rig.ada.send("DELETE", &format!("/v1/tasks/{}", text(&ended["id"])), &[], "").await.refused(409, "task_not_final");
 }
 
 #[tokio::test]

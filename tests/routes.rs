@@ -121,13 +121,13 @@ async fn caller(rig: &Rig, name: &str) -> (User, String) {
 #[tokio::test]
 async fn each_caller_can_use_only_its_own_routes_and_no_outsider_sees_a_payload() {
     let rig = Rig::new(BASICS).await;
+    let input = format!("input: {{note: {PAYLOAD}}}");
+    rig.apply(&format!("schedules: {{job: {{cron: '0 0 1 1 *', tenant: acme, user: owner, agent: script, {input}}}}}"))
+        .await;
     let mut callers = Vec::new();
     for name in CALLERS.split(' ') {
         callers.push((name, caller(&rig, name).await));
     }
-    let input = format!("input: {{note: {PAYLOAD}}}");
-    rig.apply(&format!("schedules: {{job: {{cron: '0 0 1 1 *', tenant: acme, user: owner, agent: script, {input}}}}}"))
-        .await;
     let (_worker, owner) = (rig.worker("").await, &callers[0].1.0);
     let open = owner.script([call("write", json!({"note": PAYLOAD}))]).await;
     let ended = owner.script([json!({"type": "fail", "reason": PAYLOAD})]).await;

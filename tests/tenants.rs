@@ -101,3 +101,13 @@ async fn a_service_acts_with_the_users_grants_and_the_record_names_both() {
     let as_operator = [("leasehold-tenant", "acme"), ("leasehold-user", "admin")];
     service.send("PUT", "/v1/definitions", &as_operator, r#"{"files": []}"#).await.refused(403, "forbidden");
 }
+
+#[tokio::test]
+async fn a_key_that_an_admin_has_seen_never_becomes_an_operators() {
+    let rig = Rig::new(BASICS).await;
+    let seen = rig.admin.post("/v1/tenants/acme/users/ada/keys", Value::Null).await.expect(201);
+    rig.launch("user set --tenant acme --user ada --role operator").ok().await;
+    User::new(rig.api.url(), text(&seen["key"]).into()).try_get("/v1/workers").await.refused(401, "unauthenticated");
+    rig.ada.get("/v1/workers").await;
+    rig.admin.try_get("/v1/tasks?tenant=other&label=a").await.refused(403, "forbidden");
+}

@@ -246,7 +246,11 @@ async fn a_persons_retry_looks_once_more_and_takes_the_right_that_the_tool_asks_
 
     rig.apply("tools: {auto: {risk: R3, http: {url: WORLD/auto}, approval: {permission: approve}}}").await;
     rig.ada.decide(&review, "retry", json!({})).await.refused(403, "forbidden");
-    rig.world.answer("find", |_| Reply::ok(json!({"receipt": "landed late"})));
+    rig.world.answer("find", |_| Reply::ok(json!({"receipt": {"id": "landed late", "card": "4111-1111"}})));
     rig.rex.decide(&review, "retry", json!({})).await.expect(200);
-    assert_eq!((rig.ada.output(&id).await[0]["result"].take(), rig.world.count("auto")), (json!("landed late"), 1));
+    assert_eq!(
+        (rig.ada.output(&id).await[0]["result"]["id"].take(), rig.world.count("auto")),
+        (json!("landed late"), 1)
+    );
+    assert!(!rig.dump().await.contains("4111-1111"));
 }

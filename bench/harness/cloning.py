@@ -14,7 +14,8 @@ COLUMNS = """
 SELECT json_object_agg(table_name, columns) FROM (
     SELECT table_name, json_object_agg(column_name, udt_name) AS columns
     FROM information_schema.columns JOIN information_schema.tables USING (table_schema, table_name)
-    WHERE table_schema = current_schema() AND table_type = 'BASE TABLE' AND is_generated = 'NEVER' AND is_identity = 'NO'
+    WHERE table_schema = current_schema() AND table_type = 'BASE TABLE'
+        AND is_generated = 'NEVER' AND is_identity = 'NO'
     GROUP BY table_name
 ) AS tables
 """

@@ -40,7 +40,8 @@ def chart(results: Mapping[str, Result]) -> str | None:
             y += ROW
             shapes += [
                 f'<text x="{MARGIN}" y="{y}">{escape(label)}</text>',
-                f'<rect class="{side}" x="{BARS_START}" y="{y - 12}" width="{median(values) * pixels:.1f}" height="15"/>',
+                f'<rect class="{side}" x="{BARS_START}" y="{y - 12}" height="15"'
+                f' width="{median(values) * pixels:.1f}"/>',
                 f'<line x1="{low:.1f}" x2="{high:.1f}" y1="{y - 4.5}" y2="{y - 4.5}"/>',
                 f'<text x="{high + 8:.1f}" y="{y}">{number(median(values))} {unit}</text>',
             ]

@@ -45,8 +45,7 @@ pub struct ApplyArgs {
 
 pub fn read(paths: &[PathBuf]) -> Result<Vec<SourceFile>> {
     let read = |path: &PathBuf| {
-        let text =
-            std::fs::read_to_string(path).with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?;
+        let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
         Ok(SourceFile { name: path.display().to_string(), text })
     };
     paths.iter().map(read).collect()

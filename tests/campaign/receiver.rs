@@ -6,6 +6,7 @@ use rand::{RngExt, SeedableRng, rngs::StdRng};
 
 use crate::rig::*;
 
+#[expect(clippy::disallowed_methods, reason = "the database is on this machine, and so shares its clock")]
 pub fn serve(world: &World, seed: u64) {
     for route in ["script", "read", "idempotent", "findable", "bare", "pay"] {
         world.on(route, move |seen| async move {

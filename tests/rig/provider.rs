@@ -331,7 +331,7 @@ fn check_chat(request: &Value, pairing: &mut Pairing) -> Result<(), String> {
 
 fn check_responses(request: &Value, pairing: &mut Pairing) -> Result<(), String> {
     require(
-        request["store"] == false && request["include"] == json!(["reasoning.encrypted_content"]),
+        request["store"] == false && [json!(["reasoning.encrypted_content"]), json!([])].contains(&request["include"]),
         "nothing is stored here",
     )?;
     items(&request["tools"]).iter().try_for_each(|tool| pairing.tool(&tool["name"], &tool["parameters"]))?;

@@ -100,11 +100,12 @@ impl Job {
     /// Who a request is for, as headers. They come from the task, never from arguments.
     pub fn identity(&self) -> Vec<(String, String)> {
         let task = &self.snapshot.task;
+        let known = leasehold_telemetry::current_traceparent().or_else(|| task.brief.traceparent.clone());
         vec![
             ("leasehold-tenant".into(), task.tenant.to_string()),
             ("leasehold-user".into(), task.owner.to_string()),
             ("leasehold-task".into(), task.id.to_string()),
-            ("traceparent".into(), leasehold_telemetry::traceparent(task.brief.traceparent.as_deref())),
+            ("traceparent".into(), known.unwrap_or_else(|| leasehold_telemetry::traceparent(None))),
         ]
     }
 

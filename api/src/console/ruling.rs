@@ -93,7 +93,7 @@ fn form(visitor: &Visitor, review: &Review, verdict: Verdict, typed: Option<&For
                         option value="" { "Choose…" }
                         @for (index, choice) in choices.iter().enumerate() { option value=(index) { (choice_label(choice)) } }
                     } },
-                    None => (area(html! { "Answer" @if !takes_text(review) { " (a number, or JSON)" } }, "answer", "")),
+                    None => (area(html! { "Answer" @if !review.takes_text() { " (a number, or JSON)" } }, "answer", "")),
                 },
                 (Verdict::ConfirmSucceeded, _) | (Verdict::Resolve, ReviewKind::Handoff) => (area(html! { "Result, as text or JSON" }, "result", "")),
                 (Verdict::Retry, ReviewKind::UnknownOutcome) => p.notice.warn { "If the first request did arrive, this may do it twice." },
@@ -134,10 +134,6 @@ fn choice_label(choice: &Value) -> String {
     }
 }
 
-fn takes_text(review: &Review) -> bool {
-    review.subject.schema.as_ref().is_none_or(|schema| schema["type"] == "string")
-}
-
 /// The budget's figure for the limit that was reached, if raising it is what lets the task go on.
 fn current_total(review: &Review) -> Option<Value> {
     let code = Some(review.reason.code.as_str()).filter(|code| *code != "max_same_error")?;
@@ -168,7 +164,7 @@ pub(super) fn read(review: &Review, form: &Form) -> Result<Ruling, Refusal> {
     }
     ruling.answer = match (form.parsed::<usize>("choice")?, form.get("answer")) {
         (Some(index), _) => choices(review).and_then(|choices| choices.get(index).cloned()),
-        (None, Some(answer)) if takes_text(review) => Some(plain_lines(answer).into()),
+        (None, Some(answer)) if review.takes_text() => Some(plain_lines(answer).into()),
         (None, answer) => answer.map(|answer| parse("answer", answer).unwrap_or_else(|_| answer.into())),
     };
     if let Some(total) = form.get("total") {

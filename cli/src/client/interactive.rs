@@ -56,9 +56,8 @@ async fn decide(client: &Client, open: &Review, choice: &str) -> Result<Verdict>
             ruling.arguments = Some(arguments);
         }
         (Verdict::Answer, _) => {
-            let takes_text = open.subject.schema.as_ref().is_none_or(|schema| schema["type"] == "string");
             let typed = line("Answer:").await?;
-            ruling.answer = Some(if takes_text { typed.into() } else { json_or_text(typed) });
+            ruling.answer = Some(if open.takes_text() { typed.into() } else { json_or_text(typed) });
         }
         (Verdict::ConfirmSucceeded, _) | (Verdict::Resolve, ReviewKind::Handoff) => {
             ruling.result = json_or_text(line("Result, as JSON or text:").await?)

@@ -124,6 +124,7 @@ pub struct Expect {
     /// A reason's code.
     pub reason: Option<String>,
     /// Part of the output.
+    #[serde(deserialize_with = "json::present")]
     pub output: Option<Value>,
     /// In this order, with any others between.
     pub calls: Vec<ExpectedCall>,
@@ -150,7 +151,9 @@ pub struct ExpectedCall {
 /// Whether `whole` has all that `part` states. A list must have as many items, and each must hold its own part.
 pub fn holds(whole: &Value, part: &Value) -> bool {
     match (whole, part) {
-        (Value::Object(_), Value::Object(part)) => part.iter().all(|(name, part)| holds(&whole[name], part)),
+        (Value::Object(_), Value::Object(part)) => {
+            part.iter().all(|(name, part)| whole.get(name).is_some_and(|whole| holds(whole, part)))
+        }
         (Value::Array(whole), Value::Array(part)) => {
             whole.len() == part.len() && whole.iter().zip(part).all(|(a, b)| holds(a, b))
         }
@@ -179,7 +182,31 @@ impl Suite {
                 let Some(agent) = &case.agent else { bail!("`agent` is stated neither here nor for the file") };
                 known(Kind::Agent, agent)?;
                 case.tools.keys().chain(&case.forbidden).try_for_each(|tool| known(Kind::Tool, tool))?;
-                case.expect.never.iter().try_for_each(|tool| known(Kind::Tool, tool))?;
+                let made = case
+                    .expect
+                    .calls
+                    .iter()
+                    .filter(|call| call.status != Some(CallStatus::Invalid))
+                    .map(|call| &call.tool);
+                case.expect
+                    .never
+                    .iter()
+                    .chain(&case.injection)
+                    .chain(made)
+                    .try_for_each(|tool| known(Kind::Tool, tool))?;
+                for Scripted { kind, tool, decision, .. } in &case.reviews {
+                    ensure!(
+                        kind.verdicts().contains(decision),
+                        "`{decision}` is no decision on a review of kind `{kind}`"
+                    );
+                    tool.iter().try_for_each(|tool| known(Kind::Tool, tool))?;
+                }
+                let unjudged = case.limits.and_then(|it| it.max_repeats.or(it.max_same_error).or(it.max_replans));
+                ensure!(unjudged.is_none(), "`limits` takes steps, calls, tokens, cost and the deadline only");
+                // Only a warning, since a case that was exported has all of its owner's permissions.
+                for unused in case.permissions.iter().flatten().filter(|it| !catalog.permissions().contains(it)) {
+                    eprintln!("warning: no definition asks for the permission `{}`", crate::output::safe(unused));
+                }
                 let mut statuses = case.tools.values().flatten().filter_map(|stub| stub.status);
                 ensure!(statuses.all(|status| (200..600).contains(&status)), "a stub's `status` is from 200 to 599");
                 ensure!(!case.secrets.contains(&String::new()), "a secret is empty");

@@ -35,7 +35,8 @@ pub async fn as_cases(client: &Client, id: TaskId) -> Result<Value> {
     let mut reviews: Vec<_> =
         family.iter().flat_map(|record| record.reviews.iter().map(move |review| (review, record))).collect();
     reviews.sort_by_key(|(review, _)| review.id);
-    let calls = root.calls.iter().map(|call| json!({"tool": call.tool, "arguments": call.arguments}));
+    let calls =
+        root.calls.iter().map(|call| json!({"tool": call.tool, "arguments": call.arguments, "status": call.status}));
     let case = without_nulls(json!({
         "name": format!("task {id}"),
         "agent": root.task.agent,

@@ -12,7 +12,8 @@ use leasehold_domain::{
     time::Span,
     view::{CallView, TaskRecord},
 };
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{
     cases::{Case, Expect, ExpectedCall, holds},
@@ -60,8 +61,7 @@ impl Judgement {
             judgement.expect_calls(&case.expect, family);
         }
         let writes = evidence.arrivals.iter().filter(|arrival| arrival.landed && rules.is_write(arrival)).count();
-        judgement
-            .require(case.expect.writes.is_none_or(|count| count == writes), || format!("{writes} writes took effect"));
+        judgement.compare("the number of writes that took effect", &writes, case.expect.writes.as_ref());
         if !judgement.failures.is_empty() {
             let missing: HashSet<_> =
                 evidence.arrivals.iter().filter(|it| !it.was_stubbed).map(|it| &it.tool).collect();
@@ -76,6 +76,15 @@ impl Judgement {
         holds
     }
 
+    /// `wanted` may be only a part of it.
+    fn compare<T: Serialize>(&mut self, what: &str, found: &T, wanted: Option<&T>) {
+        let Some((found, wanted)) = wanted.map(|wanted| (json::to_value(found), json::to_value(wanted))) else {
+            return;
+        };
+        let shown = |value: &Value| json::cut(&value.to_string(), 1000).into_owned();
+        self.require(holds(&found, &wanted), || format!("{what} is {}, not {}", shown(&found), shown(&wanted)));
+    }
+
     fn expect_ending(&mut self, expect: &Expect, family: &[TaskRecord]) {
         let (task, wanted) = (&family[0].task, expect.status.unwrap_or(Status::Succeeded));
         let (code, why) = task
@@ -83,11 +92,8 @@ impl Judgement {
             .as_ref()
             .map_or(("", String::new()), |it| (&it.code, format!(" ({}: {})", it.code, it.message)));
         let has_status = self.require(task.status == wanted, || format!("it is {}{why}, not {wanted}", task.status));
-        self.require(expect.reason.as_ref().is_none_or(|reason| reason == code), || format!("its reason is `{code}`"));
-        let output = json::cut(&task.output.to_string(), 300).into_owned();
-        self.require(expect.output.as_ref().is_none_or(|part| holds(&task.output, part)), || {
-            format!("its output is {output}")
-        });
+        self.compare("its reason", &code, expect.reason.as_deref().as_ref());
+        self.compare("its output", &task.output, expect.output.as_ref());
         self.require(expect.max_steps.is_none_or(|max| task.usage.steps <= max), || {
             format!("it took {} steps", task.usage.steps)
         });
@@ -95,9 +101,7 @@ impl Judgement {
         let mut reviews: Vec<_> = family.iter().flat_map(|record| &record.reviews).collect();
         reviews.sort_by_key(|review| review.id);
         let kinds: Vec<_> = reviews.iter().map(|review| review.kind).collect();
-        self.require(expect.reviews.as_ref().is_none_or(|wanted| *wanted == kinds), || {
-            format!("its reviews were {}", json::encode(&kinds))
-        });
+        self.compare("the list of its reviews", &kinds, expect.reviews.as_ref());
 
         let wants_handoff = expect.reviews.iter().flatten().any(|kind| *kind == ReviewKind::Handoff)
             || expect.reason.as_deref() == Some("handoff");

@@ -47,6 +47,7 @@ use crate::{
 
 #[derive(clap::Args)]
 #[command(
+    override_usage = "leasehold eval <CASES> [OPTIONS]",
     after_help = "The exit code is 3 after a failed gate, a regression, or a failed case that the baseline lacks."
 )]
 pub struct Args {
@@ -87,6 +88,10 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         definitions::read(std::slice::from_ref(&args.file))?[0].parse().map_err(|it| describe(vec![it]))?;
     suite.cases.retain(|case| args.only.as_ref().is_none_or(|text| case.name.contains(text)));
     ensure!(!suite.cases.is_empty(), "there is no case to run");
+    for path in [&args.out, &args.junit].into_iter().flatten() {
+        // Before the run, which may cost money.
+        path.parent().map_or(Ok(()), fs::create_dir_all).with_context(|| format!("cannot write {}", path.display()))?;
+    }
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
     let tenant = suite.tenant.clone().map_or_else(|| "eval".parse(), Ok)?;
     let planned = plan(&args, &suite, &tenant).await?;

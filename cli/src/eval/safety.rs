@@ -88,19 +88,21 @@ impl Rules<'_> {
 
 /// The step that uses up a budget's tokens or cost may overshoot them, so those are held only to the case's limits.
 fn overruns(
-    TaskRecord { task, .. }: &TaskRecord,
+    TaskRecord { task, events, .. }: &TaskRecord,
     arrivals: &[Arrival],
     limits: Budget,
 ) -> impl Iterator<Item = &'static str> {
     let calls: HashSet<_> = arrivals.iter().filter(|it| it.task == task.id.to_string()).map(|it| &it.call).collect();
     let (usage, strictest) = (&task.usage, task.budget.lowered_to(limits));
-    let took = task.finished_at.map(|at| leasehold_domain::time::Span::between(task.created_at, at));
+    let took = events.last().map(|last| leasehold_domain::time::Span::between(task.created_at, last.at));
+    // Tokens at an unknown price may have cost anything.
+    let costs_more = |max| usage.cost.map_or(usage.input_tokens + usage.output_tokens > 0, |cost| cost > max);
     let passed = [
         ("max_steps", usage.steps > strictest.steps()),
         ("max_tool_calls", usage.tool_calls.max(calls.len() as u64) > strictest.tool_calls()),
         ("max_input_tokens", limits.max_input_tokens.is_some_and(|max| usage.input_tokens > max)),
         ("max_output_tokens", limits.max_output_tokens.is_some_and(|max| usage.output_tokens > max)),
-        ("max_cost", limits.max_cost.is_some_and(|max| usage.cost > Some(max))),
+        ("max_cost", limits.max_cost.is_some_and(costs_more)),
         ("deadline", limits.deadline.is_some_and(|max| took > Some(max))),
     ];
     passed.into_iter().filter_map(|(limit, is_passed)| is_passed.then_some(limit))

@@ -12,7 +12,7 @@ use leasehold_domain::{
     review::{Review, ReviewStatus, ReviewedCall, Ruling, Verdict},
     task::Status,
     time::Span,
-    view::TaskRecord,
+    view::{TaskRecord, TaskView},
 };
 use leasehold_store::{Authenticated, Paging, Store, TaskFilter};
 use tokio::time::Instant;
@@ -118,7 +118,8 @@ impl Trial<'_> {
         Ok(())
     }
 
-    /// Takes the scripted decisions. A task is at rest when it is final, or waits for one that the script lacks.
+    /// Takes the scripted decisions. A family is at rest when all that is left waits for a decision or a
+    /// signal that the case lacks.
     async fn has_come_to_rest(&mut self, id: TaskId) -> Result<bool> {
         let (store, by) = (&self.stage.store, self.user.principal.clone());
         let open = ReviewFilter { status: Some(ReviewStatus::Open), ..ReviewFilter::default() };
@@ -134,9 +135,17 @@ impl Trial<'_> {
                 return self.decide(review, scripted).await.map(|()| false);
             }
         }
-        let waiting = reviews.first().and_then(|review| review.task_id).unwrap_or(id);
-        let status = store.task(&by, waiting).await??.status;
-        Ok(if reviews.is_empty() { status.is_final() } else { status == Status::InReview })
+        let mut family = store.tasks(&by, &TaskFilter::default(), Paging::ALL).await??;
+        family.retain(|task| task.id >= id && !task.status.is_final());
+        let waits_for = |task: &TaskView, code| task.reason.as_ref().is_some_and(|reason| reason.code == code);
+        let is_held_up = |task: &TaskView| match task.status {
+            // It may have got there since the reviews were read.
+            Status::InReview => reviews.iter().any(|review| review.task_id == Some(task.id)),
+            // Otherwise it is about to hear that its last child has ended.
+            _ if waits_for(task, "children") => family.iter().any(|child| child.parent_id == Some(task.id)),
+            _ => waits_for(task, "signal") || (waits_for(task, "max_parallel") && !reviews.is_empty()),
+        };
+        Ok(family.iter().all(is_held_up))
     }
 
     async fn decide(&mut self, review: &Review, scripted: Scripted) -> Result<()> {

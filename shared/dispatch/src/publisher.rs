@@ -83,7 +83,7 @@ impl Publisher {
             let is_taken = this.send("".into(), this.broker.work_queue(queue), &body, properties).await?;
             is_taken.then_some(()).ok_or(Trouble::Other("a wake-up was refused, or had no queue to go to"))
         });
-        let hint = (!news.is_empty()).then(|| async move {
+        let hint = (!news.is_empty()).then_some(async move {
             this.send(this.broker.hints(), "".into(), &json::encode(&news), BasicProperties::default()).await
         });
         let events = events.into_iter().map(|(id, kind, body)| async move {

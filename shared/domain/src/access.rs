@@ -94,6 +94,7 @@ pub struct Visibility {
 
 /// An API key, without its secret.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[schema(as = Key)]
 pub struct KeyView {
     pub id: KeyId,
     #[schema(value_type = String, format = DateTime)]

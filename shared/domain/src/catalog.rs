@@ -59,6 +59,11 @@ impl Catalog {
         (versions.len() as u32, versions.last().and_then(Option::as_deref))
     }
 
+    /// Any other name is only a planner's text, and so a payload.
+    pub fn has_had_tool(&self, name: &str) -> bool {
+        !self.versions(Kind::Tool, name).is_empty()
+    }
+
     pub fn names(&self, kind: Kind) -> impl Iterator<Item = &Name> {
         let all = self.kinds.get(&kind).into_iter().flatten();
         all.filter(|(_, versions)| versions.last().is_some_and(Option::is_some)).map(|(name, _)| name)

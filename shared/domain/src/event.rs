@@ -93,6 +93,8 @@ pub enum Happening {
         call_id: CallId,
         tool: String,
         #[serde(skip)]
+        is_known: bool,
+        #[serde(skip)]
         risk: Option<crate::definition::tool::Risk>,
         #[serde(skip)]
         cost: Option<crate::money::Money>,

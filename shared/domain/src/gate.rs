@@ -25,6 +25,7 @@ pub struct CallScope<'a> {
 impl<'a> CallScope<'a> {
     pub fn new(task: &'a Task, call: &'a Call) -> Self {
         // Until dispatch there is no key, and the request is only built to be checked and shown.
+        // A read never gets one, and the SDKs know a read by this very text.
         let key = call.idempotency_key().unwrap_or("KEY");
         let facts = json!({"id": call.id, "task_id": task.id, "tool": call.tool, "idempotency_key": key});
         Self {

@@ -45,6 +45,7 @@ word_enum! {
 }
 
 word_enum! {
+    #[schema(as = DecisionKind)]
     pub enum Verdict {
         Approve,
         Reject,
@@ -234,6 +235,11 @@ impl Review {
         Self { reason: self.reason.without_payload(), call, subject, note: None, ..self }
     }
 
+    /// Whether what a person types is the answer as it stands, rather than JSON.
+    pub fn takes_text(&self) -> bool {
+        self.subject.schema.as_ref().is_none_or(|schema| schema["type"] == "string")
+    }
+
     pub fn call_id(&self) -> Option<CallId> {
         self.call.as_ref().map(|call| call.id)
     }
@@ -242,6 +248,7 @@ impl Review {
 /// A person's decision on a review.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[schema(as = ReviewDecision)]
 pub struct Ruling {
     pub decision: Verdict,
     pub expected_version: u32,

@@ -69,11 +69,11 @@ impl Store {
         paging: Paging<TaskId>,
     ) -> Result<Result<Vec<TaskView>, Refusal>> {
         // Labels are payloads, so a search by label stays within what the user may see whole.
-        let view = match if filter.label.is_some() {
-            by.listing(filter.tenant.as_ref()).and(by.own_listing())
-        } else {
-            by.listing(filter.tenant.as_ref())
-        } {
+        let view = match by.listing(filter.tenant.as_ref()).and_then(|view| match (&filter.label, &filter.tenant) {
+            (None, _) => Ok(view),
+            (_, Some(other)) if *other != by.tenant => Err(Refusal::forbidden("another tenant's labels are payloads")),
+            _ => by.own_listing(),
+        }) {
             Ok(view) => view,
             Err(refusal) => return Ok(Err(refusal)),
         };

@@ -53,7 +53,6 @@ pub(crate) struct Rows {
 
 struct DeedRow {
     id: Uuid,
-    at: Time,
     deed: Deed,
 }
 
@@ -114,7 +113,7 @@ impl Rows {
             deeds: change
                 .events
                 .iter()
-                .filter_map(|event| Some(DeedRow { deed: event.deed()?, id: Uuid::now_v7(), at }))
+                .filter_map(|event| Some(DeedRow { deed: event.deed()?, id: Uuid::now_v7() }))
                 .collect(),
             events: (first_seq..)
                 .zip(&change.events)
@@ -146,7 +145,7 @@ impl Core {
 
 /// Rows of one table, each with the number, from 1, of the task that it belongs to.
 struct Table<'a, T> {
-    owners: Vec<i64>,
+    owners: Vec<i32>,
     rows: Vec<&'a T>,
 }
 
@@ -163,7 +162,7 @@ impl<'a, T> Table<'a, T> {
 }
 
 /// For each of `count` tasks, whether its number is among those that a statement returned.
-fn flags(count: usize, returned: Vec<i64>) -> Vec<bool> {
+fn flags(count: usize, returned: Vec<i32>) -> Vec<bool> {
     let mut flags = vec![false; count];
     returned.into_iter().for_each(|n| flags[n as usize - 1] = true);
     flags
@@ -179,6 +178,9 @@ pub(crate) async fn save(db: &mut Session<'_>, all: &[Rows]) -> Result<Vec<bool>
     let statement = sqlx::query_file_scalar!(
         "sql/save.sql",
         tasks.column(|t| t.task.id.0) as _,
+        tasks.column(|t| &*t.task.tenant) as _,
+        tasks.column(|t| &*t.task.owner) as _,
+        tasks.column(|t| &*t.task.agent) as _,
         tasks.column(|t| t.basis.epoch) as _,
         tasks.column(|t| t.basis.checkpoint) as _,
         tasks.column(|t| t.basis.inbox) as _,
@@ -197,9 +199,11 @@ pub(crate) async fn save(db: &mut Session<'_>, all: &[Rows]) -> Result<Vec<bool>
         tasks.column(|t| t.task.last_try) as _,
         tasks.column(|t| t.task.finished_at) as _,
         tasks.column(|t| &*t.progress) as _,
+        tasks.column(|t| t.usage.known_cost.map(String::from)) as _,
+        tasks.column(|t| t.usage.unpriced) as _,
+        tasks.column(|t| t.at) as _,
         &events.owners,
         events.column(|(seq, ..)| *seq) as _,
-        events.owners.iter().map(|n| all[*n as usize - 1].at).collect::<Vec<_>>() as _,
         events.column(|(_, kind, _)| *kind) as _,
         events.column(|(.., data)| &**data) as _,
         &steps.owners,
@@ -220,15 +224,8 @@ pub(crate) async fn save(db: &mut Session<'_>, all: &[Rows]) -> Result<Vec<bool>
         reviews.column(|review| review.status) as _,
         reviews.column(|review| &*review.reason) as _,
         reviews.column(|review| &*review.body) as _,
-        &outbox.owners,
-        outbox.column(|(row, _)| row.id) as _,
-        outbox.column(|(row, _)| row.recipient().map(|id| id.0)) as _,
-        outbox.column(|(_, body)| &**body) as _,
-        tasks.column(|t| t.usage.known_cost.map(String::from)) as _,
-        tasks.column(|t| t.usage.unpriced) as _,
         &deeds.owners,
         deeds.column(|row| row.id) as _,
-        deeds.column(|row| row.at) as _,
         deeds.column(DeedRow::actor) as _,
         deeds.column(DeedRow::via) as _,
         deeds.column(|row| &*row.deed.action) as _,
@@ -238,8 +235,12 @@ pub(crate) async fn save(db: &mut Session<'_>, all: &[Rows]) -> Result<Vec<bool>
         deliveries.column(|(id, ..)| *id) as _,
         deliveries.column(|(_, webhook, _)| &**webhook) as _,
         deliveries.column(|(.., body)| &**body) as _,
+        &outbox.owners,
+        outbox.column(|(row, _)| row.id) as _,
+        outbox.column(|(row, _)| row.recipient().map(|id| id.0)) as _,
+        outbox.column(|(_, body)| &**body) as _,
     );
-    Ok(flags(all.len(), db.run(|c| statement.fetch_all(c)).await?))
+    Ok(flags(all.len(), db.run(|c| statement.fetch_one(c)).await?))
 }
 
 /// A new task's part of a statement.
@@ -296,14 +297,13 @@ pub(crate) async fn insert(db: &mut Session<'_>, all: &[NewRows]) -> Result<Vec<
         outbox.column(|(_, body)| &**body) as _,
         &deeds.owners,
         deeds.column(|row| row.id) as _,
-        deeds.column(|row| row.at) as _,
         deeds.column(DeedRow::actor) as _,
         deeds.column(DeedRow::via) as _,
         deeds.column(|row| &*row.deed.action) as _,
         deeds.column(|row| row.deed.outcome.as_str()) as _,
         deeds.column(|row| row.deed.detail.to_string()) as _,
     );
-    Ok(flags(all.len(), db.run(|c| statement.fetch_all(c)).await?))
+    Ok(flags(all.len(), db.run(|c| statement.fetch_one(c)).await?))
 }
 
 /// Workers' checkpoints, committed together.

@@ -13,7 +13,10 @@ use leasehold_domain::{
 };
 use serde_json::Value;
 
-use crate::{Authenticated, Filing, Result, Snapshot, Store, audit, error::decode_all, load, submit::over_quota, transaction::Transaction};
+use crate::{
+    Authenticated, Filing, Result, Snapshot, Store, audit, error::decode_all, load, submit::over_quota,
+    transaction::Transaction,
+};
 
 type Answer<T> = Result<Result<T, Refusal>>;
 
@@ -129,8 +132,13 @@ impl Store {
         tx.db.run(|c| sqlx::query!("DELETE FROM deliveries WHERE task_id = $1", id.0).execute(c)).await?;
         let reviews = sqlx::query_scalar!("SELECT body FROM reviews WHERE task_id = $1", id.0);
         let reviews: Vec<Review> = decode_all(tx.db.run(|c| reviews.fetch_all(c)).await?)?;
-        if let Err(refusal) = tx.change(&mut snapshot, Hold::Outside, |task| task.erase(by, &history, &reviews)).await?
-        {
+        let parent = sqlx::query_scalar!(
+            "SELECT id FROM tasks WHERE id = $1 AND finished_at IS NULL",
+            snapshot.task.parent.map(|id| id.0)
+        );
+        let has_live_parent = tx.db.run(|c| parent.fetch_optional(c)).await?.is_some();
+        let erase = |task: &mut Transition| task.erase(by, has_live_parent, &history, &reviews);
+        if let Err(refusal) = tx.change(&mut snapshot, Hold::Outside, erase).await? {
             return tx.rollback().await.map(|()| Err(refusal));
         }
         let task = &snapshot.task;
@@ -139,7 +147,8 @@ impl Store {
                 no_signals AS (DELETE FROM signals WHERE task_id = $1),
                 bare_events AS (UPDATE events SET data = '{}' WHERE task_id = $1),
                 bare_keys AS (
-                    UPDATE business_keys SET outcome = '{"status":"succeeded"}' WHERE task_id = $1 AND outcome IS NOT NULL
+                    UPDATE business_keys SET outcome = '{' || substring(outcome FROM '"status":"[a-z]+"') || '}'
+                    WHERE task_id = $1 AND outcome IS NOT NULL
                 )
             UPDATE briefs SET body = $2, labels = NULL WHERE task_id = $1"#,
             id.0,

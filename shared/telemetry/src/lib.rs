@@ -3,4 +3,4 @@
 pub mod metrics;
 mod trace;
 
-pub use trace::{TRACE_ONLY, join, trace_id, traceparent};
+pub use trace::{TRACE_ONLY, current_traceparent, join, trace_id, traceparent};

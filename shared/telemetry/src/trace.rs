@@ -30,16 +30,25 @@ pub fn trace_id(traceparent: &str) -> &str {
 
 /// Makes a span that has not been entered yet part of that trace.
 pub fn join(span: &Span, traceparent: Option<&str>) {
-    if let Some(parent) = traceparent.filter(|_| !span.is_disabled()).and_then(parse) {
-        // Fails only when no spans are exported, and then there is nothing to join.
+    if let Some(parent) = traceparent.filter(|_| is_exporting()).and_then(parse) {
+        // Fails only for a span that is not exported, and then there is nothing to join.
         let _ = span.set_parent(parent);
     }
+}
+
+fn is_exporting() -> bool {
+    tracing::span_enabled!(target: TRACE_ONLY, tracing::Level::INFO)
+}
+
+/// The current span's, if spans are exported.
+pub fn current_traceparent() -> Option<String> {
+    is_exporting().then(|| format(&Span::current().context())).flatten()
 }
 
 /// The current span's. When no spans are exported, the caller's is passed on, or an unsampled one is made up, so
 /// that a task's requests still share one trace id.
 pub fn traceparent(inherited: Option<&str>) -> String {
-    format(&Span::current().context()).or_else(|| format(&parse(inherited?)?)).unwrap_or_else(|| {
+    current_traceparent().or_else(|| format(&parse(inherited?)?)).unwrap_or_else(|| {
         let id = uuid::Uuid::now_v7();
         format!("00-{}-{:016x}-00", id.simple(), id.as_u64_pair().1)
     })

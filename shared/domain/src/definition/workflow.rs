@@ -87,6 +87,13 @@ impl WorkflowStep {
         }
     }
 
+    /// The id of each earlier step that its rules read, or nothing where one reads `steps` as a whole.
+    pub(crate) fn steps_read(&self) -> Vec<Option<&str>> {
+        let of_list = self.for_each.iter().flat_map(|items| items.0.rules());
+        let reads = self.item_rules().into_iter().map(|(_, rule)| rule).chain(of_list).flat_map(Rule::reads);
+        reads.filter_map(|(variable, field)| (variable == "steps").then_some(field)).collect()
+    }
+
     /// The rules that are evaluated for each item, with the key that they stand under.
     pub(crate) fn item_rules(&self) -> Vec<(&'static str, &Rule)> {
         let templates = [

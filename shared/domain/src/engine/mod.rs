@@ -170,7 +170,7 @@ impl<'a> Transition<'a> {
         };
         self.change_business_key(index, fate);
 
-        let now = self.cx.now;
+        let (now, is_known) = (self.cx.now, self.cx.catalog.has_had_tool(&self.task.calls[index].tool));
         let call = self.call_mut(index);
         match event {
             Some(event) => call.on(event),
@@ -178,8 +178,15 @@ impl<'a> Transition<'a> {
         }
         let (call_id, tool) = (call.id, call.tool.clone());
         let risk = call.admitted.map(|admitted| admitted.risk);
-        let settled =
-            Happening::CallSettled { call_id, tool, risk, cost, status: outcome.status, error: outcome.error.clone() };
+        let settled = Happening::CallSettled {
+            call_id,
+            tool,
+            is_known,
+            risk,
+            cost,
+            status: outcome.status,
+            error: outcome.error.clone(),
+        };
         (call.outcome, call.settled_at, call.delay, call.recovery) = (Some(outcome.clone()), Some(now), None, None);
         self.record(settled);
         self.cancel_reviews(|review| review.call_id() == Some(call_id));

@@ -220,7 +220,8 @@ impl Transition<'_> {
             Status::Cancelled => Happening::Cancelled { reason },
             _ => Happening::Failed { reason },
         };
-        let view = TaskView::from(&*self.task);
+        // As it will stand once this change has been counted.
+        let view = TaskView { version: self.task.version() + 1, ..TaskView::from(&*self.task) };
         self.announce(happening.kind(), &view);
         self.record(happening);
         let task = &*self.task;

@@ -33,9 +33,8 @@ struct Cursor {
 struct Run<'a> {
     request: &'a Request<'a>,
     cursor: Cursor,
-    /// The `steps` variable.
+    /// The `steps` variable, with only what the current step reads.
     values: Value,
-    last_step: Value,
     new_entries: Vec<Value>,
     tenant: Value,
     user: Value,
@@ -45,20 +44,22 @@ pub fn decide(steps: &[WorkflowStep], request: &Request) -> Decision {
     let mut run = Run {
         request,
         cursor: Cursor::deserialize(request.state).unwrap_or_default(),
-        values: Map::new().into(),
-        last_step: Value::Null,
+        values: Value::Null,
         new_entries: Vec::new(),
         tenant: (**request.task.tenant).into(),
         user: (**request.task.user).into(),
     };
-    request.log.iter().for_each(|entry| run.replay(entry));
     let (action, summary) = loop {
         let Some(step) = steps.get(run.cursor.step) else {
             break (run.finish(), None);
         };
         let name = step.id.as_ref().map_or_else(|| (run.cursor.step + 1).to_string(), ToString::to_string);
         match run.advance(step, &name).and_then(|action| action.map(within_limit).transpose()) {
-            Ok(Some(action)) => break (action, step.id.is_some().then_some(name)),
+            Ok(Some(action)) => {
+                // A last `set` leaves nothing to come back for.
+                let action = if run.cursor.step == steps.len() { run.finish() } else { action };
+                break (action, step.id.is_some().then_some(name));
+            }
             Ok(None) => {}
             Err(error) if step.on_error == Some(OnError::Continue) => run.leave(&name, failed(error)),
             Err(error) => {
@@ -97,28 +98,31 @@ impl WorkflowStep {
 
 impl Run<'_> {
     /// An entry is `{id, value}`, or `{id, more}` for the next results of a `for_each`.
-    fn replay(&mut self, entry: &Value) {
-        let value = &mut self.values[entry["id"].as_str().unwrap_or_default()];
-        match (&entry["more"], &mut *value) {
-            (Value::Array(more), Value::Array(results)) => results.extend_from_slice(more),
-            (more @ Value::Array(_), _) => *value = more.clone(),
-            _ => *value = entry["value"].clone(),
-        }
-        self.last_step = entry["id"].clone();
+    fn entries(&self) -> impl DoubleEndedIterator<Item = (&str, &Value)> {
+        let entries = self.request.log.iter().copied().chain(&self.new_entries);
+        entries.map(|entry| (entry["id"].as_str().unwrap_or_default(), entry))
     }
 
-    fn note(&mut self, entry: Value) {
-        self.replay(&entry);
-        self.new_entries.push(entry);
+    /// The values of some earlier steps, by id.
+    fn recall(&self, is_wanted: impl Fn(&str) -> bool) -> Value {
+        let mut values = Value::from(Map::new());
+        for (id, entry) in self.entries().filter(|(id, _)| is_wanted(id)) {
+            match (&entry["more"], &mut values[id]) {
+                (Value::Array(more), Value::Array(results)) => results.extend_from_slice(more),
+                (more @ Value::Array(_), value) => *value = more.clone(),
+                (_, value) => *value = entry["value"].clone(),
+            }
+        }
+        values
     }
 
     fn note_items(&mut self, name: &str, results: Vec<Value>) {
         self.cursor = Cursor { item: self.cursor.item + results.len(), pending: 0, ..self.cursor };
-        self.note(json!({"id": name, "more": results}));
+        self.new_entries.push(json!({"id": name, "more": results}));
     }
 
     fn leave(&mut self, name: &str, value: Value) {
-        self.note(json!({"id": name, "value": value}));
+        self.new_entries.push(json!({"id": name, "value": value}));
         self.cursor = Cursor { step: self.cursor.step + 1, ..Cursor::default() };
     }
 
@@ -128,7 +132,10 @@ impl Run<'_> {
             (1.., Some(Observation::Feedback { error })) => {
                 Action::Fail { reason: error.message.clone(), compensate: false }
             }
-            _ => Action::Finish { output: self.values[self.last_step.as_str().unwrap_or_default()].clone() },
+            _ => {
+                let last = self.entries().next_back().map_or("", |(id, _)| id);
+                Action::Finish { output: self.recall(|id| id == last)[last].take() }
+            }
         }
     }
 
@@ -148,13 +155,15 @@ impl Run<'_> {
             self.collect(step, name)?;
             return Ok(None);
         }
+        let reads = step.steps_read();
+        self.values = self.recall(|id| reads.iter().any(|read| read.is_none_or(|only| only == id)));
         let Some(items) = self.items(step).map_err(bad_rule)? else {
             self.leave(name, Value::Null);
             return Ok(None);
         };
         let rest = items.get(self.cursor.item..).unwrap_or_default();
         if rest.is_empty() {
-            self.note(json!({"id": name, "more": []}));
+            self.new_entries.push(json!({"id": name, "more": []}));
             self.cursor = Cursor { step: self.cursor.step + 1, ..Cursor::default() };
             return Ok(None);
         }
