@@ -11,7 +11,7 @@ fn example(name: &str) -> std::path::PathBuf {
 /// The stdout of a script that must succeed.
 async fn run(script: &str) -> String {
     let mut command = tokio::process::Command::new(example(script));
-    command.env("LEASEHOLD_BIN", env!("CARGO_BIN_EXE_leasehold")).stdin(Stdio::null()).kill_on_drop(true);
+    command.env("LEASEHOLD_BIN", binary()).stdin(Stdio::null()).kill_on_drop(true);
     let output = tokio::time::timeout(PATIENCE, command.output()).await.expect("the script ends").unwrap();
     let shown = String::from_utf8_lossy(&output.stdout).into_owned();
     assert!(output.status.success(), "{shown}\n{}", String::from_utf8_lossy(&output.stderr));

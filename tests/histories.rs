@@ -210,8 +210,11 @@ impl Game<'_> {
             ReviewKind::DeadLetter if self.rng.random_bool(0.8) => Verdict::Retry,
             _ => *stored.decisions.choose(&mut self.rng).unwrap(),
         };
-        let ruling =
-            |review| Ruling { answer: Some(json!(1)), arguments: Some(json!({"n": 7})), ..Ruling::on(review, verdict) };
+        let ruling = |review| Ruling {
+            answer: Some(json!(1)),
+            arguments: (verdict == Verdict::Revise).then(|| json!({"n": 7})),
+            ..Ruling::on(review, verdict)
+        };
         let by = self.reviewer;
         let expected = self
             .model
@@ -285,8 +288,15 @@ async fn the_store_and_the_rules_agree_on_random_histories() {
         game.play(seed).await;
         seen.extend(game.model.events);
     }
-    let hard_cases =
-        ["call.dispatched", "call.uncertain", "call.looked_up", "lease.lost", "task.released", "task.failed"];
+    let hard_cases = [
+        "call.dispatched",
+        "call.uncertain",
+        "call.looked_up",
+        "lease.lost",
+        "task.released",
+        "task.failed",
+        "call.attempt_failed",
+    ];
     assert!(hard_cases.iter().all(|kind| seen.contains(kind)), "the histories are too tame: {seen:?}");
     rig.check().await;
 }

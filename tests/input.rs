@@ -42,6 +42,9 @@ async fn definitions_and_input_mean_the_same_however_they_were_saved() {
         );
     }
 
+    let tools: String = (0..200).map(|n| format!("  tool{n}: *same\n")).collect();
+    rig.apply(&format!("tools:\n  first: &same {{risk: R4}}\n{tools}")).await;
+
     let utf_16: Vec<_> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for (bytes, cause) in
         [(utf_16, "UTF-8"), (CLEAN.replace("  greet", "\tgreet").into(), "tab"), (CLEAN.repeat(2).into(), "duplicate")]

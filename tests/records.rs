@@ -45,8 +45,13 @@ async fn the_audit_trail_says_who_did_or_was_refused_what_and_cannot_be_changed(
 #[tokio::test]
 async fn in_an_export_a_formula_stays_text_and_chinese_stays_chinese() {
     let rig = Rig::new(BASICS).await;
-    let (_worker, tool) = (rig.worker("").await, "=HYPERLINK(\"x\",\"订单\")\n\u{1b}");
-    rig.ada.output(&rig.ada.script([call(tool, json!({}))]).await).await;
+    // The trail takes only checked names for its columns, so the export's own guard is tried on a row made by hand.
+    let tool = "=HYPERLINK(\"x\",\"订单\")\n\u{1b}";
+    rig.sql(&format!(
+        "INSERT INTO audit (id, at, tenant, action, outcome, detail) VALUES ('{}', now(), 'acme', 'call.settled', 'refused', '{}')",
+        uuid::Uuid::now_v7(),
+        json!({"tool": tool, "status": "invalid"})
+    )).await;
     let csv = rig.launch("audit --action call. --format csv").ok().await;
     assert!(csv.starts_with("\u{feff}id,at,") && csv.lines().count() == 2, "{csv}");
     assert!(csv.contains(r#","'=HYPERLINK(""x"",""订单"")\n\u{1b}",invalid,"#), "{csv}");

@@ -69,7 +69,7 @@ const TABLE: &[(&str, &str, &str, u16, &str)] = &[
     ("GET /console/sign-in/oidc/callback", "", "", 404, CALLERS),
     ("GET /console", "", "", 200, LISTERS),
     ("GET /console/retry", "", "", 200, REDRIVERS),
-    ("POST /console/retry", "", "before=2020-01-01T00:00:00Z", 200, REDRIVERS),
+    ("POST /console/retry", "", "before=2020-01-01T00:00:00Z", 303, REDRIVERS),
     ("GET /console/reviews/{id}", "review", "", 200, KNOWERS),
     ("POST /console/reviews/{id}", "review", "decision=reject&expected_version=9", 409, DECIDERS),
     ("GET /console/tasks", "", "", 200, LISTERS),

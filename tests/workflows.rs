@@ -93,7 +93,11 @@ async fn an_item_that_cannot_be_worked_out_costs_only_itself() {
 async fn a_step_that_is_too_large_is_an_error_and_is_not_tried_again() {
     let rig = Rig::new(BASICS).await;
     let (large, huge) = ("'${{ [input, input, input] }}'", format!("'${{{{ [{}] }}}}'", "input,".repeat(40)));
-    define(&rig, &format!("{{call: read, with: {{text: {large}}}, on_error: continue}}\n{{set: {huge}}}")).await;
+    define(
+        &rig,
+        &format!("{{call: read, with: {{text: {large}}}, on_error: continue}}\n{{set: {huge}}}\n{{finish: 1}}"),
+    )
+    .await;
     let (_worker, id) = (rig.worker("").await, rig.ada.submit("flow", json!("a".repeat(500_000))).await);
     let task = rig.ada.until(&id, "failed").await;
     assert!(text(&task["reason"]["message"]).starts_with("`log` would be"), "{}", task["reason"]);

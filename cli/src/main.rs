@@ -17,10 +17,6 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-/// A step is mostly small allocations, made on one thread and freed on another.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Runs long agent jobs that take real actions, and survives crashes on the way.
 #[derive(Parser)]
 #[command(name = "leasehold", version, max_term_width = 110)]

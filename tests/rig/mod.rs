@@ -14,7 +14,7 @@ use std::time::Duration;
 pub use client::{User, ruling};
 use leasehold_domain::access::Grants;
 use leasehold_store::{Claim, Lease, Store};
-pub use process::{Launch, Process};
+pub use process::{Launch, Process, binary};
 pub use proxy::{Proxy, Trap};
 pub use serde_json::{Value, json};
 use sqlx::{AssertSqlSafe, Connection, PgConnection, Row};

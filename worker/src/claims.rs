@@ -123,7 +123,8 @@ impl Claims<'_> {
 
     fn start(&mut self, lease: Lease) {
         let is_last_try = lease.snapshot().task.last_try;
-        let id = self.running.spawn(Run::new(self.worker.clone(), lease).until_lease_ends()).id();
+        let mut run = Run::new(self.worker.clone(), lease);
+        let id = self.running.spawn(async move { run.until_lease_ends().await }).id();
         if is_last_try {
             self.last_try = Some(id);
         }

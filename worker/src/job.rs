@@ -25,7 +25,7 @@ use crate::{Worker, heartbeat::Beat, observe, planner, throttles::Slots, tool};
 pub(crate) struct Job {
     pub worker: Arc<Worker>,
     /// The task as committed when the job started.
-    pub snapshot: Snapshot,
+    pub snapshot: Arc<Snapshot>,
     pub beat: Beat,
     pub slots: Slots,
 }
@@ -43,7 +43,7 @@ pub(crate) enum Report {
 
 impl Job {
     /// `history` is given for `Work::Plan`.
-    pub async fn perform(self, work: Work, history: Option<Arc<History>>) -> Report {
+    pub async fn perform(&self, work: Work, history: Option<Arc<History>>) -> Report {
         if let Some(throttle) = self.throttle(work) {
             match self.slots.take(Some(work), &throttle).await {
                 Ok(None) => {}
@@ -51,7 +51,7 @@ impl Job {
                 Err(error) => return Report::Broken(error),
             }
         }
-        observe::request(&self, work, self.request(work, history)).await
+        observe::request(self, work, std::pin::pin!(self.request(work, history))).await
     }
 
     async fn request(&self, work: Work, history: Option<Arc<History>>) -> Report {
@@ -82,13 +82,13 @@ impl Job {
     }
 
     pub fn agent(&self) -> &Agent {
-        let Snapshot { task, catalog, .. } = &self.snapshot;
+        let Snapshot { task, catalog, .. } = &*self.snapshot;
         catalog.agent_at(&task.agent, task.agent_version).expect("a transition has found it")
     }
 
     /// With the version of the tool that it was admitted or sent under.
     pub fn call(&self, id: CallId) -> (&Call, &Tool) {
-        let Snapshot { task, catalog, .. } = &self.snapshot;
+        let Snapshot { task, catalog, .. } = &*self.snapshot;
         let call = task.call(id).and_then(|call| Some((call, call.admitted_tool(catalog)?)));
         call.expect("work is only listed for an admitted call")
     }

@@ -85,7 +85,7 @@ impl Run {
         }
     }
 
-    pub async fn until_lease_ends(mut self) {
+    pub async fn until_lease_ends(&mut self) {
         let span = observe::lease(&self.lease.snapshot().task, &self.worker.settings.name);
         let beat = self.beat.clone();
         let run = async {
@@ -146,7 +146,7 @@ impl Run {
                 };
                 let (worker, snapshot) = (self.worker.clone(), self.lease.snapshot().clone());
                 let job = Job { worker, snapshot, beat: self.beat.clone(), slots: self.slots.clone() };
-                let job = async move { (work, Box::pin(job.perform(work, history)).await) };
+                let job = async move { (work, job.perform(work, history).await) };
                 self.under_way.insert(work, self.jobs.spawn(job.in_current_span()));
             }
         }
@@ -189,8 +189,10 @@ impl Run {
             }
             (Work::Dispatch(call), Report::Cleared) if !self.worker.draining.is_cancelled() => {
                 let history = persist!(self.worker.settings.lease, self.lease.history())?;
-                let outcome =
-                    persist!(self.worker.settings.lease, self.lease.dispatch(self.hold_when(false), call, &history))?;
+                let outcome = persist!(
+                    self.worker.settings.lease,
+                    Box::pin(self.lease.dispatch(self.hold_when(false), call, &history))
+                )?;
                 self.after(outcome).await
             }
             (_, Report::Attempted(call, attempt)) => self.checkpoint(|task| task.attempt_ended(*call, attempt)).await,

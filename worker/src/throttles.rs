@@ -34,8 +34,10 @@ impl Slots {
         // Noted before asking, since the job may be aborted between the commit and its reply.
         let slot = (throttle.name.clone(), work);
         self.held().extend(throttle.slots.map(|_| slot.clone()));
-        match persist!(self.lease_length, self.store.ask_throttle(throttle, self.holder(work), self.task, self.epoch))?
-        {
+        match persist!(
+            self.lease_length,
+            Box::pin(self.store.ask_throttle(throttle, self.holder(work), self.task, self.epoch))
+        )? {
             Admission::After(pause) => {
                 tokio::time::sleep(pause).await;
                 Ok(None)
@@ -54,7 +56,7 @@ impl Slots {
         };
         let ended: Vec<_> = self.held().extract_if(.., |(_, work)| work.is_some_and(|work| !is_wanted(work))).collect();
         for (name, work) in ended {
-            persist!(self.lease_length, self.store.free_slot(&name, self.holder(work), self.epoch))?;
+            persist!(self.lease_length, self.free(&name, work))?;
         }
         Ok(())
     }
@@ -63,10 +65,15 @@ impl Slots {
     pub async fn free_all(&self) {
         let all = std::mem::take(&mut *self.held());
         for (name, work) in all {
-            if let Err(error) = self.store.free_slot(&name, self.holder(work), self.epoch).await {
+            if let Err(error) = self.free(&name, work).await {
                 tracing::debug!("{error}");
             }
         }
+    }
+
+    /// Boxed, as is taking one, so that a task without throttles carries no room for it.
+    async fn free(&self, throttle: &str, work: Option<Work>) -> Result<()> {
+        Box::pin(self.store.free_slot(throttle, self.holder(work), self.epoch)).await
     }
 
     fn holder(&self, work: Option<Work>) -> Uuid {

@@ -142,7 +142,7 @@ pub(super) async fn run_schedule(
     Caller(by): Caller,
     Path(name): Path<Name>,
 ) -> Answer<Accepted> {
-    Ok(accepted(&run(&api, &by, &name).await?))
+    Ok(accepted(by.principal.show_task(&run(&api, &by, &name).await?)?))
 }
 
 pub(crate) async fn run(api: &Api, by: &Authenticated, name: &Name) -> Answer<Task> {

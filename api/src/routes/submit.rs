@@ -20,8 +20,9 @@ const MAX_BATCH: usize = 1000;
 
 pub(super) type Accepted = (StatusCode, [(HeaderName, String); 1], Json<TaskView>);
 
-pub(super) fn accepted(task: &Task) -> Accepted {
-    (StatusCode::ACCEPTED, [(LOCATION, format!("/v1/tasks/{}", task.id))], Json(task.into()))
+pub(super) fn accepted(task: impl Into<TaskView>) -> Accepted {
+    let task = task.into();
+    (StatusCode::ACCEPTED, [(LOCATION, format!("/v1/tasks/{}", task.id))], Json(task))
 }
 
 /// Submit a task

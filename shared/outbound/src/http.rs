@@ -30,15 +30,16 @@ impl Client {
         builder.build().map(Self)
     }
 
-    /// A later header replaces an earlier one of the same name.
+    /// `headers` are all that the request has. A later one replaces an earlier one of the same name.
     pub async fn send(&self, mut request: Request, headers: Vec<(String, String)>) -> Result<Response, Fault> {
-        request.headers_mut().extend(header_map(headers)?);
+        *request.headers_mut() = header_map(headers)?;
         self.0.execute(request).await.map_err(broken)
     }
 }
 
 pub fn header_map(headers: Vec<(String, String)>) -> Result<HeaderMap, Fault> {
-    let mut map = HeaderMap::with_capacity(headers.len());
+    // With room for those that the client adds.
+    let mut map = HeaderMap::with_capacity(headers.len() + 4);
     for (name, value) in headers {
         let header = HeaderName::try_from(&name).ok().zip(HeaderValue::try_from(value).ok());
         let (name, value) = header.ok_or_else(|| {

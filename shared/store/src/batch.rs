@@ -17,7 +17,7 @@ pub(crate) trait Batch: 'static {
     fn run(core: &Core, items: &[Self::Item]) -> impl Future<Output = Result<Vec<Self::Answer>>> + Send;
 }
 
-type Request<B> = (<B as Batch>::Item, oneshot::Sender<Result<<B as Batch>::Answer>>);
+type Request<B> = (Box<<B as Batch>::Item>, oneshot::Sender<Result<<B as Batch>::Answer>>);
 
 pub(crate) struct Batcher<B: Batch>(mpsc::Sender<Request<B>>);
 
@@ -34,7 +34,8 @@ impl<B: Batch> Batcher<B> {
         tokio::spawn(async move {
             let mut waiting = Vec::new();
             while requests.recv_many(&mut waiting, MAX_BATCH).await > 0 {
-                let (items, callers): (Vec<_>, Vec<_>) = waiting.drain(..).unzip();
+                let (items, callers): (Vec<_>, Vec<_>) =
+                    waiting.drain(..).map(|(item, caller)| (*item, caller)).unzip();
                 for (caller, answer) in callers.into_iter().zip(answer::<B>(&core, &items).await) {
                     // A caller that has gone away changes nothing: its work is done all the same.
                     let _ = caller.send(answer);
@@ -44,11 +45,14 @@ impl<B: Batch> Batcher<B> {
         Self(sender)
     }
 
-    pub async fn run(&self, item: B::Item) -> Result<B::Answer> {
-        let stopped = Error::Timeout { operation: "waiting for a batch" };
-        let (caller, answer) = oneshot::channel();
-        self.0.send((item, caller)).await.map_err(|_| stopped.clone())?;
-        answer.await.map_err(|_| stopped)?
+    /// The item is boxed first, or every caller's future would have room for three of them.
+    pub fn run(&self, item: B::Item) -> impl Future<Output = Result<B::Answer>> {
+        let (item, (caller, answer)) = (Box::new(item), oneshot::channel());
+        async move {
+            let stopped = || Error::Timeout { operation: "waiting for a batch" };
+            self.0.send((item, caller)).await.map_err(|_| stopped())?;
+            answer.await.map_err(|_| stopped())?
+        }
     }
 }
 

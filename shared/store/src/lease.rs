@@ -2,6 +2,8 @@
 //!
 //! A checkpoint is first tried from memory, in a batch, on condition that nothing about the task has changed. If that
 //! misses, the task is locked and read again, and the same input is applied to what is there.
+//!
+//! A worker holds thousands of these futures, so the rare paths, whose futures are large, are boxed.
 
 use std::sync::Arc;
 
@@ -33,7 +35,8 @@ pub enum Checkpointed {
 
 pub struct Lease {
     store: Store,
-    snapshot: Snapshot,
+    /// Shared with the requests under way, and copied only if one of them outlives a change.
+    snapshot: Arc<Snapshot>,
     /// Read when first needed.
     history: Option<Arc<History>>,
     /// Committed, and added to `history` once whoever applied it has let go of that, which saves a copy.
@@ -48,11 +51,19 @@ pub struct Lease {
 impl Lease {
     pub(crate) fn new(store: Store, snapshot: Snapshot) -> Self {
         let (epoch, checkpoint) = (snapshot.task.epoch, snapshot.task.checkpoint);
-        Self { store, snapshot, history: None, new_steps: Vec::new(), epoch, checkpoint, is_stale: false }
+        Self {
+            store,
+            snapshot: snapshot.into(),
+            history: None,
+            new_steps: Vec::new(),
+            epoch,
+            checkpoint,
+            is_stale: false,
+        }
     }
 
     /// The task as last committed. After an error it is not to be relied on until a later try has succeeded.
-    pub fn snapshot(&self) -> &Snapshot {
+    pub fn snapshot(&self) -> &Arc<Snapshot> {
         &self.snapshot
     }
 
@@ -77,9 +88,14 @@ impl Lease {
                 self.new_steps.clear();
                 let task = &self.snapshot.task;
                 match load::has_history(task) {
-                    true => load::history(&mut self.store.core.pool.session("reading a task's history").await?, task)
+                    true => {
+                        let pool = &self.store.core.pool;
+                        Box::pin(async {
+                            load::history(&mut pool.session("reading a task's history").await?, task).await
+                        })
                         .await?
-                        .into(),
+                        .into()
+                    }
                     false => Arc::default(),
                 }
             }
@@ -94,25 +110,33 @@ impl Lease {
     pub async fn checkpoint(&mut self, hold: Hold, apply: impl Fn(&mut Transition)) -> Result<Checkpointed> {
         if !std::mem::replace(&mut self.is_stale, true) {
             let basis = Basis::remembered(&self.snapshot);
-            let mut transition = self.snapshot.transition()?;
-            apply(&mut transition);
-            let Some(change) = transition.settle(hold) else { return Ok(self.committed(None)) };
+            let Some(change) = self.apply(hold, &apply)? else { return Ok(self.committed(None)) };
             if change.is_plain() {
-                let rows = Rows::new(&self.store.core, &self.snapshot.task, basis, &change, self.snapshot.now());
-                if self.store.checkpoints.run(rows).await? {
+                let Self { store, snapshot, .. } = &*self;
+                let saving =
+                    store.checkpoints.run(Rows::new(&store.core, &snapshot.task, basis, &change, snapshot.now()));
+                if saving.await? {
                     return Ok(self.committed(Some(change)));
                 }
             }
         }
+        Box::pin(self.checkpoint_under_lock(hold, apply)).await
+    }
+
+    fn apply(&mut self, hold: Hold, input: impl Fn(&mut Transition)) -> Result<Option<Change>> {
+        let mut transition = Arc::make_mut(&mut self.snapshot).transition()?;
+        input(&mut transition);
+        Ok(transition.settle(hold))
+    }
+
+    async fn checkpoint_under_lock(&mut self, hold: Hold, apply: impl Fn(&mut Transition)) -> Result<Checkpointed> {
         let core = self.store.core.clone();
         let mut tx = core.begin("saving a checkpoint").await?;
         if let Some(outcome) = self.lock(&mut tx).await? {
             return self.leave(tx, outcome).await;
         }
         let basis = Basis::locked(&self.snapshot.task);
-        let mut transition = self.snapshot.transition()?;
-        apply(&mut transition);
-        let change = transition.settle(hold);
+        let change = self.apply(hold, apply)?;
         self.commit(tx, basis, change).await
     }
 
@@ -125,7 +149,7 @@ impl Lease {
             return self.leave(tx, outcome).await;
         }
         let (basis, tenant) = (Basis::locked(&self.snapshot.task), self.snapshot.task.tenant.clone());
-        let mut transition = self.snapshot.transition()?;
+        let mut transition = Arc::make_mut(&mut self.snapshot).transition()?;
         if let Some(needs) = transition.prepare_dispatch(call) {
             let mut facts = DispatchFacts::default();
             if let Some(approver) = &needs.approver {
@@ -143,7 +167,7 @@ impl Lease {
     /// Reads the task again under its lock. Gives an outcome if there is nothing more to write.
     async fn lock(&mut self, tx: &mut Transaction<'_>) -> Result<Option<Checkpointed>> {
         let Some(snapshot) = tx.lock(self.snapshot.task.id).await? else { return Ok(Some(Checkpointed::LeaseLost)) };
-        self.snapshot = snapshot;
+        self.snapshot = snapshot.into();
         let task = &self.snapshot.task;
         // Only this lease raises the checkpoint's number until the next lease starts, two epochs on.
         if task.checkpoint > self.checkpoint && task.epoch <= self.epoch + 1 {

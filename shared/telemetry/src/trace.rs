@@ -30,19 +30,15 @@ pub fn trace_id(traceparent: &str) -> &str {
 
 /// Makes a span that has not been entered yet part of that trace.
 pub fn join(span: &Span, traceparent: Option<&str>) {
-    if let Some(parent) = traceparent.filter(|_| is_exporting()).and_then(parse) {
-        // Fails only for a span that is not exported, and then there is nothing to join.
+    if let Some(parent) = traceparent.filter(|_| !span.is_disabled()).and_then(parse) {
+        // Fails only when no spans are exported, and then there is nothing to join.
         let _ = span.set_parent(parent);
     }
 }
 
-fn is_exporting() -> bool {
-    tracing::span_enabled!(target: TRACE_ONLY, tracing::Level::INFO)
-}
-
 /// The current span's, if spans are exported.
 pub fn current_traceparent() -> Option<String> {
-    is_exporting().then(|| format(&Span::current().context())).flatten()
+    format(&Span::current().context())
 }
 
 /// The current span's. When no spans are exported, the caller's is passed on, or an unsampled one is made up, so

@@ -17,7 +17,7 @@ use leasehold_store::Snapshot;
 use crate::job::Job;
 
 pub(crate) async fn decide(job: &Job, step: u32, history: &History) -> Result<Decision, Fault> {
-    let (Snapshot { task, owner, catalog, .. }, agent) = (&job.snapshot, job.agent());
+    let (Snapshot { task, owner, catalog, .. }, agent) = (&*job.snapshot, job.agent());
     let request = Request {
         task: TaskFacts {
             id: task.id,

@@ -77,18 +77,13 @@ impl SourceFile {
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, FileProblem> {
         // Without `strict_booleans`, the country code `no` is false.
-        let options = serde_saphyr::options! { strict_booleans: true };
+        // The limits on size already stop a bomb, and one anchor may well serve a hundred tools.
+        let options = serde_saphyr::options! {
+            strict_booleans: true,
+            budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false },
+        };
         serde_saphyr::from_str_with_options(&self.text, options).map_err(|error| {
-            let message = match error.without_snippet() {
-                serde_saphyr::Error::SerdeUnknownField { field, expected, .. } => {
-                    let hint = Some(did_you_mean(field, expected.iter().copied())).filter(|hint| !hint.is_empty());
-                    format!(
-                        "unknown key `{field}`{}",
-                        hint.unwrap_or_else(|| format!("; expected {}", expected.join(", ")))
-                    )
-                }
-                other => crate::json::without_position(&other.to_string()).into(),
-            };
+            let message = describe(error.without_snippet());
             FileProblem { file: Some(self.name.clone()), line: error.location().map(|at| at.line()), message }
         })
     }
@@ -103,6 +98,21 @@ impl SourceFile {
             (node, line) = (below, Some(*at));
         }
         line
+    }
+}
+
+fn describe(error: &serde_saphyr::Error) -> String {
+    use serde_saphyr::Error::*;
+    match error {
+        SerdeUnknownField { field, expected, .. } => {
+            let hint = Some(did_you_mean(field, expected.iter().copied())).filter(|hint| !hint.is_empty());
+            format!("unknown key `{field}`{}", hint.unwrap_or_else(|| format!("; expected {}", expected.join(", "))))
+        }
+        AliasError { error, .. } => describe(error),
+        Budget { .. } | AliasReplayLimitExceeded { .. } | AliasReplayStackDepthExceeded { .. } => {
+            "the file, with its aliases written out, is past the limit of size or of nesting".into()
+        }
+        other => crate::json::without_position(&other.to_string()).replace("sequence start", "a list"),
     }
 }
 

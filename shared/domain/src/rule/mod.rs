@@ -125,7 +125,11 @@ impl Rule {
         cost::check(self.0.program.expression(), scope)?;
         let mut context = cel::Context::with_env(ENV.clone());
         for (name, value) in scope.iter().filter(|(name, _)| self.uses(name)) {
-            context.add_variable_from_value(*name, to_cel(value));
+            let is_read = |key: &str| self.reads().any(|read| read == (name, None) || read == (name, Some(key)));
+            context.add_variable_from_value(
+                *name,
+                value.as_object().map_or_else(|| to_cel(value), |fields| fields_to_cel(fields, is_read)),
+            );
         }
         let value = from_cel(&self.0.program.execute(&context).map_err(|error| error.to_string())?)?;
         json::admit(&value).map(|()| value)
@@ -218,10 +222,13 @@ fn to_cel(value: &Value) -> cel::Value {
             .or_else(|| number.as_u64().map(cel::Value::UInt))
             .unwrap_or_else(|| cel::Value::Float(number.as_str().parse().unwrap_or(f64::NAN))),
         Value::Array(items) => cel::Value::List(Arc::new(items.iter().map(to_cel).collect())),
-        Value::Object(fields) => {
-            fields.iter().map(|(key, field)| (key.clone(), to_cel(field))).collect::<HashMap<_, _>>().into()
-        }
+        Value::Object(fields) => fields_to_cel(fields, |_| true),
     }
+}
+
+fn fields_to_cel(fields: &serde_json::Map<String, Value>, is_wanted: impl Fn(&str) -> bool) -> cel::Value {
+    let wanted = fields.iter().filter(|(key, _)| is_wanted(key));
+    wanted.map(|(key, field)| (key.clone(), to_cel(field))).collect::<HashMap<_, _>>().into()
 }
 
 fn from_cel(value: &cel::Value) -> Result<Value, String> {
@@ -263,6 +270,8 @@ mod tests {
         assert_eq!(evaluate("args.n + 1", json!({"n": 2})), Ok(json!(3)));
         assert_eq!(evaluate("{'a': args.n <= 2.5}", json!({"n": 2})), Ok(json!({"a": true})));
         assert!(evaluate("args.missing", json!({})).is_err());
+        let whole = "has(args.a) && !has(args.c) && args.size() == 2 && args['b'] == 2";
+        assert_eq!(evaluate(whole, json!({"a": 1, "b": 2})), Ok(json!(true)));
     }
 
     #[test]
