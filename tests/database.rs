@@ -1,4 +1,4 @@
-//! The link to Postgres breaks, hangs and loses replies.
+//! The link to Postgres breaks, hangs and loses replies, and its tables bloat.
 
 use crate::{BASICS, rig::*};
 
@@ -140,4 +140,46 @@ async fn a_role_on_an_unmigrated_database_names_the_command_to_run() {
     assert!(code == 1 && said.contains("leasehold migrate"), "{said}");
     tokio::join!(Launch::new("migrate").database(&url).ok(), Launch::new("migrate").env("DATABASE_URL", &url).ok());
     assert_eq!(Launch::new("worker").database(&url).start().await.log().matches("found by polling").count(), 1);
+}
+
+/// The pages that a claim reads to find that nothing is queued.
+async fn pages_of_an_empty_claim(rig: &Rig) -> u64 {
+    let explain = format!(
+        "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;
+         PREPARE claim (text, text, bigint, float8, bigint, uuid, text) AS {};
+         EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) EXECUTE claim ('default', '', 8, 15, 1, NULL, '')",
+        include_str!("../shared/store/sql/claim.sql")
+    );
+    let plan = serde_json::from_str::<Value>(&rig.sql(&explain).await[0]).unwrap()[0]["Plan"].take();
+    ["Shared Hit Blocks", "Shared Read Blocks"].iter().map(|kind| plan[kind].as_u64().unwrap()).sum()
+}
+
+#[tokio::test]
+async fn an_old_snapshot_slows_claims_within_a_bound_shows_in_metrics_and_clears() {
+    const TASKS: u64 = 500;
+    let rig = Rig::new("agents: {quick: {planner: {workflow: [{id: a, set: 1}, {id: b, set: 2}, {finish: 3}]}}}").await;
+    let mut old = rig.connect().await;
+    sqlx::raw_sql("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM tasks").execute(&mut old).await.unwrap();
+    let reaper = rig.launch("reaper --metrics-listen 127.0.0.1:0").start().await;
+    let mut worker = rig.worker("").await;
+    rig.ada.submit_many(TASKS as usize, json!({"agent": "quick"})).await;
+    rig.all_ended().await;
+    worker.terminate().await;
+
+    let held = pages_of_an_empty_claim(&rig).await;
+    assert!(held <= 2 * TASKS, "{held} pages");
+    let age = async || {
+        let metrics = reaper.metrics().await;
+        metrics
+            .lines()
+            .find_map(|line| line.strip_prefix("leasehold_oldest_snapshot_age_seconds ")?.parse::<f64>().ok())
+    };
+    eventually!(age().await > Some(1.0));
+
+    drop(old);
+    eventually!({
+        rig.sql("VACUUM tasks").await;
+        pages_of_an_empty_claim(&rig).await < held / 4
+    });
+    eventually!(age().await.is_some_and(|age| age < 1.0));
 }

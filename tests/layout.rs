@@ -1,4 +1,4 @@
-//! Imports run one way, and each outside system has one crate that knows it.
+//! Rules about the source: imports run one way, each outside system has one crate that knows it, and no SQL notifies.
 
 use std::path::Path;
 
@@ -31,5 +31,20 @@ fn crates_depend_only_on_those_below_them() {
             assert!(allowed.split(' ').any(|allowed| allowed == *name), "{folder} must not use {name}")
         });
         assert!(folder != "shared/domain" || !names.iter().any(|name| ["tokio", "rand", "reqwest"].contains(name)));
+    }
+}
+
+/// A transaction that notifies takes a lock of the whole database until it has committed, so commits would queue.
+#[test]
+fn no_statement_or_trigger_notifies() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let mut paths = ["migrations", "shared/store/sql", "shared/store/src"].map(|folder| root.join(folder)).to_vec();
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            paths.extend(std::fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
+        } else {
+            let text = std::fs::read_to_string(&path).unwrap().to_lowercase();
+            assert!(!text.contains("notify"), "{}", path.display());
+        }
     }
 }

@@ -113,6 +113,16 @@ agents: {script: {planner: {http: {url: WORLD/script}}, tools: [git_status, comm
     gone.await;
 }
 
+#[tokio::test]
+async fn a_server_that_is_slow_to_start_is_not_taken_for_an_older_one() {
+    let (rig, folder) = (Rig::new("").await, tempfile::tempdir().unwrap());
+    let definitions = "
+mcp_servers:
+  git: {command: [sh, -c, 'mkdir FOLDER/started && sleep 11; exec mcp-server-git'], import: {include: [git_status], risk: R0}}";
+    let applied = apply(&rig, &definitions.replace("FOLDER", folder.path().to_str().unwrap())).await;
+    assert!(pluck(&applied, "/name").to_string().contains("git_status"), "{applied}");
+}
+
 const OVER_HTTP: &str = "
 mcp_servers:
   remote: {url: WORLD/mcp, headers: {Authorization: {env: KEY, prefix: 'Bearer '}}, import: {risk: R2, timeout: 3s, approval: {auto: true}}}

@@ -19,8 +19,8 @@ use leasehold_outbound::{
 };
 use rmcp::{
     ClientLifecycleMode, ClientServiceExt, RoleClient,
-    model::ProtocolVersion,
-    service::RunningService,
+    model::{ErrorCode, ProtocolVersion},
+    service::{ClientInitializeError, RunningService},
     transport::{
         StreamableHttpClientTransport, TokioChildProcess, streamable_http_client::StreamableHttpClientTransportConfig,
     },
@@ -78,25 +78,23 @@ impl Servers {
         tenant: &Tenant,
         settings: Vec<(String, String)>,
     ) -> Result<Server, Fault> {
-        let failed = |error: &dyn std::fmt::Display| {
-            Fault::not_sent("unreachable", format!("the MCP server did not start: {error}"))
-        };
+        let newest = || vec![ProtocolVersion::V_2026_07_28];
         let either_revision = ClientLifecycleMode::Auto {
-            preferred_versions: vec![ProtocolVersion::V_2026_07_28],
+            preferred_versions: newest(),
             legacy_version: Some(ProtocolVersion::V_2025_11_25),
         };
         let Some(url) = &definition.url else {
-            let mut words = definition.command.iter().map(|word| word.replace("{tenant}", tenant));
-            let program = words.next().unwrap_or_default();
-            let mut command = tokio::process::Command::new(&program);
-            let inherited = INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
-            command.args(words).env_clear().envs(inherited).envs(settings);
-            // Its stderr may echo the secrets that it was given, so it stays out of the worker's log.
-            let child =
-                TokioChildProcess::builder(command).stderr(Stdio::null()).max_line_length(MAX_MESSAGE_BYTES).spawn();
-            let (child, _) =
-                child.map_err(|error| Fault::permanent("mcp_command", format!("cannot run `{program}`: {error}")))?;
-            return Ok(().serve_with_lifecycle(child, either_revision).await.map_err(|error| failed(&error))?.into());
+            let start = |mode| spawn(definition, tenant, &settings).map(|child| ().serve_with_lifecycle(child, mode));
+            let started = match start(either_revision)?.await {
+                // A server that needs over 10 s to start is taken for an older one, and says that it is not.
+                Err(ClientInitializeError::JsonRpcError(error))
+                    if error.code == ErrorCode::UNSUPPORTED_PROTOCOL_VERSION =>
+                {
+                    start(ClientLifecycleMode::Discover { preferred_versions: newest() })?.await
+                }
+                started => started,
+            };
+            return Ok(started.map_err(failed)?.into());
         };
         let headers = http::header_map(settings)?.iter().map(|(name, value)| (name.clone(), value.clone())).collect();
         let config = StreamableHttpClientTransportConfig::with_uri(url.0.as_str())
@@ -105,9 +103,9 @@ impl Servers {
             .max_sse_event_size(MAX_MESSAGE_BYTES)
             .max_json_response_size(MAX_MESSAGE_BYTES);
         let transport = StreamableHttpClientTransport::with_client(self.http.0.clone(), config);
-        let server = ().serve_with_lifecycle(transport, either_revision).await.map_err(|error| failed(&error))?;
+        let server = ().serve_with_lifecycle(transport, either_revision).await.map_err(failed)?;
         // The transport learns from the list which arguments it must copy into headers.
-        server.list_all_tools().await.map_err(|error| failed(&error))?;
+        server.list_all_tools().await.map_err(failed)?;
         Ok(server.into())
     }
 
@@ -133,4 +131,19 @@ impl Servers {
     fn entries(&self) -> MutexGuard<'_, HashMap<String, Entry>> {
         self.entries.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn spawn(definition: &McpServer, tenant: &Tenant, env: &[(String, String)]) -> Result<TokioChildProcess, Fault> {
+    let mut words = definition.command.iter().map(|word| word.replace("{tenant}", tenant));
+    let program = words.next().unwrap_or_default();
+    let mut command = tokio::process::Command::new(&program);
+    let inherited = INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+    command.args(words).env_clear().envs(inherited).envs(env.iter().cloned());
+    // Its stderr may echo the secrets that it was given, so it stays out of the worker's log.
+    let child = TokioChildProcess::builder(command).stderr(Stdio::null()).max_line_length(MAX_MESSAGE_BYTES).spawn();
+    Ok(child.map_err(|error| Fault::permanent("mcp_command", format!("cannot run `{program}`: {error}")))?.0)
+}
+
+fn failed(error: impl std::fmt::Display) -> Fault {
+    Fault::not_sent("unreachable", format!("the MCP server did not start: {error}"))
 }
