@@ -52,7 +52,10 @@ const commands = {
   wait: ({ ids }) => waitForAll(ids),
   async together({ count, task }) {
     let ids;
-    const ms = await timed(async () => waitForAll((ids = await submitAll(count, task))));
+    const ms = await timed(async () => {
+      ids = await submitAll(count, task);
+      await waitForAll(ids);
+    });
     return { ids, ms };
   },
   async singly({ count, task }) {
@@ -60,7 +63,10 @@ const commands = {
     const ms = await spread(count, 1, async (url, index) => {
       // Lets the system fall idle, for a time that no polling loop can keep step with.
       await sleep(20 + Math.random() * 40);
-      return timed(async () => wait(url, (ids[index] = await submit(url, task))));
+      return timed(async () => {
+        ids[index] = await submit(url, task);
+        await wait(url, ids[index]);
+      });
     });
     return { ids, ms };
   },

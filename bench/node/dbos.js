@@ -2,12 +2,12 @@
 import process from "node:process";
 import { DBOS } from "@dbos-inc/dbos-sdk";
 import { serve } from "./json.js";
-import { valueOf } from "./step.js";
+import { payloadOf } from "./step.js";
 
 const [port, database, pollMs] = process.argv.slice(2);
 
 async function run(input) {
-  for (let step = 1; step <= input.steps; step++) await DBOS.runStep(async () => valueOf(step), { name: "step" });
+  for (let step = 1; step <= input.steps; step++) await DBOS.runStep(async () => payloadOf(step), { name: "step" });
   return "succeeded";
 }
 const workflow = DBOS.registerWorkflow(run, { name: "plain" });

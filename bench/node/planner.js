@@ -3,7 +3,7 @@ import { EventEmitter, once } from "node:events";
 import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { serve } from "./json.js";
-import { valueOf } from "./step.js";
+import { payloadOf } from "./step.js";
 
 const FINISH = { type: "finish", output: "done" };
 const writes = [];
@@ -23,16 +23,19 @@ async function plan({ task: { input }, step, tools, observations }) {
   if (observations.some(({ status }) => status !== "succeeded")) {
     return { action: { type: "fail", reason: JSON.stringify(observations) } };
   }
-  if (tools.length === 0) return { state: valueOf(step), action: step < input.steps ? { type: "continue" } : FINISH };
+  if (tools.length === 0) return { state: payloadOf(step), action: step < input.steps ? { type: "continue" } : FINISH };
   // It takes one more decision to see the last call's result.
   if (step > input.steps) return { action: FINISH };
-  return { state: valueOf(step), action: { type: "call_tools", calls: [{ tool: tools[0].name, arguments: { step } }] } };
+  return {
+    state: payloadOf(step),
+    action: { type: "call_tools", calls: [{ tool: tools[0].name, arguments: { step } }] },
+  };
 }
 
 const routes = {
   "/plan": plan,
-  "/read": () => valueOf(0),
-  "/write": (_, request) => valueOf(writes.push(request.headers["idempotency-key"])),
+  "/read": () => payloadOf(0),
+  "/write": (_, request) => payloadOf(writes.push(request.headers["idempotency-key"])),
   "/writes": () => ({ received: writes.length, keys: new Set(writes).size }),
   "/gate/open": () => gate.emit("open"),
   "/gate/arrivals": async ({ at_least }) => {

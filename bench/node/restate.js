@@ -2,10 +2,10 @@
 import http2 from "node:http2";
 import process from "node:process";
 import { createEndpointHandler, workflow } from "@restatedev/restate-sdk";
-import { valueOf } from "./step.js";
+import { payloadOf } from "./step.js";
 
 async function run(context, input) {
-  for (let step = 1; step <= input.steps; step++) await context.run("step", () => valueOf(step));
+  for (let step = 1; step <= input.steps; step++) await context.run("step", () => payloadOf(step));
   return "done";
 }
 

@@ -1,2 +1,2 @@
 /** What a step stores, in every system: about 200 bytes of JSON. */
-export const valueOf = (step) => ({ step, text: "x".repeat(180) });
+export const payloadOf = (step) => ({ step, text: "x".repeat(180) });
