@@ -40,8 +40,11 @@ agents:
     planner: { http: { url: "WORLD/plan" } }
     tools: [get_order, refund, add_note, close_account]
     spawns: [billing]
-    review_plans: true
     retry: { max_attempts: 1 }
+  claims:
+    description: Settles claims with carriers, by a plan that a person has approved.
+    planner: { http: { url: "WORLD/plan" } }
+    review_plans: true
   billing:
     description: Matches invoices to payments.
     planner: { http: { url: "WORLD/plan" } }

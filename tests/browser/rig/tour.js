@@ -24,7 +24,7 @@ export async function tour(team) {
     revision: await team.reviewOf(first.task_id),
     closed: first,
     question: await team.review([ask("Replace the kettle or refund it?", { enum: ["replace", "refund"] })]),
-    plan: await team.review([{ type: "plan", steps }]),
+    plan: await team.review([{ type: "plan", steps }], { agent: "claims" }),
     "unknown-outcome": await team.unknownOutcome([refund({ order: "A-1011", cents: 3200 })]),
     limit: await team.review([{ type: "continue" }], { budget: { max_steps: 1 } }),
     handoff: await team.review([call("close_account", { customer: "c_8841" })]),

@@ -133,7 +133,7 @@ scenario("a plan, a limit and a handoff are decided in turn", async ({ team }) =
     { type: "plan", steps: ["Ask the carrier"] },
     { type: "handoff", reason: "Needs a phone call" },
   ];
-  const task = await team.submit(script, { budget: { max_steps: 1 } });
+  const task = await team.submit(script, { agent: "claims", budget: { max_steps: 1 } });
   const page = await team.open("linus", reviewPath(await team.reviewOf(task, "plan")));
   assert.match(await main(page), /Ask the carrier/);
   await press(page, "Approve");
