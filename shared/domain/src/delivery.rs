@@ -58,7 +58,7 @@ impl Delivery {
         }
         let Self { id, webhook, event_id, kind, .. } = self.clone();
         let message =
-            format!("`{kind}` did not reach the webhook `{webhook}` in {attempts} tries: {}", fault.failure.message);
+            format!("`{kind}` did not reach the webhook `{webhook}` by try {attempts}: {}", fault.failure.message);
         let reason = Reason::new("webhook_failed", message);
         let mut review =
             Review::open((herald.new_id)().into(), ReviewKind::DeadLetter, &self.about, reason, herald.now);
