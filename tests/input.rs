@@ -46,9 +46,13 @@ async fn definitions_and_input_mean_the_same_however_they_were_saved() {
     rig.apply(&format!("tools:\n  first: &same {{risk: R4}}\n{tools}")).await;
 
     let utf_16: Vec<_> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for (bytes, cause) in
-        [(utf_16, "UTF-8"), (CLEAN.replace("  greet", "\tgreet").into(), "tab"), (CLEAN.repeat(2).into(), "duplicate")]
-    {
+    for (bytes, cause) in [
+        (utf_16, "UTF-8"),
+        (CLEAN.replace("  greet", "\tgreet").into(), "tab"),
+        (CLEAN.repeat(2).into(), "duplicate"),
+        (format!("{CLEAN}    max_lost_leases: '5'").into(), ":8: expected a whole number"),
+        (format!("{CLEAN}    max_lost_leases: 1,000").into(), ":8: expected a whole number"),
+    ] {
         std::fs::write(&definitions, bytes).unwrap();
         let (code, _, said) = rig.launch("check").arg(&definitions).run().await;
         assert!(code == 1 && said.contains(cause), "{said}");

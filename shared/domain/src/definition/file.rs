@@ -109,6 +109,10 @@ fn describe(error: &serde_saphyr::Error) -> String {
             format!("unknown key `{field}`{}", hint.unwrap_or_else(|| format!("; expected {}", expected.join(", "))))
         }
         AliasError { error, .. } => describe(error),
+        // Such as u32 or i16.
+        InvalidScalar { ty, .. } if ty.starts_with(['u', 'i']) => {
+            "expected a whole number within range, without quotes or separators".into()
+        }
         Budget { .. } | AliasReplayLimitExceeded { .. } | AliasReplayStackDepthExceeded { .. } => {
             "the file, with its aliases written out, is past the limit of size or of nesting".into()
         }
