@@ -73,6 +73,24 @@ def test_a_tool_believes_only_the_signed_body(http, served):
     assert (statuses, ran) == ([200, 422, 404], [ToolContext("acme", "ada", "t1", "c1", "k1")])
 
 
+def test_a_step_is_planned_only_by_the_agent_that_it_was_signed_for(http, app, served):
+    url, ran = served
+    app.agent(name="ends")(lambda step: Finish(step.task.agent))
+    task = {"id": "t1", "agent": "ends", "tenant": "acme", "user": "ada", "input": None}
+    step = {"task": task, "step": 1, "state": None, "log": [], "observations": [], "tools": []}
+    body = json.dumps(step | {"remaining": {"steps": 9, "tool_calls": 9}}).encode()
+    own, other = (http.post(f"{url}/planners/{name}", content=body, headers=signed(body)) for name in ("ends", "plan"))
+    assert (own.json()["action"]["output"], other.status_code, ran) == ("ends", 422, [])
+
+
+def test_a_lookup_is_answered_only_for_the_call_that_it_was_signed_for(http, served):
+    url, ran = served
+    headers = signed(b"") | {"Leasehold-Tenant": "acme", "Leasehold-User": "ada", "Leasehold-Task": "t1"}
+    call_ids = ["another", headers["Webhook-Id"]]
+    replies = [http.get(f"{url}/lookups/pay?key=k1", headers=headers | {"Leasehold-Call": id_}) for id_ in call_ids]
+    assert ([reply.status_code for reply in replies], [each.call_id for each in ran]) == ([422, 200], call_ids[1:])
+
+
 @pytest.mark.parametrize("key", [{}, {"Idempotency-Key": "k2"}], ids=["none", "another"])
 def test_a_write_needs_the_signed_key_in_its_header(http, served, key):
     url, ran = served

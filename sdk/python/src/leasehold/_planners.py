@@ -10,7 +10,7 @@ from ._hints import hinted_parameters, schema_of
 from .protocol import Fail, Step, encode_decision
 
 
-def planner_endpoint(server: Server, function: Callable[..., Any]) -> tuple[Endpoint, dict[str, Any]]:
+def planner_endpoint(server: Server, name: str, function: Callable[..., Any]) -> tuple[Endpoint, dict[str, Any]]:
     """The endpoint, and the schema of the input, which is empty unless the hint is `Step[Something]`."""
     parameters = hinted_parameters(function)
     if not parameters:
@@ -28,6 +28,8 @@ def planner_endpoint(server: Server, function: Callable[..., Any]) -> tuple[Endp
             if all(fault["loc"][:2] == ("task", "input") for fault in error.errors()):
                 return Reply(200, encode_decision(Fail(describe(error, skip=1))))
             return problem(422, describe(error))
+        if step.task.agent != name:
+            return problem(422, f"the request was signed for the agent `{step.task.agent}`")
         return Reply(200, encode_decision(await run(step)))
 
     return endpoint, schema_of(input_type)

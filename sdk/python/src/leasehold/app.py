@@ -132,7 +132,7 @@ class App:
 
         def register(function: PlannerT) -> PlannerT:
             agent = self._agents.name_for(function, name)
-            endpoint, input_schema = planner_endpoint(self._server, function)
+            endpoint, input_schema = planner_endpoint(self._server, agent, function)
             planner: Mapping[str, Any] = {
                 "http": {"url": f"{self._url}/planners/{agent}"},
                 "signing_secret": {"env": self._secret_env},

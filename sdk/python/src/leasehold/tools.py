@@ -105,6 +105,9 @@ def lookup_endpoint(server: Server, function: Callable[[ToolContext], Any]) -> E
             (key,) = parse_qs(request.query.decode())["key"]
         except (KeyError, ValueError):
             return problem(422, "a lookup needs one `key` and Leasehold's headers")
+        # Without a body, the message's id is all that the signature binds.
+        if headers["webhook-id"] != call_id:
+            return problem(422, "the request was signed for another call")
         receipt = await run(ToolContext(tenant, user, task_id, call_id, key, headers.get("traceparent")))
         # False too, for a function that only checks: taking it as found would report a write that never happened.
         is_found = receipt is not None and receipt is not False
