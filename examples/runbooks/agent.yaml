@@ -1,6 +1,8 @@
 # An agent that answers on-call questions from the runbooks in files/.
-# scripts/real-model runs it from start to end on a local model. Its input is the question:
+# scripts/real-model runs it from start to end on a local model. To run it yourself, name your model below, and put
+# mcp-server-filesystem (npm: @modelcontextprotocol/server-filesystem) on PATH. Its input is the question:
 #
+#   leasehold dev examples/runbooks/agent.yaml
 #   leasehold task submit runbooks --watch \
 #     --input '"Read disk-full.txt. What should I do when the disk is full?"'
 
