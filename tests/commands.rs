@@ -48,6 +48,8 @@ async fn the_client_commands_show_tasks_and_tell_how_they_ended() {
     let id = rig.ada.script([call("pay", json!({"cents": 5})), json!({"type": "wait_signal", "name": "never"})]).await;
     let (review, mut watch) = (rig.ada.review(&id, "approval").await, rig.launch(&format!("task watch {id}")).spawn());
     assert!(rig.launch("review list").ok().await.contains("Pays 5."));
+    assert!(!rig.launch("review list --before 2020-01-01T00:00:00Z").ok().await.contains("Pays 5."));
+    assert!(rig.launch("review list --since 1h").run().await.2.contains("expected a time in RFC 3339"));
     assert!(rig.launch(&format!("review show {}", text(&review["id"]))).ok().await.contains(r#"{"cents":5}"#));
     let approve = || rig.launch(&format!("review decide {} approve", text(&review["id"])));
     assert!(approve().run().await.2.contains("needs the permission `approve`"));
@@ -60,6 +62,10 @@ async fn the_client_commands_show_tasks_and_tell_how_they_ended() {
     rig.launch(&format!("task cancel {id}")).ok().await;
     assert_eq!(watch.exit_code().await, 5);
     assert!(rig.launch(&format!("task show {id}")).ok().await.contains("cancelled by admin"));
+    let shown = rig.launch(&format!("task compensate {id}")).ok().await;
+    assert!(shown.contains(&format!("the compensation of {id}")), "{shown}");
+    let shown = rig.launch(&format!("task erase {id}")).ok().await;
+    assert!(shown.contains("undone by") && shown.contains("erased"), "{shown}");
 }
 
 #[tokio::test]

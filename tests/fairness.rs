@@ -177,6 +177,21 @@ async fn a_rate_limit_holds_across_workers_and_parks_those_whose_turn_is_far() {
 }
 
 #[tokio::test]
+async fn changing_one_quota_leaves_the_other() {
+    let rig = Rig::new(BASICS).await;
+    let set = async |flags: &str| {
+        let printed = rig.launch(&format!("tenant set --tenant acme --json {flags}")).ok().await;
+        serde_json::from_str::<Value>(&printed).unwrap()
+    };
+    assert_eq!(set("--max-running 3").await, json!({"max_running": 3, "max_queued": null}));
+    assert_eq!(set("--max-queued 0").await, json!({"max_running": 3, "max_queued": 0}));
+    assert_eq!(set("--max-running none").await, json!({"max_running": null, "max_queued": 0}));
+    rig.ada.post("/v1/tasks", json!({"agent": "script"})).await.refused(429, "quota_exceeded");
+    assert_eq!(set("--max-queued none").await, json!({"max_running": null, "max_queued": null}));
+    rig.ada.post("/v1/tasks", json!({"agent": "script"})).await.expect(202);
+}
+
+#[tokio::test]
 async fn a_tenants_queue_is_bounded_at_intake() {
     let rig = Rig::new(BASICS).await;
     rig.launch("tenant set --tenant acme --max-queued 5").ok().await;

@@ -1,6 +1,6 @@
 //! The commands that work straight on the database. Whoever has its address may do anything.
 
-use std::{num::NonZeroU32, time::Duration};
+use std::{num::NonZeroU32, str::FromStr, time::Duration};
 
 use anyhow::{Result, bail};
 use leasehold_domain::{
@@ -8,9 +8,9 @@ use leasehold_domain::{
     id::{KeyId, Tag, Tenant, UserName},
     time::Time,
 };
-use leasehold_store::{Address, Paging, Quota, Store};
+use leasehold_store::{Address, Paging, QuotaChange, Store};
 
-use crate::{output, settings::Database};
+use crate::{client::time_argument, output, settings::Database};
 
 /// A role waits for its database for ever. A command that a person or a job waits for does not.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -48,7 +48,7 @@ pub enum KeyCommand {
         #[command(flatten)]
         who: Who,
         /// In RFC 3339, such as 2030-01-01T00:00:00Z
-        #[arg(long)]
+        #[arg(long, value_parser = time_argument)]
         expires_at: Option<Time>,
         #[arg(long)]
         json: bool,
@@ -70,19 +70,33 @@ pub enum KeyCommand {
 
 #[derive(clap::Subcommand)]
 pub enum TenantCommand {
-    /// Create the tenant, or replace its quotas. One that is not stated is lifted
+    /// Create the tenant or change its quotas, and print them. `none` lifts one, and one that is not stated stays
     Set {
         #[arg(long)]
         tenant: Tenant,
         /// How many of its tasks run at once
         #[arg(long)]
-        max_running: Option<NonZeroU32>,
+        max_running: Option<Limit<NonZeroU32>>,
         /// How many may be queued or waiting to start before submissions get 429
         #[arg(long)]
-        max_queued: Option<u32>,
+        max_queued: Option<Limit<u32>>,
+        #[arg(long)]
+        json: bool,
         #[command(flatten)]
         database: Database,
     },
+}
+
+/// A number, or `none`.
+#[derive(Clone)]
+pub struct Limit<T>(Option<T>);
+
+impl<T: FromStr> FromStr for Limit<T> {
+    type Err = T::Err;
+
+    fn from_str(text: &str) -> Result<Self, T::Err> {
+        (text != "none").then(|| text.parse()).transpose().map(Self)
+    }
 }
 
 async fn reachable(database: &Database) -> Result<Address> {
@@ -143,6 +157,14 @@ pub async fn key(command: KeyCommand) -> Result<()> {
     Ok(())
 }
 
-pub async fn tenant(TenantCommand::Set { tenant, max_running, max_queued, database }: TenantCommand) -> Result<()> {
-    Ok(open(&database).await?.set_quota(&tenant, Quota { max_running, max_queued }).await?)
+pub async fn tenant(command: TenantCommand) -> Result<()> {
+    let TenantCommand::Set { tenant, max_running, max_queued, json, database } = command;
+    let change = QuotaChange { max_running: max_running.map(|max| max.0), max_queued: max_queued.map(|max| max.0) };
+    let quota = open(&database).await?.set_quota(&tenant, change).await?;
+    let shown = |max: Option<u32>| max.map_or("none".into(), |max| max.to_string());
+    match json {
+        true => output::json(&quota),
+        false => output::fields([("running", shown(quota.max_running)), ("queued", shown(quota.max_queued))]),
+    }
+    Ok(())
 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, process::ExitCode};
 
 use anyhow::Result;
 use leasehold_dispatch::Probe;
-use leasehold_domain::{catalog::Catalog, id::Tenant};
+use leasehold_domain::{catalog::Catalog, id::Tenant, text::counted};
 use leasehold_outbound::secrets::Secrets;
 use leasehold_store::Store;
 use serde::Serialize;
@@ -90,7 +90,7 @@ impl Findings {
             None => (Health::Warning, "none is configured, so work is found by polling".into()),
             Some(broker) => match Probe::new(broker).dead_letters().await {
                 Ok(0) => (Health::Ok, "connected".into()),
-                Ok(count) => (Health::Warning, format!("its dead-letter queue holds {count} messages")),
+                Ok(count) => (Health::Warning, format!("its dead-letter queue holds {}", counted(count, "message"))),
                 Err(why) => (Health::Failed, why),
             },
         };
@@ -100,19 +100,12 @@ impl Findings {
 
     async fn fleet(&mut self, store: &Store) -> Result<()> {
         for load in store.queues().await? {
-            let (queue, workers, runnable) = (load.queue, load.workers, load.runnable);
-            match workers {
-                0 => self.note(
-                    "queue",
-                    Health::Failed,
-                    format_args!("`{queue}` has no worker, and {runnable} runnable tasks"),
-                ),
-                _ => self.note(
-                    "queue",
-                    Health::Ok,
-                    format_args!("`{queue}` has {workers} workers, and {runnable} runnable tasks"),
-                ),
-            }
+            let (status, workers) = match load.workers {
+                0 => (Health::Failed, "no worker".into()),
+                count => (Health::Ok, counted(count, "worker")),
+            };
+            let runnable = counted(load.runnable, "runnable task");
+            self.note("queue", status, format_args!("`{}` has {workers}, and {runnable}", load.queue));
         }
         let vitals = store.vitals().await?;
         if !vitals.is_durable {
@@ -148,7 +141,7 @@ impl Findings {
                     missing.extend(Secrets::of(tenant).reveal(secret).await.err().map(|fault| fault.failure.message));
                 }
                 let more = if missing.len() > 1 {
-                    format!(", as for {} more tenants", missing.len() - 1)
+                    format!(", as for {}", counted(missing.len() - 1, "more tenant"))
                 } else {
                     String::new()
                 };

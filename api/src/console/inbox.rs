@@ -7,6 +7,7 @@ use leasehold_domain::{
     json,
     review::{Review, ReviewKind, ReviewStatus, Verdict},
     stats::ReviewGroup,
+    text::{counted, number},
     time::{Span, Time},
 };
 use maud::{Markup, html};
@@ -14,7 +15,7 @@ use serde::Deserialize;
 
 use super::{
     frame::{self, Section},
-    parts::{self, counted, link},
+    parts::{self, link},
     ruling,
     visitor::{Query, Shown, Visitor},
 };
@@ -66,7 +67,7 @@ pub(super) async fn page(
         nav #kinds .tabs data-live aria-label="Kinds of review" {
             @for kind in [None].into_iter().chain(ReviewKind::ALL.iter().copied().map(Some)) {
                 a.zero[count(kind) == 0] href=(link("/console", &with_kind(kind))) aria-current=[(kind == filter.kind).then_some("page")] {
-                    (kind.map_or("All", plural)) " " span.count { (parts::number(count(kind))) }
+                    (kind.map_or("All", plural)) " " span.count { (number(count(kind))) }
                 }
             }
         }
@@ -153,7 +154,7 @@ fn dead_letters(visitor: &Visitor, causes: &[&ReviewGroup], filter: &ReviewFilte
                         tr {
                             th scope="row" { a href=(link("/console", &which)) { (parts::capitalized(&group.reason.replace('_', " "))) } }
                             td data-label="Agent" { (group.agent) }
-                            td data-label="Count" { (parts::number(group.count)) }
+                            td data-label="Count" { (number(group.count)) }
                             td data-label="Oldest" { (parts::ago(group.oldest, visitor.by.now)) }
                             td.action { @if may_retry { a.button href=(link("/console/retry", &which)) { "Retry all…" } } }
                         }

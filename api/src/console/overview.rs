@@ -7,6 +7,7 @@ use leasehold_domain::{
     bulk::ReviewFilter,
     money::Money,
     stats::{AgentStats, Period, ReviewGroup, WorkerView},
+    text::{counted, number},
     time::{Span, Time},
 };
 use maud::{Markup, html};
@@ -14,7 +15,7 @@ use maud::{Markup, html};
 use super::{
     chart::{Bar, bars},
     frame::{self, Section},
-    parts::{self, counted, number},
+    parts,
     visitor::{Shown, Visitor},
 };
 use crate::Shared;

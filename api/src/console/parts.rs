@@ -161,19 +161,3 @@ pub(super) fn select<'a>(
 pub(super) fn short(id: impl std::fmt::Display) -> String {
     id.to_string().split_off(28)
 }
-
-/// With commas between the thousands.
-pub(super) fn number(count: impl std::fmt::Display) -> String {
-    let digits = count.to_string();
-    digits
-        .char_indices()
-        .flat_map(|(at, digit)| {
-            (at > 0 && (digits.len() - at).is_multiple_of(3)).then_some(',').into_iter().chain([digit])
-        })
-        .collect()
-}
-
-pub(super) fn counted(count: impl std::fmt::Display, noun: &str) -> String {
-    let count = number(count);
-    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
-}

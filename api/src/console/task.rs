@@ -7,6 +7,7 @@ use leasehold_domain::{
     refusal::Refusal,
     review::ReviewStatus,
     task::{Origin, Status, Task},
+    text::counted,
     time::{Span, Time},
     view::TaskView,
 };
@@ -86,7 +87,7 @@ async fn record(api: &Api, task: &Task) -> Shown {
         @if !calls.is_empty() { section.card { h2 { "Calls" } @for call in &calls { (timeline::call(call, false)) } } }
         section.card {
             h2 { "Timeline " span.meta { "in UTC" } }
-            @if task.last_event > RECENT_EVENTS { p.hint { "The last " (RECENT_EVENTS) " of " (parts::counted(task.last_event, "event")) "." } }
+            @if task.last_event > RECENT_EVENTS { p.hint { "The last " (RECENT_EVENTS) " of " (counted(task.last_event, "event")) "." } }
             (timeline::events(&events))
         }
     })

@@ -13,6 +13,7 @@ use leasehold_domain::{
     protocol::no_arguments,
     refusal::Refusal,
     task::Status,
+    text::counted,
     time::Time,
     view::TaskView,
 };
@@ -86,7 +87,7 @@ pub(super) fn row(task: &TaskView, now: Time, shows_tenant: bool) -> Markup {
                     @for (name, value) in task.labels.iter().take(LABELS) { " " code.chip { (parts::text(&format!("{name}={value}"))) } }
                 }
                 span.meta {
-                    "for " (task.owner) @if shows_tenant { " of " (task.tenant) } " · " (parts::counted(task.step, "step"))
+                    "for " (task.owner) @if shows_tenant { " of " (task.tenant) } " · " (counted(task.step, "step"))
                     @if let Some(reason) = &task.reason { " · " (parts::sentence(&json::cut(&reason.message, 100))) }
                 }
             }

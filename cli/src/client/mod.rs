@@ -22,7 +22,8 @@ use crate::{dev, output};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Connection")]
 pub struct Connection {
-    /// The API. Without it and a key, a `leasehold dev` that runs in this folder or one above is used
+    /// The API. Without it and a key, a `leasehold dev` that runs in this folder or one above is used, or else
+    /// http://127.0.0.1:8080
     #[arg(long, global = true, env = "LEASEHOLD_URL")]
     url: Option<String>,
     #[arg(long, global = true, env = "LEASEHOLD_API_KEY", hide_env_values = true, value_name = "KEY")]
@@ -151,6 +152,10 @@ pub fn json_argument(text: &str) -> Result<Value, String> {
 
 pub fn budget_argument(text: &str) -> Result<leasehold_domain::budget::Budget, String> {
     serde_json::from_value(json_argument(text)?).map_err(|error| error.to_string())
+}
+
+pub fn time_argument(text: &str) -> Result<leasehold_domain::time::Time, &'static str> {
+    text.parse().map_err(|_| "expected a time in RFC 3339, such as 2030-01-01T00:00:00Z")
 }
 
 fn note_more<T>(page: &Page<T>) {

@@ -13,7 +13,7 @@ use leasehold_domain::{
 use reqwest::Method;
 use serde::Serialize;
 
-use super::{Connection, note_more};
+use super::{Connection, note_more, time_argument};
 use crate::output::{self, brief, or_blank};
 
 #[derive(clap::Args, Serialize)]
@@ -28,9 +28,9 @@ pub struct AuditArgs {
     #[arg(long = "task")]
     task_id: Option<TaskId>,
     /// In RFC 3339
-    #[arg(long)]
+    #[arg(long, value_parser = time_argument)]
     since: Option<Time>,
-    #[arg(long)]
+    #[arg(long, value_parser = time_argument)]
     before: Option<Time>,
     /// Export all that matches, in this format. The export is itself recorded
     #[arg(long, value_parser = ["jsonl", "csv"])]
@@ -79,7 +79,7 @@ pub async fn audit(args: AuditArgs) -> Result<()> {
 #[derive(clap::Args, Serialize)]
 pub struct StatsArgs {
     /// Tasks created at or after, in RFC 3339. The last 24 hours, unless stated
-    #[arg(long)]
+    #[arg(long, value_parser = time_argument)]
     since: Option<Time>,
     /// For an operator, who otherwise sees all tenants
     #[arg(long)]

@@ -12,7 +12,7 @@ use leasehold_domain::{
 };
 use serde_json::Value;
 
-use super::{Connection, budget_argument, bulk, interactive, json_argument, note_more};
+use super::{Connection, budget_argument, bulk, interactive, json_argument, note_more, time_argument};
 use crate::output::{self, brief, or_blank};
 
 #[derive(clap::Args)]
@@ -54,8 +54,11 @@ pub(super) struct Filter {
     #[arg(long)]
     reason: Option<Tag>,
     /// Opened at or after, in RFC 3339
-    #[arg(long)]
+    #[arg(long, value_parser = time_argument)]
     since: Option<Time>,
+    /// Opened before
+    #[arg(long, value_parser = time_argument)]
+    before: Option<Time>,
     /// For an operator, who otherwise sees all tenants
     #[arg(long)]
     tenant: Option<Tenant>,
@@ -63,8 +66,18 @@ pub(super) struct Filter {
 
 impl Filter {
     pub fn with(self, status: ReviewStatus) -> ReviewFilter {
-        let Self { kind, task: task_id, agent, reason, since, tenant } = self;
-        ReviewFilter { status: Some(status), kind, task_id, agent, reason, since, tenant, ..ReviewFilter::default() }
+        let Self { kind, task: task_id, agent, reason, since, before, tenant } = self;
+        ReviewFilter {
+            status: Some(status),
+            kind,
+            task_id,
+            agent,
+            reason,
+            since,
+            before,
+            tenant,
+            ..ReviewFilter::default()
+        }
     }
 }
 

@@ -8,14 +8,15 @@ use leasehold_domain::{
     engine::Submission,
     id::{Name, Tag, TaskId},
     protocol::no_arguments,
-    task::Status,
+    task::{Origin, Status},
+    text::counted,
     time::Time,
     view::{CallView, Page, TaskView},
 };
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Client, Connection, Unavailable, budget_argument, json_argument, note_more, text, watch};
+use super::{Client, Connection, Unavailable, budget_argument, json_argument, note_more, text, time_argument, watch};
 use crate::output::{self, brief, or_blank};
 
 #[derive(clap::Args)]
@@ -44,7 +45,7 @@ enum Command {
         /// NAME=VALUE, or only the name
         #[arg(long)]
         label: Option<String>,
-        #[arg(long)]
+        #[arg(long, value_parser = time_argument)]
         since: Option<Time>,
         /// Only this task's children
         #[arg(long)]
@@ -107,7 +108,7 @@ struct Submit {
     #[arg(long, allow_negative_numbers = true)]
     priority: Option<i16>,
     /// In RFC 3339
-    #[arg(long)]
+    #[arg(long, value_parser = time_argument)]
     run_at: Option<Time>,
     /// Lower limits than the agent's, as JSON
     #[arg(long, value_parser = budget_argument)]
@@ -252,17 +253,31 @@ pub fn show(task: &TaskView) {
         (
             "used",
             format!(
-                "{} steps, {} calls, {} + {} tokens, {cost}",
-                usage.steps, usage.tool_calls, usage.input_tokens, usage.output_tokens
+                "{}, {}, {} + {} tokens, {cost}",
+                counted(usage.steps, "step"),
+                counted(usage.tool_calls, "call"),
+                usage.input_tokens,
+                usage.output_tokens
             ),
         ),
         ("labels", labels.join(" ")),
         ("parent", or_blank(task.parent_id)),
+        ("origin", or_blank(task.origin.as_ref().map(origin))),
+        ("undone by", or_blank(task.compensation_id)),
+        ("payloads", if task.erased { "erased" } else { "" }.into()),
         ("created", output::time(task.created_at)),
         ("finished", or_blank(task.finished_at.map(output::time))),
         ("input", brief(&task.input, 2000)),
         ("output", brief(&task.output, usize::MAX)),
     ]);
+}
+
+fn origin(origin: &Origin) -> String {
+    match origin {
+        Origin::Fork { task_id, step } => format!("a fork of {task_id} at step {step}"),
+        Origin::Compensation { task_id } => format!("the compensation of {task_id}"),
+        Origin::Schedule { name, .. } => format!("the schedule {name}"),
+    }
 }
 
 fn show_list(page: &Page<TaskView>) {

@@ -16,7 +16,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use leasehold_dispatch::Relay;
-use leasehold_domain::{definition::plan::Draft, id::Name, json};
+use leasehold_domain::{definition::plan::Draft, id::Name, json, text::counted};
 use leasehold_reaper::Reaper;
 use leasehold_store::Address;
 use serde::{Deserialize, Serialize};
@@ -164,7 +164,7 @@ impl Dev<'_> {
     async fn apply(&self) -> Result<()> {
         if !self.args.files.is_empty() {
             let applied = definitions::send(&self.client, definitions::read(&self.args.files)?, false, false).await?;
-            eprintln!("Applied {} definitions.", applied.items.len());
+            eprintln!("Applied {}.", counted(applied.items.len(), "definition"));
         }
         Ok(())
     }

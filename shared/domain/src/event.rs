@@ -12,6 +12,7 @@ use crate::{
     protocol::{CallStatus, Spent},
     review::{ReviewKind, ReviewStatus, Verdict},
     task::{Reason, Status},
+    text::counted,
     time::Time,
 };
 
@@ -137,7 +138,7 @@ impl Event {
                 vec![text(&data["tool"]), if data["found"] == true { "found" } else { "not found" }.into()]
             }
             "review.opened" | "task.parked" => vec![text(&data["reason"]["message"])],
-            "children.spawned" => vec![format!("{} tasks", data["task_ids"].as_array().map_or(0, Vec::len))],
+            "children.spawned" => vec![counted(data["task_ids"].as_array().map_or(0, Vec::len), "task")],
             "plan.proposed" => vec![text(&data["steps"])],
             "context.shortened" => vec![format!("the oldest {} results", data["results"])],
             _ => {

@@ -33,7 +33,7 @@ pub use audit::{AuditFilter, Filing};
 pub use claim::{Claim, Heartbeats, Renewal};
 pub use deliveries::Try;
 pub use error::{Error, Result};
-pub use identity::{Authenticated, Quota};
+pub use identity::{Authenticated, Quota, QuotaChange};
 pub use keys::{KeyKind, NewKey};
 pub use lease::{Checkpointed, Lease};
 use leasehold_domain::catalog::Catalog;
