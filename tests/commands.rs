@@ -128,6 +128,10 @@ async fn dev_needs_nothing_keeps_its_data_and_leaves_no_process_behind() {
     assert_eq!(output().await, "first");
     define("second");
     eventually!(output().await == "second");
+    let guarded = "agents: {b: {permission: new, planner: {workflow: [finish: 1]}}}";
+    std::fs::write(folder.path().join("b.yaml"), guarded).unwrap();
+    here("apply b.yaml").ok().await;
+    here("task submit b --wait").ok().await;
     let listed = here("task list --json").ok().await;
 
     let gone = none_left_behind(&dev);

@@ -134,6 +134,19 @@ async fn a_task_that_really_ran_becomes_a_case_that_passes() {
 }
 
 #[tokio::test]
+async fn a_server_that_a_wrapper_started_ends_with_the_run() {
+    let (_share, world, lock) = (Share::some().await, World::start().await, tempfile::NamedTempFile::new().unwrap());
+    // `flock` forks the server, which holds the lock for as long as it lives.
+    let cases = format!(
+        "{{agent: a, serve: [flock, {}, sh, -c, 'python3 -m http.server --bind 127.0.0.1 $PORT'], cases: [{{name: n, input: 1}}]}}",
+        lock.path().display()
+    );
+    let (code, report) = eval(&world, "agents: {a: {planner: {workflow: [finish: 1]}}}", &cases, "").await;
+    assert_eq!(code, 0, "{report}");
+    eventually!(lock.as_file().try_lock().is_ok());
+}
+
+#[tokio::test]
 async fn the_starter_runs_at_once_and_init_overwrites_nothing() {
     let (_share, folder) = (Share::some().await, tempfile::tempdir().unwrap());
     let run = |command| Launch::new(command).within(folder.path());

@@ -14,6 +14,7 @@ mod watchers;
 use std::sync::Arc;
 
 use axum::{Router, extract::DefaultBodyLimit, http::StatusCode, middleware, serve::ListenerExt};
+use futures::future::BoxFuture;
 use leasehold_dispatch::Relay;
 use leasehold_store::Store;
 pub use oidc::{OidcSettings, TenantSource};
@@ -32,11 +33,16 @@ pub struct Settings {
     /// Where browsers reach the console. The address listened on, unless stated.
     pub public_url: Option<url::Url>,
     pub oidc: Option<OidcSettings>,
+    /// Runs once definitions have changed, before the request that changed them is answered.
+    pub after_apply: Option<AfterApply>,
 }
+
+pub type AfterApply = Arc<dyn Fn() -> BoxFuture<'static, ()> + Send + Sync>;
 
 struct Api {
     public_url: url::Url,
     oidc: Option<oidc::Oidc>,
+    after_apply: Option<AfterApply>,
     store: Store,
     relay: Relay,
     watchers: Watchers,
@@ -57,7 +63,8 @@ pub async fn serve(
     let listened_on = format!("http://{}", listener.local_addr()?).parse().map_err(std::io::Error::other);
     let public_url = settings.public_url.map_or(listened_on, Ok)?;
     let oidc = settings.oidc.map(oidc::Oidc::new).transpose().map_err(std::io::Error::other)?;
-    let api = Arc::new(Api { public_url, oidc, store, relay, watchers: Watchers::default(), stopping: stop.clone() });
+    let (after_apply, watchers) = (settings.after_apply, Watchers::default());
+    let api = Arc::new(Api { public_url, oidc, after_apply, store, relay, watchers, stopping: stop.clone() });
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     tokio::select! {
         served = axum::serve(listener, router(api.clone())).with_graceful_shutdown(stop.cancelled_owned()) => served,

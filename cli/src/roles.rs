@@ -139,7 +139,8 @@ async fn run_role(
 }
 
 pub async fn api(args: ApiArgs) -> Result<()> {
-    let settings = leasehold_api::Settings { public_url: args.public_url, oidc: args.oidc.settings() };
+    let settings =
+        leasehold_api::Settings { public_url: args.public_url, oidc: args.oidc.settings(), after_apply: None };
     run_role(&args.role, async |store, relay, stop| {
         let listener = listen(args.listen).await?;
         tracing::info!("the API is listening on http://{}", listener.local_addr()?);

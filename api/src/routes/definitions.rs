@@ -6,7 +6,7 @@ use leasehold_domain::{
     definition::{
         file::SourceFile,
         mcp::ListedTool,
-        plan::{Difference, Draft, Listings},
+        plan::{Difference, Draft, Effect, Listings},
     },
     view::Page,
 };
@@ -44,5 +44,9 @@ pub(super) async fn apply_definitions(
     by.principal.require(Role::Operator)?;
     let Applying { files, mcp_tools, prune, dry_run } = &applying;
     let items = api.store.apply(&by.principal, Draft::read(files)?, mcp_tools, *prune, *dry_run).await??;
+    let has_changed = !dry_run && items.iter().any(|item| item.effect != Effect::Unchanged);
+    if has_changed && let Some(after_apply) = &api.after_apply {
+        after_apply().await;
+    }
     Ok(Json(Page { items, next_cursor: None }))
 }

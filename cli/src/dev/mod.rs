@@ -96,8 +96,9 @@ async fn serve(
     migrated?;
     let (store, relay) = args.services.open(address).await?;
     let url = format!("http://{}", listener.local_addr()?);
-    let api =
-        tokio::spawn(leasehold_api::serve(listener, store.clone(), relay.clone(), Default::default(), stop.clone()));
+    let settings =
+        leasehold_api::Settings { after_apply: Some(users::grant_after_apply(store.clone())), ..Default::default() };
+    let api = tokio::spawn(leasehold_api::serve(listener, store.clone(), relay.clone(), settings, stop.clone()));
 
     let users = Users::create(&store, &args.data_dir).await?;
     let mut dev = Dev {
@@ -106,7 +107,6 @@ async fn serve(
         users,
         relay: &relay,
         stop: &stop,
-        generation: None,
         queues: BTreeSet::new(),
         workers: JoinSet::new(),
     };
@@ -132,14 +132,13 @@ async fn serve(
     Ok(())
 }
 
-/// Keeps definitions in step with the files, and grants and workers in step with the definitions.
+/// Keeps definitions in step with the files, and workers in step with the definitions.
 struct Dev<'a> {
     args: &'a Args,
     client: Client,
     users: Users<'a>,
     relay: &'a Relay,
     stop: &'a CancellationToken,
-    generation: Option<i64>,
     /// Those that have a worker.
     queues: BTreeSet<Name>,
     workers: JoinSet<reqwest::Result<()>>,
@@ -172,11 +171,6 @@ impl Dev<'_> {
     /// Definitions may also have come from `leasehold apply`.
     async fn follow_catalog(&mut self) -> Result<()> {
         let catalog = self.users.dev().await?.catalog;
-        if self.generation == Some(catalog.generation) {
-            return Ok(());
-        }
-        self.users.grant(&catalog).await?;
-        self.generation = Some(catalog.generation);
         let wanted = catalog.queues().into_iter().cloned().chain([Name::default_queue()]);
         let queues: Vec<_> = wanted.filter(|queue| self.queues.insert(queue.clone())).collect();
         if !queues.is_empty() {

@@ -1,11 +1,11 @@
 //! The users of `dev`: one who may do everything, and the two reviewers that an R3 call can need.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
+use leasehold_api::AfterApply;
 use leasehold_domain::{
     access::{Grants, Role},
-    catalog::Catalog,
     time::Span,
 };
 use leasehold_store::{Authenticated, KeyKind, Store};
@@ -34,18 +34,8 @@ impl<'a> Users<'a> {
                 write_private(&path, key)?;
             }
         }
+        grant(store).await?;
         Ok(users)
-    }
-
-    /// Gives each of them every permission that a definition asks for.
-    pub async fn grant(&self, catalog: &Catalog) -> Result<()> {
-        let permissions = catalog.permissions();
-        for (name, roles) in USERS {
-            let grants =
-                Grants { roles: roles.into(), permissions: permissions.iter().cloned().collect(), active: true };
-            self.store.set_user(None, &TENANT.parse()?, &name.parse()?, &grants).await??;
-        }
-        Ok(())
     }
 
     pub async fn dev(&self) -> Result<Authenticated> {
@@ -55,4 +45,27 @@ impl<'a> Users<'a> {
     pub async fn sign_in_token(&self) -> Result<String> {
         Ok(self.store.start_session(&self.dev().await?, KeyKind::Link, Span::days(1)).await?.secret)
     }
+}
+
+/// Gives each of them every permission that a definition asks for.
+async fn grant(store: &Store) -> Result<()> {
+    let catalog = store.catalog().await?;
+    let permissions = catalog.permissions();
+    for (name, roles) in USERS {
+        let grants = Grants { roles: roles.into(), permissions: permissions.iter().cloned().collect(), active: true };
+        store.set_user(None, &TENANT.parse()?, &name.parse()?, &grants).await??;
+    }
+    Ok(())
+}
+
+/// Part of each apply, so that a task submitted straight after it has its permissions.
+pub(super) fn grant_after_apply(store: Store) -> AfterApply {
+    Arc::new(move || {
+        let store = store.clone();
+        Box::pin(async move {
+            if let Err(error) = grant(&store).await {
+                tracing::warn!("the users of `dev` did not get the new permissions: {error:#}");
+            }
+        })
+    })
 }

@@ -7,7 +7,6 @@ import { chmod, mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { setTimeout as delay } from "node:timers/promises";
 import { Leasehold } from "leasehold";
 
 export async function startDev() {
@@ -36,9 +35,4 @@ export async function startDev() {
   }
   await stop();
   throw new Error(`\`${program} dev\` did not start: put leasehold on PATH, or its path in LEASEHOLD_BIN`);
-}
-
-/** `dev` gives its users the permissions that definitions ask for, a moment after they are applied. */
-export async function granted(client: Leasehold, permission: string): Promise<void> {
-  while (!(await client.me()).permissions.includes(permission)) await delay(50);
 }

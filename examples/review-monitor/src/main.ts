@@ -5,7 +5,7 @@ import { definitions, Leasehold } from "leasehold";
 import { serve } from "leasehold/node";
 import { reviewMonitor } from "./agents.js";
 import { approvalDesk } from "./approvals.js";
-import { granted, startDev } from "./dev.js";
+import { startDev } from "./dev.js";
 import { startSite } from "./site.js";
 import { siteTools } from "./tools.js";
 
@@ -27,7 +27,6 @@ for (const signal of ["SIGINT", "SIGTERM"]) {
 
 try {
   await owner.apply(definitions(app, { url: served.url }));
-  if (dev) await Promise.all([granted(owner, "replies:draft"), granted(approver, "replies:approve")]);
 
   const task = await owner.tasks.submit(supervisor);
   for await (const { type, data } of owner.tasks.stream(task)) {
