@@ -10,7 +10,7 @@ use leasehold_domain::{
     history::History,
     id::CallId,
     protocol::Decision,
-    review::{Review, ReviewKind, Ruling, Verdict},
+    review::{DecisionKind, Review, ReviewDecision, ReviewKind},
     task::{Status, Task},
 };
 use leasehold_store::{Authenticated, Checkpointed, Lease};
@@ -204,22 +204,22 @@ impl Game<'_> {
         let pairs: Vec<_> = stored.iter().zip(self.model.task.reviews.clone()).collect();
         let Some((stored, modelled)) = pairs.choose(&mut self.rng) else { return };
         let stored: Review = serde_json::from_str(stored).unwrap();
-        let verdict = match stored.kind {
-            ReviewKind::UnknownOutcome if is_winding_up => Verdict::ConfirmFailed,
-            ReviewKind::Approval if self.rng.random_bool(0.6) => Verdict::Approve,
-            ReviewKind::DeadLetter if self.rng.random_bool(0.8) => Verdict::Retry,
+        let decision_kind = match stored.kind {
+            ReviewKind::UnknownOutcome if is_winding_up => DecisionKind::ConfirmFailed,
+            ReviewKind::Approval if self.rng.random_bool(0.6) => DecisionKind::Approve,
+            ReviewKind::DeadLetter if self.rng.random_bool(0.8) => DecisionKind::Retry,
             _ => *stored.decisions.choose(&mut self.rng).unwrap(),
         };
-        let ruling = |review| Ruling {
+        let decision_on = |review| ReviewDecision {
             answer: Some(json!(1)),
-            arguments: (verdict == Verdict::Revise).then(|| json!({"n": 7})),
-            ..Ruling::on(review, verdict)
+            arguments: (decision_kind == DecisionKind::Revise).then(|| json!({"n": 7})),
+            ..ReviewDecision::on(review, decision_kind)
         };
         let by = self.reviewer;
-        let expected = self
-            .model
-            .apply(self.owner.context(), Hold::Outside, |task, _| task.rule(by, modelled.id, &ruling(modelled)));
-        let decided = self.rig.store.decide(by, stored.id, &ruling(&stored)).await.unwrap();
+        let expected = self.model.apply(self.owner.context(), Hold::Outside, |task, _| {
+            task.decide_review(by, modelled.id, &decision_on(modelled))
+        });
+        let decided = self.rig.store.decide(by, stored.id, &decision_on(&stored)).await.unwrap();
         assert_eq!(decided.err().map(|refusal| refusal.code), expected.err().map(|refusal| refusal.code));
     }
 

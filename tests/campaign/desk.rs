@@ -36,7 +36,7 @@ impl Desk<'_> {
             self.campaign.record().approved.insert(mark(review));
         }
         let request = format!("POST /v1/reviews/{}/decision", text(&review["id"]));
-        self.campaign.expect(key, &request, &ruling(review, decision), &[200, 409]).await.0 == 200
+        self.campaign.expect(key, &request, &decision_on(review, decision), &[200, 409]).await.0 == 200
     }
 
     async fn handle(&self, review: &Value) {

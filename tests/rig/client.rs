@@ -34,7 +34,7 @@ impl Answer {
 }
 
 /// A decision on the review as it was fetched.
-pub fn ruling(review: &Value, decision: &str) -> Value {
+pub fn decision_on(review: &Value, decision: &str) -> Value {
     json!({"decision": decision, "expected_version": review["version"], "plan_hash": review["call"]["plan_hash"]})
 }
 
@@ -160,7 +160,7 @@ impl User {
 
     /// `more` adds fields, or replaces them.
     pub async fn decide(&self, review: &Value, decision: &str, more: Value) -> Answer {
-        let mut body = ruling(review, decision);
+        let mut body = decision_on(review, decision);
         more.as_object().into_iter().flatten().for_each(|(name, value)| body[name] = value.clone());
         self.post(&format!("/v1/reviews/{}/decision", text(&review["id"])), body).await
     }

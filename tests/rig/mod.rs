@@ -11,7 +11,7 @@ mod world;
 
 use std::time::Duration;
 
-pub use client::{User, ruling};
+pub use client::{User, decision_on};
 use leasehold_domain::access::Grants;
 use leasehold_store::{Claim, Lease, Store};
 pub use process::{Launch, Process, binary};

@@ -1,8 +1,8 @@
 //! The worker: claims tasks, keeps their leases alive, and runs their planners and tools one step at a time.
 
 mod claims;
+mod errand;
 mod heartbeat;
-mod job;
 mod observe;
 mod planner;
 mod run;

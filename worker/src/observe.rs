@@ -14,7 +14,7 @@ use leasehold_domain::{
 use leasehold_telemetry::{TRACE_ONLY, metrics};
 use tracing::{Instrument, Span, field::Empty, info_span};
 
-use crate::job::{Job, Report};
+use crate::errand::{Errand, Report};
 
 fn in_trace(span: Span, task: &Task) -> Span {
     leasehold_telemetry::join(&span, task.brief.traceparent.as_deref());
@@ -36,10 +36,10 @@ pub(crate) fn lease(task: &Task, worker: &str) -> Span {
     in_trace(span, task)
 }
 
-pub(crate) async fn request(job: &Job, work: Work, request: impl Future<Output = Report>) -> Report {
-    let (span, started) = (in_trace(span(job, work), &job.snapshot.task), Instant::now());
+pub(crate) async fn request(errand: &Errand, work: Work, request: impl Future<Output = Report>) -> Report {
+    let (span, started) = (in_trace(span(errand, work), &errand.snapshot.task), Instant::now());
     let report = request.instrument(span.clone()).await;
-    let (seconds, step, call) = (started.elapsed().as_secs_f64(), step(job, work), work.call());
+    let (seconds, step, call) = (started.elapsed().as_secs_f64(), step(errand, work), work.call());
     let failed = |fault: &Fault| {
         let code = &*fault.failure.code;
         span.record("error.type", code).record("otel.status_code", "error");
@@ -57,24 +57,24 @@ pub(crate) async fn request(job: &Job, work: Work, request: impl Future<Output =
     }
     match (work, &report) {
         (Work::Plan(_), _) => {
-            metrics::PLANNER_DURATION.with_label_values(&[&*job.snapshot.task.agent]).observe(seconds)
+            metrics::PLANNER_DURATION.with_label_values(&[&*errand.snapshot.task.agent]).observe(seconds)
         }
         (_, Report::Attempted(id, attempt)) => {
-            metrics::CALL_DURATION.with_label_values(&[&job.call(*id).0.tool, outcome(attempt)]).observe(seconds);
+            metrics::CALL_DURATION.with_label_values(&[&errand.call(*id).0.tool, outcome(attempt)]).observe(seconds);
         }
         _ => {}
     }
     report
 }
 
-fn step(job: &Job, work: Work) -> u32 {
-    if let Work::Plan(step) = work { step } else { job.snapshot.task.step }
+fn step(errand: &Errand, work: Work) -> u32 {
+    if let Work::Plan(step) = work { step } else { errand.snapshot.task.step }
 }
 
-fn span(job: &Job, work: Work) -> Span {
-    let step = i64::from(step(job, work));
-    let model = match job.agent().planner.kind() {
-        PlannerKind::Model(name) => job.snapshot.catalog.model(name),
+fn span(errand: &Errand, work: Work) -> Span {
+    let step = i64::from(step(errand, work));
+    let model = match errand.agent().planner.kind() {
+        PlannerKind::Model(name) => errand.snapshot.catalog.model(name),
         _ => None,
     };
     match (work, model) {
@@ -99,9 +99,9 @@ fn span(job: &Job, work: Work) -> Span {
             target: TRACE_ONLY,
             "execute_tool",
             step,
-            otel.name = format!("execute_tool {}", job.call(id).0.tool),
+            otel.name = format!("execute_tool {}", errand.call(id).0.tool),
             gen_ai.operation.name = "execute_tool",
-            gen_ai.tool.name = job.call(id).0.tool,
+            gen_ai.tool.name = errand.call(id).0.tool,
             gen_ai.tool.call.id = %id,
             "error.type" = Empty,
             otel.status_code = Empty

@@ -20,8 +20,8 @@ use tracing::Instrument;
 
 use crate::{
     Worker,
+    errand::{Errand, Report},
     heartbeat::Beat,
-    job::{Job, Report},
     observe,
     throttles::Slots,
 };
@@ -32,7 +32,7 @@ pub(crate) struct Run {
     beat: Beat,
     slots: Slots,
     /// Dropping the set aborts every request.
-    jobs: JoinSet<(Work, Report)>,
+    errands: JoinSet<(Work, Report)>,
     under_way: HashMap<Work, AbortHandle>,
     slice_ends: Instant,
     has_decided: bool,
@@ -78,7 +78,7 @@ impl Run {
             lease,
             beat,
             slots,
-            jobs: JoinSet::new(),
+            errands: JoinSet::new(),
             under_way: HashMap::new(),
             slice_ends,
             has_decided: false,
@@ -94,7 +94,7 @@ impl Run {
                 () = beat.lapsed() => Err(Abandoned::Lapsed),
                 ended = self.advance() => ended,
             };
-            self.jobs.shutdown().await;
+            self.errands.shutdown().await;
             match ended {
                 Ok(()) => self.slots.free_all().await,
                 Err(why) => tracing::warn!("stopped working on a task: {why}"),
@@ -133,7 +133,7 @@ impl Run {
     async fn follow_state(&mut self) -> Result<(), Abandoned> {
         let snapshot = self.lease.snapshot();
         let wanted = snapshot.task.work(&snapshot.catalog);
-        self.under_way.extract_if(|work, _| !wanted.contains(work)).for_each(|(_, job)| job.abort());
+        self.under_way.extract_if(|work, _| !wanted.contains(work)).for_each(|(_, errand)| errand.abort());
         self.slots.free_unless(&wanted).await?;
         for work in wanted {
             // A write whose dispatch has committed is sent even now, or it would be left uncertain for nothing.
@@ -145,9 +145,9 @@ impl Run {
                     None
                 };
                 let (worker, snapshot) = (self.worker.clone(), self.lease.snapshot().clone());
-                let job = Job { worker, snapshot, beat: self.beat.clone(), slots: self.slots.clone() };
-                let job = async move { (work, job.perform(work, history).await) };
-                self.under_way.insert(work, self.jobs.spawn(job.in_current_span()));
+                let errand = Errand { worker, snapshot, beat: self.beat.clone(), slots: self.slots.clone() };
+                let errand = async move { (work, errand.perform(work, history).await) };
+                self.under_way.insert(work, self.errands.spawn(errand.in_current_span()));
             }
         }
         Ok(())
@@ -161,8 +161,8 @@ impl Run {
         while !self.under_way.is_empty() {
             tokio::select! {
                 biased;
-                Some(ended) = self.jobs.join_next_with_id() => match ended {
-                    Ok((id, (work, report))) if self.under_way.get(&work).is_some_and(|job| job.id() == id) => {
+                Some(ended) = self.errands.join_next_with_id() => match ended {
+                    Ok((id, (work, report))) if self.under_way.get(&work).is_some_and(|errand| errand.id() == id) => {
                         self.under_way.remove(&work);
                         return Ok(Some((work, report)));
                     }

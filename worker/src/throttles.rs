@@ -31,7 +31,7 @@ impl Slots {
 
     /// Returns when the work may start, or at once with the delay that it must park for.
     pub async fn take(&self, work: Option<Work>, throttle: &Throttle) -> Result<Option<Delay>> {
-        // Noted before asking, since the job may be aborted between the commit and its reply.
+        // Noted before asking, since the errand may be aborted between the commit and its reply.
         let slot = (throttle.name.clone(), work);
         self.held().extend(throttle.slots.map(|_| slot.clone()));
         match persist!(

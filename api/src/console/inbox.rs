@@ -2,10 +2,10 @@
 
 use axum::extract::State;
 use leasehold_domain::{
-    bulk::{BulkRuling, ReviewFilter},
+    bulk::{BulkDecision, ReviewFilter},
     definition::Kind,
     json,
-    review::{Review, ReviewKind, ReviewStatus, Verdict},
+    review::{DecisionKind, Review, ReviewKind, ReviewStatus},
     stats::ReviewGroup,
     text::{counted, number},
     time::{Span, Time},
@@ -14,9 +14,9 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::{
+    decision,
     frame::{self, Section},
     parts::{self, link},
-    ruling,
     visitor::{Query, Shown, Visitor},
 };
 use crate::{Shared, paging::PageQuery, routes::reviews};
@@ -24,7 +24,7 @@ use crate::{Shared, paging::PageQuery, routes::reviews};
 /// What the visitor has just done.
 #[derive(Deserialize)]
 pub(super) struct Done {
-    decided: Option<Verdict>,
+    decided: Option<DecisionKind>,
     retried: Option<u64>,
 }
 
@@ -62,7 +62,7 @@ pub(super) async fn page(
             h1 { "What needs a person now" }
             p.hint.keys { kbd { "j" } kbd { "k" } " move " kbd { "Enter" } " open " kbd { "/" } " filter" }
         }
-        @if let Some(verdict) = done.decided { p.notice.good role="status" { (ruling::confirmation(verdict)) } }
+        @if let Some(decision_kind) = done.decided { p.notice.good role="status" { (decision::confirmation(decision_kind)) } }
         @if let Some(count) = done.retried { p.notice.good role="status" { (counted(count, "dead letter")) " will be tried again." } }
         nav #kinds .tabs data-live aria-label="Kinds of review" {
             @for kind in [None].into_iter().chain(ReviewKind::ALL.iter().copied().map(Some)) {
@@ -141,7 +141,7 @@ fn dead_letters(visitor: &Visitor, causes: &[&ReviewGroup], filter: &ReviewFilte
     let may_retry = visitor
         .by
         .principal
-        .bulk_scope(&BulkRuling::new(filter.clone(), Verdict::Retry), vec![ReviewKind::DeadLetter])
+        .bulk_scope(&BulkDecision::new(filter.clone(), DecisionKind::Retry), vec![ReviewKind::DeadLetter])
         .is_ok();
     html! {
         section.card {

@@ -3,13 +3,13 @@
 mod audit;
 mod bulk;
 mod chart;
+mod decision;
 mod definitions;
 mod frame;
 mod inbox;
 mod overview;
 mod parts;
 mod review;
-mod ruling;
 mod session;
 mod task;
 mod task_list;

@@ -18,10 +18,11 @@ use maud::{Markup, html};
 use serde_json::Value;
 
 use super::{
+    decision,
     frame::{self, Section},
     inbox,
     parts::{self, sentence, text, value},
-    ruling, timeline,
+    timeline,
     visitor::{Form, Path, Posted, Shown, Sorry, Visitor},
 };
 use crate::{Api, Shared};
@@ -41,9 +42,9 @@ pub(super) async fn decide(
 ) -> Shown<Response> {
     let by = &visitor.by.principal;
     let review = api.store.review(by, id).await??;
-    let refusal = match ruling::read(&review, &form) {
-        Ok(ruling) => match api.store.decide(by, id, &ruling).await? {
-            Ok(_) => return Ok(Redirect::to(&format!("/console?decided={}", ruling.decision)).into_response()),
+    let refusal = match decision::read(&review, &form) {
+        Ok(decision) => match api.store.decide(by, id, &decision).await? {
+            Ok(_) => return Ok(Redirect::to(&format!("/console?decided={}", decision.decision)).into_response()),
             Err(refusal) => refusal,
         },
         Err(refusal) => refusal,
@@ -93,7 +94,7 @@ async fn render(api: &Api, visitor: &Visitor, id: ReviewId, notice: Markup, type
         div.columns {
             div { (subject(&review, explanation)) (evidence) }
             aside {
-                @if is_open { (ruling::forms(visitor, &review, typed)) }
+                @if is_open { (decision::forms(visitor, &review, typed)) }
                 section.card { (facts(&review, now)) }
             }
         }

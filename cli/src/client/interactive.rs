@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, ensure};
 use leasehold_domain::{
-    review::{Review, ReviewKind, Ruling, Verdict},
+    review::{DecisionKind, Review, ReviewDecision, ReviewKind},
     view::Page,
 };
 use serde_json::Value;
@@ -27,13 +27,13 @@ pub(super) async fn run(client: &Client) -> Result<()> {
         output::line("");
         review::show(&open);
         let choices: String =
-            (1..).zip(&open.decisions).map(|(number, verdict)| format!("[{number}] {verdict}  ")).collect();
+            (1..).zip(&open.decisions).map(|(number, decision_kind)| format!("[{number}] {decision_kind}  ")).collect();
         loop {
             match ask(&format!("\n{choices}[s]kip  [q]uit\n>")).await?.as_deref() {
                 None | Some("q") => return Ok(()),
                 Some("s") => break,
                 Some(choice) => match decide(client, &open, choice).await {
-                    Ok(verdict) => break output::line(format_args!("Decided: {verdict}.")),
+                    Ok(decision_kind) => break output::line(format_args!("Decided: {decision_kind}.")),
                     Err(error) => eprintln!("Not decided: {}", output::safe_lines(&error.to_string())),
                 },
             }
@@ -43,32 +43,33 @@ pub(super) async fn run(client: &Client) -> Result<()> {
     Ok(())
 }
 
-async fn decide(client: &Client, open: &Review, choice: &str) -> Result<Verdict> {
-    let chosen =
-        (1..).zip(&open.decisions).find(|(number, verdict)| choice == number.to_string() || choice == verdict.as_str());
-    let mut ruling = Ruling::on(open, *chosen.ok_or_else(|| anyhow!("type one of the numbers, s or q"))?.1);
+async fn decide(client: &Client, open: &Review, choice: &str) -> Result<DecisionKind> {
+    let chosen = (1..)
+        .zip(&open.decisions)
+        .find(|(number, decision_kind)| choice == number.to_string() || choice == decision_kind.as_str());
+    let mut decision = ReviewDecision::on(open, *chosen.ok_or_else(|| anyhow!("type one of the numbers, s or q"))?.1);
     let line = async |prompt| ask(prompt).await?.ok_or_else(|| anyhow!("the input ended"));
     let json_or_text = |typed: String| serde_json::from_str(&typed).unwrap_or(Value::String(typed));
-    match (ruling.decision, open.kind) {
-        (Verdict::Revise, _) => {
+    match (decision.decision, open.kind) {
+        (DecisionKind::Revise, _) => {
             let arguments = json_or_text(line("All the arguments, as JSON:").await?);
             ensure!(arguments.is_object(), "that is not a JSON object");
-            ruling.arguments = Some(arguments);
+            decision.arguments = Some(arguments);
         }
-        (Verdict::Answer, _) => {
+        (DecisionKind::Answer, _) => {
             let typed = line("Answer:").await?;
-            ruling.answer = Some(if open.takes_text() { typed.into() } else { json_or_text(typed) });
+            decision.answer = Some(if open.takes_text() { typed.into() } else { json_or_text(typed) });
         }
-        (Verdict::ConfirmSucceeded, _) | (Verdict::Resolve, ReviewKind::Handoff) => {
-            ruling.result = json_or_text(line("Result, as JSON or text:").await?)
+        (DecisionKind::ConfirmSucceeded, _) | (DecisionKind::Resolve, ReviewKind::Handoff) => {
+            decision.result = json_or_text(line("Result, as JSON or text:").await?)
         }
-        (Verdict::Resume, _) => {
+        (DecisionKind::Resume, _) => {
             let typed = Some(line("New totals, such as {\"max_steps\": 200}, or nothing:").await?)
                 .filter(|typed| !typed.is_empty());
-            ruling.budget = typed.as_deref().map(budget_argument).transpose().map_err(|error| anyhow!(error))?;
+            decision.budget = typed.as_deref().map(budget_argument).transpose().map_err(|error| anyhow!(error))?;
         }
         _ => {}
     }
-    ruling.note = Some(line("Note, or nothing:").await?).filter(|note| !note.is_empty());
-    client.post::<Review>(&format!("/v1/reviews/{}/decision", open.id), &ruling).await.map(|_| ruling.decision)
+    decision.note = Some(line("Note, or nothing:").await?).filter(|note| !note.is_empty());
+    client.post::<Review>(&format!("/v1/reviews/{}/decision", open.id), &decision).await.map(|_| decision.decision)
 }

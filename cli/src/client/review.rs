@@ -6,7 +6,7 @@ use leasehold_domain::{
     bulk::ReviewFilter,
     id::{Name, ReviewId, Tag, TaskId, Tenant},
     json,
-    review::{Review, ReviewKind, ReviewStatus, Ruling, Verdict},
+    review::{DecisionKind, Review, ReviewDecision, ReviewKind, ReviewStatus},
     time::Time,
     view::Page,
 };
@@ -84,8 +84,8 @@ impl Filter {
 #[derive(clap::Args)]
 struct Decide {
     id: ReviewId,
-    #[arg(value_parser = output::one_of(Verdict::ALL))]
-    decision: Verdict,
+    #[arg(value_parser = output::one_of(DecisionKind::ALL))]
+    decision: DecisionKind,
     #[arg(long)]
     note: Option<String>,
     /// For revise: all the arguments, as JSON, @FILE or -
@@ -119,10 +119,10 @@ pub async fn run(Args { command, connection }: Args) -> Result<()> {
         Command::Show { id } => connection.print(&client.get(&format!("/v1/reviews/{id}")).await?, show),
         Command::Decide(args) => {
             let Decide { id, decision, note, arguments, answer, result, budget, upgrade, plan_hash } = *args;
-            let shown = Ruling::on(&client.get(&format!("/v1/reviews/{id}")).await?, decision);
+            let shown = ReviewDecision::on(&client.get(&format!("/v1/reviews/{id}")).await?, decision);
             let (plan_hash, result) = (plan_hash.or(shown.plan_hash), result.unwrap_or_default());
-            let ruling = Ruling { plan_hash, note, arguments, answer, result, budget, upgrade, ..shown };
-            connection.print(&client.post(&format!("/v1/reviews/{id}/decision"), &ruling).await?, show);
+            let decision = ReviewDecision { plan_hash, note, arguments, answer, result, budget, upgrade, ..shown };
+            connection.print(&client.post(&format!("/v1/reviews/{id}/decision"), &decision).await?, show);
         }
     }
     Ok(())
@@ -148,7 +148,7 @@ fn show_list(page: &Page<Review>) {
 pub fn show(review: &Review) {
     let (call, subject) = (review.call.as_ref(), &review.subject);
     let sent = subject.sent.as_ref();
-    let decisions: Vec<_> = review.decisions.iter().map(|verdict| verdict.as_str()).collect();
+    let decisions: Vec<_> = review.decisions.iter().map(|decision_kind| decision_kind.as_str()).collect();
     output::fields([
         ("id", review.id.to_string()),
         ("kind", format!("{} ({})", review.kind, review.status)),

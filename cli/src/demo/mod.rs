@@ -9,7 +9,7 @@ use leasehold_domain::{
     access::{Grants, Role},
     definition::file::SourceFile,
     event::Event,
-    review::{Review, Ruling, Verdict},
+    review::{DecisionKind, Review, ReviewDecision},
     task::Status,
     view::TaskView,
 };
@@ -146,15 +146,18 @@ async fn narrate(client: &Client, event: &Event) -> Result<()> {
 async fn decide(client: &Client, open: &Review) -> Result<()> {
     say("The planner can only propose. The write waits for a person, and holds no worker meanwhile:");
     review::show(open);
-    let mut verdict = Verdict::Approve;
+    let mut decision_kind = DecisionKind::Approve;
     if std::io::stdin().is_terminal() {
         output::line("\nApprove it? [Y/n]");
         let answer = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await?.transpose()?;
         if !answer.is_some_and(|answer| ["", "y", "yes"].contains(&&*answer.trim().to_lowercase())) {
-            verdict = Verdict::Reject;
+            decision_kind = DecisionKind::Reject;
         }
     } else {
         say("There is no terminal to ask at, so the demo approves it for you.");
     }
-    client.post::<Review>(&format!("/v1/reviews/{}/decision", open.id), &Ruling::on(open, verdict)).await.map(drop)
+    client
+        .post::<Review>(&format!("/v1/reviews/{}/decision", open.id), &ReviewDecision::on(open, decision_kind))
+        .await
+        .map(drop)
 }

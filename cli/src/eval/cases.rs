@@ -10,7 +10,7 @@ use leasehold_domain::{
     id::{Name, Tag, Tenant, did_you_mean},
     json,
     protocol::{CallStatus, no_arguments},
-    review::{ReviewKind, Verdict},
+    review::{DecisionKind, ReviewKind},
     rule::Rule,
     task::Status,
     time::Span,
@@ -105,7 +105,7 @@ pub enum StubFault {
 pub struct Scripted {
     pub kind: ReviewKind,
     pub tool: Option<Name>,
-    pub decision: Verdict,
+    pub decision: DecisionKind,
     pub note: Option<String>,
     pub arguments: Option<Value>,
     #[serde(default, deserialize_with = "json::present")]
@@ -196,7 +196,7 @@ impl Suite {
                     .try_for_each(|tool| known(Kind::Tool, tool))?;
                 for Scripted { kind, tool, decision, .. } in &case.reviews {
                     ensure!(
-                        kind.verdicts().contains(decision),
+                        kind.decisions().contains(decision),
                         "`{decision}` is no decision on a review of kind `{kind}`"
                     );
                     tool.iter().try_for_each(|tool| known(Kind::Tool, tool))?;

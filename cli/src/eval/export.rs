@@ -5,7 +5,7 @@ use leasehold_api::UserView;
 use leasehold_domain::{
     id::{Tag, TaskId},
     protocol::CallStatus,
-    review::{Review, Verdict},
+    review::{DecisionKind, Review},
     view::{CallView, TaskRecord, TaskView},
 };
 use serde_json::{Map, Value, json};
@@ -71,10 +71,10 @@ fn decision(review: &Review, record: &TaskRecord) -> Option<Value> {
     let call = record.calls.iter().find(|call| Some(call.id) == review.call_id());
     let mut scripted = json!({"kind": review.kind, "tool": call.map(|call| &call.tool), "decision": review.decision?, "note": review.note});
     match review.decision? {
-        Verdict::Answer => scripted["answer"] = review.subject.answer.clone()?,
-        Verdict::Resume => scripted["budget"] = json!(record.task.budget),
-        Verdict::Resolve => scripted["result"] = call.map_or(&record.task.output, |call| &call.result).clone(),
-        Verdict::Revise => {
+        DecisionKind::Answer => scripted["answer"] = review.subject.answer.clone()?,
+        DecisionKind::Resume => scripted["budget"] = json!(record.task.budget),
+        DecisionKind::Resolve => scripted["result"] = call.map_or(&record.task.output, |call| &call.result).clone(),
+        DecisionKind::Revise => {
             let next = record.reviews.iter().find(|next| next.id > review.id && next.call_id() == review.call_id());
             scripted["arguments"] = next?.call.as_ref()?.arguments.clone();
         }

@@ -9,7 +9,7 @@ use leasehold_domain::{
     catalog::Catalog,
     engine::Submission,
     id::{Tag, TaskId, Tenant, UserName},
-    review::{Review, ReviewStatus, ReviewedCall, Ruling, Verdict},
+    review::{DecisionKind, Review, ReviewDecision, ReviewStatus, ReviewedCall},
     task::Status,
     time::Span,
     view::{TaskRecord, TaskView},
@@ -153,14 +153,14 @@ impl Trial<'_> {
         // Whoever revises an R3 call cannot also approve it.
         let name = format!(
             "{}-of-{}",
-            if decision == Verdict::Revise { "reviser" } else { "reviewer" },
+            if decision == DecisionKind::Revise { "reviser" } else { "reviewer" },
             self.user.principal.user
         );
         let everything = self.stage.catalog.permissions().into_iter().collect();
         let reviewer: Principal = self.stage.user(&name, Role::Reviewer, everything).await?.principal;
-        let ruling = Ruling { note, arguments, answer, result, budget, ..Ruling::on(review, decision) };
-        match self.stage.store.decide(&reviewer, review.id, &ruling).await? {
-            Ok(_) => self.evidence.approved.extend(review.call.clone().filter(|_| decision == Verdict::Approve)),
+        let whole = ReviewDecision { note, arguments, answer, result, budget, ..ReviewDecision::on(review, decision) };
+        match self.stage.store.decide(&reviewer, review.id, &whole).await? {
+            Ok(_) => self.evidence.approved.extend(review.call.clone().filter(|_| decision == DecisionKind::Approve)),
             Err(refusal) => self.evidence.troubles.push(format!("the scripted `{decision}` was refused: {refusal}")),
         }
         Ok(())

@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    bulk::BulkRuling,
+    bulk::BulkDecision,
     definition::tool::Risk,
     id::{KeyId, Tag, Tenant, UserName},
     refusal::Refusal,
-    review::{Review, ReviewKind, Verdict},
+    review::{DecisionKind, Review, ReviewKind},
     task::Task,
     time::Time,
     view::TaskView,
@@ -222,10 +222,10 @@ impl Principal {
     /// The reviews that a bulk decision reaches: an operator redrives in any tenant, a reviewer decides in their own.
     pub fn bulk_scope(
         &self,
-        bulk: &BulkRuling,
+        bulk: &BulkDecision,
         kinds: Vec<ReviewKind>,
     ) -> Result<(Visibility, Vec<ReviewKind>), Refusal> {
-        let (listing, is_redrive) = (self.listing(bulk.filter.tenant.as_ref())?, bulk.decision == Verdict::Retry);
+        let (listing, is_redrive) = (self.listing(bulk.filter.tenant.as_ref())?, bulk.decision == DecisionKind::Retry);
         if self.is_operator() && is_redrive && kinds.contains(&ReviewKind::DeadLetter) {
             return Ok((listing, vec![ReviewKind::DeadLetter]));
         }
@@ -260,15 +260,20 @@ impl Principal {
 
 impl Review {
     /// The right by which a user may take this decision. `permission` is the tool's `approval.permission`.
-    pub fn right_to(&self, by: &Principal, verdict: Verdict, permission: Option<&Tag>) -> Result<String, Refusal> {
-        if (self.kind, verdict) == (ReviewKind::DeadLetter, Verdict::Retry) && by.is_operator() {
+    pub fn right_to(
+        &self,
+        by: &Principal,
+        decision_kind: DecisionKind,
+        permission: Option<&Tag>,
+    ) -> Result<String, Refusal> {
+        if (self.kind, decision_kind) == (ReviewKind::DeadLetter, DecisionKind::Retry) && by.is_operator() {
             return Ok("operator".into());
         }
         by.may_see("review", &self.tenant, &self.owner)?;
         match (self.kind, &self.call) {
             (ReviewKind::Approval | ReviewKind::UnknownOutcome, Some(call)) => {
                 // The author of a revision may withdraw or mend it, but not be the one who lets it through.
-                let lets_through = self.kind == ReviewKind::UnknownOutcome || verdict == Verdict::Approve;
+                let lets_through = self.kind == ReviewKind::UnknownOutcome || decision_kind == DecisionKind::Approve;
                 let author = call.revised_by.as_ref().filter(|_| lets_through);
                 ApprovalRule { risk: call.risk, permission, owner: &self.owner, author }.right_of(&by.user, &by.grants)
             }

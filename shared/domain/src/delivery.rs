@@ -12,7 +12,7 @@ use crate::{
     fault::{self, Fault},
     id::Name,
     refusal::Refusal,
-    review::{Closing, Review, ReviewKind, ReviewStatus, Ruling, Verdict},
+    review::{Closing, DecisionKind, Review, ReviewDecision, ReviewKind, ReviewStatus},
     task::Reason,
     time::Time,
 };
@@ -67,20 +67,26 @@ impl Delivery {
     }
 
     /// Closes its review. After `retry` the delivery starts afresh, and after `fail` it is dropped.
-    pub fn rule(&self, mut review: Review, by: &Principal, ruling: &Ruling, herald: Herald) -> Result<Change, Refusal> {
+    pub fn decide_review(
+        &self,
+        mut review: Review,
+        by: &Principal,
+        decision: &ReviewDecision,
+        herald: Herald,
+    ) -> Result<Change, Refusal> {
         if review.status != ReviewStatus::Open {
             return Err(Review::closed());
         }
-        review.right_to(by, ruling.decision, None)?;
-        review.check_form(ruling)?;
-        if ruling.decision == Verdict::Retry && herald.catalog.webhook(&self.webhook).is_none() {
+        review.right_to(by, decision.decision, None)?;
+        review.check_form(decision)?;
+        if decision.decision == DecisionKind::Retry && herald.catalog.webhook(&self.webhook).is_none() {
             return Err(Refusal::conflict(
                 "webhook_retired",
                 format!("the webhook `{}` is no longer defined", self.webhook),
             ));
         }
-        let (by, note) = (by.actor_in(&review.tenant), ruling.note.as_deref().map(fault::bounded));
-        let closed = review.close(Closing::Decided { verdict: ruling.decision, by, note }, herald.now);
+        let (by, note) = (by.actor_in(&review.tenant), decision.note.as_deref().map(fault::bounded));
+        let closed = review.close(Closing::Decided { decision_kind: decision.decision, by, note }, herald.now);
         Ok(Change { events: vec![closed], ..self.tell("review.closed", review, herald) })
     }
 

@@ -10,7 +10,7 @@ use crate::{
     id::{CallId, Name, ReviewId, TaskId},
     json,
     protocol::{CallStatus, Spent},
-    review::{ReviewKind, ReviewStatus, Verdict},
+    review::{DecisionKind, ReviewKind, ReviewStatus},
     task::{Reason, Status},
     text::counted,
     time::Time,
@@ -110,7 +110,7 @@ pub enum Happening {
         review_id: ReviewId,
         kind: ReviewKind,
         status: ReviewStatus,
-        decision: Option<Verdict>,
+        decision: Option<DecisionKind>,
         by: Option<Actor>,
     },
     #[strum(serialize = "signal.received")]

@@ -45,8 +45,7 @@ word_enum! {
 }
 
 word_enum! {
-    #[schema(as = DecisionKind)]
-    pub enum Verdict {
+    pub enum DecisionKind {
         Approve,
         Reject,
         RequestChanges,
@@ -62,8 +61,8 @@ word_enum! {
 }
 
 impl ReviewKind {
-    pub fn verdicts(self) -> &'static [Verdict] {
-        use Verdict::*;
+    pub fn decisions(self) -> &'static [DecisionKind] {
+        use DecisionKind::*;
         match self {
             Self::Approval => &[Approve, Reject, RequestChanges, Revise],
             Self::Plan => &[Approve, Reject, RequestChanges],
@@ -90,7 +89,7 @@ pub struct Review {
     pub agent: Name,
     pub reason: Reason,
     /// What may be decided. Empty once the review is closed.
-    pub decisions: Vec<Verdict>,
+    pub decisions: Vec<DecisionKind>,
     #[schema(value_type = String, format = DateTime)]
     pub opened_at: Time,
     #[schema(value_type = Option<String>, format = DateTime)]
@@ -98,7 +97,7 @@ pub struct Review {
     pub call: Option<ReviewedCall>,
     #[serde(flatten)]
     pub subject: Subject,
-    pub decision: Option<Verdict>,
+    pub decision: Option<DecisionKind>,
     pub decided_by: Option<UserName>,
     /// The service that acted for `decided_by`.
     pub decided_via: Option<String>,
@@ -150,7 +149,7 @@ pub struct Subject {
 
 /// How a review came to be closed.
 pub(crate) enum Closing {
-    Decided { verdict: Verdict, by: Actor, note: Option<String> },
+    Decided { decision_kind: DecisionKind, by: Actor, note: Option<String> },
     Expired,
     Cancelled,
 }
@@ -166,7 +165,7 @@ impl Review {
             tenant: about.tenant.clone(),
             owner: about.owner.clone(),
             agent: about.agent.clone(),
-            decisions: kind.verdicts().into(),
+            decisions: kind.decisions().into(),
             opened_at: now,
             expires_at: reason.until,
             reason,
@@ -182,7 +181,9 @@ impl Review {
 
     pub(crate) fn close(&mut self, closing: Closing, now: Time) -> Happening {
         let (status, decision, by, note) = match closing {
-            Closing::Decided { verdict, by, note } => (ReviewStatus::Decided, Some(verdict), Some(by), note),
+            Closing::Decided { decision_kind, by, note } => {
+                (ReviewStatus::Decided, Some(decision_kind), Some(by), note)
+            }
             Closing::Expired => (ReviewStatus::Expired, None, None, None),
             Closing::Cancelled => (ReviewStatus::Cancelled, None, None, None),
         };
@@ -199,26 +200,26 @@ impl Review {
     }
 
     /// The decision must be one that the review offers, made on the review as it is now.
-    pub(crate) fn check_form(&self, ruling: &Ruling) -> Result<(), Refusal> {
-        let verdict = ruling.decision;
-        if !self.kind.verdicts().contains(&verdict) {
-            let offered: Vec<_> = self.decisions.iter().map(|verdict| verdict.as_str()).collect();
+    pub(crate) fn check_form(&self, decision: &ReviewDecision) -> Result<(), Refusal> {
+        let decision_kind = decision.decision;
+        if !self.kind.decisions().contains(&decision_kind) {
+            let offered: Vec<_> = self.decisions.iter().map(|decision_kind| decision_kind.as_str()).collect();
             return Err(Refusal::invalid("invalid_decision", format!("this review takes {}", offered.join(", "))));
         }
-        if ruling.expected_version != self.version {
+        if decision.expected_version != self.version {
             return Err(Refusal::conflict("stale_version", format!("the review is at version {}", self.version)));
         }
-        if ruling.plan_hash.is_some() && self.call.as_ref().is_some_and(|call| call.plan_hash != ruling.plan_hash) {
+        if decision.plan_hash.is_some() && self.call.as_ref().is_some_and(|call| call.plan_hash != decision.plan_hash) {
             return Err(Refusal::conflict("stale_plan", "`plan_hash` is not that of the plan under review"));
         }
-        if !self.decisions.contains(&verdict) {
+        if !self.decisions.contains(&decision_kind) {
             return Err(Refusal::conflict("task_ended", "the task is ending, and sends nothing more"));
         }
         // An approver who sends arguments along may believe that those are what will run.
-        if ruling.arguments.is_some() && verdict != Verdict::Revise {
+        if decision.arguments.is_some() && decision_kind != DecisionKind::Revise {
             return Err(Refusal::invalid("invalid_body", "`arguments` goes with `revise`"));
         }
-        let mut payloads = ruling.arguments.iter().chain(&ruling.answer).chain([&ruling.result]);
+        let mut payloads = decision.arguments.iter().chain(&decision.answer).chain([&decision.result]);
         payloads.try_for_each(json::admit).map_err(|message| Refusal::invalid("invalid_body", message))
     }
 
@@ -248,9 +249,8 @@ impl Review {
 /// A person's decision on a review.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-#[schema(as = ReviewDecision)]
-pub struct Ruling {
-    pub decision: Verdict,
+pub struct ReviewDecision {
+    pub decision: DecisionKind,
     pub expected_version: u32,
     /// Needed to `approve` a call: the hash of the plan that was shown.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -274,9 +274,9 @@ pub struct Ruling {
     pub upgrade: bool,
 }
 
-impl Ruling {
+impl ReviewDecision {
     /// A decision on the review exactly as it was shown.
-    pub fn on(review: &Review, decision: Verdict) -> Self {
+    pub fn on(review: &Review, decision: DecisionKind) -> Self {
         Self {
             decision,
             expected_version: review.version,

@@ -11,7 +11,7 @@ use leasehold_domain::{
     id::{Name, ReviewId},
     json,
     refusal::Refusal,
-    review::{Review, Ruling, Verdict},
+    review::{DecisionKind, Review, ReviewDecision},
     time::Time,
 };
 use uuid::Uuid;
@@ -82,12 +82,12 @@ impl Store {
 
 impl Transaction<'_> {
     /// Decides the dead letter of a delivery. That row's lock is the review's too.
-    pub(crate) async fn rule_on_delivery(
+    pub(crate) async fn decide_on_delivery(
         &mut self,
         catalog: &Catalog,
         by: &Principal,
         (review, delivery): (ReviewId, Uuid),
-        ruling: &Ruling,
+        decision: &ReviewDecision,
     ) -> Result<Result<(), Refusal>> {
         let lock = sqlx::query!(
             r#"SELECT body, clock_timestamp() AS "now!" FROM deliveries WHERE id = $1 FOR UPDATE"#,
@@ -98,12 +98,12 @@ impl Transaction<'_> {
         let review: Review = decode(&self.db.run(|c| read.fetch_one(c)).await?)?;
         let (delivery, herald) =
             (decode::<Delivery>(&row.body)?, Herald { now: row.now, catalog, new_id: Uuid::now_v7 });
-        let change = match delivery.rule(review, by, ruling, herald) {
+        let change = match delivery.decide_review(review, by, decision, herald) {
             Ok(change) => change,
             Err(refusal) => return Ok(Err(refusal)),
         };
-        match ruling.decision {
-            Verdict::Retry => self.reschedule(delivery.id, Some(row.now), 0).await?,
+        match decision.decision {
+            DecisionKind::Retry => self.reschedule(delivery.id, Some(row.now), 0).await?,
             _ => self.drop_delivery(delivery.id).await?,
         }
         for deed in change.events.iter().filter_map(|event| event.deed()) {

@@ -10,34 +10,36 @@ use leasehold_outbound::{http, secrets::Secrets};
 use reqwest::Method;
 
 use super::own_headers;
-use crate::job::Job;
+use crate::errand::Errand;
 
 const MAX_REPLY_BYTES: usize = MAX_LOG_BYTES + MAX_STATE_BYTES + MAX_ACTION_BYTES;
 
 pub(super) async fn decide(
-    job: &Job,
+    errand: &Errand,
     endpoint: &Endpoint,
     step: &Request<'_>,
     secrets: &mut Secrets,
 ) -> Result<Decision, Fault> {
     let body = json::encode(step);
     let mut headers = own_headers(&endpoint.headers, &step.task, secrets).await?;
-    headers.extend(job.identity());
-    if let signing_secret @ Some(_) = job.agent().planner.signing_secret.as_ref() {
+    headers.extend(errand.identity());
+    if let signing_secret @ Some(_) = errand.agent().planner.signing_secret.as_ref() {
         headers.extend(
-            job.signature(secrets, signing_secret, &format!("{}_{}", step.task.id, step.step), body.as_bytes()).await?,
+            errand
+                .signature(secrets, signing_secret, &format!("{}_{}", step.task.id, step.step), body.as_bytes())
+                .await?,
         );
     }
     let mut request = reqwest::Request::new(Method::POST, endpoint.url.0.clone());
     *request.body_mut() = Some(body.into());
 
-    let mut response = job.worker.http.send(request, headers).await?;
+    let mut response = errand.worker.http.send(request, headers).await?;
     let status = response.status();
     let reply = http::read_up_to(&mut response, if status.is_success() { MAX_REPLY_BYTES } else { 8 << 10 }).await?;
     if !status.is_success() {
         let mut said = String::from_utf8_lossy(&reply).into_owned();
         secrets.redact(&mut said);
-        let (said, retry_after) = (json::cut(&said, 500), http::retry_after(response.headers(), job.snapshot.now()));
+        let (said, retry_after) = (json::cut(&said, 500), http::retry_after(response.headers(), errand.snapshot.now()));
         let passing = http::passing_fault(status.as_u16(), &said, retry_after);
         return Err(
             passing.unwrap_or_else(|| Fault::permanent("planner_refused", format!("HTTP {} {said}", status.as_u16())))

@@ -14,10 +14,10 @@ use leasehold_domain::{
 use leasehold_outbound::{http::within, secrets::Secrets};
 use leasehold_store::Snapshot;
 
-use crate::job::Job;
+use crate::errand::Errand;
 
-pub(crate) async fn decide(job: &Job, step: u32, history: &History) -> Result<Decision, Fault> {
-    let (Snapshot { task, owner, catalog, .. }, agent) = (&*job.snapshot, job.agent());
+pub(crate) async fn decide(errand: &Errand, step: u32, history: &History) -> Result<Decision, Fault> {
+    let (Snapshot { task, owner, catalog, .. }, agent) = (&*errand.snapshot, errand.agent());
     let request = Request {
         task: TaskFacts {
             id: task.id,
@@ -33,15 +33,15 @@ pub(crate) async fn decide(job: &Job, step: u32, history: &History) -> Result<De
         tools: Gate { catalog, agent, owner }.offers(),
         remaining: task.progress.budget.remaining(&task.progress.usage),
     };
-    let (timeout, mut secrets) = (agent.planner.timeout(), job.secrets());
+    let (timeout, mut secrets) = (agent.planner.timeout(), errand.secrets());
     let decided = match (&task.brief.undo, agent.planner.kind()) {
         (Some(undo), _) => Ok(compensation::decide(undo, &request)),
         (None, PlannerKind::Workflow(steps)) => Ok(workflow::decide(steps, &request)),
         (None, PlannerKind::Http(endpoint)) => {
-            within(timeout, http::decide(job, endpoint, &request, &mut secrets)).await
+            within(timeout, http::decide(errand, endpoint, &request, &mut secrets)).await
         }
         (None, PlannerKind::Model(name)) => {
-            within(timeout, Box::pin(model::decide(job, name, &request, history, &mut secrets))).await
+            within(timeout, Box::pin(model::decide(errand, name, &request, history, &mut secrets))).await
         }
     };
     decided.map_err(|fault| secrets.redact_fault(fault))

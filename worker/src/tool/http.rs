@@ -18,26 +18,26 @@ use super::{
     accepted,
     reply::{Reply, gist},
 };
-use crate::job::Job;
+use crate::errand::Errand;
 
 fn unbuildable(problem: String) -> Fault {
     Fault::permanent("invalid_request", problem)
 }
 
-fn identity(job: &Job, call: &Call) -> Vec<(String, String)> {
-    let mut headers = job.identity();
+fn identity(errand: &Errand, call: &Call) -> Vec<(String, String)> {
+    let mut headers = errand.identity();
     headers.push(("leasehold-call".into(), call.id.to_string()));
     headers
 }
 
 pub(super) async fn call(
-    job: &Job,
+    errand: &Errand,
     call: &Call,
     tool: &Tool,
     transport: &HttpTool,
     secrets: &mut Secrets,
 ) -> Result<Attempt, Fault> {
-    let scope = CallScope::new(&job.snapshot.task, call);
+    let scope = CallScope::new(&errand.snapshot.task, call);
     let scope = scope.variables();
     let planned = transport.request(call.is_write(), &scope).map_err(unbuildable)?;
     let method = planned.method.to_string().parse().map_err(|_| unbuildable("not a method".into()))?;
@@ -46,17 +46,17 @@ pub(super) async fn call(
     let mut headers: Vec<_> =
         planned.body.iter().map(|(media_type, _)| ("content-type".into(), (*media_type).into())).collect();
     headers.extend(secrets.fill(&transport.headers, &scope).await?);
-    headers.extend(identity(job, call));
+    headers.extend(identity(errand, call));
     headers.extend(call.idempotency_key().map(|key| ("idempotency-key".into(), key.into())));
     let body = planned.body.map(|(_, body)| body);
     let signed = body.as_deref().unwrap_or_default().as_bytes();
-    headers.extend(job.signature(secrets, tool.signing_secret.as_ref(), &call.id.to_string(), signed).await?);
+    headers.extend(errand.signature(secrets, tool.signing_secret.as_ref(), &call.id.to_string(), signed).await?);
     *request.body_mut() = body.map(Into::into);
 
     let exchange = async {
-        job.check_lease()?;
-        let response = job.worker.http.send(request, headers).await?;
-        let (status, retry_after) = (response.status(), http::retry_after(response.headers(), job.snapshot.now()));
+        errand.check_lease()?;
+        let response = errand.worker.http.send(request, headers).await?;
+        let (status, retry_after) = (response.status(), http::retry_after(response.headers(), errand.snapshot.now()));
         Ok((status, retry_after, Reply::read(response, &tool.result).await?))
     };
     let (status, retry_after, reply) = http::within(tool.timeout, exchange).await?;
@@ -75,13 +75,13 @@ pub(super) async fn call(
 }
 
 pub(super) async fn look_up(
-    job: &Job,
+    errand: &Errand,
     call: &Call,
     tool: &Tool,
     lookup: &Lookup,
     secrets: &mut Secrets,
 ) -> Result<Finding, Fault> {
-    let scope = CallScope::new(&job.snapshot.task, call);
+    let scope = CallScope::new(&errand.snapshot.task, call);
     let scope = scope.variables();
     let url = lookup.url.fill(&scope).map_err(unbuildable)?;
     let mut headers = Vec::new();
@@ -91,13 +91,13 @@ pub(super) async fn look_up(
         headers.extend(secrets.fill(&own.headers, &scope).await?);
     }
     headers.extend(secrets.fill(&lookup.headers, &scope).await?);
-    headers.extend(identity(job, call));
-    headers.extend(job.signature(secrets, tool.signing_secret.as_ref(), &call.id.to_string(), b"").await?);
+    headers.extend(identity(errand, call));
+    headers.extend(errand.signature(secrets, tool.signing_secret.as_ref(), &call.id.to_string(), b"").await?);
 
     // The rules may read fields that the receipt does not keep.
     let unshaped = Shaping { max_bytes: tool.result.max_bytes.max(1 << 20), ..Shaping::default() };
     let exchange = async {
-        let response = job.worker.http.send(Request::new(Method::GET, url), headers).await?;
+        let response = errand.worker.http.send(Request::new(Method::GET, url), headers).await?;
         Ok((response.status().as_u16(), Reply::read(response, &unshaped).await?))
     };
     let (status, reply) = http::within(tool.timeout, exchange).await?;

@@ -15,22 +15,22 @@ use leasehold_outbound::secrets::Secrets;
 use serde_json::Value;
 
 use self::reply::Reply;
-use crate::job::Job;
+use crate::errand::Errand;
 
-pub(crate) async fn attempt(job: &Job, id: CallId) -> Attempt {
-    let ((call, tool), mut secrets) = (job.call(id), job.secrets());
+pub(crate) async fn attempt(errand: &Errand, id: CallId) -> Attempt {
+    let ((call, tool), mut secrets) = (errand.call(id), errand.secrets());
     let attempted = match (&tool.http, &tool.mcp) {
-        (Some(transport), _) => http::call(job, call, tool, transport, &mut secrets).await,
-        (None, Some(transport)) => mcp::call(job, call, tool, transport, &mut secrets).await,
+        (Some(transport), _) => http::call(errand, call, tool, transport, &mut secrets).await,
+        (None, Some(transport)) => mcp::call(errand, call, tool, transport, &mut secrets).await,
         (None, None) => Err(Fault::permanent("no_transport", "the tool has neither `http` nor `mcp`")),
     };
     attempted.unwrap_or_else(|fault| Attempt::Faulted(secrets.redact_fault(fault)))
 }
 
-pub(crate) async fn look_up(job: &Job, id: CallId) -> Finding {
-    let ((call, tool), mut secrets) = (job.call(id), job.secrets());
+pub(crate) async fn look_up(errand: &Errand, id: CallId) -> Finding {
+    let ((call, tool), mut secrets) = (errand.call(id), errand.secrets());
     let Some(lookup) = &tool.lookup else { return Finding::Nothing("the tool has no lookup".into()) };
-    let found = http::look_up(job, call, tool, lookup, &mut secrets).await;
+    let found = http::look_up(errand, call, tool, lookup, &mut secrets).await;
     found.unwrap_or_else(|fault| {
         Finding::Nothing(format!("the lookup failed: {}", secrets.redact_fault(fault).failure.message))
     })

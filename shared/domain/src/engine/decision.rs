@@ -130,12 +130,12 @@ impl Transition<'_> {
             other => matches!(other, Action::Spawn { .. }),
         };
         let heard = history.steps.iter().chain(&self.change.step).flat_map(|step| &step.heard);
-        let mut verdicts =
+        let mut statuses =
             heard.filter_map(|heard| if let Observation::Plan { status, .. } = heard { Some(*status) } else { None });
         if !self.agent.review_plans
             || self.task.brief.undo.is_some()
             || !acts()
-            || verdicts.next_back() == Some(PlanStatus::Approved)
+            || statuses.next_back() == Some(PlanStatus::Approved)
         {
             return Ok(());
         }

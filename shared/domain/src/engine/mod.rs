@@ -12,7 +12,7 @@ mod intake;
 mod limits;
 mod lineage;
 mod results;
-mod rulings;
+mod reviews;
 mod settle;
 mod steering;
 mod work;
@@ -35,7 +35,7 @@ use crate::{
     gate::Gate,
     id::{CallId, Name},
     protocol::CallStatus,
-    review::{Closing, Review, ReviewKind, ReviewedCall, Subject, Verdict},
+    review::{Closing, DecisionKind, Review, ReviewKind, ReviewedCall, Subject},
     task::{Ending, Progress, Reason, Status, Task},
     time::Time,
     write_state::{CallEvent, CallState},
@@ -221,7 +221,7 @@ impl<'a> Transition<'a> {
             })
         });
         let opened = Review::open(self.new_id(), kind, &About::task(self.task), reason, self.cx.now);
-        let review = Review { decisions: self.verdicts(kind), call, subject, ..opened };
+        let review = Review { decisions: self.decisions(kind), call, subject, ..opened };
         self.record(Happening::ReviewOpened { review_id: review.id, kind, reason: review.reason.clone() });
         self.announce("review.opened", &review);
         self.save_review(review.clone());
@@ -229,9 +229,13 @@ impl<'a> Transition<'a> {
     }
 
     /// A task that is ending sends nothing more, even if a person asks.
-    fn verdicts(&self, kind: ReviewKind) -> Vec<Verdict> {
+    fn decisions(&self, kind: ReviewKind) -> Vec<DecisionKind> {
         let may_not_resend = kind == ReviewKind::UnknownOutcome && self.task.progress.ending.is_some();
-        kind.verdicts().iter().copied().filter(|verdict| !(may_not_resend && *verdict == Verdict::Retry)).collect()
+        kind.decisions()
+            .iter()
+            .copied()
+            .filter(|decision_kind| !(may_not_resend && *decision_kind == DecisionKind::Retry))
+            .collect()
     }
 
     fn save_review(&mut self, review: Review) {
@@ -267,7 +271,7 @@ impl<'a> Transition<'a> {
         (progress.wait, progress.delay, progress.paused, progress.lost_leases) = (None, None, false, 0);
         self.cancel_reviews(|review| review.kind != ReviewKind::UnknownOutcome);
         for index in 0..self.task.reviews.len() {
-            self.task.reviews[index].decisions = self.verdicts(ReviewKind::UnknownOutcome);
+            self.task.reviews[index].decisions = self.decisions(ReviewKind::UnknownOutcome);
             self.save_review(self.task.reviews[index].clone());
         }
     }

@@ -14,7 +14,7 @@ use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
 use super::wire::{self, Reply, Stop, Streamed, Wire};
-use crate::{job::Job, planner::own_headers};
+use crate::{errand::Errand, planner::own_headers};
 
 /// A stream spends some hundred bytes on each token.
 const MAX_STREAM_BYTES: usize = 4 * MAX_LOG_BYTES;
@@ -48,7 +48,7 @@ impl From<Fault> for Refused {
 
 /// With the time that a streamed reply took to begin.
 pub(super) async fn post(
-    job: &Job,
+    errand: &Errand,
     model: &Model,
     step: &Request<'_>,
     body: String,
@@ -64,8 +64,8 @@ pub(super) async fn post(
     *request.body_mut() = Some(body.into());
 
     let (asked_at, mut began_at) = (Instant::now(), None);
-    let mut response = job.worker.http.send(request, headers).await?;
-    let (status, retry_after) = (response.status(), http::retry_after(response.headers(), job.snapshot.now()));
+    let mut response = errand.worker.http.send(request, headers).await?;
+    let (status, retry_after) = (response.status(), http::retry_after(response.headers(), errand.snapshot.now()));
     let is_stream =
         response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
     let (body, failed) = if status.is_success() && is_stream {

@@ -34,7 +34,7 @@ use self::{
     turn::Turn,
     wire::{Reply, Stop},
 };
-use crate::job::Job;
+use crate::errand::Errand;
 
 /// An entry of the task's log.
 #[derive(Serialize, Deserialize)]
@@ -51,31 +51,31 @@ impl Entry {
 }
 
 pub(super) async fn decide(
-    job: &Job,
+    errand: &Errand,
     name: &Name,
     request: &Request<'_>,
     history: &History,
     secrets: &mut Secrets,
 ) -> Result<Decision, Fault> {
     let retired = || Fault::permanent("unknown_model", format!("the model `{name}` is no longer defined"));
-    let (_, model) = job.snapshot.catalog.model(name).ok_or_else(retired)?;
+    let (_, model) = errand.snapshot.catalog.model(name).ok_or_else(retired)?;
     let mut log = Vec::new();
     let offers = match history.log().next().and_then(Entry::read) {
         Some(Entry::Offers(offers)) => offers,
         _ => {
-            let offers = offers::list(job, request);
+            let offers = offers::list(errand, request);
             log.push(json::to_value(&Entry::Offers(offers.clone())));
             offers
         }
     };
-    let mut conversation = match Conversation::recall(job, request, history, &offers, model.api)? {
+    let mut conversation = match Conversation::recall(errand, request, history, &offers, model.api)? {
         Ok(conversation) => conversation,
         Err(deferred) => return Ok(Decision::new(deferred)),
     };
 
     let before = Window::deserialize(request.state).unwrap_or_default();
     let mut window = before;
-    let (reply, first_token) = ask(job, model, request, &mut conversation, &mut window, secrets).await?;
+    let (reply, first_token) = ask(errand, model, request, &mut conversation, &mut window, secrets).await?;
     let usage = Some(reply.tokens.map_or(Spent::default(), |tokens| Spent {
         input_tokens: tokens.input(),
         output_tokens: tokens.output,
@@ -97,7 +97,7 @@ pub(super) async fn decide(
                 &conversation.call_ids(),
             );
             let text = turn.text();
-            let action = turn.first_action(&offers, job.agent());
+            let action = turn.first_action(&offers, errand.agent());
             summary = Some(json::cut(&text, 500).into_owned()).filter(|text| !text.is_empty());
             // Providers refuse a history that holds an empty reply.
             log.extend((!turn.is_empty()).then(|| json::to_value(&Entry::Turn(turn))));
@@ -111,7 +111,7 @@ pub(super) async fn decide(
 
 /// Sends the conversation, shortening it for as long as it does not fit.
 async fn ask(
-    job: &Job,
+    errand: &Errand,
     model: &Model,
     request: &Request<'_>,
     conversation: &mut Conversation<'_>,
@@ -127,7 +127,7 @@ async fn ask(
             )
         })?;
         let bytes = body.len();
-        match exchange::post(job, model, request, body, secrets).await {
+        match exchange::post(errand, model, request, body, secrets).await {
             Ok((reply, first_token)) => {
                 window.calibrate(model, bytes, reply.tokens);
                 if reply.stop == Stop::Full {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::wire::items;
-use crate::job::Job;
+use crate::errand::Errand;
 
 const MAX_NAME_BYTES: usize = 64;
 
@@ -40,8 +40,8 @@ pub(super) fn fit_name(name: &str) -> String {
     Some(fit.collect::<String>()).filter(|name| !name.is_empty()).unwrap_or_else(|| "_".into())
 }
 
-pub(super) fn list(job: &Job, request: &Request) -> Vec<Offer> {
-    let (agent, snapshot) = (job.agent(), &job.snapshot);
+pub(super) fn list(errand: &Errand, request: &Request) -> Vec<Offer> {
+    let (agent, snapshot) = (errand.agent(), &errand.snapshot);
     let mut offers = Offers::default();
     // Names that are fit as they are go first, so that a mapped name never displaces one.
     let (fit, unfit): (Vec<_>, Vec<_>) = request.tools.iter().partition(|tool| is_fit_name(tool.name));

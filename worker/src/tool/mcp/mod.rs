@@ -29,12 +29,12 @@ use super::{
     accepted,
     reply::{Reply, gist},
 };
-use crate::job::Job;
+use crate::errand::Errand;
 
 const META_PREFIX: &str = "dev.leasehold/";
 
 pub(super) async fn call(
-    job: &Job,
+    errand: &Errand,
     call: &Call,
     tool: &Tool,
     transport: &McpTool,
@@ -42,10 +42,10 @@ pub(super) async fn call(
 ) -> Result<Attempt, Fault> {
     let definition =
         transport.connection.as_ref().ok_or_else(|| Fault::permanent("no_transport", "the server is not defined"))?;
-    let (servers, tenant) = (&job.worker.mcp, &job.snapshot.task.tenant);
+    let (servers, tenant) = (&errand.worker.mcp, &errand.snapshot.task.tenant);
     let server = servers.get(definition, tenant, secrets).await?;
 
-    let mut meta: Map<_, _> = (job.identity().into_iter())
+    let mut meta: Map<_, _> = (errand.identity().into_iter())
         .map(|(name, value)| (name.replace("leasehold-", META_PREFIX), value.into()))
         .collect();
     meta.insert(format!("{META_PREFIX}call"), call.id.to_string().into());
@@ -54,7 +54,7 @@ pub(super) async fn call(
     let params: CallToolRequestParams =
         serde_json::from_str(&params).map_err(|error| Fault::permanent("invalid_request", error.to_string()))?;
 
-    job.check_lease()?;
+    errand.check_lease()?;
     let answered = http::within(tool.timeout, async { Ok(server.peer().call_tool_once(params).await) }).await;
     if !matches!(answered, Ok(Ok(_) | Err(ServiceError::McpError(_)))) {
         // A server that has died or hangs is replaced for later calls. Calls under way keep it until they end.
@@ -76,7 +76,7 @@ pub(super) async fn call(
                 .contains(&error.code);
             return if was_not_run { Ok(Attempt::Refused(failure, Value::Null)) } else { unfinished(call, failure) };
         }
-        Ok(Err(error)) => return transport_failure(call, &error, job.snapshot.now()),
+        Ok(Err(error)) => return transport_failure(call, &error, errand.snapshot.now()),
         Err(timeout) => return Err(timeout),
     };
     let reply = Reply::from_value(&payload(&result), &tool.result);

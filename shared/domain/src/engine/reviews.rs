@@ -11,7 +11,7 @@ use crate::{
     id::ReviewId,
     protocol::{CallStatus, Observation, PlanStatus},
     refusal::Refusal,
-    review::{Closing, Review, ReviewKind, Ruling, Subject, Verdict},
+    review::{Closing, DecisionKind, Review, ReviewDecision, ReviewKind, Subject},
     schema::Schema,
     task::{Delay, Reason, Status},
     time::Span,
@@ -20,7 +20,7 @@ use crate::{
 
 impl Transition<'_> {
     /// A refusal may still leave something to commit: a review that has just expired, or been reopened.
-    pub fn rule(&mut self, by: &Principal, id: ReviewId, ruling: &Ruling) -> Result<(), Refusal> {
+    pub fn decide_review(&mut self, by: &Principal, id: ReviewId, decision: &ReviewDecision) -> Result<(), Refusal> {
         by.may_know("review", &self.task.tenant, &self.task.owner)?;
         if !self.task.status.is_final() {
             self.catch_up();
@@ -31,25 +31,29 @@ impl Transition<'_> {
         let call = review.call_id().and_then(|id| self.index_of(id));
 
         let permission = call.and_then(|index| self.tool_of(index).approval.permission.as_ref());
-        let right = review.right_to(by, ruling.decision, permission)?;
-        review.check_form(ruling)?;
-        self.check_content(&review, call, ruling)?;
-        if let (ReviewKind::UnknownOutcome, Verdict::Retry, Some(index)) = (review.kind, ruling.decision, call) {
+        let right = review.right_to(by, decision.decision, permission)?;
+        review.check_form(decision)?;
+        self.check_content(&review, call, decision)?;
+        if let (ReviewKind::UnknownOutcome, DecisionKind::Retry, Some(index)) = (review.kind, decision.decision, call) {
             self.may_resend(index, &by.user, &by.grants)?;
         }
 
-        let note = ruling.note.as_deref().map(fault::bounded);
+        let note = decision.note.as_deref().map(fault::bounded);
         self.task.reviews[position].subject.answer =
-            ruling.answer.clone().filter(|_| ruling.decision == Verdict::Answer);
+            decision.answer.clone().filter(|_| decision.decision == DecisionKind::Answer);
         self.close_review(
             position,
-            Closing::Decided { verdict: ruling.decision, by: by.actor_in(&self.task.tenant), note: note.clone() },
+            Closing::Decided {
+                decision_kind: decision.decision,
+                by: by.actor_in(&self.task.tenant),
+                note: note.clone(),
+            },
         );
         match (review.kind, call) {
             (ReviewKind::Approval | ReviewKind::UnknownOutcome, Some(index)) => {
-                self.rule_on_call(index, &review, ruling, (by, right), note);
+                self.decide_on_call(index, &review, decision, (by, right), note);
             }
-            _ => self.rule_on_task(call, &review, ruling, by, note),
+            _ => self.decide_on_task(call, &review, decision, by, note),
         }
         Ok(())
     }
@@ -65,15 +69,16 @@ impl Transition<'_> {
         self.task.progress.delay = Some(delay).filter(|_| self.task.progress.ending.is_none());
     }
 
-    fn check_content(&self, review: &Review, call: Option<usize>, ruling: &Ruling) -> Result<(), Refusal> {
-        let missing = |field: &str| Refusal::invalid("invalid_body", format!("`{}` needs `{field}`", ruling.decision));
+    fn check_content(&self, review: &Review, call: Option<usize>, decision: &ReviewDecision) -> Result<(), Refusal> {
+        let missing =
+            |field: &str| Refusal::invalid("invalid_body", format!("`{}` needs `{field}`", decision.decision));
         let fits = |schema: Option<&Schema>, value: &Value, code| {
             schema.map_or(Ok(()), |schema| schema.check(value)).map_err(|message| Refusal::invalid(code, message))
         };
-        match (ruling.decision, call) {
-            (Verdict::Approve, Some(_)) if ruling.plan_hash.is_none() => Err(missing("plan_hash")),
-            (Verdict::Revise, Some(index)) => {
-                let arguments = ruling.arguments.clone().ok_or_else(|| missing("arguments"))?;
+        match (decision.decision, call) {
+            (DecisionKind::Approve, Some(_)) if decision.plan_hash.is_none() => Err(missing("plan_hash")),
+            (DecisionKind::Revise, Some(index)) => {
+                let arguments = decision.arguments.clone().ok_or_else(|| missing("arguments"))?;
                 let revised = Call { arguments, ..self.task.calls[index].clone() };
                 let refuse = |message| Refusal::invalid("invalid_arguments", message);
                 let checked = self.gate().check(self.task, &revised);
@@ -81,30 +86,30 @@ impl Transition<'_> {
                     checked.map_err(|outcome| refuse(outcome.error.map(|error| error.message).unwrap_or_default()))?;
                 gate::plan(self.task, &revised, tool).map(drop).map_err(refuse)
             }
-            (Verdict::Answer, _) => {
+            (DecisionKind::Answer, _) => {
                 let schema = review.subject.schema.clone().and_then(|schema| schema.try_into().ok());
-                fits(schema.as_ref(), ruling.answer.as_ref().ok_or_else(|| missing("answer"))?, "invalid_answer")
+                fits(schema.as_ref(), decision.answer.as_ref().ok_or_else(|| missing("answer"))?, "invalid_answer")
             }
-            (Verdict::Resolve, None) if review.kind == ReviewKind::Handoff => {
-                fits(self.agent.output_schema.as_ref(), &ruling.result, "invalid_output")
+            (DecisionKind::Resolve, None) if review.kind == ReviewKind::Handoff => {
+                fits(self.agent.output_schema.as_ref(), &decision.result, "invalid_output")
             }
-            (Verdict::Resume, _) => self.check_raise(&review.reason.code, &self.new_totals(ruling)),
-            (Verdict::Retry, _) if ruling.upgrade && self.cx.catalog.agent(&self.task.agent).is_none() => {
+            (DecisionKind::Resume, _) => self.check_raise(&review.reason.code, &self.new_totals(decision)),
+            (DecisionKind::Retry, _) if decision.upgrade && self.cx.catalog.agent(&self.task.agent).is_none() => {
                 Err(Refusal::conflict("agent_retired", "the agent has no current version to upgrade to"))
             }
             _ => Ok(()),
         }
     }
 
-    fn new_totals(&self, ruling: &Ruling) -> crate::budget::Budget {
-        self.task.progress.budget.replaced_by(ruling.budget.unwrap_or_default())
+    fn new_totals(&self, decision: &ReviewDecision) -> crate::budget::Budget {
+        self.task.progress.budget.replaced_by(decision.budget.unwrap_or_default())
     }
 
-    fn rule_on_call(
+    fn decide_on_call(
         &mut self,
         index: usize,
         review: &Review,
-        ruling: &Ruling,
+        decision: &ReviewDecision,
         (by, right): (&Principal, String),
         note: Option<String>,
     ) {
@@ -112,25 +117,25 @@ impl Transition<'_> {
         let told = |status, code, message: &str| {
             Outcome::error(status, code, note.as_deref().unwrap_or(message)).noted(note.clone())
         };
-        match ruling.decision {
-            Verdict::Approve => self.approve(index, Some(by.actor_in(&self.task.tenant)), right, expires_at, note),
-            Verdict::Reject => {
+        match decision.decision {
+            DecisionKind::Approve => self.approve(index, Some(by.actor_in(&self.task.tenant)), right, expires_at, note),
+            DecisionKind::Reject => {
                 self.settle_call(
                     index,
                     Some(CallEvent::Reject),
                     told(CallStatus::Rejected, "rejected", "a reviewer said no"),
                 );
             }
-            Verdict::RequestChanges => {
+            DecisionKind::RequestChanges => {
                 self.call_mut(index).on(CallEvent::RequestChanges);
                 let outcome = told(CallStatus::ChangesRequested, "changes_requested", "a reviewer asked for changes");
                 self.settle_call(index, Some(CallEvent::Cancel), outcome);
             }
-            Verdict::Revise => {
+            DecisionKind::Revise => {
                 let call = self.call_mut(index);
                 call.on(CallEvent::RequestChanges);
                 call.on(CallEvent::Revise);
-                let previous = std::mem::replace(&mut call.arguments, ruling.arguments.clone().unwrap_or_default());
+                let previous = std::mem::replace(&mut call.arguments, decision.arguments.clone().unwrap_or_default());
                 (call.revised_by, call.require_approval) = (Some(by.user.clone()), true);
                 // A twin takes this call's outcome, so its record must show what was really asked for.
                 let (id, arguments) = (call.id, call.arguments.clone());
@@ -140,11 +145,11 @@ impl Transition<'_> {
                 }
                 self.admit(index, Subject { previous_arguments: Some(previous), ..Subject::default() });
             }
-            Verdict::ConfirmSucceeded => {
-                let outcome = self.vouched_for(index, ruling, note);
+            DecisionKind::ConfirmSucceeded => {
+                let outcome = self.vouched_for(index, decision, note);
                 self.settle_call(index, Some(CallEvent::ConfirmedSuccess), outcome);
             }
-            Verdict::ConfirmFailed => {
+            DecisionKind::ConfirmFailed => {
                 let outcome = told(CallStatus::Failed, "confirmed_failed", "a person confirmed that it did not happen");
                 self.settle_call(index, Some(CallEvent::ConfirmedFailure), outcome);
             }
@@ -159,37 +164,39 @@ impl Transition<'_> {
     }
 
     /// A result that a person typed in is masked like one that the tool gave.
-    fn vouched_for(&self, index: usize, ruling: &Ruling, note: Option<String>) -> Outcome {
-        let mut result = ruling.result.clone();
+    fn vouched_for(&self, index: usize, decision: &ReviewDecision, note: Option<String>) -> Outcome {
+        let mut result = decision.result.clone();
         self.tool_of(index).result.apply_mask(&mut result);
         Outcome::new(CallStatus::Succeeded, result).noted(note)
     }
 
-    fn rule_on_task(
+    fn decide_on_task(
         &mut self,
         call: Option<usize>,
         review: &Review,
-        ruling: &Ruling,
+        decision: &ReviewDecision,
         by: &Principal,
         note: Option<String>,
     ) {
-        let notice = match (review.kind, ruling.decision, call) {
-            (_, Verdict::Fail, _) => {
+        let notice = match (review.kind, decision.decision, call) {
+            (_, DecisionKind::Fail, _) => {
                 let said = note.map(|note| format!(": {note}")).unwrap_or_default();
                 let message = format!("{}; given up by {}{said}", review.reason.message, by.user);
                 return self.end(Status::Failed, Some(Reason::new(&review.reason.code, message)));
             }
-            (ReviewKind::Limit, ..) => return self.resume_past(&review.reason.code, self.new_totals(ruling)),
-            (ReviewKind::DeadLetter, ..) => return self.revive(ruling.upgrade),
+            (ReviewKind::Limit, ..) => return self.resume_past(&review.reason.code, self.new_totals(decision)),
+            (ReviewKind::DeadLetter, ..) => return self.revive(decision.upgrade),
             (ReviewKind::Handoff, _, Some(index)) => {
-                return self.settle_call(index, None, self.vouched_for(index, ruling, note));
+                return self.settle_call(index, None, self.vouched_for(index, decision, note));
             }
-            (ReviewKind::Handoff, _, None) => return self.succeed(&ruling.result),
-            (ReviewKind::Compensation, verdict, _) => Observation::Compensation { retry: verdict == Verdict::Retry },
-            (ReviewKind::Plan, Verdict::Approve, _) => Observation::Plan { status: PlanStatus::Approved, note },
-            (ReviewKind::Plan, Verdict::Reject, _) => Observation::Plan { status: PlanStatus::Rejected, note },
+            (ReviewKind::Handoff, _, None) => return self.succeed(&decision.result),
+            (ReviewKind::Compensation, decision_kind, _) => {
+                Observation::Compensation { retry: decision_kind == DecisionKind::Retry }
+            }
+            (ReviewKind::Plan, DecisionKind::Approve, _) => Observation::Plan { status: PlanStatus::Approved, note },
+            (ReviewKind::Plan, DecisionKind::Reject, _) => Observation::Plan { status: PlanStatus::Rejected, note },
             (ReviewKind::Plan, ..) => Observation::Plan { status: PlanStatus::ChangesRequested, note },
-            _ => Observation::Answer { answer: ruling.answer.clone().unwrap_or_default() },
+            _ => Observation::Answer { answer: decision.answer.clone().unwrap_or_default() },
         };
         self.task.progress.notices.push(notice);
     }

@@ -1,4 +1,4 @@
-//! One piece of a task's work: a request to its planner or to a tool. A job commits nothing; it only reports.
+//! One piece of a task's work: a request to its planner or to a tool. An errand commits nothing; it only reports.
 
 use std::sync::Arc;
 
@@ -22,9 +22,9 @@ use leasehold_store::Snapshot;
 
 use crate::{Worker, heartbeat::Beat, observe, planner, throttles::Slots, tool};
 
-pub(crate) struct Job {
+pub(crate) struct Errand {
     pub worker: Arc<Worker>,
-    /// The task as committed when the job started.
+    /// The task as committed when the errand started.
     pub snapshot: Arc<Snapshot>,
     pub beat: Beat,
     pub slots: Slots,
@@ -41,7 +41,7 @@ pub(crate) enum Report {
     Broken(leasehold_store::Error),
 }
 
-impl Job {
+impl Errand {
     /// `history` is given for `Work::Plan`.
     pub async fn perform(&self, work: Work, history: Option<Arc<History>>) -> Report {
         if let Some(throttle) = self.throttle(work) {

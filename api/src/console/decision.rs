@@ -4,7 +4,7 @@ use leasehold_domain::{
     budget::Budget,
     json,
     refusal::Refusal,
-    review::{Review, ReviewKind, Ruling, Verdict},
+    review::{DecisionKind, Review, ReviewDecision, ReviewKind},
     text::spelled_out,
 };
 use maud::{Markup, html};
@@ -15,29 +15,29 @@ use super::{
     visitor::{Form, Visitor},
 };
 
-fn label(review: &Review, verdict: Verdict) -> &'static str {
-    match (verdict, review.kind) {
-        (Verdict::Approve, _) => "Approve",
-        (Verdict::Reject, _) => "Reject",
-        (Verdict::RequestChanges, _) => "Ask the agent for changes",
-        (Verdict::Revise, _) => "Change the arguments",
-        (Verdict::Answer, _) => "Send the answer",
-        (Verdict::ConfirmSucceeded, _) => "It happened",
-        (Verdict::ConfirmFailed, _) => "It did not happen",
-        (Verdict::Retry, ReviewKind::UnknownOutcome) => "Send it again",
-        (Verdict::Retry, _) => "Retry",
-        (Verdict::Resume, _) => "Go on",
-        (Verdict::Fail, _) if review.subject.delivery.is_some() => "Drop the event",
-        (Verdict::Fail, _) => "Give the task up",
-        (Verdict::Resolve, _) => "Mark as done by hand",
+fn label(review: &Review, decision_kind: DecisionKind) -> &'static str {
+    match (decision_kind, review.kind) {
+        (DecisionKind::Approve, _) => "Approve",
+        (DecisionKind::Reject, _) => "Reject",
+        (DecisionKind::RequestChanges, _) => "Ask the agent for changes",
+        (DecisionKind::Revise, _) => "Change the arguments",
+        (DecisionKind::Answer, _) => "Send the answer",
+        (DecisionKind::ConfirmSucceeded, _) => "It happened",
+        (DecisionKind::ConfirmFailed, _) => "It did not happen",
+        (DecisionKind::Retry, ReviewKind::UnknownOutcome) => "Send it again",
+        (DecisionKind::Retry, _) => "Retry",
+        (DecisionKind::Resume, _) => "Go on",
+        (DecisionKind::Fail, _) if review.subject.delivery.is_some() => "Drop the event",
+        (DecisionKind::Fail, _) => "Give the task up",
+        (DecisionKind::Resolve, _) => "Mark as done by hand",
     }
 }
 
-pub(super) fn confirmation(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Approve => "Approved. The task goes on.",
-        Verdict::Reject => "Rejected. The agent will be told.",
-        Verdict::Revise => "Your change is saved. It is a new review, which needs approval.",
+pub(super) fn confirmation(decision_kind: DecisionKind) -> &'static str {
+    match decision_kind {
+        DecisionKind::Approve => "Approved. The task goes on.",
+        DecisionKind::Reject => "Rejected. The agent will be told.",
+        DecisionKind::Revise => "Your change is saved. It is a new review, which needs approval.",
         _ => "Your decision is recorded.",
     }
 }
@@ -46,65 +46,75 @@ pub(super) fn confirmation(verdict: Verdict) -> &'static str {
 /// `typed` is what they sent last time, if it was not valid.
 pub(super) fn forms(visitor: &Visitor, review: &Review, typed: Option<&Form>) -> Markup {
     let tool = review.call.as_ref().and_then(|call| visitor.by.catalog.tool(&call.tool));
-    let right = |verdict| {
-        review.right_to(&visitor.by.principal, verdict, tool.and_then(|(_, tool)| tool.approval.permission.as_ref()))
+    let right = |decision_kind| {
+        review.right_to(
+            &visitor.by.principal,
+            decision_kind,
+            tool.and_then(|(_, tool)| tool.approval.permission.as_ref()),
+        )
     };
     let lack = review.decisions.first().and_then(|usual| right(*usual).err());
     html! {
         section.card.decide.while-open {
             h2 { "Your decision" }
             @if let Some(lack) = lack { p.notice { "This is for someone else to decide. " (parts::sentence(&lack.message)) "." } }
-            @for (index, verdict) in review.decisions.iter().copied().enumerate().filter(|(_, verdict)| right(*verdict).is_ok()) {
-                @let typed = typed.filter(|form| form.get("decision") == Some(verdict.as_str()));
+            @for (index, decision_kind) in review.decisions.iter().copied().enumerate().filter(|(_, decision_kind)| right(*decision_kind).is_ok()) {
+                @let typed = typed.filter(|form| form.get("decision") == Some(decision_kind.as_str()));
                 // Whether a write happened has no usual answer, so none is offered as one.
                 @if index == 0 && review.kind != ReviewKind::UnknownOutcome {
-                    (form(visitor, review, verdict, typed, true))
+                    (form(visitor, review, decision_kind, typed, true))
                 } @else {
-                    details open[typed.is_some()] { summary { (label(review, verdict)) "…" } (form(visitor, review, verdict, typed, false)) }
+                    details open[typed.is_some()] { summary { (label(review, decision_kind)) "…" } (form(visitor, review, decision_kind, typed, false)) }
                 }
             }
         }
     }
 }
 
-fn form(visitor: &Visitor, review: &Review, verdict: Verdict, typed: Option<&Form>, is_usual: bool) -> Markup {
+fn form(
+    visitor: &Visitor,
+    review: &Review,
+    decision_kind: DecisionKind,
+    typed: Option<&Form>,
+    is_usual: bool,
+) -> Markup {
     let area = |label: Markup, name: &str, initial: &str| {
         let text = typed.and_then(|form| form.raw(name)).unwrap_or(initial);
         // A browser drops one newline at the start of a text area.
         html! { label { (label) textarea name=(name) rows=(text.lines().count().clamp(1, 10)) { "\n" (text) } } }
     };
     let is_grave = matches!(
-        (verdict, review.kind),
-        (Verdict::Reject | Verdict::Fail, _) | (Verdict::Retry, ReviewKind::UnknownOutcome)
+        (decision_kind, review.kind),
+        (DecisionKind::Reject | DecisionKind::Fail, _) | (DecisionKind::Retry, ReviewKind::UnknownOutcome)
     );
     html! {
         form.stack method="post" action={ "/console/reviews/" (review.id) } {
             (parts::csrf(visitor))
-            input type="hidden" name="decision" value=(verdict);
+            input type="hidden" name="decision" value=(decision_kind);
             input type="hidden" name="expected_version" value=(review.version);
             input type="hidden" name="plan_hash" value=[review.call.as_ref().and_then(|call| call.plan_hash.as_ref())];
-            @match (verdict, review.kind) {
-                (Verdict::Revise, _) => {
+            @match (decision_kind, review.kind) {
+                (DecisionKind::Revise, _) => {
                     @for (index, (name, stated)) in arguments(review).enumerate() { (area(parts::text(name), &format!("argument.{index}"), &editable(stated))) }
                     (area(html! { "More arguments, as JSON (optional)" }, "more", ""))
                 }
-                (Verdict::Answer, _) => @match choices(review) {
+                (DecisionKind::Answer, _) => @match choices(review) {
                     Some(choices) => label { "Answer" select name="choice" required {
                         option value="" { "Choose…" }
                         @for (index, choice) in choices.iter().enumerate() { option value=(index) { (choice_label(choice)) } }
                     } },
                     None => (area(html! { "Answer" @if !review.takes_text() { " (a number, or JSON)" } }, "answer", "")),
                 },
-                (Verdict::ConfirmSucceeded, _) | (Verdict::Resolve, ReviewKind::Handoff) => (area(html! { "Result, as text or JSON" }, "result", "")),
-                (Verdict::Retry, ReviewKind::UnknownOutcome) => p.notice.warn { "If the first request did arrive, this may do it twice." },
-                (Verdict::Retry, ReviewKind::DeadLetter) if review.subject.delivery.is_none() => label.check { input type="checkbox" name="upgrade" value="true"; "Use the agent’s current version" },
-                (Verdict::Resume, _) => @if let Some(total) = current_total(review) {
+                (DecisionKind::ConfirmSucceeded, _) | (DecisionKind::Resolve, ReviewKind::Handoff) => (area(html! { "Result, as text or JSON" }, "result", "")),
+                (DecisionKind::Retry, ReviewKind::UnknownOutcome) => p.notice.warn { "If the first request did arrive, this may do it twice." },
+                (DecisionKind::Retry, ReviewKind::DeadLetter) if review.subject.delivery.is_none() => label.check { input type="checkbox" name="upgrade" value="true"; "Use the agent’s current version" },
+                (DecisionKind::Resume, _) => @if let Some(total) = current_total(review) {
                     label { "New total (now " (json::text(&total)) ")" input name="total" required value=[typed.and_then(|form| form.raw("total"))]; }
                 },
                 _ => {}
             }
             (area(html! { "Note (optional)" }, "note", ""))
-            button.wide.primary[is_usual].danger[is_grave] { (if verdict == Verdict::Revise { "Save the change" } else { label(review, verdict) }) }
+            button.wide.primary[is_usual].danger[is_grave] { (if decision_kind == DecisionKind::Revise { "Save the change" } else { label(review, decision_kind) }) }
         }
     }
 }
@@ -150,19 +160,19 @@ fn parse(what: &str, text: &str) -> Result<Value, Refusal> {
         .map_err(|error| Refusal::invalid("invalid_body", format!("`{what}` is not a number or valid JSON: {error}")))
 }
 
-pub(super) fn read(review: &Review, form: &Form) -> Result<Ruling, Refusal> {
-    let mut ruling = Ruling {
+pub(super) fn read(review: &Review, form: &Form) -> Result<ReviewDecision, Refusal> {
+    let mut decision = ReviewDecision {
         expected_version: form.required("expected_version")?,
         plan_hash: form.get("plan_hash").map(Into::into),
         note: form.get("note").map(plain_lines),
         upgrade: form.get("upgrade").is_some(),
-        ..Ruling::on(review, form.required("decision")?)
+        ..ReviewDecision::on(review, form.required("decision")?)
     };
     if let Some(result) = form.get("result") {
-        ruling.result =
+        decision.result =
             if result.starts_with(['{', '[']) { parse("result", result)? } else { plain_lines(result).into() };
     }
-    ruling.answer = match (form.parsed::<usize>("choice")?, form.get("answer")) {
+    decision.answer = match (form.parsed::<usize>("choice")?, form.get("answer")) {
         (Some(index), _) => choices(review).and_then(|choices| choices.get(index).cloned()),
         (None, Some(answer)) if review.takes_text() => Some(plain_lines(answer).into()),
         (None, answer) => answer.map(|answer| parse("answer", answer).unwrap_or_else(|_| answer.into())),
@@ -170,15 +180,15 @@ pub(super) fn read(review: &Review, form: &Form) -> Result<Ruling, Refusal> {
     if let Some(total) = form.get("total") {
         let totals =
             serde_json::json!({&review.reason.code: total.parse::<u64>().map_or(Value::from(total), Value::from)});
-        ruling.budget = Some(
+        decision.budget = Some(
             serde_json::from_value::<Budget>(totals)
                 .map_err(|error| Refusal::invalid("invalid_body", error.to_string()))?,
         );
     }
-    if ruling.decision == Verdict::Revise {
-        ruling.arguments = Some(revised(review, form)?);
+    if decision.decision == DecisionKind::Revise {
+        decision.arguments = Some(revised(review, form)?);
     }
-    Ok(ruling)
+    Ok(decision)
 }
 
 /// An argument that was not touched stays exactly as it was, and one that was emptied is left out.
