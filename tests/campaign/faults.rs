@@ -105,8 +105,9 @@ impl Fault {
             }
             Self::PurgeQueue => {
                 let connection = rabbitmq(rig).await;
-                let Ok(channel) = connection.create_channel().await else { return false };
-                channel.queue_purge(format!("{}.work.default", rig.namespace).into(), Default::default()).await.is_ok()
+                let Some(channel) = answered(connection.create_channel()).await else { return false };
+                let queue = format!("{}.work.default", rig.namespace);
+                answered(channel.queue_purge(queue.into(), Default::default())).await.is_some()
             }
             Self::CrashPostgres => {
                 let mut witness = postgres(rig).await;
@@ -134,5 +135,10 @@ async fn postgres(rig: &Rig) -> PgConnection {
 }
 
 async fn rabbitmq(rig: &Rig) -> lapin::Connection {
-    eventually!(lapin::Connection::connect(&rig.amqp_url, Default::default()).await.ok())
+    eventually!(answered(lapin::Connection::connect(&rig.amqp_url, Default::default())).await)
+}
+
+/// lapin may never answer a request that meets a broker as it dies.
+async fn answered<T>(request: impl Future<Output = lapin::Result<T>>) -> Option<T> {
+    timeout(Duration::from_secs(5), request).await.ok()?.ok()
 }

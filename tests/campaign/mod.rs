@@ -62,7 +62,8 @@ async fn the_promises_hold_under_faults() {
         for _ in 0..TRIES_PER_FAULT {
             (0..tasks.div_ceil(count)).for_each(|_| load::start_task(campaign));
             tokio::time::sleep(Duration::from_millis(rng.random_range(0..400))).await;
-            if fault.strike(campaign, &mut rng).await {
+            let struck = tokio::time::timeout(2 * PATIENCE, fault.strike(campaign, &mut rng)).await;
+            if struck.unwrap_or_else(|_| panic!("the fault {fault} never ended")) {
                 eprintln!("fault {} of {count}: {fault}", index + 1);
                 return Some(fault);
             }

@@ -38,17 +38,19 @@ impl Share {
     }
 }
 
-/// Waits until an expression is true, or gives `Some`.
+/// Waits until an expression is true, or gives `Some`. One that hangs fails too.
 macro_rules! eventually {
     ($probe:expr) => {{
-        let started = std::time::Instant::now();
-        loop {
-            if let Some(found) = $crate::rig::Probe::found($probe) {
-                break found;
+        let probing = async {
+            loop {
+                if let Some(found) = $crate::rig::Probe::found($probe) {
+                    break found;
+                }
+                tokio::time::sleep(std::time::Duration::from_millis(25)).await;
             }
-            assert!(started.elapsed() < $crate::rig::PATIENCE, "never came true: {}", stringify!($probe));
-            tokio::time::sleep(std::time::Duration::from_millis(25)).await;
-        }
+        };
+        let found = tokio::time::timeout($crate::rig::PATIENCE, probing).await;
+        found.unwrap_or_else(|_| panic!("never came true: {}", stringify!($probe)))
     }};
 }
 pub(crate) use eventually;
