@@ -4,7 +4,7 @@ export { type ApplyOptions, type ClientOptions, Leasehold } from "./client/lease
 export type { Reviews, ShownReview } from "./client/reviews.js";
 export { isFinal } from "./client/tasks.js";
 export type { KeyedOptions, SubmitOptions, TaskRef, Tasks, WaitOptions } from "./client/tasks.js";
-export type { ApiRequest, RequestOptions } from "./client/transport.js";
+export type { ApiRequest, Paging, RequestOptions } from "./client/transport.js";
 export type * from "./protocol.js";
 export type * from "./resources.js";
 export { type Agent, agent, type AgentOptions, type BuiltInPlanner, type Planner } from "./serving/agent.js";

@@ -74,12 +74,14 @@ class Session:
 
     async def items(self, path: str, query: Mapping[str, Any] | None = None) -> AsyncGenerator[Any]:
         """Each item of a list, a page at a time."""
-        cursor = None
+        query = {**(query or {})}
+        query["limit"] = query.get("limit") or _PAGE_SIZE
         while True:
-            page = (await self.send("GET", path, query={**(query or {}), "limit": _PAGE_SIZE, "cursor": cursor})).json()
+            page = (await self.send("GET", path, query=query)).json()
             for item in page["items"]:
                 yield item
-            if (cursor := page["next_cursor"]) is None:
+            query["cursor"] = page["next_cursor"]
+            if query["cursor"] is None:
                 return
 
 

@@ -75,10 +75,10 @@ class AsyncClient:
     async def task(self, task: Task | str) -> Task:
         return _task(await self._session.send("GET", _path(task)))
 
-    async def tasks(self, **filter: Unpack[TaskFilter]) -> AsyncGenerator[Task]:
-        """Newest first."""
-        async for task in self._session.items("/v1/tasks", filter):
-            yield Task.model_validate(task)
+    def tasks(self, **filter: Unpack[TaskFilter]) -> AsyncGenerator[Task]:
+        """Newest first. An unknown filter raises `TypeError`, and an empty one `ValueError`."""
+        _check_filter(filter, TaskFilter)
+        return (Task.model_validate(task) async for task in self._session.items("/v1/tasks", filter))
 
     async def wait(self, task: Task | str, *, timeout: float | None = None) -> Task:  # noqa: ASYNC109
         """The task once it is final or `in_review`. Raises `TimeoutError` after `timeout` seconds."""
@@ -164,10 +164,10 @@ class AsyncClient:
     async def review(self, review: Review | str) -> Review:
         return Review.model_validate_json((await self._session.send("GET", _review_path(review))).content)
 
-    async def reviews(self, **filter: Unpack[ReviewFilter]) -> AsyncGenerator[Review]:
-        """Oldest first. Pass `status="open"` for those that still wait."""
-        async for review in self._session.items("/v1/reviews", filter):
-            yield Review.model_validate(review)
+    def reviews(self, **filter: Unpack[ReviewFilter]) -> AsyncGenerator[Review]:
+        """Oldest first. Pass `status="open"` for those that still wait. Filters are checked as in `tasks`."""
+        _check_filter(filter, ReviewFilter)
+        return (Review.model_validate(review) async for review in self._session.items("/v1/reviews", filter))
 
     async def decide(self, review: Review, decision: DecisionKind, **details: Unpack[ReviewDecision]) -> Review:
         """Decides the review exactly as it was shown. If it has changed since, the `ApiError` has status 409."""
@@ -198,6 +198,17 @@ class AsyncClient:
         ]
         reply = await self._session.send("PUT", "/v1/definitions", {"files": files, "prune": prune, "dry_run": dry_run})
         return [Difference.model_validate(difference) for difference in reply.json()["items"]]
+
+
+def _check_filter(filter: Mapping[str, object], shape: type[TaskFilter | ReviewFilter]) -> None:
+    """The API skips a filter that is unknown or empty, and so would list more than the caller meant."""
+    known = sorted(shape.__annotations__)
+    for name, value in filter.items():
+        if name not in known:
+            raise TypeError(f"there is no filter `{name}`; the known ones are {', '.join(known)}")
+        # An empty cursor means the first page, which widens nothing.
+        if str(value) == "" and name != "cursor":
+            raise ValueError(f"the filter `{name}` is empty, which would match everything; leave it out or pass None")
 
 
 def _segment(text: str) -> str:

@@ -98,7 +98,14 @@ class Submission(TaskOptions, total=False):
     input: Any
 
 
-class TaskFilter(TypedDict, total=False):
+class Paging(TypedDict, total=False):
+    limit: int
+    """The size of a page. A list still goes through all pages."""
+    cursor: str
+    """The `next_cursor` of the API at which to start."""
+
+
+class TaskFilter(Paging, total=False):
     status: TaskStatus
     agent: str
     label: str
@@ -107,7 +114,7 @@ class TaskFilter(TypedDict, total=False):
     tenant: str
 
 
-class ReviewFilter(TypedDict, total=False):
+class ReviewFilter(Paging, total=False):
     status: ReviewStatus
     kind: ReviewKind
     task_id: str

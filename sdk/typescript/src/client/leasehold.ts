@@ -1,6 +1,7 @@
 /** The client of the HTTP API. */
 
 import type { Difference, User } from "../resources.js";
+import { checkBody, checkOptions, checkQuery } from "./checks.js";
 import { Reviews } from "./reviews.js";
 import { Tasks } from "./tasks.js";
 import { type ApiRequest, path, type RequestOptions, Transport } from "./transport.js";
@@ -67,18 +68,23 @@ export class Leasehold {
   }
 
   /** Applies what `definitions` gave, or any other content of a definition file, all or nothing. */
-  async apply(definitions: object, { prune, dryRun, signal }: ApplyOptions = {}): Promise<Difference[]> {
+  async apply(definitions: object, options: ApplyOptions = {}): Promise<Difference[]> {
+    checkOptions(options, ["prune", "dryRun", "signal"]);
+    const { prune, dryRun, signal } = options;
     const files = [{ name: "definitions.json", text: JSON.stringify(definitions, null, 1) }];
     const request = { body: { files, prune, dry_run: dryRun }, signal };
     return (await this.#transport.json<{ items: Difference[] }>("PUT", "/v1/definitions", request)).items;
   }
 
-  /** Any other route, such as `request("GET", "/v1/schedules")`. */
-  request<T = unknown>(
+  /** Any other route, such as `request("GET", "/v1/schedules")`. Filters are checked as in `tasks.list`. */
+  async request<T = unknown>(
     method: "GET" | "POST" | "PUT" | "DELETE",
     route: `/${string}`,
     request?: ApiRequest,
   ): Promise<T> {
+    checkOptions(request, ["query", "body", "idempotencyKey", "retry", "headers", "timeoutMs", "signal"]);
+    if (method === "GET") checkQuery(route, request?.query);
+    else checkBody(route, request?.body);
     return this.#transport.json(method, route, request);
   }
 }

@@ -1,7 +1,7 @@
 /** The review queue. */
 
 import type { Review, ReviewFilter, ReviewDecision } from "../resources.js";
-import { path, type RequestOptions, type Transport } from "./transport.js";
+import { type Paging, path, type RequestOptions, type Transport } from "./transport.js";
 
 /** The parts of a review that tie a decision to what the person saw. */
 export type ShownReview = Pick<Review, "id" | "version"> & { call?: { plan_hash: string | null } | null };
@@ -13,8 +13,8 @@ export class Reviews {
     this.#transport = transport;
   }
 
-  /** Oldest first. `limit` is the size of a page. */
-  list(filter: ReviewFilter & { limit?: number } = {}, options?: RequestOptions): AsyncGenerator<Review, void> {
+  /** Oldest first. A filter that is unknown or empty throws a `TypeError`. */
+  list(filter: ReviewFilter & Paging = {}, options?: RequestOptions): AsyncGenerator<Review, void> {
     return this.#transport.items("/v1/reviews", filter, options);
   }
 

@@ -3,8 +3,9 @@
 import { randomUUID } from "node:crypto";
 import type { Call, Submission, Task, TaskEvent, TaskFilter } from "../resources.js";
 import type { Agent } from "../serving/agent.js";
+import { checkOptions } from "./checks.js";
 import { follow, type StreamOptions } from "./events.js";
-import { path, type RequestOptions, type Transport } from "./transport.js";
+import { type Paging, path, type RequestOptions, type Transport } from "./transport.js";
 
 /** Shorter than the minute after which many proxies drop a quiet request. */
 const POLL_MS = 30_000;
@@ -48,10 +49,9 @@ export class Tasks {
   }
 
   /** Up to 1,000 tasks, stored all or none. */
-  async submitBatch(
-    tasks: Submission[],
-    { idempotencyKey = randomUUID(), signal }: KeyedOptions = {},
-  ): Promise<Task[]> {
+  async submitBatch(tasks: Submission[], options: KeyedOptions = {}): Promise<Task[]> {
+    checkOptions(options, ["idempotencyKey", "signal"]);
+    const { idempotencyKey = randomUUID(), signal } = options;
     const request = { body: { tasks }, idempotencyKey, signal };
     return (await this.#transport.json<{ items: Task[] }>("POST", "/v1/tasks/batch", request)).items;
   }
@@ -60,8 +60,8 @@ export class Tasks {
     return this.#transport.json("GET", path`/v1/tasks/${idOf(task)}`, options);
   }
 
-  /** Newest first. `limit` is the size of a page. */
-  list(filter: TaskFilter & { limit?: number } = {}, options?: RequestOptions): AsyncGenerator<Task, void> {
+  /** Newest first. A filter that is unknown or empty throws a `TypeError`. */
+  list(filter: TaskFilter & Paging = {}, options?: RequestOptions): AsyncGenerator<Task, void> {
     return this.#transport.items("/v1/tasks", filter, options);
   }
 
@@ -86,6 +86,7 @@ export class Tasks {
 
   /** Each event once and in order, live, until the task ends. It resumes by itself when a connection breaks. */
   stream(task: TaskRef, options: StreamOptions = {}): AsyncGenerator<TaskEvent, void> {
+    checkOptions(options, ["after", "signal"]);
     return follow(this.#transport, idOf(task), options);
   }
 

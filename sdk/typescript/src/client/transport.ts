@@ -1,6 +1,7 @@
 /** Sends requests to the API, and repeats those that are safe to repeat. */
 
 import { setTimeout as delay } from "node:timers/promises";
+import { checkOptions, checkQuery } from "./checks.js";
 import { ApiError, ConnectionError, type LeaseholdError } from "./errors.js";
 
 const FIRST_PAUSE_MS = 100;
@@ -11,6 +12,13 @@ const PASSING_STATUSES = new Set([408, 429, 500, 502, 503, 504]);
 
 export interface RequestOptions {
   signal?: AbortSignal;
+}
+
+export interface Paging {
+  /** The size of a page. A list still goes through all pages. */
+  limit?: number;
+  /** The `next_cursor` of the API at which to start. */
+  cursor?: string;
 }
 
 export interface ApiRequest extends RequestOptions {
@@ -59,15 +67,20 @@ export class Transport {
     return (text ? JSON.parse(text) : undefined) as T;
   }
 
-  /** Every item of a list. A page is fetched only when it is reached. */
-  async *items<T>(route: string, query: object, { signal }: RequestOptions = {}): AsyncGenerator<T, void> {
-    let cursor: string | null = null;
-    do {
-      const request: ApiRequest = { query: { ...query, cursor }, signal };
-      const page = await this.json<{ items: T[]; next_cursor: string | null }>("GET", route, request);
+  /** Every item of a list. A mistake throws at once, but a page is fetched only when it is reached. */
+  items<T>(route: string, query: object, options: RequestOptions = {}): AsyncGenerator<T, void> {
+    checkQuery(route, query);
+    checkOptions(options, ["signal"]);
+    return this.#pages(route, { ...query }, options.signal);
+  }
+
+  async *#pages<T>(route: string, query: object, signal: AbortSignal | undefined): AsyncGenerator<T, void> {
+    for (;;) {
+      const page = await this.json<{ items: T[]; next_cursor: string | null }>("GET", route, { query, signal });
       yield* page.items;
-      cursor = page.next_cursor;
-    } while (cursor !== null);
+      if (page.next_cursor === null) return;
+      query = { ...query, cursor: page.next_cursor };
+    }
   }
 
   /** `read` is part of the attempt: it has the same time limit, and a reply that breaks off is asked for again. */
