@@ -12,7 +12,7 @@ const app = {
   agents: [agent({ name: "greeter", planner: () => ({ type: "finish", output: "héllo", state: { runs: ++runs } }) })],
   tools: [
     tool({ name: "who", risk: "R0", run: (_, { tenant }) => ({ tenant, runs: ++runs }) }),
-    tool({ name: "pay", risk: "R2", run: () => ++runs, lookup: () => false }),
+    tool({ name: "pay", risk: "R2", run: () => ++runs, lookup: (): false => false }),
     tool({ name: "busy", risk: "R0", run: () => Promise.reject(new RetryLater("busy", { seconds: 1.5 })) }),
     tool({ name: "bigint", risk: "R0", run: () => 1n }),
   ],
