@@ -1,7 +1,7 @@
-/** examples/review-monitor, as its README runs it and as a user of the published package would. */
+/** The guide's installation, and examples/review-monitor as its README runs it and as a user of the package would. */
 
 import assert from "node:assert/strict";
-import { cp, mkdtemp, readFile, realpath, rm, writeFile } from "node:fs/promises";
+import { cp, mkdtemp, readdir, readFile, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -39,6 +39,19 @@ async function installPacked(): Promise<string> {
   assert((await realpath(join(folder, "node_modules/leasehold"))).startsWith(folder));
   return folder;
 }
+
+test("the guide's commands pack the file that it then installs", async () => {
+  const folder = await mkdtemp(join(tmpdir(), "leasehold-guide-"));
+  after(() => rm(folder, { recursive: true }));
+  const checkout = join(sdk, "../..");
+  const guide = await readFile(join(checkout, "docs/typescript.md"), "utf8");
+  // The last command, `npm install`, needs a registry. The next test installs the package without one.
+  const [, commands, packed] = /```sh\n([^`]+)npm install \.\/(\S+)/.exec(guide) ?? [];
+  assert(commands && packed);
+  const script = commands.replace("/path/to/leasehold", '"$1"');
+  await run("bash", ["-e", "-c", script, "bash", checkout], { cwd: folder });
+  assert.deepEqual((await readdir(folder)).sort(), [packed, "package.json"]);
+});
 
 test("the packed package posts each reply once, though a worker is killed in the middle of one", async () => {
   const fleet = await startFleet();
