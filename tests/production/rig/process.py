@@ -69,6 +69,15 @@ def run(*command: object, env: Settings | None = None, stdin: str = "") -> str:
     return done.stdout
 
 
+def _group_is_running(group: int) -> bool:
+    """A zombie does not count, but its other threads do, since they keep its sockets open."""
+    threads = run("ps", "-A", "-L", "-o", "pgid=", "-o", "stat=").splitlines()
+    return any(
+        int(pgid) == group and not state.startswith("Z")
+        for pgid, state in map(str.split, threads)
+    )
+
+
 @dataclass
 class Process:
     child: subprocess.Popen[bytes]
@@ -88,10 +97,15 @@ class Process:
         until(f"{self.log_file.stem} to log {text!r}", has_said_it, seconds)
 
     def kill(self) -> None:
-        """Ends it at once, with its descendants."""
+        """Ends it with its descendants, and returns once all of them have ended."""
         if self.child.poll() is None:
             os.killpg(self.child.pid, self.stop_signal)
             self.child.wait(30)
+            # The child may be only a script, as RabbitMQ's is, and end before its server.
+            until(
+                f"the descendants of {self.log_file.stem} to end",
+                lambda: not _group_is_running(self.child.pid),
+            )
 
 
 class Processes(contextlib.ExitStack):

@@ -43,7 +43,8 @@ class Process:
         try:
             self.ready = next(found for line in self._child.stderr if (found := _echo_and_search(ready, line)))
         except BaseException:
-            self._child.kill()
+            with self._child:  # Leaving the block waits for it to end.
+                self._child.kill()
             raise
         self._reader.start()
 
