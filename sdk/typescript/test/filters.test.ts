@@ -27,7 +27,7 @@ const unknown = (name: string, known: string[]) => ({
 function recording() {
   const queries: object[] = [];
   const record: typeof fetch = (url) => {
-    queries.push(Object.fromEntries(new URL(url as string).searchParams));
+    queries.push(Object.fromEntries(new URL(url).searchParams));
     return Promise.resolve(Response.json({ items: [], next_cursor: null }));
   };
   return { client: new Leasehold({ url: "http://127.0.0.1", apiKey: "key", fetch: record }), queries };
