@@ -6,6 +6,7 @@ import pytest
 from leasehold import App
 from rig.fleet import SECRET, Fleet
 from rig.host import Host
+from rig.mcp import board
 
 # Pydantic AI would otherwise look for a newer release on the internet.
 os.environ["PYDANTIC_AI_NO_VERSION_CHECK"] = "1"
@@ -38,3 +39,13 @@ def start(fleet, app):
         return fleet.ada.submit(agent, *arguments, **options)
 
     return start
+
+
+@pytest.fixture
+def post(fleet, host):
+    """The name of an MCP write, which its owner approves."""
+    server = {}
+    host.mount(lambda url: server.update(url=f"{url}/mcp") or board)
+    tool = {"risk": "R2", "mcp": {"server": "board", "tool": "post"}}
+    fleet.ops.apply({"mcp_servers": {"board": server}, "tools": {"post": tool}})
+    return "post"

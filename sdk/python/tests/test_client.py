@@ -78,6 +78,14 @@ def test_a_signal_whose_reply_is_lost_is_delivered_once(fleet, proxy, proxied):
     assert [event.type for event in fleet.ada.events(task)].count("signal.received") == 1
 
 
+def test_a_task_names_the_signals_that_no_step_has_taken(fleet):
+    task = fleet.ada.submit("listen")
+    assert (task.pending_signals, task.unconfirmed_writes) == ([], 0)
+    for name in ("og", "goo"):
+        fleet.ada.signal(task, name)
+    assert fleet.ada.task(task).pending_signals == ["og", "goo"]
+
+
 def test_a_fork_whose_reply_is_lost_is_not_sent_again(fleet, proxy, proxied):
     task = fleet.ada.wait(fleet.ada.submit("echo", 5))
     proxy.lose_reply(b"/fork")

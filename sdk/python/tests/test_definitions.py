@@ -1,11 +1,14 @@
 """The definitions that an app writes."""
 
+import json
+import logging
 from typing import Annotated
 
 import pytest
 from pydantic_ai import RunContext
 
 from leasehold import ApiError, Finish, ToolContext
+from leasehold.options import Shaping, ToolOptions
 
 
 def test_a_tool_is_described_by_its_docstring_hints_and_decorator(app):
@@ -37,6 +40,29 @@ def test_applying_says_what_changes(fleet, app):
     app.agent(name="fresh", description="Naïve 🙂", timeout="1m")(lambda step: Finish())
     effects = [fleet.ops.apply(app, dry_run=dry_run)[0].effect for dry_run in (True, False, False)]
     assert effects == ["created", "created", "unchanged"]
+
+
+def test_applying_logs_the_servers_warnings(fleet, app, caplog):
+    @app.tool(risk="R0", allow="args.cnets < 5")
+    def misspelt(cents: int) -> None: ...
+
+    (difference,) = fleet.ops.apply(app, dry_run=True)
+    (warning,) = difference.warnings
+    assert "tools.misspelt.allow" in warning
+    assert ("leasehold", logging.WARNING, warning) in caplog.record_tuples
+
+
+def test_the_options_of_a_tool_are_the_keys_of_its_definition(fleet):
+    schemas = json.loads(fleet.command("schema"))["definitions"]
+    written_by_the_app = {"risk", "parameters", "http", "mcp", "lookup", "signing_secret"}
+    assert set(ToolOptions.__annotations__) == set(schemas["Tool"]["properties"]) - written_by_the_app
+    assert set(Shaping.__annotations__) == set(schemas["Shaping"]["properties"])
+
+
+def test_an_option_that_is_none_is_not_sent(app):
+    app.tool(risk="R2", name="pay", business_key_scope=None, result={"failed": None, "keep": ["id"]})(lambda: None)
+    tool = app.definitions()["tools"]["pay"]
+    assert ("business_key_scope" in tool, tool["result"]) == (False, {"keep": ["id"]})
 
 
 def test_the_server_judges_the_options(fleet, app):

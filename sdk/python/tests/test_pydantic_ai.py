@@ -16,6 +16,7 @@ from pydantic_ai.usage import RequestUsage
 
 from leasehold import TaskFailed
 from leasehold.pydantic_ai import UngatedTool, planner
+from rig.mcp import ERROR, EXPLAINED
 
 
 class Script(FunctionModel):
@@ -111,6 +112,21 @@ def test_the_model_hears_of_each_call_that_did_not_happen(fleet, run, paid):
     assert [heard["status"] for heard in model.heard()] == ["rejected", "denied", "invalid", "invalid"]
     assert model.heard()[0]["reviewer_note"] == "Too much"
     assert {part.outcome for part in model.asked[-1][-1].parts} == {"failed"}
+
+
+def test_the_model_hears_that_a_write_is_unconfirmed_and_all_that_came_with_a_result(fleet, app, start, post):
+    writes = [[ToolCallPart(post, {"reply": reply})] for reply in (ERROR, EXPLAINED)]
+    model = Script(*writes, [ToolCallPart("page")], "Done")
+    app.tool(risk="R0", name="page", result={"headers": ["Content-Type"]})(lambda: 1)
+    app.agent(name="poster", tools=[post, "page"])(planner(Agent(model)))
+    task = start("poster")
+    for _ in writes:
+        fleet.ada.decide(fleet.open_review(task), "approve")
+    assert fleet.ada.result(task) == "Done"
+    (unconfirmed,), explained, paged = (model.heard(turn) for turn in (1, 2, 3))
+    assert (unconfirmed["status"], "may have happened" in unconfirmed["unconfirmed"]) == ("failed", True)
+    assert explained == [{"status": "succeeded", "result": {"id": 7}, "text": "Held for moderation."}]
+    assert paged == [{"status": "succeeded", "result": 1, "headers": {"content-type": "application/json"}}]
 
 
 def test_tokens_count_toward_the_budget(fleet, run):

@@ -30,6 +30,12 @@ export type CallObservation<Arguments = unknown, Result = unknown> = {
   note: string | null;
   revised: boolean;
   deduplicated: boolean;
+  /** The status is `failed`, but the write may have happened. */
+  unconfirmed?: boolean;
+  /** Those of the reply that the tool's `result.headers` keeps, by their names in lower case. */
+  headers?: Record<string, string>;
+  /** What an MCP server said beside its structured result. */
+  text?: string;
 } & ({ status: "succeeded"; result: Result } | { status: Exclude<CallStatus, "succeeded">; result: unknown });
 
 export type Observation =

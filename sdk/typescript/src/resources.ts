@@ -87,6 +87,10 @@ export interface Task<Output = unknown> {
   erased: boolean;
   created_at: Time;
   finished_at: Time | null;
+  /** The names of the signals that no step has taken, oldest first. */
+  pending_signals?: string[];
+  /** How many of its writes ended as `failed`, but may have happened. */
+  unconfirmed_writes?: number;
 }
 
 export interface TaskFilter {
@@ -166,6 +170,12 @@ export interface Call {
   error: Failure | null;
   note: string | null;
   deduplicated: boolean;
+  /** The status is `failed`, but the write may have happened. */
+  unconfirmed?: boolean;
+  /** Those of the reply that the tool's `result.headers` keeps, by their names in lower case. */
+  headers?: Record<string, string>;
+  /** What an MCP server said beside its structured result. */
+  text?: string;
   proposed_at: Time;
   sent_at: Time | null;
   settled_at: Time | null;
@@ -185,6 +195,26 @@ export type ReviewDecision = { note?: string } & (
   | { decision: "resume"; budget?: Budget }
 );
 export type DecisionKind = ReviewDecision["decision"];
+
+/** When a write was sent, under which key, and what was heard. */
+export interface Sent {
+  idempotency_key: string;
+  first_at: Time;
+  last_at: Time;
+  last_error: Failure | null;
+  lookup: string | null;
+}
+
+/** An earlier write that ended as `failed`, but may have happened. */
+export interface UnconfirmedWrite {
+  task_id: string;
+  call_id: string;
+  tool: string;
+  /** Cut short if they are long, and null for a write that is known only by its business key. */
+  arguments: unknown;
+  /** Null once its task has been removed. */
+  sent: Sent | null;
+}
 
 export interface Review {
   id: string;
@@ -211,6 +241,8 @@ export interface Review {
     plan_hash: string | null;
     target: string | null;
     revised_by: string | null;
+    /** Everyone who has revised the arguments. */
+    revisers?: string[];
   } | null;
   /** `approval`: the arguments of the revision before. */
   previous_arguments?: unknown;
@@ -220,8 +252,10 @@ export interface Review {
   plan?: unknown[];
   /** `dead_letter`: the event that a webhook did not take. */
   delivery?: { id: string; webhook: string; event_id: string; type: string };
-  /** `unknown_outcome`: when the write was sent, under which key, and what was heard. */
-  sent?: { idempotency_key: string; first_at: Time; last_at: Time; last_error: Failure | null; lookup: string | null };
+  /** `unknown_outcome`: what is known of the write. */
+  sent?: Sent;
+  /** `approval` and `unknown_outcome`: show these to whoever decides. */
+  unconfirmed?: UnconfirmedWrite[];
   budget?: Budget;
   usage?: Usage;
   decision: DecisionKind | null;
@@ -261,4 +295,5 @@ export interface Difference {
   version: number;
   /** The top-level keys that an update changes. */
   changed: string[];
+  warnings?: string[];
 }

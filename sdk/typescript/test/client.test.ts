@@ -106,6 +106,18 @@ test("a dry run shows the difference and applies nothing", async () => {
   await assert.rejects(client.tasks.submit("dry"), { code: "unknown_agent" });
 });
 
+test("applying shows the server's warnings", async ({ mock }) => {
+  const warn = mock.method(console, "warn", () => undefined);
+  const misspelt = { risk: "R4", parameters: { type: "object", properties: { cents: {} } }, allow: "args.cnets < 5" };
+  const [difference] = await client.apply({ tools: { misspelt } }, { dryRun: true });
+  const [warning = ""] = difference?.warnings ?? [];
+  assert.match(warning, /tools\.misspelt\.allow/);
+  assert.deepEqual(
+    warn.mock.calls.map((call) => call.arguments),
+    [[`leasehold: ${warning}`]],
+  );
+});
+
 test("a retried signal is delivered once", async () => {
   const task = await client.tasks.submit("listen_twice");
   const { lossy, counts } = losing(1, brokenConnection);
@@ -113,6 +125,12 @@ test("a retried signal is delivered once", async () => {
   await client.tasks.signal(task, "go", "second");
   assert.equal(counts.sent, 2);
   assert.deepEqual((await client.tasks.wait(task)).output, { a: "first", b: "second" });
+});
+
+test("a task names the signals that no step has taken", async () => {
+  const task = await client.tasks.submit("listen");
+  for (const name of ["og", "goo"]) await client.tasks.signal(task, name);
+  assert.deepEqual((await client.tasks.get(task)).pending_signals, ["og", "goo"]);
 });
 
 test("a stream that breaks inside a message gives each event once, in order", async () => {

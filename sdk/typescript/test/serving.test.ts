@@ -10,6 +10,7 @@ import { agent, definitions, PartialResult, RetryLater, tool, ToolError } from "
 import { createListener, serve } from "leasehold/node";
 import { z } from "zod";
 import { startFleet } from "./support/fleet.js";
+import { startBoard } from "./support/mcp.js";
 import { all, openReview } from "./support/reading.js";
 
 const fleet = await startFleet();
@@ -112,7 +113,9 @@ test("revised arguments reach the tool and the planner", async () => {
   const note = tool({ name: "note", risk: "R2", parameters: z.object({ text: z.string() }), run: ({ text }) => text });
   const task = await startCall(note, { text: "draft" });
   await ada.reviews.decide(await openReview(ada, task), { decision: "revise", arguments: { text: "better" } });
-  await ada.reviews.decide(await openReview(ada, task), { decision: "approve" });
+  const revised = await openReview(ada, task);
+  assert.deepEqual(revised.call?.revisers, ["ada"]);
+  await ada.reviews.decide(revised, { decision: "approve" });
   const seen = await observed(task);
   assert.deepEqual([seen.revised, seen.arguments, seen.result], [true, { text: "better" }, "better"]);
 });
@@ -136,6 +139,70 @@ test("a ToolError fails the call, a PartialResult is partial, and RetryLater is 
   assert.deepEqual([half.status, half.result], ["partial", { sent: 1 }]);
   const later = await observed(await startCall(moody, { mood: "later" }));
   assert.deepEqual([later.status, later.result, keys.length], ["succeeded", null, 2]);
+});
+
+test("rules say what a function's return value means, and kept headers come with it", async () => {
+  const words = ["retry", "failed", "fine", "uncertain"];
+  const says = (word: string) => `response.status == 200 && response.body == '${word}'`;
+  const result = {
+    failed: says("failed"),
+    retry: says("retry"),
+    uncertain: says("uncertain"),
+    headers: ["Content-Type"],
+  };
+  const ruled = tool({ ...unasked, name: "ruled", result, run: () => words.shift() });
+  const failed = await observed(await startCall(ruled));
+  assert.deepEqual([failed.status, failed.unconfirmed, words.length], ["failed", undefined, 2]);
+  const task = await startCall(ruled);
+  const kept = { "content-type": "application/json" };
+  assert.deepEqual((await observed(task)).headers, kept);
+  assert.deepEqual((await all(ada.tasks.calls(task)))[0]?.headers, kept);
+  assert.equal((await openReview(ada, await startCall(ruled))).kind, "unknown_outcome");
+});
+
+test("tools with one scope share business keys", async () => {
+  let runs = 0;
+  for (const name of ["by_card", "by_bank"]) {
+    const pay = tool({
+      ...unasked,
+      name,
+      business_key: "args.order",
+      business_key_scope: "refunds",
+      run: () => ++runs,
+    });
+    await observed(await startCall(pay, { order: "A1" }));
+  }
+  assert.equal(runs, 1);
+});
+
+test("an MCP write that answers an error is unconfirmed wherever it is shown", async () => {
+  const post = { risk: "R2", mcp: { server: "board", tool: "post" } };
+  await ada.apply({ mcp_servers: { board: { url: await startBoard() } }, tools: { post } });
+  const replies = [
+    { isError: true, content: [{ type: "text", text: "the upstream timed out" }] },
+    { structuredContent: { id: 7 }, content: [{ type: "text", text: "Held for moderation." }] },
+  ];
+  const heard: CallObservation[] = [];
+  const planner = ({ step, observations }: Step): Decision => {
+    heard.push(...observations.filter((seen) => seen.type === "call"));
+    const reply = replies[step - 1];
+    if (!reply) return { type: "finish", output: null };
+    return { type: "call_tools", calls: [{ tool: "post", arguments: { reply } }] };
+  };
+  const task = await start(agent({ name: "poster", tools: ["post"], planner }));
+  await ada.reviews.decide(await openReview(ada, task), { decision: "approve" });
+  const second = await openReview(ada, task);
+  await ada.reviews.decide(second, { decision: "approve" });
+  assert.equal((await ada.tasks.wait(task)).unconfirmed_writes, 1);
+
+  const calls = await all(ada.tasks.calls(task));
+  for (const [failed, explained] of [heard, calls]) {
+    assert.deepEqual([failed?.status, failed?.unconfirmed, explained?.text], ["failed", true, "Held for moderation."]);
+  }
+  assert.deepEqual(
+    second.unconfirmed?.map((write) => [write.task_id, write.call_id, write.tool, write.sent?.idempotency_key]),
+    [[task.id, calls[0]?.id, "post", calls[0]?.idempotency_key]],
+  );
 });
 
 test("a write that throws is not sent again, and its error stays in the app", async () => {
@@ -249,6 +316,16 @@ test("state that does not fit its schema makes a dead letter", async () => {
 test("an app with another secret runs nothing, and the dead letter says why", async () => {
   const task = await start(agent({ name: "stranger", planner: () => assert.fail("it ran") }), {}, "whsec_b3RoZXI=");
   assert.match((await openReview(ada, task)).reason.message, /401.*same signing secret/);
+});
+
+test("an approved write that meets another secret opens a dead letter that can be retried", async () => {
+  const guarded = tool({ name: "guarded", risk: "R2", run: () => assert.fail("it ran") });
+  const payer = agent({ name: "locked_out", tools: [guarded], planner: { workflow: [{ call: "guarded" }] } });
+  const task = await start(payer, {}, "whsec_b3RoZXI=");
+  await ada.reviews.decide(await openReview(ada, task), { decision: "approve" });
+  const { kind, reason, decisions } = await openReview(ada, task);
+  assert.deepEqual([kind, decisions.includes("retry")], ["dead_letter", true]);
+  assert.match(reason.message, /401.*same signing secret/);
 });
 
 test("a write does not run under a definition that calls it a read", async () => {

@@ -48,6 +48,11 @@ class _Section:
         return names[0]
 
 
+def _stated(options: Mapping[str, Any]) -> dict[str, Any]:
+    """A server refuses a key that is newer than itself, even if the value is null."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
 class App:
     """An ASGI application that answers only requests which Leasehold has signed.
 
@@ -100,7 +105,9 @@ class App:
         def register(function: ToolT) -> ToolT:
             tool = self._tools.name_for(function, name)
             endpoint, parameters = tool_endpoint(self._server, tool, function, is_write=risk >= "R2")
-            definition: dict[str, Any] = {"risk": risk, "parameters": parameters, **options}
+            definition: dict[str, Any] = {"risk": risk, "parameters": parameters, **_stated(options)}
+            if result := options.get("result"):
+                definition["result"] = _stated(result)
             if compensate := options.get("compensate"):
                 definition["compensate"] = {**compensate, "tool": self._tools.resolve(compensate["tool"])}
             if risk != "R4":

@@ -1,6 +1,7 @@
 """The client of the HTTP API, for asyncio."""
 
 import json
+import logging
 import math
 import time
 from collections.abc import AsyncGenerator, Mapping, Sequence
@@ -20,6 +21,8 @@ from .records import Call, DecisionKind, Difference, Event, Review, Role, Task, 
 
 # Short enough for a proxy's idle timeout. A stream is silent for half of this at most.
 _HOLD_SECONDS = 30.0
+
+logger = logging.getLogger("leasehold")
 
 
 class AsyncClient:
@@ -190,14 +193,22 @@ class AsyncClient:
     async def apply(
         self, *sources: App | Mapping[str, Any], prune: bool = False, dry_run: bool = False
     ) -> list[Difference]:
-        """Applies the definitions of apps, and any written as mappings, all or none. It takes an `operator`."""
+        """Applies the definitions of apps, and any written as mappings, all or none. It takes an `operator`.
+
+        The server's warnings go to the logger `leasehold`.
+        """
         contents = (source.definitions() if isinstance(source, App) else dict(source) for source in sources)
         files = [
             {"name": f"source-{number}.json", "text": json.dumps(content, indent=2, ensure_ascii=False)}
             for number, content in enumerate(contents, start=1)
         ]
         reply = await self._session.send("PUT", "/v1/definitions", {"files": files, "prune": prune, "dry_run": dry_run})
-        return [Difference.model_validate(difference) for difference in reply.json()["items"]]
+        differences = [Difference.model_validate(difference) for difference in reply.json()["items"]]
+        for difference in differences:
+            for warning in difference.warnings:
+                # Not `warnings.warn`, which `-W error` would turn into a failure of an apply that has happened.
+                logger.warning("%s", warning)
+        return differences
 
 
 def _check_filter(filter: Mapping[str, object], shape: type[TaskFilter | ReviewFilter]) -> None:

@@ -40,7 +40,9 @@ class TaskFailed(LeaseholdError):
 
     def __str__(self) -> str:
         reason = f": {self.task.reason.message}" if self.task.reason else ""
-        return f"task {self.task.id} ended as {self.task.status}{reason}"
+        count = self.task.unconfirmed_writes
+        unconfirmed = f" ({count} of its failed writes may have happened)" if count else ""
+        return f"task {self.task.id} ended as {self.task.status}{reason}{unconfirmed}"
 
 
 class InvalidSignature(LeaseholdError):

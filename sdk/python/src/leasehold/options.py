@@ -44,6 +44,10 @@ class Shaping(TypedDict, total=False):
     mask: Sequence[str]
     schema: Mapping[str, Any]
     max_bytes: int
+    failed: str
+    retry: str
+    uncertain: str
+    headers: Sequence[str]
 
 
 Compensate = TypedDict("Compensate", {"tool": Ref, "with": NotRequired[Any]})
@@ -61,6 +65,7 @@ class ToolOptions(TypedDict, total=False):
     key_lifetime: str
     repeatable: bool
     business_key: str
+    business_key_scope: str
     business_key_ttl: str
     compensate: Compensate
     cost: str | Decimal

@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
+from operator import not_
 from types import EllipsisType
 from typing import Annotated, Any, Generic, Literal
 
-from pydantic import Discriminator
+import pydantic.dataclasses
+from pydantic import Discriminator, Field
 from pydantic_core import to_json
 from typing_extensions import TypeVar
 
@@ -46,7 +48,8 @@ class Remaining:
     cost: Decimal | None = None
 
 
-@dataclass(slots=True, kw_only=True)
+# Pydantic's dataclass can leave out what is unset, as Leasehold does, when a planner logs or returns an outcome.
+@pydantic.dataclasses.dataclass(slots=True, kw_only=True)
 class CallOutcome:
     """How a proposed call ended. If `revised`, `arguments` are a reviewer's."""
 
@@ -61,6 +64,12 @@ class CallOutcome:
     note: str | None = None
     revised: bool = False
     deduplicated: bool = False
+    unconfirmed: bool = Field(default=False, exclude_if=not_)
+    """The status is `failed`, but the write may have happened."""
+    headers: dict[str, str] = Field(default_factory=dict, exclude_if=not_)
+    """Those of the reply that the tool's `result.headers` keeps, by their names in lower case."""
+    text: str | None = Field(default=None, exclude_if=not_)
+    """What an MCP server said beside its structured result."""
 
 
 @dataclass(slots=True, kw_only=True)

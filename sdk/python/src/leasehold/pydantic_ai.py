@@ -59,6 +59,10 @@ __all__ = ["UngatedTool", "planner"]
 
 DepsT = TypeVar("DepsT")
 
+_UNCONFIRMED = (
+    "The tool reported an error, but the write may have happened. Check before you repeat it or report on it."
+)
+
 
 class UngatedTool(ToolError):
     """The agent has a tool that would run without Leasehold's checks, approval or record."""
@@ -192,14 +196,17 @@ def _next_request(last: ModelMessage, outcomes: list[CallOutcome], feedback: Fee
 
 def _tool_return(call: ToolCallPart, seen: CallOutcome) -> ToolReturnPart:
     """The bare result, unless there is more to know than that the call succeeded as proposed."""
-    if seen.status == "succeeded" and not (seen.revised or seen.note or seen.deduplicated):
+    if seen.status == "succeeded" and not (seen.revised or seen.note or seen.deduplicated or seen.text or seen.headers):
         return ToolReturnPart(call.tool_name, seen.result, call.tool_call_id)
     facts = {
         "status": seen.status,
+        "unconfirmed": _UNCONFIRMED if seen.unconfirmed else None,
         "arguments_as_revised_by_reviewer": seen.arguments if seen.revised else None,
         "reviewer_note": seen.note,
         "already_done_earlier": seen.deduplicated or None,
         "result": seen.result,
+        "text": seen.text,
+        "headers": seen.headers or None,
         "error": seen.error and seen.error.message,
     }
     content = {name: value for name, value in facts.items() if value is not None}

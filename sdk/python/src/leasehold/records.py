@@ -89,6 +89,10 @@ class Task(Record):
     erased: bool
     created_at: datetime
     finished_at: datetime | None
+    pending_signals: list[str] = []
+    """The names of the signals that no step has taken, oldest first."""
+    unconfirmed_writes: int = 0
+    """How many of its writes ended as `failed`, but may have happened."""
 
     @property
     def is_final(self) -> bool:
@@ -115,6 +119,12 @@ class Call(Record):
     error: Failure | None
     note: str | None
     deduplicated: bool
+    unconfirmed: bool = False
+    """The status is `failed`, but the write may have happened."""
+    headers: dict[str, str] = {}
+    """Those of the reply that the tool's `result.headers` keeps, by their names in lower case."""
+    text: str | None = None
+    """What an MCP server said beside its structured result."""
 
 
 class ReviewedCall(Record):
@@ -125,6 +135,20 @@ class ReviewedCall(Record):
     impact: str | None
     revision: int
     plan_hash: str | None
+    revisers: list[str] = []
+    """Everyone who has revised the arguments."""
+
+
+class UnconfirmedWrite(Record):
+    """An earlier write that ended as `failed`, but may have happened."""
+
+    task_id: str
+    call_id: str
+    tool: str
+    arguments: Any
+    """Cut short if they are long, and None for a write that is known only by its business key."""
+    sent: dict[str, Any] | None = None
+    """When it was sent, under which key, and what was heard. None once its task has been removed."""
 
 
 class Review(Record):
@@ -146,6 +170,8 @@ class Review(Record):
     call: ReviewedCall | None
     question: str | None = None
     plan: list[Any] | None = None
+    unconfirmed: list[UnconfirmedWrite] = []
+    """Show these to whoever decides an `approval` or an `unknown_outcome`."""
     decision: DecisionKind | None
     decided_by: str | None
     decided_via: str | None
@@ -178,3 +204,4 @@ class Difference(Record):
     effect: str
     version: int
     changed: list[str]
+    warnings: list[str] = []

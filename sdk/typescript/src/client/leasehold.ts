@@ -67,13 +67,18 @@ export class Leasehold {
     return this.#transport.json("PUT", path`/v1/tenants/${tenant}/users/${user}`, { ...options, body: grants });
   }
 
-  /** Applies what `definitions` gave, or any other content of a definition file, all or nothing. */
+  /**
+   * Applies what `definitions` gave, or any other content of a definition file, all or nothing.
+   * The server's warnings go to `console.warn`.
+   */
   async apply(definitions: object, options: ApplyOptions = {}): Promise<Difference[]> {
     checkOptions(options, ["prune", "dryRun", "signal"]);
     const { prune, dryRun, signal } = options;
     const files = [{ name: "definitions.json", text: JSON.stringify(definitions, null, 1) }];
     const request = { body: { files, prune, dry_run: dryRun }, signal };
-    return (await this.#transport.json<{ items: Difference[] }>("PUT", "/v1/definitions", request)).items;
+    const { items } = await this.#transport.json<{ items: Difference[] }>("PUT", "/v1/definitions", request);
+    for (const warning of items.flatMap(({ warnings = [] }) => warnings)) console.warn(`leasehold: ${warning}`);
+    return items;
   }
 
   /** Any other route, such as `request("GET", "/v1/schedules")`. Filters are checked as in `tasks.list`. */

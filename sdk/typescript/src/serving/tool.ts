@@ -61,7 +61,20 @@ interface Common<Wire, Arguments> {
   allow?: string;
   timeout?: Duration;
   retry?: Retry;
-  result?: { keep?: string[]; mask?: string[]; max_bytes?: number; schema?: Record<string, unknown> };
+  result?: {
+    keep?: string[];
+    mask?: string[];
+    max_bytes?: number;
+    schema?: Record<string, unknown>;
+    /** A CEL rule over `response` that says that the call is known not to have happened. */
+    failed?: string;
+    /** A CEL rule over `response` that says that nothing happened, and to try again. */
+    retry?: string;
+    /** A CEL rule over `response` that says that the write may have happened. */
+    uncertain?: string;
+    /** The headers of the reply to keep. */
+    headers?: string[];
+  };
   cost?: Money;
   rate_limit?: string;
   max_concurrency?: number;
@@ -87,6 +100,8 @@ export type WriteOptions<Wire, Arguments, Result> = Common<Wire, Arguments> & {
   repeatable?: boolean;
   /** A CEL rule whose value identifies the write across tasks. */
   business_key?: string;
+  /** Tools with one scope share business keys. By default it is the tool's name. */
+  business_key_scope?: string;
   business_key_ttl?: Duration;
   /** The call that undoes this one. `with` is a template of its arguments. */
   compensate?: { tool: Tool | string; with?: unknown };
