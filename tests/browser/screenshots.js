@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { PHONE } from "./rig/browser.js";
 import { startRig, stopAll } from "./rig/index.js";
-import { tour } from "./rig/tour.js";
+import { tour, unconfirmedWrites } from "./rig/tour.js";
 
 const LOOKS = { light: {}, dark: { colorScheme: "dark" }, phone: { viewport: PHONE } };
 
@@ -13,7 +13,7 @@ if (!folder) throw new Error("usage: node screenshots.js FOLDER");
 const stops = [];
 try {
   const { team } = await (await startRig(stops)).visit("acme");
-  const paths = await tour(team);
+  const paths = { ...(await tour(team)), ...(await unconfirmedWrites(team)).paths };
   for (const [look, options] of Object.entries(LOOKS)) {
     const page = await team.open("grace", "/console", options);
     for (const [name, path] of Object.entries(paths)) {

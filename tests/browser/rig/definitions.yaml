@@ -1,4 +1,7 @@
 # WORLD stands for the address of the mock in world.js.
+mcp_servers:
+  shop: { url: "WORLD/mcp" }
+
 tools:
   get_order:
     description: One order, with its delivery and payments.
@@ -29,6 +32,11 @@ tools:
     parameters: { type: object, required: [id], properties: { id: { type: string } } }
     approval: { auto: "true" }
     http: { method: POST, url: "WORLD/removals" }
+  send_voucher:
+    description: Send a customer a voucher.
+    risk: R2
+    approval: { auto: "true" }
+    mcp: { server: shop, tool: send_voucher }
   close_account:
     description: Close a customer's account for good.
     risk: R4
@@ -38,7 +46,7 @@ agents:
   support:
     description: Helps with orders, and refunds what was lost.
     planner: { http: { url: "WORLD/plan" } }
-    tools: [get_order, refund, add_note, close_account]
+    tools: [get_order, refund, add_note, send_voucher, close_account]
     spawns: [billing]
     retry: { max_attempts: 1 }
   claims:

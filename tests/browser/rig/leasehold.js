@@ -26,10 +26,11 @@ export async function install() {
   // Nothing is inherited, so that a developer's own settings cannot reach a test.
   const env = { LEASEHOLD_DATABASE_URL: database.href };
   const exits = new Map();
+  const apiLogs = new Map();
 
   const run = async (...args) => (await promisify(execFile)(binary, args, { env })).stdout.trim();
 
-  /** Gives the match once a line of the role's log fits `ready`. */
+  /** Once a line of the role's log fits `ready`, gives the match and the log, which goes on growing. */
   function start(ready, ...args) {
     const child = spawn(binary, args, { env, stdio: ["ignore", "ignore", "pipe"] });
     const log = [];
@@ -39,7 +40,7 @@ export async function install() {
       createInterface(child.stderr).on("line", (line) => {
         log.push(line);
         if (/ERROR|panicked/.test(line)) console.error(line);
-        if (ready.test(line)) resolve(line.match(ready));
+        if (ready.test(line)) resolve({ match: line.match(ready), log });
       });
     });
   }
@@ -48,7 +49,13 @@ export async function install() {
   await run("migrate");
   return {
     run,
-    startApi: async (...flags) => (await start(/listening on (\S+)/, "api", "--listen", "127.0.0.1:0", ...flags))[1],
+    async startApi(...flags) {
+      const { match, log } = await start(/listening on (\S+)/, "api", "--listen", "127.0.0.1:0", ...flags);
+      apiLogs.set(match[1], log);
+      return match[1];
+    },
+    /** The lines that the API at `url` has logged. */
+    logOf: (url) => apiLogs.get(url),
     startWorker: () => start(/taking tasks/, "worker", "--poll", "50ms", "--name", "worker-1"),
     startReaper: () => start(/sweeping/, "reaper", "--interval", "250ms"),
     async stop() {

@@ -1,6 +1,6 @@
 // An OpenID provider that is not ours: the `oidc-provider` package, with a login form that asks only for a name.
 
-import { generateKeyPairSync, randomUUID } from "node:crypto";
+import { createPrivateKey, generateKeyPairSync, randomUUID, sign } from "node:crypto";
 import { text } from "node:stream/consumers";
 import Provider from "oidc-provider";
 import { listen } from "./loopback.js";
@@ -8,6 +8,7 @@ import { listen } from "./loopback.js";
 export const CLIENT = { client_id: "console", client_secret: "a secret: with/odd+characters" };
 export const AUDIENCE = "https://leasehold.test";
 
+const REFUSAL = { error: "access_denied", error_description: "not assigned to this application" };
 const LOGIN_FORM = `<!doctype html><form method="post"><label>Account <input name="account"></label>
   <button>Log in</button><button name="refuse" value="yes">Refuse</button></form>`;
 
@@ -19,10 +20,26 @@ export function signingKey(alg) {
   return { ...pair.privateKey.export({ format: "jwk" }), alg, kid: randomUUID() };
 }
 
-/** `accounts` holds each account's claims, by its `sub`. It answers 503 until it is configured. */
+/** The same ID token, signed again with the `idToken` claims of its account. */
+function withClaims(token, accounts, jwk) {
+  const [header, payload] = token.split(".");
+  const claims = JSON.parse(Buffer.from(payload, "base64url"));
+  const { idToken } = accounts[claims.sub] ?? {};
+  if (!idToken) return token;
+  const signed = `${header}.${Buffer.from(JSON.stringify({ ...claims, ...idToken })).toString("base64url")}`;
+  const key = { key: createPrivateKey({ key: jwk, format: "jwk" }), dsaEncoding: "ieee-p1363" };
+  return `${signed}.${sign("sha256", Buffer.from(signed), key).toString("base64url")}`;
+}
+
+/**
+ * `accounts` holds each account's claims, by its `sub`. The package puts `sub` and `tenant` in the ID token, and the
+ * rest in UserInfo. Those under `idToken` are added to the ID token as they are, since the package cannot be made to
+ * state a second audience. It answers 503 until it is configured.
+ */
 export async function startProvider(t, accounts) {
   let provider;
   let algorithm;
+  const issued = [];
   const server = await listen((request, response) => {
     if (!provider) return response.writeHead(503).end();
     return request.url.startsWith("/interaction/")
@@ -35,7 +52,7 @@ export async function startProvider(t, accounts) {
   async function interact(request, response) {
     if (request.method === "GET") return response.writeHead(200, { "content-type": "text/html" }).end(LOGIN_FORM);
     const form = new URLSearchParams(await text(request));
-    if (form.has("refuse")) return provider.interactionFinished(request, response, { error: "access_denied" });
+    if (form.has("refuse")) return provider.interactionFinished(request, response, REFUSAL);
     const accountId = form.get("account");
     const grant = new provider.Grant({ accountId, clientId: CLIENT.client_id });
     grant.addOIDCScope("openid profile email");
@@ -47,6 +64,9 @@ export async function startProvider(t, accounts) {
 
   return {
     issuer,
+
+    /** Each code that was redeemed, and the tokens that it was redeemed for. */
+    issued,
 
     /** The first key signs, and all are published. Calling it again rotates them. */
     configure({ keys = [signingKey("ES256")], consoleUrl = server.url, client = CLIENT } = {}) {
@@ -71,6 +91,13 @@ export async function startProvider(t, accounts) {
         renderError(context, out) {
           context.body = out;
         },
+      });
+      provider.use(async (context, next) => {
+        await next();
+        const { body, oidc } = context;
+        if (!body?.id_token) return;
+        body.id_token = withClaims(body.id_token, accounts, keys[0]);
+        issued.push(oidc.params.code, body.id_token, body.access_token);
       });
     },
 

@@ -13,17 +13,20 @@ const PEOPLE = {
 export async function createTeam({ url, service, stage, openWith }, tenant) {
   const keys = {};
   const api = {};
-  for (const [user, grants] of Object.entries(PEOPLE)) {
-    await service("PUT", `/v1/tenants/${tenant}/users/${user}`, grants);
-    keys[user] = await service("POST", `/v1/tenants/${tenant}/users/${user}/keys`, {});
+  async function add(user, grants) {
+    const path = `/v1/tenants/${tenant}/users/${encodeURIComponent(user)}`;
+    await service("PUT", path, grants);
+    keys[user] = await service("POST", `${path}/keys`, {});
     api[user] = client(url, keys[user].key);
   }
+  for (const [user, grants] of Object.entries(PEOPLE)) await add(user, grants);
 
   const team = {
     tenant,
     stage,
     keys,
     api,
+    add,
 
     /** Starts a task of Ada's whose planner follows `script`, and gives its id. */
     async submit(script, { input, ...more } = {}) {

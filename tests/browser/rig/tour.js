@@ -56,6 +56,22 @@ export async function tour(team) {
   };
 }
 
+/** Two tasks whose voucher failed but may have been sent. One proposes it again, and the other a refund. */
+export async function unconfirmedWrites(team) {
+  const voucher = (customer) => call("send_voucher", { customer, cents: 500 });
+  const repeat = await team.review([voucher("c_17"), voucher("c_17")]);
+  const approval = await team.review([voucher("c_42"), refund()]);
+  for (const name of ["parcel_found", "customer_replied", "customer_replied"]) {
+    await team.api.ada("POST", `/v1/tasks/${approval.task_id}/signals/${name}`, {});
+  }
+  const paths = {
+    "repeated-write": reviewPath(repeat),
+    "approval-after-unconfirmed": reviewPath(approval),
+    "unconfirmed-task": taskPath(approval.task_id),
+  };
+  return { repeat, paths };
+}
+
 async function failedUndo(team) {
   const task = await team.submit([call("add_note", { text: "Promised a voucher" })]);
   await team.reaches(task, "succeeded");

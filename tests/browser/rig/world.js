@@ -9,6 +9,16 @@ export const ask = (question, schema) => ({ type: "ask_user", question, schema }
 
 const ORDER = { item: "Espresso grinder", cents: 18900, delivery: "Lost by the carrier on 12 March", refunded: 0 };
 
+const MCP_RESULTS = {
+  initialize: {
+    protocolVersion: "2025-11-25",
+    capabilities: { tools: {} },
+    serverInfo: { name: "shop", version: "1" },
+  },
+  "tools/list": { tools: [{ name: "send_voucher", inputSchema: { type: "object" } }] },
+  "tools/call": { isError: true, content: [{ type: "text", text: "The mail server timed out." }] },
+};
+
 /** What happens to one tenant. A test changes its fields to make things go wrong. */
 class Stage {
   /** By the `ticket` in a task's input: an action for each step. After the last, the task finishes. */
@@ -38,7 +48,17 @@ class Stage {
 export async function startWorld() {
   const stages = new Map();
   const stage = (tenant) => stages.get(tenant) ?? stages.set(tenant, new Stage()).get(tenant);
+
+  /** An MCP server whose one tool makes its write, and then answers with an error. */
+  function mcp({ id, method, params }) {
+    if (id === undefined) return [202];
+    if (method === "tools/call") stage(params._meta["dev.leasehold/tenant"]).write("/mcp", params.arguments);
+    const result = MCP_RESULTS[method];
+    return [200, { jsonrpc: "2.0", id, ...(result ? { result } : { error: { code: -32601, message: "unknown" } }) }];
+  }
+
   async function answer(request) {
+    if (request.url === "/mcp") return request.method === "POST" ? mcp(await json(request)) : [405];
     const tenant = request.headers["leasehold-tenant"];
     if (request.method === "GET") return [200, stage(tenant).order];
     const body = await json(request);

@@ -1,42 +1,13 @@
 // Every kind of page, read by axe-core and fitted to a phone.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { PHONE } from "../rig/browser.js";
+import { accessibilityFaults } from "../rig/accessibility.js";
 import { scenario } from "../rig/scenario.js";
 import { tour } from "../rig/tour.js";
 
-const AXE = readFileSync(new URL(import.meta.resolve("axe-core/axe.min.js")), "utf8");
-
-async function violations(page, path, options) {
-  await page.goto(path);
-  await page.locator("details:not(.menu)").evaluateAll((all) => {
-    for (const details of all) details.open = true;
-  });
-  await page.evaluate(AXE);
-  const found = await page.evaluate((stated) => window.axe.run({ ...stated, resultTypes: ["violations"] }), options);
-  assert.notEqual(found.passes.length, 0);
-  return found.violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-}
-
 scenario(
   "every page passes axe in light and dark, and fits a phone",
-  async ({ team }) => {
-    const paths = await tour(team);
-    const desk = await team.open("grace", "/console");
-    const phone = await team.open("grace", "/console", { viewport: PHONE, colorScheme: "dark" });
-    const faults = [];
-    for (const [name, path] of Object.entries(paths)) {
-      const [light, dark] = await Promise.all([
-        violations(desk, path, {}),
-        violations(phone, path, { runOnly: ["color-contrast", "scrollable-region-focusable"] }),
-      ]);
-      const width = await phone.evaluate(() => document.documentElement.scrollWidth);
-      const overflow = width > PHONE.width ? [`${width} pixels wide on a phone`] : [];
-      faults.push(...[...light, ...dark, ...overflow].map((fault) => `${name}: ${fault}`));
-    }
-    assert.deepEqual(faults, []);
-  },
+  async ({ team }) => assert.deepEqual(await accessibilityFaults(team, await tour(team)), []),
   // The tenant of the schedule in the definitions.
   "acme",
 );

@@ -56,6 +56,26 @@ scenario("a revision shows what changed, and needs a third person", async ({ tea
   assert.deepEqual(team.stage.writes, [{ path: "/refunds", body: { ...review.call.arguments, cents: 600 } }]);
 });
 
+scenario("everyone who revised a refund is barred from approving it, not only the last", async ({ team }) => {
+  await team.add("barbara", { roles: ["reviewer"], permissions: ["refunds:approve"] });
+  let review = await team.review([refund()]);
+  for (const [user, cents] of Object.entries({ linus: 49000, grace: 48999 })) {
+    await team.decide(user, review, "revise", { arguments: { ...review.call.arguments, cents } });
+    review = await team.reviewOf(review.task_id);
+  }
+
+  for (const user of ["linus", "grace"]) {
+    const page = await team.open(user, reviewPath(review));
+    assert.equal(await button(page, "Approve").count(), 0, user);
+    assert.match(await main(page), /This is for someone else to decide/);
+    await assert.rejects(team.decide(user, review, "approve"), /: 403 /);
+  }
+
+  await press(await team.open("barbara", reviewPath(review)), "Approve");
+  await team.reaches(review.task_id, "succeeded");
+  assert.deepEqual(team.stage.writes, [{ path: "/refunds", body: { order: "A-1042", cents: 48999 } }]);
+});
+
 scenario("a revision that the gate refuses keeps what was typed", async ({ team }) => {
   const review = await team.review([refund()]);
   const page = await team.open("linus", reviewPath(review));

@@ -2,34 +2,13 @@
 
 import assert from "node:assert/strict";
 import { follow, heading, press } from "../rig/browser.js";
-import { CLIENT, signingKey, startProvider } from "../rig/provider.js";
+import { CLIENT } from "../rig/provider.js";
 import { scenario } from "../rig/scenario.js";
-
-/** Starts a console that offers the provider. Gives a way to open its login form in a new browser. */
-async function offering({ t, rig, newPage }, accounts, { client = CLIENT, flags = [] } = {}) {
-  const provider = await startProvider(t, accounts);
-  const secret = client.client_secret ? ["--oidc-client-secret", client.client_secret] : [];
-  const settings = ["--oidc-issuer", provider.issuer, "--oidc-client-id", client.client_id, ...secret, ...flags];
-  const consoleUrl = await rig.leasehold.startApi(...settings);
-  provider.configure({ keys: [signingKey("RS256")], consoleUrl, client });
-  return async () => {
-    const page = await newPage({ origins: [consoleUrl, provider.issuer] });
-    await page.goto(`${consoleUrl}/console/tasks?status=failed`);
-    await follow(page, "single sign-on");
-    return page;
-  };
-}
-
-async function logIn(page, account) {
-  await page.getByLabel("Account").fill(account);
-  return press(page, "Log in");
-}
-
-const signedInAs = (page) => page.locator(".who span").innerText();
+import { logIn, offering, signedInAs } from "../rig/sign-in.js";
 
 scenario("single sign-on leads to the page that was asked for, for stored users only", async (context) => {
   const { tenant } = context.team;
-  const atProvider = await offering(context, { ada: { tenant }, stranger: { tenant } });
+  const { atProvider } = await offering(context, { ada: { tenant }, stranger: { tenant } });
 
   const page = await atProvider();
   assert.equal(await press(page, "Refuse"), 401);
@@ -44,7 +23,7 @@ scenario("single sign-on leads to the page that was asked for, for stored users 
 });
 
 scenario("a sign-in is finished only by the browser that began it", async (context) => {
-  const atProvider = await offering(context, { ada: { tenant: context.team.tenant } });
+  const { atProvider } = await offering(context, { ada: { tenant: context.team.tenant } });
   const [first, second] = [await atProvider(), await atProvider()];
   // Without its cookie the first browser is turned away, and its code is left unused.
   await first.context().clearCookies({ name: "leasehold_sign_in" });
@@ -60,7 +39,7 @@ scenario("a public client signs in by an email address that only UserInfo gives"
   const [{ tenant, api }, email] = [context.team, "ada@example.com"];
   await api.grace("PUT", `/v1/tenants/${tenant}/users/${email}`, { roles: ["member"] });
   const accounts = { u1: { email, email_verified: true }, u2: { email, email_verified: false } };
-  const atProvider = await offering(context, accounts, {
+  const { atProvider } = await offering(context, accounts, {
     client: { client_id: CLIENT.client_id, token_endpoint_auth_method: "none" },
     flags: ["--oidc-user-claim", "email", "--oidc-tenant", tenant],
   });

@@ -62,8 +62,9 @@ scenario("a form on another origin is refused, even with the right token", async
   const review = await team.review([refund()]);
   const origins = [];
   const page = await team.open("linus", reviewPath(review), { origins });
-  const form = await page.locator("form:has([value=approve])").evaluate((element) => element.outerHTML);
-  const site = await elsewhere(t, `<base href="${rig.url}">${form}`);
+  // Approve submits the form that holds the arguments, so one form alone would not do.
+  const forms = await page.locator(".decide").innerHTML();
+  const site = await elsewhere(t, `<base href="${rig.url}">${forms}`);
   origins.push(site.url, site.foreignUrl);
 
   // Another port of the same host is sent the cookie. Another site is not.
