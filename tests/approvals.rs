@@ -239,3 +239,25 @@ async fn an_r4_call_is_never_sent_and_goes_to_a_person() {
     rig.rex.decide(&review, "resolve", json!({"result": "done by hand"})).await.expect(200);
     assert_eq!((rig.ada.output(&id).await[0]["result"].take(), rig.world.count("wipe")), (json!("done by hand"), 0));
 }
+
+#[tokio::test]
+async fn no_reviser_approves_and_the_audit_trail_names_the_key_of_each_decision() {
+    let rig = Rig::new(BASICS).await;
+    let (_worker, kim) = (rig.worker("").await, rig.user("acme", "kim", "reviewer", "approve").await);
+    rig.user("acme", "lee", "reviewer", "approve").await;
+    let made = rig.admin.post("/v1/tenants/acme/users/lee/keys", json!({})).await.expect(201);
+    let id = rig.ada.script([call("pay", json!({"cents": 5}))]).await;
+    rig.rex.settle(&id, "approval", "revise", json!({"arguments": {"cents": 499}})).await;
+    kim.settle(&id, "approval", "revise", json!({"arguments": {"cents": 499, "memo": "x"}})).await;
+    let review = kim.review(&id, "approval").await;
+    assert_eq!(review["call"]["revisers"], json!(["rex", "kim"]));
+    for reviser in [&rig.rex, &kim] {
+        reviser.decide(&review, "approve", json!({})).await.refused(403, "forbidden");
+    }
+    User::new(rig.api.url(), text(&made["key"]).into()).approve(&id).await;
+
+    let decisions = rig.admin.get("/v1/audit?action=review.closed").await["items"].take();
+    assert_eq!(pluck(&decisions, "/detail/key_made_by"), json!(["acme/admin", "database", "database"]));
+    assert_eq!(decisions[0]["detail"]["key_id"], made["id"]);
+    assert!(!json!(rig.ada.events(&id).await).to_string().contains(text(&made["id"])));
+}

@@ -201,3 +201,19 @@ async fn a_listeners_queue_that_refuses_events_holds_up_no_wake_up_and_gets_them
     channel.queue_delete(queue.into(), Default::default()).await.unwrap();
     eventually!(rig.count("outbox").await == 0);
 }
+
+#[tokio::test]
+async fn a_subscription_that_is_granted_after_its_deadline_leaves_no_consumer_behind() {
+    /// The class and method of `basic.consume`, and its reserved field.
+    const CONSUME: &str = "\0<\0\x14\0\0";
+    let rig = Rig::new(BASICS).await;
+    let proxy = Proxy::before(&rig.amqp_url).await;
+    let sprung = proxy.arm(&[CONSUME], Trap::DelayReply(Duration::from_secs(6)));
+    let worker = rig.launch("worker --poll 10m").broker(&proxy.url).start().await;
+    sprung.await;
+    eventually!(worker.log().contains("is back for wake-ups"));
+    rig.consumers_are(1).await;
+    for _ in 0..4 {
+        rig.ada.output(&rig.ada.script([]).await).await;
+    }
+}

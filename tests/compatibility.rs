@@ -1,15 +1,9 @@
 //! What was released keeps working. A snapshot must equal today's product, and `LEASEHOLD_TEST_RENEW=1` renews it only
 //! if all that it promised is still there. A stored database is never renewed: a new format adds a file.
 
-use std::path::{Path, PathBuf};
-
 use tokio::process::Command;
 
 use crate::rig::*;
-
-fn file(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
-}
 
 fn is_renewing() -> bool {
     std::env::var_os("LEASEHOLD_TEST_RENEW").is_some()
@@ -30,11 +24,11 @@ fn first_loss(old: &Value, new: &Value) -> Option<String> {
 }
 
 fn hold_to(snapshot: &str, today: &Value) {
-    let released =
-        std::fs::read_to_string(file(snapshot)).map_or(json!({}), |text| serde_json::from_str(&text).unwrap());
+    let released = std::fs::read_to_string(repository_file(snapshot))
+        .map_or(json!({}), |text| serde_json::from_str(&text).unwrap());
     assert_eq!(first_loss(&released, today), None, "this breaks what {snapshot} promises");
     if is_renewing() {
-        return std::fs::write(file(snapshot), format!("{today:#}\n")).unwrap();
+        return std::fs::write(repository_file(snapshot), format!("{today:#}\n")).unwrap();
     }
     assert!(released == *today, "{snapshot} is out of date: run the test with LEASEHOLD_TEST_RENEW=1");
 }
@@ -137,8 +131,9 @@ async fn shell(command: String) {
 
 #[tokio::test]
 async fn a_released_database_opens_whole_and_its_tasks_go_on() {
-    let (stored, shown) = (file(STORED).display().to_string(), file(STORED).with_extension("json"));
-    if is_renewing() && !file(STORED).exists() {
+    let (stored, shown) =
+        (repository_file(STORED).display().to_string(), repository_file(STORED).with_extension("json"));
+    if is_renewing() && !repository_file(STORED).exists() {
         let rig = Rig::new(STORED_DEFINITIONS).await;
         store_every_state(&rig).await;
         std::fs::write(&shown, format!("{:#}\n", json!({"key": rig.admin.key, "tasks": records(&rig.admin).await})))
@@ -150,7 +145,10 @@ async fn a_released_database_opens_whole_and_its_tasks_go_on() {
     shell(format!("psql --no-psqlrc --quiet --output /dev/null --set ON_ERROR_STOP=1 --file '{stored}' {database}"))
         .await;
     let launch = |role| rig.launch(role).services(&database, &rig.amqp_url, &namespace);
-    launch("migrate").ok().await;
+    assert!(
+        launch("migrate").run().await.2.contains("--finalize"),
+        "a database from before is not finalized by itself"
+    );
     let api = launch("api --listen 127.0.0.1:0").start().await;
     let shown: Value = serde_json::from_slice(&std::fs::read(shown).unwrap()).unwrap();
     let admin = User::new(api.url(), text(&shown["key"]).into());

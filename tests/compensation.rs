@@ -51,3 +51,20 @@ async fn a_compensation_that_fails_is_retried_and_then_goes_to_a_person() {
         (json!("resolved"), 3)
     );
 }
+
+#[tokio::test]
+async fn two_equal_undos_are_both_sent_and_one_that_is_not_sent_is_not_called_undone() {
+    let rig = Rig::new(DEFINITIONS).await;
+    rig.world.answer("book", |_| Reply::ok(json!({"id": 1})));
+    let (_worker, twice) = (rig.worker("").await, [1, 2].map(|room| call("book", json!({"room": room}))));
+    let undo = compensate(&rig, twice.clone()).await;
+    assert_eq!(
+        (pluck(&rig.ada.output(&undo).await["writes"], "/status"), rig.world.count("unbook")),
+        (json!(["undone", "undone"]), 2)
+    );
+
+    rig.apply("tools: {unbook: {risk: R2, http: {url: WORLD/unbook}, approval: {auto: true}, business_key: args.id}}")
+        .await;
+    let review = rig.rex.review(&compensate(&rig, twice).await, "compensation").await;
+    assert!(text(&review["reason"]["message"]).contains("may not be undone") && rig.world.count("unbook") == 3);
+}

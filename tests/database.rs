@@ -127,7 +127,7 @@ async fn a_process_that_freezes_in_a_transaction_does_not_keep_its_task_locked()
     let frozen = rig.launch("worker --lease 2s").database(&proxy.url).start().await;
     let id = rig.ada.script([call("auto", json!({}))]).await;
     sprung.await;
-    frozen.signal(rustix::process::Signal::STOP);
+    frozen.signal(rustix::process::Signal::STOP).await;
 
     let _fleet = rig.fleet(1, "").await;
     assert_eq!((rig.ada.output(&id).await[0]["status"].take(), rig.world.count("auto")), (json!("succeeded"), 1));

@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 
 use leasehold_domain::{
     access::Principal,
+    attempt::{Attempt, Finding},
+    call::Outcome,
     engine::{Context, DispatchFacts, Hold, Submission, Transition, Work},
-    fault::{Attempt, Failure, Fault, Finding},
+    fault::{Failure, Fault},
     history::History,
     id::CallId,
-    protocol::Decision,
+    protocol::{CallStatus, Decision},
     review::{DecisionKind, Review, ReviewDecision, ReviewKind},
     task::{Status, Task},
 };
@@ -121,11 +123,14 @@ impl Game<'_> {
     }
 
     fn attempt(&mut self) -> Attempt {
-        match self.rng.random_range(0..6) {
-            0 => Attempt::Refused(Failure::new("no", ""), json!("no")),
+        let no = Outcome::failed(Failure::new("no", ""), json!("no"));
+        match self.rng.random_range(0..8) {
+            6 => Outcome { unconfirmed: true, ..no }.into(),
+            7 => Attempt::Unauthorized(no.into()),
+            0 => no.into(),
             1 => Attempt::Faulted(Fault::not_sent("unreachable", "")),
             2 | 3 => Attempt::Faulted(Fault::uncertain("timeout", "")),
-            _ => Attempt::Succeeded(json!(1)),
+            _ => Outcome::new(CallStatus::Succeeded, json!(1)).into(),
         }
     }
 
@@ -143,7 +148,7 @@ impl Game<'_> {
             *[Hold::Keep, Hold::Keep, Hold::Keep, Hold::Keep, Hold::UntilNextStep].choose(&mut self.rng).unwrap();
         let history = lease.history().await.unwrap();
         let outcome = if let Some(Work::Dispatch(call)) = work {
-            let facts = DispatchFacts { approver: Some(self.reviewer.grants.clone()), key_holder: None };
+            let facts = DispatchFacts { approver: Some(self.reviewer.grants.clone()), ..Default::default() };
             self.model.apply(cx, Hold::Keep, |task, history| {
                 task.prepare_dispatch(twin.unwrap()).inspect(|_| task.dispatch(twin.unwrap(), &facts, history))
             });
@@ -217,7 +222,7 @@ impl Game<'_> {
         };
         let by = self.reviewer;
         let expected = self.model.apply(self.owner.context(), Hold::Outside, |task, _| {
-            task.decide_review(by, modelled.id, &decision_on(modelled))
+            task.decide_review(by, modelled.id, &decision_on(modelled), &Value::Null)
         });
         let decided = self.rig.store.decide(by, stored.id, &decision_on(&stored)).await.unwrap();
         assert_eq!(decided.err().map(|refusal| refusal.code), expected.err().map(|refusal| refusal.code));

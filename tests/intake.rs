@@ -192,3 +192,13 @@ async fn the_openapi_document_needs_no_key_and_refers_only_to_schemas_that_it_ha
     assert_eq!(nobody.try_get("/healthz").await.status, 200);
     nobody.try_get("/v1/tasks").await.refused(401, "unauthenticated");
 }
+
+#[tokio::test]
+async fn an_unknown_query_parameter_is_ignored_with_a_warning() {
+    let rig = Rig::new(BASICS).await;
+    let answer = rig.ada.try_get("/v1/tasks?labels=a&limit=1&%0A%E6%95%B0=1").await;
+    let warnings: Vec<_> = answer.headers.get_all("leasehold-warning").iter().map(|it| it.to_str().unwrap()).collect();
+    assert_eq!((answer.status, warnings.len()), (200, 2));
+    assert_eq!(warnings[0], "the unknown query parameter `labels` was ignored; did you mean `label`?");
+    assert!(!rig.ada.try_get("/v1/reviews?status=open&cursor=").await.headers.contains_key("leasehold-warning"));
+}

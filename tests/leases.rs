@@ -105,13 +105,13 @@ async fn killed_and_frozen_workers_lose_no_task_and_redo_no_committed_step() {
         let ids = rig.ada.submit_many(10, json!({"agent": "script", "input": {"script": script}})).await;
         rig.world.until_count("script", 30).await;
 
-        victim.signal(signal);
+        victim.signal(signal).await;
         gate.open();
         let _heir = rig.worker(&flags).await;
         rig.all_ended().await;
         if signal == Signal::STOP {
             // It wakes up with the planner's replies in its sockets.
-            victim.signal(Signal::CONT);
+            victim.signal(Signal::CONT).await;
             eventually!(victim.log().matches("stopped working on a task").count() == ids.len());
         }
         for id in &ids {
@@ -214,7 +214,7 @@ async fn sigterm_hands_tasks_over_and_charges_nothing() {
     let _staying = rig.worker("--poll 10m").await;
     rig.consumers_are(2).await;
 
-    leaving.signal(Signal::TERM);
+    leaving.signal(Signal::TERM).await;
     eventually!(leaving.log().contains("handing tasks over"));
     quick.open();
     assert_eq!(leaving.exit_code().await, 0);
@@ -258,6 +258,14 @@ async fn a_task_that_kills_its_worker_ends_in_the_review_queue_and_takes_no_othe
     rig.rex.decide(&review, "retry", json!({})).await.expect(200);
     rig.ada.output(&poison).await;
     rig.check().await;
+}
+
+#[tokio::test]
+async fn tasks_that_may_lose_only_one_lease_still_run_side_by_side() {
+    let rig = Rig::new("agents: {script: {planner: {http: {url: WORLD/script}}, max_lost_leases: 1}}").await;
+    let (_never, _worker) = (rig.world.hold("script", |_| true), rig.worker("").await);
+    rig.ada.submit_many(5, steps(0)).await;
+    eventually!(rig.world.count("script") == 5);
 }
 
 #[tokio::test]

@@ -1,6 +1,6 @@
 //! MCP tools: the real filesystem and git servers over stdio, and a stand-in over HTTP.
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 
 use crate::{
     commands::{descendants, none_left_behind},
@@ -50,7 +50,7 @@ agents: {script: {planner: {http: {url: WORLD/script}}, tools: [read_text_file, 
     assert!(!std::fs::exists(path("b.txt")).unwrap());
     let [server] = descendants(worker.id())[..] else { panic!("one server") };
     assert!(!std::fs::read_to_string(format!("/proc/{server}/environ")).unwrap().contains("LEASEHOLD"));
-    kill_process(Pid::from_raw(server as i32).unwrap(), Signal::KILL).unwrap();
+    send_signal(server, Signal::KILL).await;
     rig.ada.output(&rig.ada.script([read("a.txt")]).await).await;
 
     rig.ada.decide(&review, "approve", json!({})).await.expect(200);

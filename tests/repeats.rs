@@ -139,3 +139,32 @@ async fn the_twin_of_a_revised_write_says_what_was_really_sent() {
     rig.ada.act(&id, "compensate").await.expect(202);
     rig.ada.act(&id, "fork").await.refused(409, "task_compensated");
 }
+
+#[tokio::test]
+async fn tools_of_one_scope_share_business_keys_including_those_held_before() {
+    let rig = Rig::new(BASICS).await;
+    let define = async |scope: &str| {
+        let tool = |name| {
+            format!(
+                "{name}: {{risk: R2, approval: {{auto: true}}, http: {{url: WORLD/auto}}, business_key: args.order{scope}}}"
+            )
+        };
+        rig.apply(&format!("tools: {{{}, {}}}", tool("auto"), tool("write"))).await;
+    };
+    let _fleet = rig.fleet(2, "").await;
+    define("").await;
+    for (tool, order) in [("auto", 1), ("write", 1), ("auto", 2)] {
+        assert_eq!(rig.ada.observe(tool, json!({"order": order})).await["deduplicated"], false);
+    }
+    define(", business_key_scope: refunds").await;
+    assert_eq!(rig.ada.observe("write", json!({"order": 2})).await["deduplicated"], true);
+    assert_eq!(
+        rig.ada.observe("write", json!({"order": 2, "cents": 1})).await["error"]["code"],
+        "idempotency_conflict"
+    );
+    futures::future::join_all(
+        ["auto", "write"].repeat(5).into_iter().map(|tool| rig.ada.observe(tool, json!({"order": 3}))),
+    )
+    .await;
+    assert_eq!(rig.world.count("auto"), 4);
+}

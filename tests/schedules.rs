@@ -26,9 +26,9 @@ async fn each_occurrence_gets_one_task_however_many_reapers_run() {
     let reapers = futures::future::join_all((0..3).map(|_| rig.launch("reaper --interval 5ms").start())).await;
     define(&rig, json!([]), "cron: '* * * * * *', overlap: allow").await;
     eventually!(rig.count("tasks").await >= 2);
-    reapers[0].signal(Signal::STOP);
+    reapers[0].signal(Signal::STOP).await;
     eventually!(rig.count("tasks").await >= 4);
-    reapers[0].signal(Signal::CONT);
+    reapers[0].signal(Signal::CONT).await;
     eventually!(rig.count("tasks").await >= 6);
     assert_eq!(rig.ada.post("/v1/schedules/job/pause", Value::Null).await.expect(200)["next_runs"], json!([]));
 

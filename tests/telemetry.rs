@@ -100,3 +100,16 @@ async fn doctor_names_what_is_wrong_and_passes_once_it_is_mended() {
     let (code, shown, _) = rig.launch("doctor").database(&empty_database().await.1).run().await;
     assert!(code == 1 && shown.contains("leasehold migrate"), "{shown}");
 }
+
+#[tokio::test]
+async fn traces_are_not_sent_when_the_sdk_is_disabled_and_a_failed_export_is_logged() {
+    let rig = Rig::new(BASICS).await;
+    rig.world.answer("v1", |_| Reply::status(400, json!({})));
+    for (is_disabled, is_sent) in [("TRUE", false), ("false", true)] {
+        let launch = rig.launch("worker").env("OTEL_EXPORTER_OTLP_ENDPOINT", &rig.world.url);
+        let mut worker = launch.env("OTEL_SDK_DISABLED", is_disabled).start().await;
+        rig.ada.output(&rig.ada.script([]).await).await;
+        worker.terminate().await;
+        assert_eq!((rig.world.count("v1") > 0, worker.log().contains("cannot export traces")), (is_sent, is_sent));
+    }
+}

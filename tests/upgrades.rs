@@ -58,10 +58,10 @@ async fn migrations_may_start_together_and_this_version_runs_on_a_newer_schema()
             .await;
     };
     run().await;
-    for table in rig.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename !~ '^_'").await {
+    for table in rig.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").await {
         rig.sql(&format!("ALTER TABLE {table} ADD COLUMN later integer NOT NULL DEFAULT 0")).await;
     }
-    rig.sql("INSERT INTO _sqlx_migrations VALUES (9999, 'later', now(), true, '', 0)").await;
+    rig.sql("INSERT INTO leasehold_migrations VALUES (9999, 'later', now(), true, '', 0)").await;
     run().await;
     drop(warm);
     rig.launch("migrate").ok().await;
@@ -74,7 +74,7 @@ async fn migrations_may_start_together_and_this_version_runs_on_a_newer_schema()
 async fn behind_pgbouncer_every_role_refuses_at_once_and_says_why() {
     let rig = Rig::new(BASICS).await;
     let (folder, mut url) = (tempfile::tempdir().unwrap(), reqwest::Url::parse(&rig.database_url).unwrap());
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let port = free_port();
     let as_user = if rustix::process::geteuid().is_root() { "user = nobody" } else { "" };
     let settings = format!(
         "[databases]\n* = host=127.0.0.1 port={} user=postgres\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n\
@@ -117,6 +117,9 @@ async fn a_dump_restored_into_a_new_database_carries_on_with_its_waiting_tasks()
         rig.database_url
     );
     assert!(Command::new("bash").args(["-c", &copy]).status().await.unwrap().success());
+    // The original goes on for a while, which the copy knows nothing of.
+    rig.ada.approve(&approval).await;
+    rig.ada.output(&approval).await;
     drop(fleet);
     gate.open();
     let start = |role| rig.launch(role).services(&restored, &rig.amqp_url, &namespace).start();
@@ -128,5 +131,6 @@ async fn a_dump_restored_into_a_new_database_carries_on_with_its_waiting_tasks()
     for id in [approval, signal, in_flight] {
         ada.output(&id).await;
     }
-    assert_eq!((rig.world.count("write"), rig.world.count("auto")), (1, 1));
+    let [before, after] = &rig.world.seen("write")[..] else { panic!("one write from each database") };
+    assert_eq!((before.key(), rig.world.count("auto")), (after.key(), 1));
 }

@@ -103,3 +103,24 @@ async fn a_signal_that_races_a_park_is_never_lost() {
     assert!(rig.count("tasks WHERE status = 'succeeded'").await == 64 && (1..64).contains(&parked), "{parked} parked");
     rig.check().await;
 }
+
+#[tokio::test]
+async fn a_signal_discards_no_planner_request_and_shows_on_the_task_until_it_is_taken() {
+    let rig = Rig::new(BASICS).await;
+    rig.world.on("script", async |seen| {
+        // The slice ends while step 2 is being planned.
+        tokio::time::sleep(std::time::Duration::from_secs(if seen.json["step"] == 2 { 4 } else { 0 })).await;
+        Reply::scripted(&seen)
+    });
+    let _worker = rig.worker("--slice 1s --lease 3s").await;
+    let id = rig.ada.script([json!({"type": "continue"}), json!({"type": "wait_signal", "name": "go"})]).await;
+    rig.world.until_count("script", 2).await;
+    tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+    for name in ["typo", "go"] {
+        rig.ada.post(&format!("/v1/tasks/{id}/signals/{name}"), json!({"payload": "x".repeat(300)})).await.expect(200);
+    }
+    assert_eq!(
+        (rig.ada.until(&id, "succeeded").await["pending_signals"].take(), rig.world.count("script")),
+        (json!(["typo"]), 3)
+    );
+}

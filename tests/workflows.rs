@@ -103,3 +103,36 @@ async fn a_step_that_is_too_large_is_an_error_and_is_not_tried_again() {
     assert!(text(&task["reason"]["message"]).starts_with("`log` would be"), "{}", task["reason"]);
     assert_eq!((&task["step"], rig.world.count("read")), (&json!(1), 0));
 }
+
+#[tokio::test]
+async fn an_upgrade_goes_on_from_the_same_step_or_is_refused() {
+    let rig = Rig::new(BASICS).await;
+    rig.apply(
+        "tools: {charge: {risk: R2, approval: {auto: true}, http: {url: WORLD/charge}, retry: {max_attempts: 1}}}",
+    )
+    .await;
+    rig.world.answer("charge", |seen| Reply::status(if seen.earlier == 0 { 429 } else { 200 }, json!({})));
+    let define = async |planner: &str| {
+        rig.apply(&format!("agents: {{flow: {{tools: [read, charge, auto], planner: {planner}}}}}")).await
+    };
+    define("{workflow: [{call: read}, {id: paid, call: charge}, {call: auto}]}").await;
+    let (_worker, id) = (rig.worker("").await, rig.ada.submit("flow", json!({})).await);
+    let review = rig.rex.review(&id, "dead_letter").await;
+    for moved in [
+        "{workflow: [{id: paid, call: charge}, {call: auto}]}",
+        "{workflow: [{set: 1}, {call: read}, {id: paid, call: charge}]}",
+        "{workflow: [{call: read}, {id: paid, call: auto}]}",
+        "{workflow: [{call: read}]}",
+        "{http: {url: WORLD/script}}",
+    ] {
+        define(moved).await;
+        rig.rex.decide(&review, "retry", json!({"upgrade": true})).await.refused(409, "workflow_changed");
+        let bulk = json!({"filter": {}, "decision": "retry", "upgrade": true});
+        assert_eq!(rig.rex.post("/v1/reviews/decisions", bulk).await.expect(200)["skipped"], 1);
+    }
+    define("{workflow: [{call: read}, {id: paid, call: charge, with: {n: 2}}, {call: auto, with: {mended: true}}]}")
+        .await;
+    rig.rex.decide(&review, "retry", json!({"upgrade": true})).await.expect(200);
+    assert_eq!(rig.ada.output(&id).await["got"], json!({"mended": true}));
+    assert_eq!(["read", "charge", "auto"].map(|route| rig.world.count(route)), [1, 2, 1]);
+}

@@ -5,12 +5,13 @@ use axum::{
     extract::{FromRequest, FromRequestParts, Request},
     http::{Extensions, HeaderMap, StatusCode, request::Parts},
 };
-use leasehold_domain::{access::Role, id::Tag, refusal::Refusal};
+use leasehold_domain::{access::Role, id::Tag, json, refusal::Refusal};
 use leasehold_store::Authenticated;
 use serde::de::DeserializeOwned;
 
 use crate::{
     Api, MAX_BODY_BYTES, Shared,
+    oidc::Identity,
     problem::{Answer, Problem},
     refusals::note_asker,
 };
@@ -36,10 +37,7 @@ pub(crate) async fn authenticate(api: &Api, headers: &HeaderMap, request: &Exten
     let token = token.ok_or_else(|| Problem::unauthenticated("send `Authorization: Bearer KEY`"))?;
     // A key of ours has no dot in it, and a JWT has two.
     let caller = match api.oidc.as_ref().and_then(|oidc| Some((oidc, oidc.settings.audience.as_ref()?))) {
-        Some((oidc, audience)) if token.contains('.') => {
-            let (tenant, user) = oidc.verify(token, audience).await?;
-            api.store.vouched_for(tenant, user).await?
-        }
+        Some((oidc, audience)) if token.contains('.') => api.vouched_for(oidc.verify(token, audience).await?).await?,
         _ => api.store.authenticate(token).await?,
     };
     let caller = caller
@@ -58,6 +56,24 @@ pub(crate) async fn authenticate(api: &Api, headers: &HeaderMap, request: &Exten
     let acting = acting.ok_or_else(|| Refusal::forbidden("there is no such active user to act for"))?;
     note_asker(request, &acting.principal);
     Ok(acting)
+}
+
+impl Api {
+    /// The user whom the identity provider names.
+    pub(crate) async fn vouched_for(&self, identity: Identity) -> Answer<Option<Authenticated>> {
+        let Identity { tenant, user, ignores_case } = identity;
+        let mut found = self.store.vouched_for(tenant.clone(), user.clone()).await?;
+        if found.is_none()
+            && ignores_case
+            && let Some(stored) = self.store.user_ignoring_case(&tenant, &user).await?
+        {
+            found = self.store.vouched_for(tenant.clone(), stored).await?;
+        }
+        if found.is_none() {
+            tracing::warn!("a token was refused: `{user}` is not an active user of `{tenant}`");
+        }
+        Ok(found)
+    }
 }
 
 pub(crate) async fn bytes(request: Request, api: &Shared) -> Answer<Bytes> {
@@ -80,7 +96,10 @@ impl<T: DeserializeOwned> FromRequest<Shared> for Body<T> {
         let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         serde_json::from_slice(if text.is_empty() { b"null" } else { text }).map(Self).map_err(|error| {
             match error.is_data() {
-                true => Refusal::invalid("invalid_body", error.to_string()).into(),
+                true => {
+                    let (line, column, problem) = (error.line(), error.column(), json::plain_words(&error.to_string()));
+                    Refusal::invalid("invalid_body", format!("{problem} at line {line} column {column}")).into()
+                }
                 false => {
                     Problem::bad_request("malformed_json", format!("the body is not JSON that can be read: {error}"))
                 }

@@ -9,6 +9,7 @@ mod paging;
 mod problem;
 mod refusals;
 mod routes;
+mod unknown_query;
 mod watchers;
 
 use std::sync::Arc;
@@ -74,16 +75,13 @@ pub async fn serve(
 
 /// The method and path of everything that is served, the console included.
 pub fn all_routes() -> Vec<(&'static str, String)> {
-    let documented = document().paths.paths.into_iter().flat_map(|(path, item)| {
-        let methods =
-            [("GET", item.get), ("POST", item.post), ("PUT", item.put), ("PATCH", item.patch), ("DELETE", item.delete)];
-        methods.into_iter().filter_map(move |(method, operation)| operation.map(|_| (method, path.clone())))
-    });
+    let documented = openapi::operations().map(|(method, path, _)| (method, path));
     documented.chain(console::routes().into_iter().map(|(method, path, _)| (method, path.into()))).collect()
 }
 
 fn router(api: Shared) -> Router {
     Router::from(routes::all())
+        .route_layer(middleware::from_fn(unknown_query::warn))
         .merge(console::router())
         .route_layer(middleware::from_fn_with_state(api.clone(), refusals::record))
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "not_found", "there is no such route"))

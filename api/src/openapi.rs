@@ -35,6 +35,15 @@ const CHANGE_PROBLEMS: [(&str, &str); 4] = [
     ("429", "A quota is used up"),
 ];
 
+/// Each with its method and path.
+pub(crate) fn operations() -> impl Iterator<Item = (&'static str, String, openapi::path::Operation)> {
+    document().paths.paths.into_iter().flat_map(|(path, item)| {
+        let methods =
+            [("GET", item.get), ("POST", item.post), ("PUT", item.put), ("PATCH", item.patch), ("DELETE", item.delete)];
+        methods.into_iter().filter_map(move |(method, operation)| Some((method, path.clone(), operation?)))
+    })
+}
+
 pub fn document() -> openapi::OpenApi {
     let mut document = routes::all().into_openapi();
     let key = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));

@@ -88,7 +88,10 @@ impl From<Rejected> for Problem {
             Rejected::Unavailable(why) => {
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "identity_provider_unavailable", why)
             }
-            Rejected::Invalid(why) => Self::unauthenticated(format!("the token is not accepted: {why}")),
+            Rejected::Invalid(why) => {
+                tracing::warn!(cause = &*json::cut(&why, 500), "a token was refused");
+                Self::unauthenticated(format!("the token is not accepted: {why}"))
+            }
         }
     }
 }

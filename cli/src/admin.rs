@@ -16,6 +16,15 @@ use crate::{client::time_argument, output, settings::Database};
 const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
+pub struct MigrateArgs {
+    /// End an upgrade: allow what is new in this release, and shut the release before out for good
+    #[arg(long)]
+    finalize: bool,
+    #[command(flatten)]
+    database: Database,
+}
+
+#[derive(clap::Args)]
 pub struct Who {
     #[arg(long)]
     tenant: Tenant,
@@ -111,9 +120,14 @@ async fn open(database: &Database) -> Result<Store> {
     Ok(Store::open(reachable(database).await?, 2, false).await?.0)
 }
 
-pub async fn migrate(database: Database) -> Result<()> {
-    leasehold_store::migrate(&reachable(&database).await?).await?;
-    eprintln!("The schema is up to date.");
+pub const NOT_FINALIZED: &str =
+    "the release before can still use it. Once that is gone for good, run `leasehold migrate --finalize`";
+
+pub async fn migrate(MigrateArgs { finalize, database }: MigrateArgs) -> Result<()> {
+    match leasehold_store::migrate(&reachable(&database).await?, finalize).await? {
+        true => eprintln!("The schema is up to date."),
+        false => eprintln!("The schema is up to date, and {NOT_FINALIZED}."),
+    }
     Ok(())
 }
 

@@ -59,9 +59,15 @@ pub fn check(args: &CheckArgs) -> Result<()> {
     let files = read(&args.files)?;
     let checked = Draft::read(&files).and_then(Draft::check_offline);
     if args.json {
-        output::json(&serde_json::json!({"problems": checked.as_ref().err().map_or(&[][..], Vec::as_slice)}));
+        let mut found = serde_json::json!({"problems": checked.as_ref().err().map_or(&[][..], Vec::as_slice)});
+        let warnings: Vec<_> = checked.iter().flatten().flat_map(|found| &found.warnings).collect();
+        if !warnings.is_empty() {
+            found["warnings"] = serde_json::json!(warnings);
+        }
+        output::json(&found);
     }
     let definitions = checked.map_err(describe)?;
+    warn(&definitions);
     if definitions.is_empty() {
         eprintln!("The files define nothing.");
     } else if !args.json {
@@ -87,9 +93,12 @@ pub async fn send(client: &Client, files: Vec<SourceFile>, prune: bool, dry_run:
     // A server with per-tenant secrets is asked as the tenant of whoever applies.
     let me: UserView = client.get("/v1/me").await?;
     let mcp_tools = list_mcp_tools(&Draft::read(&files).map_err(describe)?, &me.tenant).await?;
-    client
-        .send(client.request(Method::PUT, "/v1/definitions").json(&Applying { files, mcp_tools, prune, dry_run }))
-        .await
+    let request = client.request(Method::PUT, "/v1/definitions").json(&Applying { files, mcp_tools, prune, dry_run });
+    client.send(request).await.inspect(|applied: &Page<Difference>| warn(&applied.items))
+}
+
+fn warn(differences: &[Difference]) {
+    differences.iter().flat_map(|found| &found.warnings).for_each(|it| eprintln!("warning: {}", output::safe(it)));
 }
 
 pub async fn list_mcp_tools(draft: &Draft<'_>, tenant: &Tenant) -> Result<Listings> {

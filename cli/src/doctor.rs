@@ -9,7 +9,7 @@ use leasehold_outbound::secrets::Secrets;
 use leasehold_store::Store;
 use serde::Serialize;
 
-use crate::{output, settings::Services};
+use crate::{admin, output, settings::Services};
 
 /// Far longer than a reaper's interval, a long query or a broker's restart.
 const TOO_LATE_SECS: f64 = 60.0;
@@ -48,7 +48,12 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let mut findings = Findings::default();
     if let Some(store) = findings.database(&args.services).await? {
         findings.fleet(&store).await?;
-        findings.secrets(&*store.catalog().await?, &store.tenants().await?).await?;
+        let catalog = store.catalog().await?;
+        if catalog.keeps_format_1 {
+            findings.note("upgrade", Health::Warning, format_args!("it is not finalized, so {}", admin::NOT_FINALIZED));
+        }
+        catalog.all_unreadable().for_each(|unreadable| findings.note("definition", Health::Failed, unreadable));
+        findings.secrets(&catalog, &store.tenants().await?).await?;
     }
     findings.broker(&args.services).await?;
     if args.json {
@@ -109,11 +114,7 @@ impl Findings {
         }
         let vitals = store.vitals().await?;
         if !vitals.is_durable {
-            self.note(
-                "durability",
-                Health::Failed,
-                "`fsync` or `synchronous_commit` is off, so a crash can repeat a write",
-            );
+            self.note("durability", Health::Failed, "`fsync` is off, so a crash can repeat a write");
         }
         let ages = [
             ("reaper", Health::Failed, vitals.overdue_seconds, "a timer or an expired lease has waited for a reaper"),

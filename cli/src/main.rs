@@ -40,7 +40,7 @@ enum Command {
     /// Recover lost leases, and run timers, schedules and the leftover outbox
     Reaper(roles::ReaperArgs),
     /// Bring the database's schema up to date
-    Migrate(settings::Database),
+    Migrate(admin::MigrateArgs),
     /// Check the connections, the schema, the secrets, and that every queue has a worker
     Doctor(doctor::Args),
     /// Create users and set their grants, straight in the database
@@ -106,7 +106,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Api(args) => roles::api(*args).await?,
         Command::Worker(args) => roles::worker(args).await?,
         Command::Reaper(args) => roles::reaper(args).await?,
-        Command::Migrate(database) => admin::migrate(database).await?,
+        Command::Migrate(args) => admin::migrate(args).await?,
         Command::User(command) => admin::user(command).await?,
         Command::Key(command) => admin::key(command).await?,
         Command::Tenant(command) => admin::tenant(command).await?,

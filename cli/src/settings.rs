@@ -80,6 +80,9 @@ pub struct Oidc {
     /// The claim that holds the user's name. Users must not be able to change it themselves
     #[arg(long, env = "LEASEHOLD_OIDC_USER_CLAIM", default_value = "sub")]
     oidc_user_claim: String,
+    /// Take an `email` that the provider does not mark as verified or not. Only if its users cannot choose their own
+    #[arg(long, env = "LEASEHOLD_OIDC_TRUST_EMAIL", requires = "oidc_issuer")]
+    oidc_trust_email: bool,
     /// The claim that holds the tenant's name
     #[arg(long, env = "LEASEHOLD_OIDC_TENANT_CLAIM", default_value = "tenant")]
     oidc_tenant_claim: String,
@@ -96,6 +99,7 @@ impl Oidc {
             client_id: self.oidc_client_id,
             client_secret: self.oidc_client_secret,
             user_claim: self.oidc_user_claim,
+            trusts_email: self.oidc_trust_email,
             tenant: self.oidc_tenant.map_or(TenantSource::Claim(self.oidc_tenant_claim), TenantSource::Fixed),
         })
     }

@@ -1,12 +1,20 @@
 //! Logs to stderr, traces over OTLP when the standard `OTEL_*` settings name an endpoint, and metrics on request.
 
-use std::io::{IsTerminal, stderr};
+use std::{
+    io::{IsTerminal, stderr},
+    sync::atomic::{AtomicBool, Ordering},
+    time::Duration,
+};
 
 use anyhow::Result;
 use axum::{Router, routing::get};
 use leasehold_telemetry::metrics;
 use opentelemetry::trace::TracerProvider;
-use opentelemetry_sdk::{Resource, trace::SdkTracerProvider};
+use opentelemetry_sdk::{
+    Resource,
+    error::OTelSdkResult,
+    trace::{SdkTracerProvider, SpanData, SpanExporter},
+};
 use tracing::Level;
 use tracing_subscriber::{Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
@@ -35,6 +43,31 @@ impl Drop for Exporter {
     }
 }
 
+/// Logs when exports begin to fail. The library's own lines are filtered out, like every library's.
+#[derive(Debug)]
+struct LoggingExporter {
+    inner: opentelemetry_otlp::SpanExporter,
+    is_failing: AtomicBool,
+}
+
+impl SpanExporter for LoggingExporter {
+    async fn export(&self, batch: Vec<SpanData>) -> OTelSdkResult {
+        let exported = self.inner.export(batch).await;
+        if let (false, Err(error)) = (self.is_failing.swap(exported.is_err(), Ordering::Relaxed), &exported) {
+            tracing::warn!("cannot export traces: {error}");
+        }
+        exported
+    }
+
+    fn shutdown_with_timeout(&self, timeout: Duration) -> OTelSdkResult {
+        self.inner.shutdown_with_timeout(timeout)
+    }
+
+    fn set_resource(&mut self, resource: &Resource) {
+        self.inner.set_resource(resource);
+    }
+}
+
 pub fn start(logging: &Logging, is_quiet: bool) -> Result<Exporter> {
     let logs = match logging.log_format {
         Format::Text => fmt::layer().with_writer(stderr).with_target(false).with_ansi(stderr().is_terminal()).boxed(),
@@ -48,13 +81,16 @@ pub fn start(logging: &Logging, is_quiet: bool) -> Result<Exporter> {
     let logs = logs.with_filter(Targets::new().with_target("leasehold", level));
 
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    let is_wanted = is_set("OTEL_EXPORTER_OTLP_ENDPOINT") || is_set("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT");
+    let says = |name, word| std::env::var(name).is_ok_and(|value| value.trim().eq_ignore_ascii_case(word));
+    let is_wanted = (is_set("OTEL_EXPORTER_OTLP_ENDPOINT") || is_set("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"))
+        && !says("OTEL_SDK_DISABLED", "true")
+        && !says("OTEL_TRACES_EXPORTER", "none");
     let exporter = is_wanted.then(|| opentelemetry_otlp::SpanExporter::builder().with_http().build()).transpose()?;
     let provider = exporter.map(|exporter| {
         let name = std::env::var("OTEL_SERVICE_NAME").unwrap_or_else(|_| "leasehold".into());
         SdkTracerProvider::builder()
             .with_resource(Resource::builder().with_service_name(name).build())
-            .with_batch_exporter(exporter)
+            .with_batch_exporter(LoggingExporter { inner: exporter, is_failing: false.into() })
             .build()
     });
     let traces = provider.as_ref().map(|provider| {

@@ -72,10 +72,10 @@ impl Fault {
             }
             Self::Freeze(role) => {
                 let member = fleet.pick(&[role], rng).await;
-                member.process.signal(Signal::STOP);
+                member.process.signal(Signal::STOP).await;
                 sleep(length).await;
                 let was_frozen = member.process.status("State").starts_with('T');
-                member.process.signal(Signal::CONT);
+                member.process.signal(Signal::CONT).await;
                 was_frozen
             }
             Self::CutLink | Self::StallLink | Self::DelayLink => {

@@ -130,6 +130,11 @@ impl User {
         self.until(id, "succeeded").await["output"].take()
     }
 
+    /// Runs a task that makes this one call, and gives what its planner observed.
+    pub async fn observe(&self, tool: &str, arguments: Value) -> Value {
+        self.output(&self.script([super::call(tool, arguments)]).await).await[0].take()
+    }
+
     pub async fn waiting_for(&self, id: &str, code: &str) -> Value {
         eventually!(
             Some(self.task(id).await).filter(|task| task["status"] == "waiting" && task["reason"]["code"] == code)

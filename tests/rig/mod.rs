@@ -7,6 +7,7 @@ pub mod mcp;
 mod process;
 pub mod provider;
 mod proxy;
+mod servers;
 mod world;
 
 use std::time::Duration;
@@ -14,9 +15,10 @@ use std::time::Duration;
 pub use client::{User, decision_on};
 use leasehold_domain::access::Grants;
 use leasehold_store::{Claim, Lease, Store};
-pub use process::{Launch, Process, binary};
+pub use process::{Launch, Process, binary, send_signal};
 pub use proxy::{Proxy, Trap};
 pub use serde_json::{Value, json};
+pub use servers::{free_port, repository_file, start_server};
 use sqlx::{AssertSqlSafe, Connection, PgConnection, Row};
 use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 pub use world::{Gate, Reply, Seen, World};
@@ -106,7 +108,7 @@ impl Rig {
 
     async fn start(definitions: &str, share: Share) -> Self {
         let (namespace, database_url) = empty_database().await;
-        leasehold_store::migrate(&database_url.parse().unwrap()).await.unwrap();
+        leasehold_store::migrate(&database_url.parse().unwrap(), false).await.unwrap();
         let (store, _) = Store::open(database_url.parse().unwrap(), 4, true).await.unwrap();
         let amqp_url = service("LEASEHOLD_TEST_AMQP_URL");
         let api = Launch::new("api --listen 127.0.0.1:0").services(&database_url, &amqp_url, &namespace).start().await;
@@ -135,8 +137,12 @@ impl Rig {
     }
 
     pub async fn apply(&self, definitions: &str) {
+        self.try_apply(definitions).await.expect(200);
+    }
+
+    pub async fn try_apply(&self, definitions: &str) -> client::Answer {
         let files = json!([{"name": "test.yaml", "text": definitions.replace("WORLD", &self.world.url)}]);
-        self.admin.send("PUT", "/v1/definitions", &[], json!({"files": files}).to_string()).await.expect(200);
+        self.admin.send("PUT", "/v1/definitions", &[], json!({"files": files}).to_string()).await
     }
 
     /// Creates the user or replaces the grants, which are words with spaces between.

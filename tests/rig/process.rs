@@ -13,6 +13,19 @@ pub fn binary() -> String {
     std::env::var("LEASEHOLD_BIN").unwrap_or_else(|_| env!("CARGO_BIN_EXE_leasehold").into())
 }
 
+/// The kernel stops or kills each thread only when it next runs, and on a busy machine the others go on meanwhile. So
+/// after STOP and KILL this returns only once no thread is running.
+pub async fn send_signal(id: u32, signal: Signal) {
+    kill_process(Pid::from_raw(id as i32).unwrap(), signal).unwrap();
+    let is_running = |thread: std::fs::DirEntry| {
+        let stat = std::fs::read_to_string(thread.path().join("stat")).unwrap_or_default();
+        stat.rsplit_once(") ").is_some_and(|(_, state)| !state.starts_with(['T', 'Z', 'X']))
+    };
+    if [Signal::STOP, Signal::KILL].contains(&signal) {
+        eventually!(!std::fs::read_dir(format!("/proc/{id}/task")).into_iter().flatten().flatten().any(is_running));
+    }
+}
+
 pub struct Launch(Command);
 
 /// Killed when dropped. Its log is shown if the test fails.
@@ -24,7 +37,11 @@ pub struct Process {
 
 impl Launch {
     pub fn new(words: &str) -> Self {
-        let mut command = Command::new(binary());
+        Self::of(&binary(), words)
+    }
+
+    pub fn of(binary: &str, words: &str) -> Self {
+        let mut command = Command::new(binary);
         command
             .args(words.split_whitespace())
             .env_clear()
@@ -121,8 +138,8 @@ impl Process {
         self.child.id().unwrap()
     }
 
-    pub fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_raw(self.id() as i32).unwrap(), signal).unwrap();
+    pub async fn signal(&self, signal: Signal) {
+        send_signal(self.id(), signal).await;
     }
 
     pub async fn kill(&mut self) {
@@ -130,7 +147,7 @@ impl Process {
     }
 
     pub async fn terminate(&mut self) {
-        self.signal(Signal::TERM);
+        self.signal(Signal::TERM).await;
         assert_eq!(self.exit_code().await, 0);
     }
 
@@ -159,6 +176,11 @@ impl Drop for Process {
     fn drop(&mut self) {
         if std::thread::panicking() {
             eprintln!("--- log of process {:?}\n{}", self.child.id(), leasehold_domain::json::cut(&self.log(), 4000));
+        }
+        // A test goes on from here as if the process were gone, so it has to be.
+        let _ = self.child.start_kill();
+        while matches!(self.child.try_wait(), Ok(None)) {
+            std::thread::sleep(std::time::Duration::from_millis(1));
         }
     }
 }

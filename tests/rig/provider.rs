@@ -239,7 +239,7 @@ impl Api {
                 };
                 let mut output = vec![
                     json!({"type": "reasoning", "id": "rs", "summary": [{"type": "summary_text", "text": PRIVATE_REASONING}], "encrypted_content": "signed"}),
-                    json!({"type": "message", "role": "assistant", "phase": "commentary", "content": [part]}),
+                    json!({"type": "message", "role": "assistant", "phase": if calls.is_empty() { "final_answer" } else { "commentary" }, "content": [part]}),
                 ];
                 output.extend(calls.iter().map(|(id, name, arguments)| json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments})));
                 events.extend(output.iter().map(|item| json!({"type": "response.output_item.done", "item": item})));
@@ -342,7 +342,7 @@ fn check_responses(request: &Value, pairing: &mut Pairing) -> Result<(), String>
             "message" => {
                 pairing.heard.reasonings += 1;
                 require(
-                    item["phase"] == "commentary" && input[index - 1]["encrypted_content"] == "signed",
+                    item["phase"].is_string() && input[index - 1]["encrypted_content"] == "signed",
                     "a message without its reasoning item",
                 )?;
             }

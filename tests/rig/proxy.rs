@@ -36,6 +36,8 @@ pub enum Trap {
     WithholdReply,
     /// It takes effect, and the connection is closed in place of its reply.
     LoseReply,
+    /// It takes effect, and its reply comes this late.
+    DelayReply(Duration),
 }
 
 struct Armed {
@@ -128,6 +130,11 @@ impl Proxy {
                     [] => return Ok(()),
                     request => match self.springs(request, &mut matched) {
                         None => pass_on(request, &mut server, delay).await?,
+                        Some(Armed { trap: Trap::DelayReply(delay), sprung, .. }) => {
+                            server.write_all(request).await?;
+                            tokio::time::sleep(delay).await;
+                            sprung.open();
+                        }
                         Some(armed) => return spring(armed, request, client, server).await,
                     },
                 },

@@ -139,7 +139,7 @@ impl World {
 
     async fn serve(self, request: Request) -> Response {
         let (parts, body) = request.into_parts();
-        let text = String::from_utf8(axum::body::to_bytes(body, usize::MAX).await.unwrap().into()).unwrap();
+        let text = String::from_utf8_lossy(&axum::body::to_bytes(body, usize::MAX).await.unwrap()).into_owned();
         let (json, target, at) = (
             serde_json::from_str(&text).unwrap_or_default(),
             parts.uri.path_and_query().unwrap().to_string(),

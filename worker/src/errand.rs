@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use leasehold_domain::{
+    attempt::{Attempt, Finding},
     call::Call,
     definition::{
         agent::{Agent, PlannerKind},
@@ -11,7 +12,7 @@ use leasehold_domain::{
         tool::Tool,
     },
     engine::Work,
-    fault::{Attempt, Fault, Finding},
+    fault::Fault,
     history::History,
     id::CallId,
     protocol::Decision,

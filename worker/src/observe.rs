@@ -6,9 +6,10 @@
 use std::time::Instant;
 
 use leasehold_domain::{
+    attempt::Attempt,
     definition::agent::PlannerKind,
     engine::Work,
-    fault::{Attempt, Fault, FaultKind},
+    fault::{Fault, FaultKind},
     task::Task,
 };
 use leasehold_telemetry::{TRACE_ONLY, metrics};
@@ -113,8 +114,9 @@ fn span(errand: &Errand, work: Work) -> Span {
 
 fn outcome(attempt: &Attempt) -> &'static str {
     match attempt {
-        Attempt::Succeeded(_) | Attempt::Partial(_) => "succeeded",
-        Attempt::Refused(..) => "failed",
+        Attempt::Answered(outcome) if outcome.status.happened() => "succeeded",
+        Attempt::Answered(outcome) if outcome.unconfirmed => "uncertain",
+        Attempt::Answered(_) | Attempt::Unauthorized(_) => "failed",
         Attempt::Faulted(fault) if fault.kind == FaultKind::Uncertain => "uncertain",
         Attempt::Faulted(_) => "not_sent",
     }

@@ -8,6 +8,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use leasehold_domain::{
     definition::pacing::Throttle,
     engine::{Hold, Transition, Work},
+    protocol::{Action, Proposal},
     time::Span,
 };
 use leasehold_store::{Checkpointed, Error, Lease, reconnect::Pauses};
@@ -180,7 +181,8 @@ impl Run {
     async fn commit(&mut self, work: Work, report: &Report) -> Result<(), Abandoned> {
         match (work, report) {
             (Work::Plan(step), Report::Decided(decision)) => {
-                let history = persist!(self.worker.settings.lease, self.lease.history())?;
+                let proposals = if let Action::CallTools { calls } = &decision.action { &calls[..] } else { &[] };
+                let history = persist!(self.worker.settings.lease, self.lease.history_for(proposals))?;
                 self.has_decided = true;
                 self.checkpoint(|task| task.decided(step, decision, &history)).await
             }
@@ -188,7 +190,9 @@ impl Run {
                 self.checkpoint(|task| task.planner_failed(step, fault)).await
             }
             (Work::Dispatch(call), Report::Cleared) if !self.worker.draining.is_cancelled() => {
-                let history = persist!(self.worker.settings.lease, self.lease.history())?;
+                let revised = self.lease.snapshot().task.call(call).filter(|call| call.revised_by.is_some());
+                let revised = revised.map(|call| Proposal::new(&call.tool, call.arguments.clone()));
+                let history = persist!(self.worker.settings.lease, self.lease.history_for(revised.as_slice()))?;
                 let outcome = persist!(
                     self.worker.settings.lease,
                     Box::pin(self.lease.dispatch(self.hold_when(false), call, &history))
@@ -230,6 +234,8 @@ impl Run {
     fn hold_when(&self, is_leaving: bool) -> Hold {
         match () {
             () if is_leaving => Hold::Release,
+            // The step has begun, so it is not handed on because a signal or a timer made us look at the task.
+            () if self.under_way.keys().any(|work| matches!(work, Work::Plan(_))) => Hold::Keep,
             () if self.has_decided && Instant::now() >= self.slice_ends => Hold::UntilNextStep,
             () => Hold::Keep,
         }

@@ -15,6 +15,9 @@ use super::{
     visitor::{Form, Visitor},
 };
 
+/// The form that holds the edited arguments. Approve submits it too, so that an edit which was not saved is noticed.
+const EDIT_FORM: &str = "edit-arguments";
+
 fn label(review: &Review, decision_kind: DecisionKind) -> &'static str {
     match (decision_kind, review.kind) {
         (DecisionKind::Approve, _) => "Approve",
@@ -59,7 +62,9 @@ pub(super) fn forms(visitor: &Visitor, review: &Review, typed: Option<&Form>) ->
             h2 { "Your decision" }
             @if let Some(lack) = lack { p.notice { "This is for someone else to decide. " (parts::sentence(&lack.message)) "." } }
             @for (index, decision_kind) in review.decisions.iter().copied().enumerate().filter(|(_, decision_kind)| right(*decision_kind).is_ok()) {
-                @let typed = typed.filter(|form| form.get("decision") == Some(decision_kind.as_str()));
+                @let was_sent = |form: &&Form| form.get("decision") == Some(decision_kind.as_str());
+                @let has_edit = |form: &&Form| decision_kind == DecisionKind::Revise && is_edited(review, form);
+                @let typed = typed.filter(|form| was_sent(form) || has_edit(form));
                 // Whether a write happened has no usual answer, so none is offered as one.
                 @if index == 0 && review.kind != ReviewKind::UnknownOutcome {
                     (form(visitor, review, decision_kind, typed, true))
@@ -78,19 +83,20 @@ fn form(
     typed: Option<&Form>,
     is_usual: bool,
 ) -> Markup {
+    let joins = (decision_kind == DecisionKind::Approve && review.kind == ReviewKind::Approval).then_some(EDIT_FORM);
     let area = |label: Markup, name: &str, initial: &str| {
         let text = typed.and_then(|form| form.raw(name)).unwrap_or(initial);
         // A browser drops one newline at the start of a text area.
-        html! { label { (label) textarea name=(name) rows=(text.lines().count().clamp(1, 10)) { "\n" (text) } } }
+        html! { label { (label) textarea name=(name) form=[joins] rows=(text.lines().count().clamp(1, 10)) { "\n" (text) } } }
     };
     let is_grave = matches!(
         (decision_kind, review.kind),
         (DecisionKind::Reject | DecisionKind::Fail, _) | (DecisionKind::Retry, ReviewKind::UnknownOutcome)
     );
     html! {
-        form.stack method="post" action={ "/console/reviews/" (review.id) } {
+        form.stack id=[(decision_kind == DecisionKind::Revise).then_some(EDIT_FORM)] method="post" action={ "/console/reviews/" (review.id) } {
             (parts::csrf(visitor))
-            input type="hidden" name="decision" value=(decision_kind);
+
             input type="hidden" name="expected_version" value=(review.version);
             input type="hidden" name="plan_hash" value=[review.call.as_ref().and_then(|call| call.plan_hash.as_ref())];
             @match (decision_kind, review.kind) {
@@ -113,8 +119,8 @@ fn form(
                 },
                 _ => {}
             }
-            (area(html! { "Note (optional)" }, "note", ""))
-            button.wide.primary[is_usual].danger[is_grave] { (if decision_kind == DecisionKind::Revise { "Save the change" } else { label(review, decision_kind) }) }
+            (area(html! { "Note (optional)" }, &format!("note.{decision_kind}"), ""))
+            button.wide.primary[is_usual].danger[is_grave] form=[joins] name="decision" value=(decision_kind) { (if decision_kind == DecisionKind::Revise { "Save the change" } else { label(review, decision_kind) }) }
         }
     }
 }
@@ -161,12 +167,18 @@ fn parse(what: &str, text: &str) -> Result<Value, Refusal> {
 }
 
 pub(super) fn read(review: &Review, form: &Form) -> Result<ReviewDecision, Refusal> {
+    let kind: DecisionKind = form.required("decision")?;
+    if kind == DecisionKind::Approve && is_edited(review, form) {
+        let message =
+            "you changed the arguments without saving them. Save the change, or undo it to approve what is shown";
+        return Err(Refusal::invalid("unsaved_edit", message));
+    }
     let mut decision = ReviewDecision {
         expected_version: form.required("expected_version")?,
         plan_hash: form.get("plan_hash").map(Into::into),
-        note: form.get("note").map(plain_lines),
+        note: form.get(&format!("note.{kind}")).map(plain_lines),
         upgrade: form.get("upgrade").is_some(),
-        ..ReviewDecision::on(review, form.required("decision")?)
+        ..ReviewDecision::on(review, kind)
     };
     if let Some(result) = form.get("result") {
         decision.result =
@@ -189,6 +201,10 @@ pub(super) fn read(review: &Review, form: &Form) -> Result<ReviewDecision, Refus
         decision.arguments = Some(revised(review, form)?);
     }
     Ok(decision)
+}
+
+fn is_edited(review: &Review, form: &Form) -> bool {
+    review.call.as_ref().is_some_and(|call| revised(review, form).ok().as_ref() != Some(&call.arguments))
 }
 
 /// An argument that was not touched stays exactly as it was, and one that was emptied is left out.

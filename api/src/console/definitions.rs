@@ -23,6 +23,9 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
     let schedules = schedules::visible_to(&api, by).await?;
     let content = html! {
         header.title { h1 { "Agents, tools and schedules" } }
+        @for unreadable in by.catalog.all_unreadable() {
+            p.notice.bad { "The " (unreadable.kind) " " code { (unreadable.name) } " is disabled, since this version of Leasehold cannot read it." }
+        }
         @if by.catalog.names(Kind::Agent).next().is_none() {
             (parts::empty("There is no agent yet", html! { "An operator adds them with " code { "leasehold apply" } "." }))
         } @else {

@@ -12,6 +12,7 @@ use leasehold_domain::{
     review::{Review, ReviewKind, ReviewStatus, ReviewedCall},
     task::Task,
     time::Time,
+    unconfirmed::UnconfirmedWrite,
 };
 use leasehold_store::Paging;
 use maud::{Markup, html};
@@ -115,6 +116,11 @@ fn wording(review: &Review) -> (Markup, &'static str) {
             "Approving the plan approves none of its writes. Each is asked about by itself.",
         ),
         ReviewKind::Question => (html! { "The agent has a question" }, "The task waits for the answer."),
+        ReviewKind::UnknownOutcome if !review.subject.unconfirmed.is_empty() => (
+            html! { "Did the earlier " (tool) " happen?" },
+            "It answered with an error, but may have happened. The agent proposes it again, and that has not been sent. \
+             Look in the other system before you decide.",
+        ),
         ReviewKind::UnknownOutcome => (
             html! { "Did " (tool) " happen?" },
             "It was sent, and no clear answer came back. Look in the other system before you decide.",
@@ -178,7 +184,24 @@ fn subject(review: &Review, explanation: &str) -> Markup {
             }
             @if let Some((usage, budget)) = about.usage.as_ref().zip(about.budget.as_ref()) { (timeline::budget(usage, budget)) }
         }
+        @if !about.unconfirmed.is_empty() { (unconfirmed(&about.unconfirmed)) }
         @if let Some(call) = &review.call { (operation(call, about.previous_arguments.as_ref())) }
+    }
+}
+
+fn unconfirmed(writes: &[UnconfirmedWrite]) -> Markup {
+    html! {
+        section.card {
+            h2 { "Unconfirmed writes" }
+            p.notice.warn { "Each of these failed, but may have happened all the same." }
+            @for write in writes {
+                dl.facts {
+                    dt { "Tool" } dd { code { (text(&write.tool)) } " in " a href={ "/console/tasks/" (write.task_id) } { "task " (parts::short(write.task_id)) } }
+                    @if !write.arguments.is_null() { dt { "Arguments" } dd { (parts::excerpt(&write.arguments)) } }
+                    @if let Some(error) = write.sent.as_ref().and_then(|sent| sent.last_error.as_ref()) { dt { "It said" } dd { (text(&error.message)) } }
+                }
+            }
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use axum::{
     http::{HeaderMap, header::SET_COOKIE},
     response::{AppendHeaders, IntoResponse, Redirect, Response},
 };
-use leasehold_domain::{refusal::Refusal, time::Span};
+use leasehold_domain::{json, refusal::Refusal, time::Span};
 use leasehold_store::{Authenticated, KeyKind};
 use maud::{Markup, html};
 use serde::Deserialize;
@@ -26,6 +26,8 @@ pub(super) struct Arrival {
     token: Option<String>,
     code: Option<String>,
     state: Option<String>,
+    error: Option<String>,
+    error_description: Option<String>,
 }
 
 /// `Lax`, so that a link in an email or a chat opens the page that it names.
@@ -114,15 +116,18 @@ pub(super) async fn finish_oidc(
     let ((oidc, callback), (secrets, next)) =
         (provider(&api)?, cookie(&headers, OIDC_COOKIE).and_then(|it| it.split_once('~')).unwrap_or_default());
     let Some((state, code)) = arrival.state.zip(arrival.code) else {
+        let cause = [arrival.error, arrival.error_description].into_iter().flatten().collect::<Vec<_>>().join(": ");
+        tracing::warn!(cause = &*json::cut(&cause, 500), "the identity provider refused a sign-in");
         return turn_away(&api, Some(next), Problem::unauthenticated("the identity provider did not sign you in"));
     };
-    let (tenant, user) = match oidc.finish_sign_in(callback, secrets, &state, &code).await {
+    let identity = match oidc.finish_sign_in(callback, secrets, &state, &code).await {
         Ok(identity) => identity,
         Err(rejected) => return turn_away(&api, Some(next), rejected.into()),
     };
+    let (tenant, user) = (&identity.tenant, &identity.user);
     let unknown =
         Refusal::forbidden(format!("`{user}` is not an active user of `{tenant}` here; ask an admin to add you"));
-    match api.store.vouched_for(tenant, user).await? {
+    match api.vouched_for(identity).await? {
         Some(by) => enter(&api, &by, Some(next)).await,
         None => turn_away(&api, Some(next), unknown.into()),
     }

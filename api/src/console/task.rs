@@ -52,6 +52,7 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Path(id): 
                         @if let Some(until) = reason.until { " (ends " (parts::from_now(until, now)) " at the latest)" }
                     }
                 }
+                @if task.unconfirmed_writes > 0 { p.notice.warn { (counted(task.unconfirmed_writes, "write")) " failed, but may have happened all the same." } }
                 (record)
             }
             aside #summary data-live {
@@ -110,6 +111,7 @@ fn facts(task: &TaskView, now: Time) -> Markup {
                 None => {}
             }
             @if let Some(undo) = task.compensation_id { dt { "Undone by" } dd { (link(undo)) } }
+            @if !task.pending_signals.is_empty() { dt { "Signals not taken" } dd { (task.signals_in_words()) } }
             @for (name, value) in &task.labels { dt { (parts::text(name)) } dd { (parts::text(value)) } }
         }
     }
@@ -125,7 +127,7 @@ fn actions(visitor: &Visitor, task: &TaskView) -> Markup {
     html! {
         div.buttons {
             @if !task.status.is_final() {
-                @if may_pause && task.status == Status::Paused { (form("resume", html! { button.primary { "Resume" } })) }
+                @if may_pause && task.reason.as_ref().is_some_and(|reason| reason.code == "paused") { (form("resume", html! { button.primary { "Resume" } })) }
                 @else if may_pause { (form("pause", html! { button { "Pause" } })) }
                 @if may_steer { (asking("cancel", "Cancel", html! { p { "It stops, with its children. What it has written stays." } button.danger { "Cancel the task" } })) }
             } @else if may_steer && !task.erased {

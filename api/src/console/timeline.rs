@@ -63,6 +63,7 @@ pub(super) fn events(events: &[Event]) -> Markup {
 
 pub(super) fn call(call: &Call, is_open: bool) -> Markup {
     let (tone, state) = match &call.outcome {
+        Some(outcome) if outcome.unconfirmed => ("warn", "failed, unconfirmed"),
         Some(outcome) => (if outcome.status.happened() { "good" } else { "bad" }, outcome.status.as_str()),
         None => ("warn", call.state().as_str()),
     };
@@ -81,6 +82,8 @@ pub(super) fn call(call: &Call, is_open: bool) -> Markup {
                 @if let Some(outcome) = &call.outcome {
                     @if let Some(error) = &outcome.error { dt { "Error" } dd { (text(&error.message)) } }
                     @else { dt { (if call.is_write() { "Receipt" } else { "Result" }) } dd { (parts::excerpt(&outcome.result)) } }
+                    @if let Some(said) = outcome.text.as_deref().filter(|_| outcome.error.is_none()) { dt { "Text" } dd { (parts::excerpt(&said.into())) } }
+                    @for (name, value) in &outcome.headers { dt { (text(name)) } dd { (text(value)) } }
                 }
             }
         }

@@ -7,7 +7,10 @@ mod provider;
 pub(crate) mod sign_in;
 
 use jsonwebtoken::{AlgorithmFamily, DecodingKey, Validation, errors::ErrorKind};
-use leasehold_domain::id::{Tenant, UserName};
+use leasehold_domain::{
+    id::{Tenant, UserName},
+    json,
+};
 use serde_json::Value;
 
 use self::provider::{Cached, Http, Provider};
@@ -21,7 +24,17 @@ pub struct OidcSettings {
     pub client_id: Option<String>,
     pub client_secret: Option<String>,
     pub user_claim: String,
+    /// Take an email address that the provider says nothing about as verified.
+    pub trusts_email: bool,
     pub tenant: TenantSource,
+}
+
+/// Whom a token names.
+pub(crate) struct Identity {
+    pub tenant: Tenant,
+    pub user: UserName,
+    /// So for an address. Two subjects that differ in case are two people.
+    pub ignores_case: bool,
 }
 
 #[derive(Clone)]
@@ -50,7 +63,7 @@ impl Oidc {
     }
 
     /// Who a signed token for this audience names.
-    pub async fn verify(&self, token: &str, audience: &str) -> Result<(Tenant, UserName), Rejected> {
+    pub async fn verify(&self, token: &str, audience: &str) -> Result<Identity, Rejected> {
         self.identify(&self.claims(token, audience).await?)
     }
 
@@ -80,23 +93,29 @@ impl Oidc {
         Ok(jsonwebtoken::decode::<Value>(token, &key, &validation).map_err(unfit)?.claims)
     }
 
-    fn identify(&self, claims: &Value) -> Result<(Tenant, UserName), Rejected> {
+    fn identify(&self, claims: &Value) -> Result<Identity, Rejected> {
         fn name<T: std::str::FromStr>(claims: &Value, claim: &str) -> Result<T, Rejected> {
             claims[claim]
                 .as_str()
                 .and_then(|name| name.parse().ok())
                 .ok_or_else(|| Rejected::Invalid(format!("its `{claim}` claim is missing or no valid name")))
         }
-        // Some providers let anyone state any address, and some write the flag as text.
-        let is_verified = claims["email_verified"] == true || claims["email_verified"] == "true";
-        if self.settings.user_claim == "email" && claims["email"].is_string() && !is_verified {
-            return Err(Rejected::Invalid("its email address is not verified".into()));
+        // Some providers let anyone state any address, and some write the flag as text. Entra has a claim of its own.
+        let is_verified = match claims.get("email_verified").or(claims.get("xms_edov")) {
+            Some(flag) => ["true", "1"].contains(&&*json::text(flag).to_ascii_lowercase()),
+            None => self.settings.trusts_email,
+        };
+        let user_claim = &self.settings.user_claim;
+        if user_claim == "email" && claims["email"].is_string() && !is_verified {
+            let hint = if claims.get("email_verified").is_none() { "; see `--oidc-trust-email`" } else { "" };
+            return Err(Rejected::Invalid(format!("its email address is not verified{hint}")));
         }
         let tenant = match &self.settings.tenant {
             TenantSource::Claim(claim) => name(claims, claim)?,
             TenantSource::Fixed(tenant) => tenant.clone(),
         };
-        Ok((tenant, name(claims, &self.settings.user_claim)?))
+        let user: UserName = name(claims, user_claim)?;
+        Ok(Identity { tenant, ignores_case: user_claim != "sub" && user.contains('@'), user })
     }
 }
 

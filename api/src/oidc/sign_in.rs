@@ -1,6 +1,5 @@
 //! The authorization code flow, with PKCE. What must be remembered between its two halves stays in the browser.
 
-use leasehold_domain::id::{Tenant, UserName};
 use openidconnect::{
     AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet, EndpointSet, Nonce,
     OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope, TokenResponse,
@@ -9,13 +8,19 @@ use openidconnect::{
 use serde_json::Value;
 use url::Url;
 
-use super::{Oidc, Rejected};
+use super::{Identity, Oidc, Rejected};
 
 type Client =
     CoreClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointMaybeSet, EndpointMaybeSet>;
 
 fn invalid(why: impl std::fmt::Display) -> Rejected {
     Rejected::Invalid(why.to_string())
+}
+
+/// The library's own message says only at which stage it failed.
+fn invalid_because(error: impl std::error::Error) -> Rejected {
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| (*error).source());
+    invalid(causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
 }
 
 impl Oidc {
@@ -46,7 +51,7 @@ impl Oidc {
         remembered: &str,
         state: &str,
         code: &str,
-    ) -> Result<(Tenant, UserName), Rejected> {
+    ) -> Result<Identity, Rejected> {
         let parts: Vec<_> = remembered.split('.').collect();
         let (nonce, verifier) = match parts[..] {
             [expected, nonce, verifier] if expected == state => {
@@ -57,9 +62,15 @@ impl Oidc {
         let (client, client_id) = self.client(callback).await?;
         let exchange =
             client.exchange_code(AuthorizationCode::new(code.into())).map_err(invalid)?.set_pkce_verifier(verifier);
-        let tokens = exchange.request_async(&self.http).await.map_err(invalid)?;
+        let tokens = exchange.request_async(&self.http).await.map_err(invalid_because)?;
         let token = tokens.id_token().ok_or_else(|| invalid("the provider sent no ID token"))?;
-        token.claims(&client.id_token_verifier(), &nonce).map_err(invalid)?;
+        // A token may be for other audiences too, such as Zitadel's project, if it was issued to this client.
+        let verifier = client.id_token_verifier().set_other_audience_verifier_fn(|_| true);
+        let verified = token.claims(&verifier, &nonce).map_err(invalid_because)?;
+        let party = verified.authorized_party().map(|party| party.as_str());
+        if verified.audiences().iter().any(|audience| audience.as_str() != client_id) && party != Some(client_id) {
+            return Err(invalid("it is for other audiences too, and its `azp` does not name this client"));
+        }
         let claims = self.claims(&token.to_string(), client_id).await?;
         match (self.identify(&claims), client.user_info_url()) {
             // The standard lets a provider leave all but `sub` out of the ID token.

@@ -43,7 +43,7 @@ pub(super) async fn apply_definitions(
 ) -> Answer<Json<Page<Difference>>> {
     by.principal.require(Role::Operator)?;
     let Applying { files, mcp_tools, prune, dry_run } = &applying;
-    let items = api.store.apply(&by.principal, Draft::read(files)?, mcp_tools, *prune, *dry_run).await??;
+    let items = api.store.apply(&by.principal, Draft::read(files)?, mcp_tools, *prune, *dry_run).await???;
     let has_changed = !dry_run && items.iter().any(|item| item.effect != Effect::Unchanged);
     if has_changed && let Some(after_apply) = &api.after_apply {
         after_apply().await;

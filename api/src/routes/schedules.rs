@@ -52,7 +52,7 @@ impl ScheduleView {
         Self {
             name: state.name,
             cron: schedule.cron.clone().into(),
-            timezone: schedule.zone().to_string(),
+            timezone: schedule.zone().into(),
             tenant: schedule.tenant.clone(),
             user: schedule.user.clone(),
             agent: schedule.agent.clone(),

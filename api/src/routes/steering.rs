@@ -28,7 +28,7 @@ pub(super) async fn cancel_task(
     Ok(Json((&api.store.cancel(&by.principal, id).await??).into()))
 }
 
-/// Pause a task: calls under way finish, and nothing new starts
+/// Pause a task and its descendants: calls under way finish, and nothing new starts
 #[utoipa::path(post, path = "/v1/tasks/{id}/pause", tag = "tasks", params(("id" = TaskId, Path)), responses((status = 200, description = "The task", body = TaskView)))]
 pub(super) async fn pause_task(
     State(api): State<Shared>,
@@ -75,7 +75,7 @@ pub(super) struct Fork {
 
 /// Start a new task from a step of a final one
 ///
-/// Writes that were made are not made again: proposing one returns its stored result.
+/// Writes that it or a descendant made are not made again: proposing one returns its stored result.
 #[utoipa::path(post, path = "/v1/tasks/{id}/fork", tag = "tasks", request_body = Option<Fork>, params(("id" = TaskId, Path)), responses((status = 202, description = "The new task", body = TaskView)))]
 pub(super) async fn fork_task(
     State(api): State<Shared>,

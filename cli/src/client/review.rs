@@ -148,6 +148,8 @@ fn show_list(page: &Page<Review>) {
 pub fn show(review: &Review) {
     let (call, subject) = (review.call.as_ref(), &review.subject);
     let sent = subject.sent.as_ref();
+    let unconfirmed =
+        subject.unconfirmed.iter().map(|it| format!("{} {} in the task {}", it.tool, it.arguments, it.task_id));
     let decisions: Vec<_> = review.decisions.iter().map(|decision_kind| decision_kind.as_str()).collect();
     output::fields([
         ("id", review.id.to_string()),
@@ -168,6 +170,7 @@ pub fn show(review: &Review) {
         ("before", or_blank(subject.previous_arguments.as_ref())),
         ("revised by", or_blank(call.and_then(|call| call.revised_by.as_ref()))),
         ("impact", or_blank(call.and_then(|call| call.impact.as_ref()))),
+        ("may have happened", unconfirmed.collect::<Vec<_>>().join("; ")),
         ("plan hash", or_blank(call.and_then(|call| call.plan_hash.as_ref()))),
         ("plan", or_blank(subject.plan.as_ref().map(json::encode))),
         ("schema", or_blank(subject.schema.as_ref())),

@@ -264,6 +264,17 @@ pub fn show(task: &TaskView) {
         ("parent", or_blank(task.parent_id)),
         ("origin", or_blank(task.origin.as_ref().map(origin))),
         ("undone by", or_blank(task.compensation_id)),
+        (
+            "not taken",
+            or_blank(task.pending_signals.first().map(|_| format!("the signals {}", task.signals_in_words()))),
+        ),
+        (
+            "unconfirmed",
+            or_blank(
+                (task.unconfirmed_writes > 0)
+                    .then(|| counted(task.unconfirmed_writes, "failed write") + " may have happened"),
+            ),
+        ),
         ("payloads", if task.erased { "erased" } else { "" }.into()),
         ("created", output::time(task.created_at)),
         ("finished", or_blank(task.finished_at.map(output::time))),
@@ -304,7 +315,8 @@ pub fn show_calls(page: &Page<CallView>) {
         }
         let state = call.status.map_or(call.state.as_str(), |status| status.as_str());
         let reused = if call.deduplicated { ", from an earlier write" } else { "" };
-        output::line(format_args!("  {} {}  {state}{reused}", output::safe(&call.tool), or_blank(call.risk)));
+        let doubt = if call.unconfirmed { ", but may have happened" } else { "" };
+        output::line(format_args!("  {} {}  {state}{doubt}{reused}", output::safe(&call.tool), or_blank(call.risk)));
         let approver = |approval: &leasehold_domain::call::Approval| match &approval.by {
             Some(by) => format!("by {} as {}, revision {}", by.user, approval.right, approval.revision),
             None => "by the tool's standing rule".into(),
@@ -315,6 +327,11 @@ pub fn show_calls(page: &Page<CallView>) {
             ("    allowed", or_blank(call.approval.as_ref().map(approver))),
             ("    key", or_blank(call.idempotency_key.as_ref())),
             (if call.receipt.is_null() { "    result" } else { "    receipt" }, brief(&call.result, 300)),
+            ("    text", or_blank(call.text.as_deref().map(|text| brief(&text.into(), 300)))),
+            (
+                "    headers",
+                or_blank((!call.headers.is_empty()).then(|| leasehold_domain::json::encode(&call.headers))),
+            ),
             ("    error", or_blank(call.error.as_ref().map(|error| &error.message))),
         ]);
     }

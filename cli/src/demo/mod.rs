@@ -95,7 +95,7 @@ async fn play(database: &str, workers: &mut Vec<Child>, stop: &CancellationToken
 
 /// The API and a reaper, in this process.
 async fn start_leasehold(database: &str, stop: &CancellationToken) -> Result<Client> {
-    leasehold_store::migrate(&database.parse()?).await?;
+    leasehold_store::migrate(&database.parse()?, true).await?;
     let (store, relay) = settings::open(database.parse()?, 10, None).await?;
     let (tenant, user) = ("demo".parse()?, "you".parse()?);
     store

@@ -92,7 +92,11 @@ async fn serve(
     listener: tokio::net::TcpListener,
     stop: CancellationToken,
 ) -> Result<()> {
-    let Some(migrated) = stop.run_until_cancelled(leasehold_store::migrate(&address)).await else { return Ok(()) };
+    // Others may be using a database that was given to us.
+    let is_own = args.services.database.stated()?.is_none();
+    let Some(migrated) = stop.run_until_cancelled(leasehold_store::migrate(&address, is_own)).await else {
+        return Ok(());
+    };
     migrated?;
     let (store, relay) = args.services.open(address).await?;
     let url = format!("http://{}", listener.local_addr()?);

@@ -176,14 +176,14 @@ async fn start(
     let files = [sandbox::rewrite(planned, listener.local_addr()?, planners)?];
     tokio::spawn(axum::serve(listener, stubs.router()).into_future());
 
-    leasehold_store::migrate(&database.parse()?).await?;
+    leasehold_store::migrate(&database.parse()?, true).await?;
     let (store, relay) = settings::open(database.parse()?, 10, None).await?;
     let timeout = suite.timeout.unwrap_or(Span::secs(300));
     let stage = Stage { store: store.clone(), stubs, catalog: Default::default(), tenant, timeout };
     let operator = stage.user("operator", Role::Operator, Vec::new()).await?.principal;
     store
         .apply(&operator, Draft::read(&files).map_err(describe)?, &Listings::new(), false, false)
-        .await?
+        .await??
         .map_err(describe)?;
 
     let settings = roles::embedded_worker(vec![Name::default_queue()], POLL);

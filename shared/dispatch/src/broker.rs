@@ -107,8 +107,21 @@ pub(crate) fn table<const N: usize>(fields: [(&str, &str); N]) -> FieldTable {
 
 /// A connection with its one channel. Dropping it closes both.
 pub(crate) struct Link {
-    _connection: Connection,
+    _connection: Closing,
     pub channel: Channel,
+}
+
+/// lapin closes a connection only once nothing refers to it, and a consumer that was granted after its deadline does
+/// so for good. The broker would go on giving that consumer its share of the wake-ups.
+struct Closing(Arc<Connection>);
+
+impl Drop for Closing {
+    fn drop(&mut self) {
+        let connection = self.0.clone();
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            runtime.spawn(in_time(async move { Ok(connection.close(200, "abandoned".into()).await?) }));
+        }
+    }
 }
 
 /// Connects to each node in turn, and logs an outage once rather than at every try.
@@ -134,7 +147,8 @@ impl Dialer {
             ConnectionProperties::default().with_connection_name(format!("leasehold {}", self.purpose).into());
         let connect = async {
             let connection = Connection::connect_uri(self.broker.nodes[self.node].clone(), properties).await?;
-            let channel = connection.create_channel().await?;
+            let connection = Closing(connection.into());
+            let channel = connection.0.create_channel().await?;
             self.broker.declare_shared(&channel).await?;
             Ok(Link { _connection: connection, channel })
         };

@@ -72,6 +72,16 @@ pub struct Principal {
     pub grants: Grants,
     /// The service that acts for this user, as `tenant/user`.
     pub via: Option<String>,
+    /// None if an identity provider vouched for the user.
+    pub key: Option<KeyUsed>,
+}
+
+/// The API key that a request came through, or that its console session was started with.
+#[derive(Clone, Debug, PartialEq)]
+pub struct KeyUsed {
+    pub id: KeyId,
+    /// `tenant/user`, or `database` for a command that had the database's address.
+    pub made_by: String,
 }
 
 /// Who did something, for the record.
@@ -81,6 +91,9 @@ pub struct Actor {
     /// Who really asked, as `tenant/user`: a service that acted for this user, or this user from another tenant.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub via: Option<String>,
+    /// For the audit trail alone.
+    #[serde(skip)]
+    pub key: Option<KeyUsed>,
 }
 
 /// The tasks and reviews that a query may return. No query can be written without one.
@@ -113,8 +126,8 @@ pub struct ApprovalRule<'a> {
     pub risk: Risk,
     pub permission: Option<&'a Tag>,
     pub owner: &'a UserName,
-    /// Who wrote the revision in question, if a person did.
-    pub author: Option<&'a UserName>,
+    /// Everyone who has changed the call. A later revision may leave an earlier one's change standing.
+    pub revisers: Vec<UserName>,
 }
 
 impl ApprovalRule<'_> {
@@ -125,8 +138,10 @@ impl ApprovalRule<'_> {
         if needs_second_person && is_owner {
             return Err(Refusal::forbidden("an R3 call needs a reviewer other than the task's owner"));
         }
-        if needs_second_person && self.author == Some(user) {
-            return Err(Refusal::forbidden("an R3 call needs a reviewer other than the author of its revision"));
+        if needs_second_person && self.revisers.contains(user) {
+            return Err(Refusal::forbidden(
+                "an R3 call needs a reviewer other than the author of any of its revisions",
+            ));
         }
         let role = match () {
             () if is_owner && grants.has_role(Role::Member) => "owner",
@@ -151,7 +166,7 @@ impl Principal {
     /// How the record of that tenant names this user.
     pub fn actor_in(&self, tenant: &Tenant) -> Actor {
         let from_elsewhere = (*tenant != self.tenant).then(|| format!("{}/{}", self.tenant, self.user));
-        Actor { user: self.user.clone(), via: self.via.clone().or(from_elsewhere) }
+        Actor { user: self.user.clone(), via: self.via.clone().or(from_elsewhere), key: self.key.clone() }
     }
 
     pub fn is_operator(&self) -> bool {
@@ -274,8 +289,9 @@ impl Review {
             (ReviewKind::Approval | ReviewKind::UnknownOutcome, Some(call)) => {
                 // The author of a revision may withdraw or mend it, but not be the one who lets it through.
                 let lets_through = self.kind == ReviewKind::UnknownOutcome || decision_kind == DecisionKind::Approve;
-                let author = call.revised_by.as_ref().filter(|_| lets_through);
-                ApprovalRule { risk: call.risk, permission, owner: &self.owner, author }.right_of(&by.user, &by.grants)
+                let revisers = call.revisers.iter().chain(&call.revised_by).filter(|_| lets_through).cloned().collect();
+                ApprovalRule { risk: call.risk, permission, owner: &self.owner, revisers }
+                    .right_of(&by.user, &by.grants)
             }
             (ReviewKind::Question | ReviewKind::Plan, _)
                 if self.owner == by.user && by.grants.has_role(Role::Member) =>

@@ -1,11 +1,14 @@
 //! One use of a tool, from the planner's proposal to its outcome.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::{
     access::Actor,
+    change::BusinessKey,
     definition::tool::Risk,
     fault::Failure,
     id::{CallId, UserName},
@@ -13,6 +16,7 @@ use crate::{
     protocol::{CallObservation, CallStatus, Proposal},
     task::Delay,
     time::Time,
+    unconfirmed::{Precedent, Verdict},
     write_state::{CallEvent, CallState, Life},
 };
 
@@ -35,6 +39,9 @@ pub struct Call {
     pub require_approval: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub revised_by: Option<UserName>,
+    /// Who wrote the revisions before the one by `revised_by`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub earlier_revisers: Vec<UserName>,
     /// What a person approves. Set for every call that needs an approval.
     #[serde(default, skip_serializing_if = "is_default")]
     pub plan: Option<Plan>,
@@ -54,9 +61,16 @@ pub struct Call {
     pub twin: Option<CallId>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub outcome: Option<Outcome>,
+    /// The tool's own error, which becomes the outcome if no lookup finds the write.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pending_outcome: Option<Box<Outcome>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub precedents: Vec<Precedent>,
     pub proposed_at: Time,
     #[serde(default, skip_serializing_if = "is_default")]
     pub settled_at: Option<Time>,
+    #[serde(flatten)]
+    pub unknown: json::UnknownFields,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -133,11 +147,25 @@ pub struct Outcome {
     /// The result is that of an earlier write.
     #[serde(default, skip_serializing_if = "is_default")]
     pub deduplicated: bool,
+    /// The write failed, but may have happened all the same.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unconfirmed: bool,
+    /// Those of the reply's headers that the tool's definition keeps, by their names in lower case.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub headers: BTreeMap<String, String>,
+    /// What an MCP server said beside its structured result.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub text: Option<String>,
 }
 
 impl Outcome {
     pub fn new(status: CallStatus, result: Value) -> Self {
-        Self { status, result, error: None, note: None, deduplicated: false }
+        let headers = BTreeMap::new();
+        Self { status, result, error: None, note: None, deduplicated: false, unconfirmed: false, headers, text: None }
+    }
+
+    pub fn failed(error: Failure, said: Value) -> Self {
+        Self { error: Some(error), ..Self::new(CallStatus::Failed, said) }
     }
 
     pub fn error(status: CallStatus, code: &str, message: impl AsRef<str>) -> Self {
@@ -166,6 +194,7 @@ impl Call {
             admitted: None,
             require_approval: proposal.require_approval,
             revised_by: None,
+            earlier_revisers: Vec::new(),
             plan: None,
             approval: None,
             sent: None,
@@ -174,8 +203,11 @@ impl Call {
             delay: None,
             twin: None,
             outcome: None,
+            pending_outcome: None,
+            precedents: Vec::new(),
             proposed_at: now,
             settled_at: None,
+            unknown: json::UnknownFields::new(),
         }
     }
 
@@ -196,9 +228,23 @@ impl Call {
         self.outcome.as_ref().is_some_and(|outcome| outcome.status.happened())
     }
 
-    /// Whether the two ask for the same thing, however their arguments are spelled.
-    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
-        self.tool == other.tool && json::canonical(&self.arguments) == json::canonical(&other.arguments)
+    /// However the arguments are spelled.
+    pub fn asks_for(&self, tool: &str, arguments: &Value) -> bool {
+        self.tool == tool && json::canonical(&self.arguments) == json::canonical(arguments)
+    }
+
+    /// Everyone who has changed its arguments.
+    pub fn revisers(&self) -> Vec<UserName> {
+        self.earlier_revisers.iter().chain(&self.revised_by).cloned().collect()
+    }
+
+    /// Whether it waits for a person to say what became of an earlier write that it would repeat.
+    pub(crate) fn awaits_verdict(&self) -> bool {
+        self.precedents.iter().any(|precedent| precedent.verdict.is_none())
+    }
+
+    pub(crate) fn business_key(&self) -> Option<BusinessKey> {
+        Some(BusinessKey { tool: self.tool.clone(), digest: self.plan.as_ref()?.business_key.clone()? })
     }
 
     pub(crate) fn arguments_digest(&self) -> String {
@@ -215,6 +261,8 @@ impl Call {
         self.life = self.life.on(event, self.life.version).expect("the engine follows the table");
         if event == CallEvent::Revise {
             (self.plan, self.approval, self.sent, self.delay, self.attempts) = (None, None, None, None, 0);
+            // What a person found out stays true. Leave to send again was given for the old plan alone.
+            self.precedents.retain(|it| matches!(it.verdict, Some(Verdict::Happened(_) | Verdict::DidNotHappen)));
         }
     }
 
@@ -231,6 +279,9 @@ impl Call {
             note: outcome.note,
             revised: self.revised_by.is_some(),
             deduplicated: outcome.deduplicated,
+            unconfirmed: outcome.unconfirmed,
+            headers: outcome.headers,
+            text: outcome.text,
         })
     }
 }

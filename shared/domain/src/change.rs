@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     budget::Usage,
-    call::{Call, Outcome},
+    call::{Call, Outcome, Sent},
     delivery::Delivery,
     event::Happening,
     history::StepRecord,
@@ -90,10 +90,15 @@ pub enum Message {
     Cancel {
         reason: Reason,
     },
+    /// Whether its parent is paused, as of that version of the parent.
+    Pause {
+        paused: bool,
+        version: i64,
+    },
 }
 
-/// A business key, which is unique within a tenant and a tool.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A business key. It is stored under the tool that holds it, and unique within a tenant and the tools of a scope.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BusinessKey {
     pub tool: String,
     /// A digest of the key's value, so that any value fits the index and none outlives its task.
@@ -110,16 +115,26 @@ pub struct KeyChange {
 
 #[derive(Clone, Debug)]
 pub enum KeyFate {
-    Reserved { arguments_digest: String },
-    Made { outcome: Outcome, expires_at: Option<Time> },
+    Reserved {
+        arguments_digest: String,
+    },
+    /// The write happened, or is unconfirmed.
+    Held {
+        outcome: Box<Outcome>,
+        expires_at: Option<Time>,
+    },
     Freed,
 }
 
 /// The write that holds a business key.
 #[derive(Clone, Debug)]
 pub struct KeyHolder {
+    pub key: BusinessKey,
+    pub task_id: TaskId,
     pub call_id: CallId,
     pub arguments_digest: String,
-    /// Set once the write is known to have happened.
+    /// Set once the write has ended. If that says `failed`, it is unconfirmed.
     pub outcome: Option<Outcome>,
+    /// Read only for an unconfirmed write.
+    pub sent: Option<Sent>,
 }

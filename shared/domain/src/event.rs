@@ -100,6 +100,8 @@ pub enum Happening {
         #[serde(skip)]
         cost: Option<crate::money::Money>,
         status: CallStatus,
+        #[serde(skip_serializing_if = "crate::is_default")]
+        unconfirmed: bool,
         #[serde(skip_serializing_if = "Option::is_none")]
         error: Option<Failure>,
     },
@@ -152,7 +154,8 @@ impl Event {
                     &data["error"]["message"],
                     &data["reason"]["message"],
                 ];
-                parts.into_iter().map(text).chain(by).collect()
+                let doubt = (data["unconfirmed"] == true).then(|| "but it may have happened".into());
+                parts.into_iter().map(text).chain(by).chain(doubt).collect()
             }
         };
         facts.into_iter().filter(|fact| !fact.is_empty()).collect::<Vec<_>>().join(", ")

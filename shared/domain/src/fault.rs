@@ -1,7 +1,6 @@
 //! What went wrong outside Leasehold, in the terms that decide what happens next.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::{json, time::Span};
@@ -28,7 +27,8 @@ impl Failure {
 }
 
 /// A request to a planner or tool that brought no usable answer.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{}", failure.message)]
 pub struct Fault {
     pub kind: FaultKind,
     pub failure: Failure,
@@ -68,22 +68,4 @@ impl Fault {
     pub fn retry_after(self, retry_after: Option<Span>) -> Self {
         Self { retry_after, ..self }
     }
-}
-
-/// How one attempt at a call ended.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Attempt {
-    Succeeded(Value),
-    Partial(Value),
-    /// The tool answered, and said no. The value is what it said.
-    Refused(Failure, Value),
-    Faulted(Fault),
-}
-
-/// What a lookup learnt about an uncertain write.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Finding {
-    Found(Value),
-    /// Proves nothing: a slow first request may still land. The text says what the lookup answered.
-    Nothing(String),
 }

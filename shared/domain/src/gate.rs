@@ -109,6 +109,15 @@ pub(crate) fn plan_hash(task: &Task, call: &Call, tool: &Tool) -> String {
     json::digest(&(&task.tenant, task.id, call.id, call.life.revision, &call.tool, tool.transport(), &call.arguments))
 }
 
+/// It follows from the call's place in its task, what it asks for and its revision, and from nothing drawn at random.
+/// So a database that was restored, even to before the call was proposed, sends the same write under the same key.
+pub(crate) fn idempotency_key(task: &Task, call: &Call) -> String {
+    let digest =
+        json::digest(&(task.id, call.step, call.position, call.life.revision, &call.tool, call.arguments_digest()));
+    let bits = u128::from_str_radix(&digest[..32], 16).expect("a digest is hexadecimal");
+    uuid::Builder::from_custom_bytes(bits.to_be_bytes()).into_uuid().to_string()
+}
+
 pub(crate) fn plan(task: &Task, call: &Call, tool: &Tool) -> Result<Plan, String> {
     let scope = CallScope::new(task, call);
     let scope = scope.variables();

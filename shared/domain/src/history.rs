@@ -26,13 +26,15 @@ pub struct History {
     pub steps: Vec<StepRecord>,
     /// The settled calls, ordered by step and position.
     pub calls: Vec<Call>,
+    /// For a descendant of a fork: those of the fork's inherited writes that it has proposed.
+    pub inherited: Vec<Call>,
     log_bytes: usize,
 }
 
 impl History {
     pub fn new(state: Value, steps: Vec<StepRecord>, calls: Vec<Call>) -> Self {
         let log_bytes = steps.iter().flat_map(|step| &step.log).map(json::size).sum();
-        Self { state, steps, calls, log_bytes }
+        Self { state, steps, calls, inherited: Vec::new(), log_bytes }
     }
 
     /// Takes in a step that has been committed.
@@ -67,8 +69,8 @@ impl History {
         &self.calls[start..self.calls.partition_point(|call| call.step <= step)]
     }
 
-    /// The write that this task, or one that it was forked from, already made with these arguments.
-    pub(crate) fn same_write(&self, wanted: &Call) -> Option<&Call> {
-        self.calls.iter().find(|call| call.is_write() && call.happened() && call.is_same_as(wanted))
+    /// The writes that this task, or the tree that it was forked from, has made.
+    pub(crate) fn writes(&self) -> impl Iterator<Item = &Call> {
+        self.calls.iter().chain(&self.inherited).filter(|call| call.is_write() && call.happened())
     }
 }

@@ -42,15 +42,16 @@ pub struct BadName {
     marks: &'static str,
 }
 
-fn check(text: &str, marks: &'static str) -> Result<(), BadName> {
+/// `leading` are those of the marks that may also come first.
+fn check(text: &str, marks: &'static str, leading: &str) -> Result<(), BadName> {
     let fits = text.len() <= 128
-        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.starts_with(|c: char| c.is_ascii_alphanumeric() || leading.contains(c))
         && text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c));
     if fits { Ok(()) } else { Err(BadName { text: text.chars().take(130).collect(), marks }) }
 }
 
 macro_rules! names {
-    ($($(#[$meta:meta])* $name:ident: $marks:literal),*) => {$(
+    ($($(#[$meta:meta])* $name:ident: $marks:literal, $leading:literal;)*) => {$(
         $(#[$meta])*
         #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, ToSchema, JsonSchema)]
         #[serde(try_from = "String")]
@@ -61,7 +62,7 @@ macro_rules! names {
             type Error = BadName;
 
             fn try_from(text: String) -> Result<Self, BadName> {
-                check(&text, $marks).map(|()| Self(text))
+                check(&text, $marks, $leading).map(|()| Self(text))
             }
         }
 
@@ -96,11 +97,18 @@ macro_rules! names {
 }
 names! {
     /// Safe in a file path and a header.
-    Tenant: "_.-",
+    Tenant: "_.-", "";
     /// Safe in a header; wide enough for an email address.
-    UserName: "_.-@+|:",
+    UserName: "_.-@+|:'#=", "_-";
     /// The name of a definition, a queue or a signal.
-    Name: "_.-"
+    Name: "_.-", "";
+}
+
+impl UserName {
+    /// Whether the release that stored format 1 can read it.
+    pub fn fits_format_1(&self) -> bool {
+        check(self, "_.-@+|:", "").is_ok()
+    }
 }
 
 impl Name {

@@ -7,6 +7,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+/// The fields of a stored row that a later version added. They are written back as they were read.
+pub type UnknownFields = serde_json::Map<String, Value>;
+
 /// Half of what the parser reads back, which leaves room for the records that wrap a payload.
 pub const MAX_DEPTH: usize = 64;
 /// Arithmetic on a longer number, or on a larger exponent, is slow enough to stall a process.
@@ -67,6 +70,29 @@ fn admit_below(value: &Value, depth: usize) -> Result<(), String> {
 /// A parser's message without its " at line 1 column 7", for where that is said otherwise or means nothing.
 pub(crate) fn without_position(message: &str) -> &str {
     message.rsplit_once(" at line ").map_or(message, |(message, _)| message)
+}
+
+/// A parser's message in the words of JSON and YAML, not of Rust's types, and without its position.
+pub fn plain_words(message: &str) -> String {
+    static WORDS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
+        let words = [
+            (r"^invalid (?:type|value): (.*), expected (.*)$", "expected $2, but found $1"),
+            (r"expected a nonzero u\w+", "expected a whole number from 1"),
+            (r"expected u(?:\d+|size)\b", "expected a whole number from 0, within range"),
+            (r"expected i16\b", "expected a whole number from -32768 to 32767"),
+            (r"expected i\d+\b", "expected a whole number"),
+            (r"expected f\d+\b", "expected a number"),
+            (r"expected (?:struct \w+|a map|(?:internally tagged )?enum \w+)", "expected keys with values"),
+            (r"(expected|found) (?:a )?sequence", "$1 a list"),
+            (r"found map\b", "found keys with values"),
+            (r"found unit value", "found nothing"),
+            (r"^(unknown|missing|duplicate) field", "$1 key"),
+            (r"^unknown variant", "unknown value"),
+        ];
+        words.into_iter().map(|(pattern, plain)| (Regex::new(pattern).expect("a valid pattern"), plain)).collect()
+    });
+    let reword = |message: String, (pattern, plain): &(Regex, &str)| pattern.replace_all(&message, *plain).into_owned();
+    WORDS.iter().fold(without_position(message).to_owned(), reword)
 }
 
 /// A string as it is, and anything else as JSON.

@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod announcement;
+pub mod attempt;
 pub mod audit;
 pub mod budget;
 pub mod bulk;
@@ -30,6 +31,7 @@ pub mod task;
 pub mod template;
 pub mod text;
 pub mod time;
+pub mod unconfirmed;
 pub mod view;
 pub mod write_state;
 

@@ -1,5 +1,7 @@
 //! What a planner is told and what it may answer. Every kind of planner speaks these types.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -8,7 +10,7 @@ use crate::{
     definition::tool::Risk,
     fault::Failure,
     id::{CallId, Name, TaskId, Tenant, UserName},
-    json,
+    is_default, json,
     money::Money,
     task::{Reason, Status},
     time::{Span, Time},
@@ -88,6 +90,12 @@ pub struct CallObservation {
     pub note: Option<String>,
     pub revised: bool,
     pub deduplicated: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unconfirmed: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub headers: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub text: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

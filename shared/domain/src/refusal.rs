@@ -34,6 +34,12 @@ impl Refusal {
         Self { class: Class::Conflict, code, message: message.into() }
     }
 
+    /// For what the release before could not handle safely, while it may still be running.
+    pub fn not_finalized(what: impl std::fmt::Display) -> Self {
+        let hint = "once no process of the release before is left, run `leasehold migrate --finalize`";
+        Self::conflict("not_finalized", format!("{what} needs the upgrade to be finalized: {hint}"))
+    }
+
     pub fn over_quota(message: impl Into<String>) -> Self {
         Self { class: Class::OverQuota, code: "quota_exceeded", message: message.into() }
     }

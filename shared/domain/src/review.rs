@@ -17,6 +17,7 @@ use crate::{
     refusal::Refusal,
     task::Reason,
     time::Time,
+    unconfirmed::UnconfirmedWrite,
     view::UsageView,
     word_enum,
 };
@@ -104,6 +105,9 @@ pub struct Review {
     pub note: Option<String>,
     #[schema(value_type = Option<String>, format = DateTime)]
     pub closed_at: Option<Time>,
+    #[serde(flatten)]
+    #[schema(ignore)]
+    pub unknown: json::UnknownFields,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -117,6 +121,9 @@ pub struct ReviewedCall {
     pub plan_hash: Option<String>,
     pub target: Option<String>,
     pub revised_by: Option<UserName>,
+    /// Everyone who has revised the call, the last of whom is `revised_by`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub revisers: Vec<UserName>,
 }
 
 /// What a person needs to see besides the call. Each field belongs to one kind of review.
@@ -138,6 +145,10 @@ pub struct Subject {
     /// `unknown_outcome`: when the write was sent, under which key, and what was heard.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sent: Option<Sent>,
+    /// Earlier writes that failed but may have happened. `approval`: the task's latest. `unknown_outcome`: those that
+    /// the call would repeat, which are then what the review asks about.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unconfirmed: Vec<UnconfirmedWrite>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub budget: Option<Budget>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -176,6 +187,7 @@ impl Review {
             decided_via: None,
             note: None,
             closed_at: None,
+            unknown: json::UnknownFields::new(),
         }
     }
 
@@ -233,7 +245,7 @@ impl Review {
         });
         let Subject { budget, usage, delivery, .. } = self.subject;
         let subject = Subject { budget, usage, delivery, ..Subject::default() };
-        Self { reason: self.reason.without_payload(), call, subject, note: None, ..self }
+        Self { reason: self.reason.without_payload(), call, subject, note: None, unknown: Default::default(), ..self }
     }
 
     /// Whether what a person types is the answer as it stands, rather than JSON.

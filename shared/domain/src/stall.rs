@@ -57,7 +57,9 @@ impl Stall {
 
 fn without_ids(observation: &Observation) -> String {
     match observation {
-        Observation::Call(call) => json::digest(&(&call.tool, &call.arguments, call.status, &call.result, &call.error)),
+        Observation::Call(call) => {
+            json::digest(&(&call.tool, &call.arguments, call.status, &call.result, &call.text, &call.error))
+        }
         other => json::encode(other),
     }
 }

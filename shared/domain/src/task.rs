@@ -10,11 +10,12 @@ use crate::{
     budget::{Budget, Usage},
     call::Call,
     id::{CallId, Name, Tag, TaskId, Tenant, UserName},
-    is_default,
+    is_default, json,
     protocol::{Observation, Proposal},
     review::{Review, ReviewKind},
     stall::Stall,
     time::Time,
+    unconfirmed::Unconfirmed,
     word_enum,
 };
 
@@ -97,6 +98,11 @@ pub struct Brief {
     pub undo: Option<Vec<Undo>>,
     #[serde(skip_serializing_if = "is_default")]
     pub traceparent: Option<String>,
+    /// For a descendant of a fork: that fork, whose inherited writes count as made for this task too.
+    #[serde(skip_serializing_if = "is_default")]
+    pub inherits_from: Option<TaskId>,
+    #[serde(flatten)]
+    pub unknown: json::UnknownFields,
 }
 
 /// Where a task came from, when it was neither submitted nor spawned.
@@ -122,13 +128,15 @@ pub struct Undo {
     pub call_id: CallId,
     pub tool: String,
     pub by: UndoBy,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unconfirmed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum UndoBy {
     Call(Proposal),
-    /// The tool's `compensate` could not be worked out, for this reason.
+    /// The tool's `compensate` cannot be used, for this reason.
     Person(String),
     /// The tool has no `compensate`.
     Nobody,
@@ -159,6 +167,15 @@ pub struct Progress {
     pub delay: Option<Delay>,
     #[serde(skip_serializing_if = "is_default")]
     pub paused: bool,
+    /// An ancestor is paused.
+    #[serde(skip_serializing_if = "is_default")]
+    pub paused_above: bool,
+    /// The parent's version when it last said so or took it back. Messages may overtake each other.
+    #[serde(skip_serializing_if = "is_default")]
+    pub parent_version: i64,
+    /// Its own writes that may or may not have happened, and those that it inherited through a fork.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unconfirmed: Vec<Unconfirmed>,
     /// How the task will end, once no write is in doubt.
     #[serde(skip_serializing_if = "is_default")]
     pub ending: Option<Ending>,
@@ -183,6 +200,14 @@ pub struct Progress {
     pub compensation: Option<TaskId>,
     #[serde(skip_serializing_if = "is_default")]
     pub erased: bool,
+    #[serde(flatten)]
+    pub unknown: json::UnknownFields,
+}
+
+impl Progress {
+    pub(crate) fn is_paused(&self) -> bool {
+        self.paused || self.paused_above
+    }
 }
 
 /// Why a task waits or ended badly, or why a review was opened.
@@ -261,6 +286,8 @@ pub struct Signal {
     /// The number of the event that recorded it.
     pub seq: i64,
     pub name: Name,
+    /// Left out when a task is read only to be shown.
+    #[serde(default)]
     pub payload: Value,
 }
 

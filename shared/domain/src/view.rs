@@ -13,6 +13,7 @@ use crate::{
     event::Event,
     fault::Failure,
     id::{CallId, Name, Tag, TaskId, Tenant, UserName},
+    is_default,
     money::Money,
     protocol::CallStatus,
     review::Review,
@@ -47,6 +48,12 @@ pub struct TaskView {
     pub origin: Option<Origin>,
     /// The task that undoes this one's writes.
     pub compensation_id: Option<TaskId>,
+    /// The names of the signals that no step has taken, oldest first.
+    #[serde(default)]
+    pub pending_signals: Vec<Name>,
+    /// How many of its writes failed, but may have happened all the same.
+    #[serde(default)]
+    pub unconfirmed_writes: usize,
     /// Its payloads have been erased.
     pub erased: bool,
     #[schema(value_type = String, format = DateTime)]
@@ -75,6 +82,15 @@ impl From<&Usage> for UsageView {
 }
 
 impl TaskView {
+    /// The pending signals, each name once with its count.
+    pub fn signals_in_words(&self) -> String {
+        let mut counts = BTreeMap::<_, usize>::new();
+        self.pending_signals.iter().for_each(|name| *counts.entry(name).or_default() += 1);
+        let words =
+            counts.iter().map(|(name, count)| if *count > 1 { format!("{name} ({count})") } else { name.to_string() });
+        words.collect::<Vec<_>>().join(", ")
+    }
+
     pub(crate) fn without_payloads(self) -> Self {
         let reason = self.reason.as_ref().map(Reason::without_payload);
         Self { reason, input: Value::Null, output: Value::Null, labels: BTreeMap::new(), concurrency_key: None, ..self }
@@ -104,6 +120,8 @@ impl From<&Task> for TaskView {
             parent_id: task.parent,
             origin: task.brief.origin.clone(),
             compensation_id: task.progress.compensation,
+            pending_signals: task.signals.iter().map(|signal| signal.name.clone()).collect(),
+            unconfirmed_writes: task.progress.unconfirmed.iter().filter(|it| it.write.task_id == task.id).count(),
             erased: task.progress.erased,
             created_at: task.created_at,
             finished_at: task.finished_at,
@@ -143,6 +161,15 @@ pub struct CallView {
     pub error: Option<Failure>,
     pub note: Option<String>,
     pub deduplicated: bool,
+    /// The write failed, but may have happened all the same.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unconfirmed: bool,
+    /// Those of the reply's headers that the tool's `result.headers` keeps.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub headers: BTreeMap<String, String>,
+    /// What an MCP server said beside its structured result.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub text: Option<String>,
     #[schema(value_type = String, format = DateTime)]
     pub proposed_at: Time,
     #[schema(value_type = Option<String>, format = DateTime)]
@@ -181,6 +208,9 @@ impl CallView {
             error: outcome.and_then(|outcome| outcome.error.clone()),
             note: outcome.and_then(|outcome| outcome.note.clone()),
             deduplicated: outcome.is_some_and(|outcome| outcome.deduplicated),
+            unconfirmed: outcome.is_some_and(|outcome| outcome.unconfirmed),
+            headers: outcome.map(|outcome| outcome.headers.clone()).unwrap_or_default(),
+            text: outcome.and_then(|outcome| outcome.text.clone()),
             proposed_at: call.proposed_at,
             sent_at: call.sent.as_ref().map(|sent| sent.first_at),
             settled_at: call.settled_at,

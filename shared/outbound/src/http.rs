@@ -1,4 +1,4 @@
-//! An HTTP client that sends each request once, to the address given, and says whether it may have arrived.
+//! An HTTP client that delivers each request at most once, to the address given, and says whether it may have arrived.
 
 use std::{error::Error, time::Duration};
 
@@ -24,7 +24,7 @@ impl Client {
         let builder = reqwest::Client::builder()
             .user_agent(concat!("leasehold/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
-            .retry(reqwest::retry::never())
+            // The client's own retries are only of requests that HTTP/2 guarantees were not processed.
             .pool_idle_timeout(IDLE_CONNECTION)
             .connect_timeout(CONNECT_TIMEOUT);
         builder.build().map(Self)
@@ -33,7 +33,7 @@ impl Client {
     /// `headers` are all that the request has. A later one replaces an earlier one of the same name.
     pub async fn send(&self, mut request: Request, headers: Vec<(String, String)>) -> Result<Response, Fault> {
         *request.headers_mut() = header_map(headers)?;
-        self.0.execute(request).await.map_err(broken)
+        self.0.execute(request).await.map_err(unanswered)
     }
 }
 
@@ -50,33 +50,39 @@ pub fn header_map(headers: Vec<(String, String)>) -> Result<HeaderMap, Fault> {
     Ok(map)
 }
 
-/// Only a connection that was never made proves that nothing was sent.
-pub fn broken(error: reqwest::Error) -> Fault {
-    let place = error.url().map(|url| url.authority().to_owned()).unwrap_or_else(|| "the server".into());
-    let (never_connected, error) = (error.is_connect(), error.without_url());
-    let cause =
-        std::iter::successors(Some(&error as &dyn Error), |error| (*error).source()).last().map(ToString::to_string);
-    let cause = cause.unwrap_or_default();
-    match never_connected {
-        true => Fault::not_sent("unreachable", format!("cannot connect to {place}: {cause}")),
-        false => Fault::uncertain("connection_broken", format!("the connection to {place} broke: {cause}")),
+/// Nothing was done if no connection was made, or if the server refused the stream or said that it would close the
+/// connection before it (RFC 9113, section 8.7).
+fn unanswered(error: reqwest::Error) -> Fault {
+    let is_unprocessed = |error: &h2::Error| {
+        let promise = if error.is_go_away() { h2::Reason::NO_ERROR } else { h2::Reason::REFUSED_STREAM };
+        error.is_remote() && error.reason() == Some(promise)
+    };
+    if error.is_connect() {
+        Fault::not_sent("unreachable", format!("cannot connect to {}", explain(error)))
+    } else if causes(&error).filter_map(|cause| cause.downcast_ref()).any(is_unprocessed) {
+        Fault::not_sent("unreachable", format!("the request was not taken by {}", explain(error)))
+    } else {
+        broken(error)
     }
+}
+
+pub(crate) fn broken(error: reqwest::Error) -> Fault {
+    Fault::uncertain("connection_broken", format!("the connection broke to {}", explain(error)))
+}
+
+fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn Error + 'static)> {
+    std::iter::successors(Some(error as &dyn Error), |error| (*error).source())
+}
+
+/// The server and the root cause. The rest of the URL may hold arguments.
+fn explain(error: reqwest::Error) -> String {
+    let place = error.url().map_or("the server".into(), |url| url.authority().to_owned());
+    format!("{place}: {}", causes(&error.without_url()).last().map(ToString::to_string).unwrap_or_default())
 }
 
 pub async fn within<T>(limit: Span, request: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
     let timed_out = |_| Err(Fault::uncertain("timeout", format!("no complete reply within {limit}")));
     tokio::time::timeout(limit.get(), request).await.unwrap_or_else(timed_out)
-}
-
-/// Stops reading once there are more than `max_bytes`, which the length of what is returned then shows.
-pub async fn read_up_to(response: &mut Response, max_bytes: usize) -> Result<Vec<u8>, Fault> {
-    let mut body = Vec::new();
-    while body.len() <= max_bytes
-        && let Some(chunk) = response.chunk().await.map_err(broken)?
-    {
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body)
 }
 
 /// The fault that a status stands for, if a later try may work.
@@ -98,7 +104,7 @@ pub fn retry_after(headers: &HeaderMap, now: Time) -> Option<Span> {
 }
 
 /// Seconds, or an HTTP date.
-pub fn parse_retry_after(value: &str, now: Time) -> Option<Span> {
+fn parse_retry_after(value: &str, now: Time) -> Option<Span> {
     match value.parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok().map(Span::from),
         Err(_) => chrono::DateTime::parse_from_rfc2822(value).ok().map(|date| Span::between(now, date.to_utc())),

@@ -1,5 +1,6 @@
 //! Requests that leave Leasehold: the HTTP client, what its failures mean, signatures and secrets.
 
+pub mod body;
 pub mod http;
 pub mod secrets;
 pub mod signing;

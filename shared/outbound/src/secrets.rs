@@ -13,6 +13,7 @@ const REDACTED: &str = "[secret]";
 const MIN_REDACTED_BYTES: usize = 6;
 
 /// The secrets of one request. It has no `Debug`, so it cannot end up in a log.
+#[derive(Clone)]
 pub struct Secrets {
     tenant: Tenant,
     revealed: Vec<String>,

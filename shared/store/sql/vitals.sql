@@ -9,5 +9,5 @@ SELECT now() AS "now!", outbox.count AS "outbox_rows!",
     greatest(extract(epoch FROM now() - least(
         (SELECT min(wake_at) FROM tasks), (SELECT min(lease_expires_at) FROM tasks WHERE status = 'running')
     )), 0)::float8 AS "overdue_seconds!",
-    current_setting('fsync') = 'on' AND current_setting('synchronous_commit') <> 'off' AS "is_durable!"
+    current_setting('fsync') = 'on' AS "is_durable!"
 FROM (SELECT count(*), min(id::text) AS oldest FROM outbox) outbox

@@ -8,8 +8,9 @@ use uuid::Uuid;
 
 use crate::{
     Lease, Result, Store,
+    address::DEADLINE,
     load::Depth,
-    pool::{DEADLINE, Pool, Session},
+    pool::{Pool, Session},
 };
 
 pub struct Claim<'a> {

@@ -12,39 +12,37 @@ use leasehold_domain::{
         pacing::Throttle,
         plan::{Difference, Draft, Effect, Listings},
     },
+    refusal::Refusal,
 };
 
 use crate::{
-    Core, Error, Filing, Result, Store, audit, error::parse, pool::Session, schedules, throttle,
-    transaction::Transaction,
+    Core, Filing, Result, Store, audit, error::parse, pool::Session, schedules, throttle, transaction::Transaction,
 };
 
 impl Core {
     /// A catalog that is at least as new as `generation`. Only what is newer than the copy in memory is read.
     pub(crate) async fn catalog(&self, db: &mut Session<'_>, generation: i64) -> Result<Arc<Catalog>> {
         let known = self.catalog.read().unwrap_or_else(PoisonError::into_inner).clone();
-        if known.generation >= generation {
-            return Ok(known);
+        if let Some(known) = known.as_ref().filter(|known| known.generation >= generation) {
+            return Ok(known.clone());
         }
+        let mut catalog = known.as_deref().cloned().unwrap_or_default();
         let newer = sqlx::query!(
-            "SELECT kind, name, body, generation FROM definitions WHERE generation > $1 ORDER BY generation",
-            known.generation
+            r#"SELECT c.generation, oldest_format, d.kind AS "kind?", d.name AS "name?", d.body
+               FROM compatibility, catalog c LEFT JOIN definitions d ON d.generation > $1 ORDER BY d.generation"#,
+            catalog.generation
         );
-        let mut catalog = Catalog::clone(&known);
         for row in db.run(|c| newer.fetch_all(c)).await? {
-            catalog.generation = row.generation;
+            (catalog.generation, catalog.keeps_format_1) = (row.generation, row.oldest_format == 1);
             // A kind that a later version has added means nothing to this one.
-            let Ok(kind) = row.kind.parse() else { continue };
-            let definition = row.body.map(|body| Definition::decode(kind, &body)).transpose();
-            let definition =
-                definition.map_err(|error| Error::corrupt(format_args!("the {kind} `{}`: {error}", row.name)))?;
-            catalog.push(kind, parse(&row.name)?, definition);
+            let Some((kind, name)) = row.kind.and_then(|kind| kind.parse().ok()).zip(row.name) else { continue };
+            if let Some(unreadable) = catalog.push_stored(kind, parse(&name)?, row.body.as_deref()) {
+                tracing::warn!("{unreadable}");
+            }
         }
         let mut shared = self.catalog.write().unwrap_or_else(PoisonError::into_inner);
-        if shared.generation < catalog.generation {
-            *shared = Arc::new(catalog);
-        }
-        Ok(shared.clone())
+        shared.take_if(|shared| shared.generation < catalog.generation);
+        Ok(shared.get_or_insert_with(|| catalog.into()).clone())
     }
 }
 
@@ -64,15 +62,16 @@ impl Store {
         listings: &Listings,
         prune: bool,
         dry_run: bool,
-    ) -> Result<Result<Vec<Difference>, Vec<FileProblem>>> {
+    ) -> Result<Result<Result<Vec<Difference>, Vec<FileProblem>>, Refusal>> {
         let mut tx = self.core.begin("applying definitions").await?;
         let lock = sqlx::query_scalar!("SELECT generation FROM catalog FOR NO KEY UPDATE");
         let current = tx.db.run(|c| lock.fetch_one(c)).await?;
         let catalog = self.core.catalog(&mut tx.db, current).await?;
         let planned = draft.plan(&catalog, listings, prune);
         let changes: Vec<_> = planned.iter().flatten().filter(|found| found.effect != Effect::Unchanged).collect();
-        if dry_run || changes.is_empty() {
-            return tx.rollback().await.map(|()| planned);
+        let storable = changes.iter().try_for_each(|change| change.check_storable(&catalog));
+        if dry_run || changes.is_empty() || storable.is_err() {
+            return tx.rollback().await.map(|()| storable.map(|()| planned));
         }
         let generation = current + 1;
         tx.db.run(|c| sqlx::query!("UPDATE catalog SET generation = $1", generation).execute(c)).await?;
@@ -95,7 +94,16 @@ impl Store {
             }
         }
         wake_affected(&mut tx, &changes).await?;
-        tx.commit().await.map(|()| planned)
+        if changes.iter().any(|change| catalog.unreadable(change.kind, &change.name, None).is_some()) {
+            let wake = sqlx::query!(
+                r#"UPDATE tasks SET wake_at = now() WHERE id = ANY (ARRAY(
+                    SELECT id FROM tasks WHERE status = 'waiting' AND strpos(progress, '"definition_unreadable"') > 0
+                    FOR NO KEY UPDATE SKIP LOCKED
+                ))"#
+            );
+            tx.db.run(|c| wake.execute(c)).await?;
+        }
+        tx.commit().await.map(|()| Ok(planned))
     }
 }
 

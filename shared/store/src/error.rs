@@ -19,6 +19,10 @@ pub enum Error {
     Failed { operation: &'static str, cause: Arc<sqlx::Error> },
     #[error("the database's schema is missing, or older than this version of Leasehold: run `leasehold migrate`")]
     SchemaTooOld,
+    #[error("the database has been finalized for a newer version of Leasehold: run that version")]
+    SchemaTooNew,
+    #[error("the database's encoding is {0}, which cannot hold all text: create one with ENCODING 'UTF8'")]
+    Encoding(String),
     #[error("migrating the schema: {0}")]
     Migration(Arc<sqlx::migrate::MigrateError>),
     #[error("stored data cannot be read: {0}")]

@@ -8,17 +8,17 @@
 use std::sync::Arc;
 
 use leasehold_domain::{
-    change::{BusinessKey, Change, KeyHolder},
-    engine::{DispatchFacts, Hold, Transition},
+    call::Call,
+    change::Change,
+    engine::{Hold, Transition},
     history::{History, StepRecord},
-    id::{CallId, Tenant},
+    id::CallId,
+    protocol::Proposal,
     task::Status,
 };
 
 use crate::{
-    Result, Snapshot, Store,
-    error::decode,
-    identity, load,
+    Result, Snapshot, Store, descendants, dispatch_facts, load,
     rows::{Basis, Rows},
     transaction::Transaction,
 };
@@ -106,6 +106,24 @@ impl Lease {
         Ok(self.history.insert(history).clone())
     }
 
+    /// Like [`Self::history`]. Below a fork, it also holds the inherited writes that these proposals would repeat.
+    pub async fn history_for(&mut self, proposals: &[Proposal]) -> Result<Arc<History>> {
+        let mut history = self.history().await?;
+        let Some(fork) = self.snapshot.task.brief.inherits_from.filter(|_| !proposals.is_empty()) else {
+            return Ok(history);
+        };
+        let (pool, tools) =
+            (&self.store.core.pool, self.snapshot.catalog.known_tools(proposals.iter().map(|it| &*it.tool)));
+        let read = async {
+            descendants::inherited_writes(&mut pool.session("reading a fork's writes").await?, fork, &tools).await
+        };
+        let is_proposed = |call: &Call| proposals.iter().any(|it| call.asks_for(&it.tool, &it.arguments));
+        let inherited = Box::pin(read).await?.into_iter().filter(is_proposed).collect();
+        self.history = None;
+        Arc::make_mut(&mut history).inherited = inherited;
+        Ok(self.history.insert(history).clone())
+    }
+
     /// Applies an input and commits what follows. After an error, call it again with the same input.
     pub async fn checkpoint(&mut self, hold: Hold, apply: impl Fn(&mut Transition)) -> Result<Checkpointed> {
         if !std::mem::replace(&mut self.is_stale, true) {
@@ -151,14 +169,7 @@ impl Lease {
         let (basis, tenant) = (Basis::locked(&self.snapshot.task), self.snapshot.task.tenant.clone());
         let mut transition = Arc::make_mut(&mut self.snapshot).transition()?;
         if let Some(needs) = transition.prepare_dispatch(call) {
-            let mut facts = DispatchFacts::default();
-            if let Some(approver) = &needs.approver {
-                facts.approver = identity::grants_of(&mut tx.db, &tenant, approver).await?;
-            }
-            if let Some(key) = &needs.business_key {
-                facts.key_holder = lock_business_key(&mut tx, &tenant, key).await?;
-            }
-            transition.dispatch(call, &facts, history);
+            transition.dispatch(call, &dispatch_facts::read(&mut tx.db, &tenant, &needs).await?, history);
         }
         let change = transition.settle(hold);
         self.commit(tx, basis, change).await
@@ -196,29 +207,4 @@ impl Lease {
         self.new_steps.extend(change.and_then(|change| change.step));
         Checkpointed::Saved
     }
-}
-
-/// Gives the key's holder. No other task can reserve the key until this transaction ends.
-async fn lock_business_key(tx: &mut Transaction<'_>, tenant: &Tenant, key: &BusinessKey) -> Result<Option<KeyHolder>> {
-    let (tenant, tool, digest) = (&**tenant, &key.tool, &key.digest);
-    let lock = sqlx::query!(
-        "SELECT pg_advisory_xact_lock(hashtextextended($1 || ' ' || $2 || ' ' || $3, 0))",
-        tenant,
-        tool,
-        digest
-    );
-    tx.db.run(|c| lock.execute(c)).await?;
-    let holder = sqlx::query!(
-        "WITH expired AS (
-            DELETE FROM business_keys WHERE tenant = $1 AND tool = $2 AND digest = $3 AND expires_at <= now()
-        )
-        SELECT call_id, arguments_digest, outcome FROM business_keys
-        WHERE tenant = $1 AND tool = $2 AND digest = $3 AND (expires_at IS NULL OR expires_at > now())",
-        tenant,
-        tool,
-        digest
-    );
-    let Some(row) = tx.db.run(|c| holder.fetch_optional(c)).await? else { return Ok(None) };
-    let outcome = row.outcome.as_deref().map(decode).transpose()?;
-    Ok(Some(KeyHolder { call_id: row.call_id.into(), arguments_digest: row.arguments_digest, outcome }))
 }

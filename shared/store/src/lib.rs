@@ -1,10 +1,14 @@
 //! All of Leasehold's SQL. It offers whole operations, never a transaction, and takes its rules from the domain.
 
+mod address;
 mod audit;
 mod batch;
 mod claim;
+mod database_url;
 mod definitions;
 mod deliveries;
+mod descendants;
+mod dispatch_facts;
 mod error;
 mod identity;
 mod keys;
@@ -29,6 +33,7 @@ mod transaction;
 
 use std::sync::{Arc, RwLock};
 
+pub use address::Address;
 pub use audit::{AuditFilter, Filing};
 pub use claim::{Claim, Heartbeats, Renewal};
 pub use deliveries::Try;
@@ -39,7 +44,6 @@ pub use lease::{Checkpointed, Lease};
 use leasehold_domain::catalog::Catalog;
 pub use load::Snapshot;
 pub use outbox::OutboxRow;
-pub use pool::Address;
 pub use queries::{Paging, Pulse, TaskFilter};
 pub use schedules::ScheduleState;
 pub use schema::migrate;
@@ -65,7 +69,8 @@ pub struct Store {
 
 struct Core {
     pool: Pool,
-    catalog: RwLock<Arc<Catalog>>,
+    /// None until it has first been read.
+    catalog: RwLock<Option<Arc<Catalog>>>,
     /// Without a broker, no outbox rows are written for one.
     has_broker: bool,
     committed: mpsc::Sender<OutboxRow>,

@@ -149,6 +149,15 @@ pub(crate) async fn history(db: &mut Session<'_>, task: &Task) -> Result<History
     Ok(History::new(decode(row.state.as_deref().unwrap_or("null"))?, decode_all(row.steps)?, calls))
 }
 
+/// The planner's state alone.
+pub(crate) async fn state(db: &mut Session<'_>, task: TaskId) -> Result<serde_json::Value> {
+    let latest = sqlx::query_scalar!(
+        r#"SELECT state AS "state!" FROM steps WHERE task_id = $1 AND state IS NOT NULL ORDER BY step DESC LIMIT 1"#,
+        task.0
+    );
+    decode(db.run(|c| latest.fetch_optional(c)).await?.as_deref().unwrap_or("null"))
+}
+
 /// Tasks to show, fetched together.
 pub(crate) struct Reads;
 

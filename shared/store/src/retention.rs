@@ -15,6 +15,9 @@ impl Store {
             // A retired agent's tasks are kept for as long as its last version said.
             let mut versions = (1..=catalog.latest(Kind::Agent, name).0).rev();
             let last = versions.find_map(|version| catalog.agent_at(name, version));
+            if catalog.unreadable(Kind::Agent, name, None).is_some() {
+                continue;
+            }
             let Some(retention) = last.and_then(|agent| agent.retention).or(fallback) else { continue };
             let remove = sqlx::query_file!("sql/remove.sql", &**name, retention.get().as_secs_f64(), TASKS_AT_ONCE);
             let mut db = self.core.pool.session("removing old tasks").await?;
@@ -25,7 +28,9 @@ impl Store {
 
     /// Removes some business keys that have expired, and deliveries to webhooks that have been retired.
     pub async fn remove_expired(&self) -> Result<u64> {
-        let webhooks: Vec<_> = self.catalog().await?.names(Kind::Webhook).map(ToString::to_string).collect();
+        let catalog = self.catalog().await?;
+        let unreadable = catalog.all_unreadable().filter(|it| it.kind == Kind::Webhook).map(|it| &it.name);
+        let webhooks: Vec<_> = catalog.names(Kind::Webhook).chain(unreadable).map(ToString::to_string).collect();
         // The hour keeps it from touching a webhook that was defined after the catalog was read.
         let remove = sqlx::query_scalar!(
             r#"WITH keys AS (

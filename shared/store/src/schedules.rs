@@ -8,7 +8,7 @@ use leasehold_domain::{
     catalog::Catalog,
     change::{Change, Message, NewTask, Outgoing},
     definition::{
-        Definition,
+        Definition, Kind,
         plan::Difference,
         schedule::{Overlap, Schedule},
     },
@@ -61,10 +61,16 @@ pub(crate) async fn follow(tx: &mut Transaction<'_>, change: &Difference) -> Res
 impl Store {
     /// Deals with one schedule whose time has come. Says whether there was one.
     pub async fn fire_schedule(&self) -> Result<bool> {
+        // One that cannot be read stays due, and must not stand in the way of the others.
+        let catalog = self.catalog().await?;
+        let unreadable = catalog.all_unreadable().filter(|it| it.kind == Kind::Schedule);
+        let unreadable: Vec<_> = unreadable.map(|it| it.name.to_string()).collect();
         let mut tx = self.core.begin("running a schedule").await?;
         let due = sqlx::query!(
             r#"SELECT name, next_at AS "next_at!", open_tasks, clock_timestamp() AS "now!" FROM schedules
-               WHERE NOT paused AND next_at <= statement_timestamp() ORDER BY next_at LIMIT 1 FOR UPDATE SKIP LOCKED"#
+               WHERE NOT paused AND next_at <= statement_timestamp() AND name <> ALL ($1)
+               ORDER BY next_at LIMIT 1 FOR UPDATE SKIP LOCKED"#,
+            &unreadable
         );
         let Some(row) = tx.db.run(|c| due.fetch_optional(c)).await? else { return tx.rollback().await.map(|()| false) };
         let facts = sqlx::query!(

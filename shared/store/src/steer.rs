@@ -3,18 +3,18 @@
 use leasehold_domain::{
     access::Principal,
     audit::Deed,
-    engine::{Hold, Transition},
+    engine::{Descendants, Hold, Transition},
     history::History,
-    id::{Name, Tag, TaskId},
+    id::{Name, ReviewId, Tag, TaskId},
     json,
     refusal::Refusal,
-    review::Review,
+    review::{Review, ReviewDecision},
     task::Task,
 };
 use serde_json::Value;
 
 use crate::{
-    Authenticated, Filing, Result, Snapshot, Store, audit, error::decode_all, load, submit::over_quota,
+    Authenticated, Filing, Result, Snapshot, Store, audit, descendants, error::decode_all, load, submit::over_quota,
     transaction::Transaction,
 };
 
@@ -55,7 +55,19 @@ impl Store {
         self.steer(by, id, |task| task.set_paused(by, paused)).await
     }
 
-    pub(crate) async fn steer(
+    pub(crate) async fn decide_on_task(
+        &self,
+        by: &Principal,
+        (id, review): (TaskId, ReviewId),
+        decision: &ReviewDecision,
+    ) -> Answer<()> {
+        let mut tx = self.core.begin("deciding a review").await?;
+        let snapshot = lock_visible!(tx, by, id);
+        let state = if decision.upgrade { load::state(&mut tx.db, id).await? } else { Value::Null };
+        Ok(conclude(tx, snapshot, |task| task.decide_review(by, review, decision, &state)).await?.map(drop))
+    }
+
+    async fn steer(
         &self,
         by: &Principal,
         id: TaskId,
@@ -92,26 +104,31 @@ impl Store {
 
     /// Gives the new task.
     pub async fn fork(&self, by: &Authenticated, id: TaskId, step: Option<u32>) -> Answer<Task> {
-        self.derive(&by.principal, id, Some(by), |task, history| task.fork(&by.principal, step, history)).await
+        self.derive(&by.principal, id, Some(by), |task, history, below| task.fork(&by.principal, step, history, below))
+            .await
     }
 
     /// Gives the task that undoes this one's writes. No quota stands in the way of that.
     pub async fn compensate(&self, by: &Principal, id: TaskId) -> Answer<Task> {
-        self.derive(by, id, None, |task, history| task.compensate(by, history)).await
+        self.derive(by, id, None, |task, history, _| task.compensate(by, history)).await
     }
 
     async fn derive(
         &self,
         by: &Principal,
         id: TaskId,
-        quota_of: Option<&Authenticated>,
-        apply: impl FnOnce(&mut Transition, &History) -> Result<TaskId, Refusal>,
+        forked_by: Option<&Authenticated>,
+        apply: impl FnOnce(&mut Transition, &History, &Descendants) -> Result<TaskId, Refusal>,
     ) -> Answer<Task> {
         let mut tx = self.core.begin("starting a linked task").await?;
         let mut snapshot = lock_visible!(tx, by, id);
         let history = load::history(&mut tx.db, &snapshot.task).await?;
-        let mut made = tx.change(&mut snapshot, Hold::Outside, |task| apply(task, &history)).await?;
-        if let (Ok(_), Some(by)) = (&made, quota_of) {
+        let below = match forked_by.filter(|_| snapshot.task.status.is_final()) {
+            Some(_) => descendants::of(&mut tx, &snapshot.task).await?,
+            None => Descendants::default(),
+        };
+        let mut made = tx.change(&mut snapshot, Hold::Outside, |task| apply(task, &history, &below)).await?;
+        if let (Ok(_), Some(by)) = (&made, forked_by) {
             made = over_quota(&mut tx, by).await?.map_or(made, Err);
         }
         match made {

@@ -178,7 +178,7 @@ impl Transaction<'_> {
                 task.id.0,
                 arguments_digest
             ),
-            KeyFate::Made { outcome, expires_at } => sqlx::query!(
+            KeyFate::Held { outcome, expires_at } => sqlx::query!(
                 "UPDATE business_keys SET outcome = $5, expires_at = $6
                  WHERE tenant = $1 AND tool = $2 AND digest = $3 AND call_id = $4",
                 tenant,
@@ -188,8 +188,10 @@ impl Transaction<'_> {
                 json::encode(outcome),
                 *expires_at
             ),
+            // Two people may be asked about one unconfirmed write. Whoever says that it happened prevails.
             KeyFate::Freed => sqlx::query!(
-                "DELETE FROM business_keys WHERE tenant = $1 AND tool = $2 AND digest = $3 AND call_id = $4",
+                r#"DELETE FROM business_keys WHERE tenant = $1 AND tool = $2 AND digest = $3 AND call_id = $4
+                   AND (outcome IS NULL OR outcome ^@ '{"status":"failed"')"#,
                 tenant,
                 tool,
                 digest,

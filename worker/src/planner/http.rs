@@ -6,7 +6,7 @@ use leasehold_domain::{
     json,
     protocol::{Decision, MAX_ACTION_BYTES, MAX_LOG_BYTES, MAX_STATE_BYTES, Request},
 };
-use leasehold_outbound::{http, secrets::Secrets};
+use leasehold_outbound::{body::Body, http, secrets::Secrets};
 use reqwest::Method;
 
 use super::own_headers;
@@ -33,13 +33,13 @@ pub(super) async fn decide(
     let mut request = reqwest::Request::new(Method::POST, endpoint.url.0.clone());
     *request.body_mut() = Some(body.into());
 
-    let mut response = errand.worker.http.send(request, headers).await?;
-    let status = response.status();
-    let reply = http::read_up_to(&mut response, if status.is_success() { MAX_REPLY_BYTES } else { 8 << 10 }).await?;
+    let response = errand.worker.http.send(request, headers).await?;
+    let (status, retry_after) = (response.status(), http::retry_after(response.headers(), errand.snapshot.now()));
+    let reply = Body::of(response)?.read_up_to(if status.is_success() { MAX_REPLY_BYTES } else { 8 << 10 }).await?;
     if !status.is_success() {
         let mut said = String::from_utf8_lossy(&reply).into_owned();
         secrets.redact(&mut said);
-        let (said, retry_after) = (json::cut(&said, 500), http::retry_after(response.headers(), errand.snapshot.now()));
+        let said = json::cut(&said, 500);
         let passing = http::passing_fault(status.as_u16(), &said, retry_after);
         return Err(
             passing.unwrap_or_else(|| Fault::permanent("planner_refused", format!("HTTP {} {said}", status.as_u16())))

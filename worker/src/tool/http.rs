@@ -1,22 +1,26 @@
 //! Tools that are ordinary HTTP endpoints, and lookups of uncertain writes.
 
+use std::collections::BTreeMap;
+
 use leasehold_domain::{
+    attempt::{Attempt, Finding},
     call::Call,
     definition::{
         http::{HttpTool, Lookup},
         shaping::Shaping,
         tool::Tool,
     },
-    fault::{Attempt, Failure, Fault, Finding},
+    fault::{Fault, FaultKind},
     gate::CallScope,
+    protocol::CallStatus,
 };
-use leasehold_outbound::{http, secrets::Secrets};
-use reqwest::{Method, Request, StatusCode};
+use leasehold_outbound::{body::Body, http, secrets::Secrets};
+use reqwest::{Method, Request, header::HeaderMap};
 use serde_json::{Value, json};
 
 use super::{
-    accepted,
-    reply::{Reply, gist},
+    answer::{Answer, Usual},
+    reply::{MAX_RULE_BYTES, Reply, gist},
 };
 use crate::errand::Errand;
 
@@ -56,22 +60,42 @@ pub(super) async fn call(
     let exchange = async {
         errand.check_lease()?;
         let response = errand.worker.http.send(request, headers).await?;
-        let (status, retry_after) = (response.status(), http::retry_after(response.headers(), errand.snapshot.now()));
-        Ok((status, retry_after, Reply::read(response, &tool.result).await?))
+        let (status, retry_after) =
+            (response.status().as_u16(), http::retry_after(response.headers(), errand.snapshot.now()));
+        let reads_headers = tool.result.rules().next().is_some() || !tool.result.headers.is_empty();
+        let mut headers = if reads_headers { by_name(response.headers()) } else { BTreeMap::new() };
+        let (reply, body) = Reply::read(Body::of(response)?, &tool.result).await?;
+        let mut response = json!({"status": status, "headers": headers});
+        body.into_iter().for_each(|body| response["body"] = body);
+        headers.retain(|name, _| tool.result.headers.iter().any(|kept| kept.eq_ignore_ascii_case(name)));
+        let (usual, code) = usual(status, call.is_write());
+        Ok(Answer { usual, code, label: format!("HTTP {status}"), reply, response, headers, text: None, retry_after })
     };
-    let (status, retry_after, reply) = http::within(tool.timeout, exchange).await?;
-    if status.is_success() {
-        let as_attempt = if status == StatusCode::MULTI_STATUS { Attempt::Partial } else { Attempt::Succeeded };
-        return accepted(call, tool, reply, secrets, as_attempt);
-    }
-    let said = reply.into_stored(&tool.result, secrets);
-    let (status_code, message) = (status.as_u16(), format!("HTTP {} {}", status.as_u16(), gist(&said)));
-    match http::passing_fault(status_code, &gist(&said), retry_after) {
-        Some(fault) => Err(fault),
+    Ok(http::within(tool.timeout, exchange).await?.judge(call.is_write(), &tool.result, &scope, secrets))
+}
+
+/// What a status means, and its error's code.
+fn usual(status: u16, is_write: bool) -> (Usual, String) {
+    let code = || format!("http_{status}");
+    match (status, http::passing_fault(status, "", None)) {
+        (_, Some(fault)) => (Usual::Faulted(fault.kind), fault.failure.code),
+        (207, _) => (Usual::Done(CallStatus::Partial), "tool_error".into()),
+        (200..=299, _) => (Usual::Done(CallStatus::Succeeded), "tool_error".into()),
         // "See other" is also how a server says that it has done what was asked.
-        None if status.is_redirection() && call.is_write() => Err(Fault::uncertain("redirected", message)),
-        None => Ok(Attempt::Refused(Failure::new(&format!("http_{status_code}"), message.trim_end()), said)),
+        (300..=399, _) if is_write => (Usual::Faulted(FaultKind::Uncertain), "redirected".into()),
+        (401, _) => (Usual::Unauthorized, code()),
+        _ => (Usual::Failed, code()),
     }
+}
+
+/// In lower case, with the values of a repeated header joined by commas.
+fn by_name(headers: &HeaderMap) -> BTreeMap<String, String> {
+    let joined = |name| {
+        let values: Vec<_> =
+            headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
+        values.join(", ")
+    };
+    headers.keys().map(|name| (name.to_string(), joined(name))).collect()
 }
 
 pub(super) async fn look_up(
@@ -95,10 +119,10 @@ pub(super) async fn look_up(
     headers.extend(errand.signature(secrets, tool.signing_secret.as_ref(), &call.id.to_string(), b"").await?);
 
     // The rules may read fields that the receipt does not keep.
-    let unshaped = Shaping { max_bytes: tool.result.max_bytes.max(1 << 20), ..Shaping::default() };
+    let unshaped = Shaping { max_bytes: tool.result.max_bytes.max(MAX_RULE_BYTES), ..Shaping::default() };
     let exchange = async {
         let response = errand.worker.http.send(Request::new(Method::GET, url), headers).await?;
-        Ok((response.status().as_u16(), Reply::read(response, &unshaped).await?))
+        Ok((response.status().as_u16(), Reply::read(Body::of(response)?, &unshaped).await?.0))
     };
     let (status, reply) = http::within(tool.timeout, exchange).await?;
     let Reply::Whole(body) = reply else {

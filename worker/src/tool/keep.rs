@@ -73,7 +73,7 @@ impl<'de> Visitor<'de> for Pick<'_> {
         while let Some(key) = map.next_key::<String>()? {
             // This is how the parser presents a number that keeps its digits.
             is_number |= key.starts_with("$serde_json::private::");
-            if let Some(paths) = self.paths.fields.get(key.as_str()) {
+            if let Some(paths) = self.paths.below(&key) {
                 kept.extend(map.next_value_seed(Pick { paths, ..self })?.map(|value| (key, value)));
             } else {
                 self.room.set(MAX_SKIPPED);

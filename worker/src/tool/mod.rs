@@ -1,20 +1,17 @@
 //! Carries out calls, over HTTP or MCP. Reads and writes take the same path; the engine decides what an outcome means.
 
+mod answer;
 mod http;
 mod keep;
 pub(crate) mod mcp;
 mod reply;
 
 use leasehold_domain::{
-    call::Call,
-    definition::tool::Tool,
-    fault::{Attempt, Failure, Fault, Finding},
+    attempt::{Attempt, Finding},
+    fault::Fault,
     id::CallId,
 };
-use leasehold_outbound::secrets::Secrets;
-use serde_json::Value;
 
-use self::reply::Reply;
 use crate::errand::Errand;
 
 pub(crate) async fn attempt(errand: &Errand, id: CallId) -> Attempt {
@@ -34,22 +31,4 @@ pub(crate) async fn look_up(errand: &Errand, id: CallId) -> Finding {
     found.unwrap_or_else(|fault| {
         Finding::Nothing(format!("the lookup failed: {}", secrets.redact_fault(fault).failure.message))
     })
-}
-
-/// A reply that says "done". If it does not fit the schema, a write may or may not be.
-fn accepted(
-    call: &Call,
-    tool: &Tool,
-    reply: Reply,
-    secrets: &Secrets,
-    as_attempt: fn(Value) -> Attempt,
-) -> Result<Attempt, Fault> {
-    match reply
-        .check(&tool.result)
-        .map_err(|problem| format!("the reply does not fit the tool's `result.schema`: {problem}"))
-    {
-        Ok(()) => Ok(as_attempt(reply.into_stored(&tool.result, secrets))),
-        Err(message) if call.is_write() => Err(Fault::uncertain("invalid_result", message)),
-        Err(message) => Ok(Attempt::Refused(Failure::new("invalid_result", message), Value::Null)),
-    }
 }

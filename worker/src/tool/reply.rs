@@ -2,9 +2,8 @@
 
 use std::io::{self, Read};
 
-use futures::TryStreamExt;
 use leasehold_domain::{definition::shaping::Shaping, fault::Fault, json};
-use leasehold_outbound::{http, secrets::Secrets};
+use leasehold_outbound::{body::Body, secrets::Secrets};
 use serde_json::{Value, json};
 use tokio_util::{
     io::{StreamReader, SyncIoBridge},
@@ -16,6 +15,9 @@ use super::keep;
 /// Read beyond the cap, so that a secret which straddles the cut is still recognised.
 const SLACK_BYTES: usize = 8 << 10;
 
+/// The most of a reply that a rule reads, unless `max_bytes` is more.
+pub(super) const MAX_RULE_BYTES: usize = 1 << 20;
+
 pub(super) enum Reply {
     /// With `keep` applied, but not yet `mask`.
     Whole(Value),
@@ -26,18 +28,27 @@ pub(super) enum Reply {
 }
 
 impl Reply {
-    pub async fn read(mut response: reqwest::Response, shaping: &Shaping) -> Result<Self, Fault> {
-        let start = http::read_up_to(&mut response, shaping.max_bytes + SLACK_BYTES).await?;
+    /// Also gives the body as the tool's rules read it, if it has any and the body is not too large for them.
+    pub async fn read(mut body: Body, shaping: &Shaping) -> Result<(Self, Option<Value>), Fault> {
+        if let Some(kind) = body.media_type.as_ref().map(|kind| kind.essence_str()).filter(|kind| is_binary(kind)) {
+            return Ok((Self::from_text(&format!("[{kind}, which is not text and is left out]"), shaping), None));
+        }
+        let for_rules = shaping.rules().next().map(|_| shaping.max_bytes.max(MAX_RULE_BYTES));
+        let start = body.read_up_to((shaping.max_bytes + SLACK_BYTES).max(for_rules.unwrap_or(0))).await?;
+        let unshaped =
+            for_rules.map(|max_bytes| Self::from_bytes(&start, &Shaping { max_bytes, ..Shaping::default() }));
+        let unshaped = if let Some(Self::Whole(value)) = unshaped { Some(value) } else { None };
+        Ok((Self::read_rest(start, body, shaping).await?, unshaped))
+    }
+
+    async fn read_rest(start: Vec<u8>, body: Body, shaping: &Shaping) -> Result<Self, Fault> {
         let Some(paths) = shaping.keep.clone().filter(|_| start.len() > shaping.max_bytes + SLACK_BYTES) else {
             return Ok(Self::from_bytes(&start, shaping));
         };
         // The parser blocks, so it gets a thread. The guard ends its input if this future is dropped at a timeout.
         let abandoned = CancellationToken::new();
         let _guard = abandoned.clone().drop_guard();
-        let rest = futures::StreamExt::take_until(
-            response.bytes_stream().map_err(io::Error::other),
-            abandoned.cancelled_owned(),
-        );
+        let rest = futures::StreamExt::take_until(body.stream(usize::MAX), abandoned.cancelled_owned());
         let reader =
             io::BufReader::new(io::Cursor::new(start).chain(SyncIoBridge::new(StreamReader::new(Box::pin(rest)))));
         let max_bytes = shaping.max_bytes;
@@ -104,6 +115,12 @@ impl Reply {
             }
         }
     }
+}
+
+fn is_binary(media_type: &str) -> bool {
+    let is_medium = ["image/", "audio/", "video/"].iter().any(|kind| media_type.starts_with(kind));
+    (is_medium && !media_type.ends_with("+xml"))
+        || ["application/pdf", "application/zip", "application/gzip"].contains(&media_type)
 }
 
 /// A stored reply in a few words, for an error message.

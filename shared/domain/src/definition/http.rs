@@ -23,6 +23,9 @@ pub struct HttpTool {
     #[serde(default)]
     pub headers: Settings,
     pub encoding: Option<Encoding>,
+    /// How a form or a query writes a list of plain values. `repeated`, unless stated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lists: Option<ListStyle>,
     /// Sent in place of the arguments.
     pub body: Option<Template>,
 }
@@ -47,6 +50,15 @@ word_enum! {
     pub enum Encoding {
         Json,
         Form,
+    }
+}
+
+word_enum! {
+    pub enum ListStyle {
+        /// `a=1&a=2`
+        Repeated,
+        /// `a[0]=1&a[1]=2`
+        Indexed,
     }
 }
 
@@ -90,12 +102,13 @@ impl HttpTool {
         };
         let body = match (method, self.encoding) {
             (Method::Get, _) => {
-                append_query(&mut url, &form_fields(&payload)?)?;
+                append_query(&mut url, &form_fields(&payload, self.lists)?)?;
                 None
             }
             (_, Some(Encoding::Form)) => {
-                let form =
-                    form_urlencoded::Serializer::new(String::new()).extend_pairs(form_fields(&payload)?).finish();
+                let form = form_urlencoded::Serializer::new(String::new())
+                    .extend_pairs(form_fields(&payload, self.lists)?)
+                    .finish();
                 Some(("application/x-www-form-urlencoded", form))
             }
             _ => Some(("application/json", payload.to_string())),
@@ -122,18 +135,18 @@ fn append_query(url: &mut Url, fields: &[(String, String)]) -> Result<(), String
     Ok(())
 }
 
-/// A list of plain values repeats its name; anything nested is written `a[b][0]`; null is left out.
-fn form_fields(payload: &Value) -> Result<Vec<(String, String)>, String> {
-    fn add(name: String, value: &Value, fields: &mut Vec<(String, String)>) {
+/// Anything nested is written `a[b][0]`, and null is left out.
+fn form_fields(payload: &Value, lists: Option<ListStyle>) -> Result<Vec<(String, String)>, String> {
+    fn add(name: String, value: &Value, is_indexed: bool, fields: &mut Vec<(String, String)>) {
         match value {
             Value::Null => {}
             Value::Object(members) => {
-                members.iter().for_each(|(key, member)| add(format!("{name}[{key}]"), member, fields))
+                members.iter().for_each(|(key, member)| add(format!("{name}[{key}]"), member, is_indexed, fields))
             }
             Value::Array(items) => {
                 for (index, item) in items.iter().enumerate() {
-                    let is_nested = item.is_object() || item.is_array();
-                    add(if is_nested { format!("{name}[{index}]") } else { name.clone() }, item, fields);
+                    let has_index = is_indexed || item.is_object() || item.is_array();
+                    add(if has_index { format!("{name}[{index}]") } else { name.clone() }, item, is_indexed, fields);
                 }
             }
             plain => fields.push((name, json::text(plain).into_owned())),
@@ -141,7 +154,7 @@ fn form_fields(payload: &Value) -> Result<Vec<(String, String)>, String> {
     }
     let mut fields = Vec::new();
     let members = payload.as_object().ok_or("a query or a form is made from an object")?;
-    members.iter().for_each(|(name, value)| add(name.clone(), value, &mut fields));
+    members.iter().for_each(|(name, value)| add(name.clone(), value, lists == Some(ListStyle::Indexed), &mut fields));
     Ok(fields)
 }
 
@@ -288,5 +301,7 @@ mod tests {
         let tool = json!({"method": "POST", "url": "http://shop.test/", "encoding": "form"});
         let body = request(tool, json!({"a": [1, 2], "b": {"c": "d e"}, "n": null})).unwrap().body.unwrap();
         assert_eq!(body, ("application/x-www-form-urlencoded", "a=1&a=2&b%5Bc%5D=d+e".into()));
+        let tool = json!({"method": "POST", "url": "http://shop.test/", "encoding": "form", "lists": "indexed"});
+        assert_eq!(request(tool, json!({"a": [1, 2]})).unwrap().body.unwrap().1, "a%5B0%5D=1&a%5B1%5D=2");
     }
 }

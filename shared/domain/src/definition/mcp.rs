@@ -69,6 +69,6 @@ impl Import {
     pub(crate) fn tool(&self, server: &Name, source: &str) -> Result<Tool, String> {
         let mut tool = self.settings.clone();
         tool.insert("mcp".into(), json!({"server": server, "tool": source}));
-        serde_json::from_value(tool.into()).map_err(|error| error.to_string())
+        serde_json::from_value(tool.into()).map_err(|error| crate::json::plain_words(&error.to_string()))
     }
 }

@@ -6,6 +6,8 @@ pub mod file;
 pub mod http;
 pub mod mcp;
 pub mod model;
+mod numbers;
+mod outline;
 pub mod pacing;
 pub mod plan;
 pub mod schedule;
@@ -18,7 +20,7 @@ pub mod webhook;
 pub mod workflow;
 
 use self::secret::{Secret, Setting};
-use crate::{json, word_enum};
+use crate::{id::Name, json, word_enum};
 
 word_enum! {
     pub enum Kind {
@@ -26,9 +28,9 @@ word_enum! {
         McpServer,
         Tool,
         Agent,
- Schedule,
- Webhook,
- }
+        Schedule,
+        Webhook,
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +75,19 @@ impl Definition {
             Self::Agent(_) => Kind::Agent,
             Self::Schedule(_) => Kind::Schedule,
             Self::Webhook(_) => Kind::Webhook,
+        }
+    }
+
+    /// A key that it sets and that the release which stored format 1 does not know. That release fails every request
+    /// once such a definition is stored. For the same reason a newer key is stored only when it is set.
+    pub fn key_after_format_1(&self) -> Option<&'static str> {
+        match self {
+            Self::Tool(tool) => tool.key_after_format_1(),
+            Self::McpServer(server) => {
+                server.import.as_ref()?.tool(&Name::default_queue(), "").ok()?.key_after_format_1()
+            }
+            Self::Schedule(schedule) => (!schedule.user.fits_format_1()).then_some("user"),
+            Self::Model(_) | Self::Agent(_) | Self::Webhook(_) => None,
         }
     }
 

@@ -23,6 +23,15 @@ pub enum ModelApi {
 }
 
 impl ModelApi {
+    /// The fields of a request that Leasehold fills in, whatever `params` says.
+    pub(super) fn own_params(self) -> &'static [&'static str] {
+        match self {
+            Self::OpenaiChat => &["model", "messages"],
+            Self::OpenaiResponses => &["model", "input", "instructions"],
+            Self::Anthropic => &["model", "messages", "system"],
+        }
+    }
+
     /// Whose wire format it is, as OpenTelemetry names them.
     pub fn provider(self) -> &'static str {
         if self == Self::Anthropic { "anthropic" } else { "openai" }

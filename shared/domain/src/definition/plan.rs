@@ -1,20 +1,22 @@
 //! Works out what applying a set of files would change, or everything that is wrong with them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
     Definition, Kind,
-    check::{self, Definitions},
-    file::{FileProblem, SourceFile},
+    check::{self, Definitions, Finding},
+    file::{FileProblem, Source, SourceFile},
     mcp::{ListedTool, McpServer},
 };
 use crate::{
     catalog::Catalog,
     id::{Name, did_you_mean},
-    json, word_enum,
+    json,
+    refusal::Refusal,
+    word_enum,
 };
 
 /// What each MCP server lists, by the server's name. The client asks the servers, since the API runs no tool.
@@ -37,9 +39,22 @@ pub struct Difference {
     pub version: u32,
     /// The top-level keys that an update changes.
     pub changed: Vec<String>,
+    /// What is allowed, but probably not what was meant. Each names its file and line.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     /// What to store; none for one that is retired.
     #[serde(skip)]
     pub definition: Option<Definition>,
+}
+
+impl Difference {
+    /// Refuses a change that would stop the release before, while that may still be running.
+    pub fn check_storable(&self, catalog: &Catalog) -> Result<(), Refusal> {
+        match self.definition.as_ref().and_then(Definition::key_after_format_1).filter(|_| catalog.keeps_format_1) {
+            Some(key) => Err(Refusal::not_finalized(format_args!("`{key}` of the {} `{}`", self.kind, self.name))),
+            None => Ok(()),
+        }
+    }
 }
 
 type Key = (Kind, Name);
@@ -47,23 +62,26 @@ type Key = (Kind, Name);
 /// The definitions that a set of files names.
 pub struct Draft<'a> {
     named: Definitions,
-    sources: BTreeMap<Key, &'a SourceFile>,
+    sources: BTreeMap<Key, Source<'a>>,
     problems: Vec<FileProblem>,
+    warnings: BTreeMap<Key, Vec<String>>,
 }
 
 impl<'a> Draft<'a> {
     pub fn read(files: &'a [SourceFile]) -> Result<Self, Vec<FileProblem>> {
-        let mut draft = Self { named: Definitions::new(), sources: BTreeMap::new(), problems: Vec::new() };
+        let (sources, warnings) = Default::default();
+        let mut draft = Self { named: Definitions::new(), sources, problems: Vec::new(), warnings };
         for file in files {
             let definitions = file.definitions().unwrap_or_else(|problem| {
                 draft.problems.push(problem);
                 Vec::new()
             });
-            for (name, definition) in definitions {
-                let key = (definition.kind(), name);
-                if let Some(other) = draft.sources.insert(key.clone(), file) {
-                    draft.report(&key, "", &format!("is also defined in {}", other.name));
+            for (name, definition, source) in definitions {
+                let (key, numbers) = ((definition.kind(), name), source.changed_numbers(&definition));
+                if let Some(other) = draft.sources.insert(key.clone(), source) {
+                    draft.report(&key, "", &format!("is also defined in {}", other.file.name));
                 }
+                numbers.into_iter().for_each(|finding| draft.note(&key, finding));
                 draft.named.insert(key, definition);
             }
         }
@@ -93,7 +111,7 @@ impl<'a> Draft<'a> {
             let listed = ListedTool { name: name.into(), description: String::new(), parameters: true.into() };
             listings.get_mut(server).into_iter().for_each(|tools| tools.push(listed.clone()));
         };
-        for name in wanted.collect::<std::collections::BTreeSet<_>>() {
+        for name in wanted.collect::<BTreeSet<_>>() {
             let sources =
                 self.servers().filter_map(|(server, body)| Some((server, body.import.as_ref()?.source_of(name)?)));
             sources.take(1).for_each(|(server, source)| assume(server, source));
@@ -118,22 +136,31 @@ impl<'a> Draft<'a> {
         }
         self.import_tools(listings);
         self.describe_tools(listings);
-        let mut all = if prune { Definitions::new() } else { catalog.definitions().collect() };
+        let stored: Definitions = catalog.definitions().collect();
+        let unreadable: BTreeSet<_> = catalog.all_unreadable().map(|it| (it.kind, it.name.clone())).collect();
+        let (mut all, kept_unreadable) = if prune { Default::default() } else { (stored.clone(), unreadable.clone()) };
         all.extend(self.named.clone());
         connect_tools(&mut all);
         for (key, definition) in &all {
-            for (path, message) in check::problems(&key.1, definition, &all) {
-                self.report(key, &path, &message);
+            let mut found = check::findings(&key.1, definition, &all, &kept_unreadable);
+            // What an earlier release let through must not stand in the way of other definitions.
+            if !found.is_empty() && !self.named.contains_key(key) {
+                let old = check::findings(&key.1, definition, &stored, &unreadable);
+                found.retain(|finding| !old.contains(finding));
             }
+            found.into_iter().for_each(|finding| self.note(key, finding));
         }
         if !self.problems.is_empty() {
             self.problems.dedup();
             return Err(self.problems);
         }
-        let retired = catalog.definitions().filter(|(key, _)| !all.contains_key(key)).map(|(key, _)| (key, None));
-        let entries: Vec<_> = retired.collect();
+        let retired = stored.into_keys().chain(unreadable).filter(|key| prune && !all.contains_key(key));
+        let entries: Vec<_> = retired.map(|key| (key, None)).collect();
         let entries = all.into_iter().map(|(key, definition)| (key, Some(definition))).chain(entries);
-        let differences = entries.map(|(key, definition)| difference(catalog, key, definition));
+        let differences = entries.map(|(key, definition)| Difference {
+            warnings: self.warnings.remove(&key).unwrap_or_default(),
+            ..difference(catalog, key, definition)
+        });
         let is_news = |found: &Difference| {
             found.effect != Effect::Unchanged || self.named.contains_key(&(found.kind, found.name.clone()))
         };
@@ -203,13 +230,21 @@ impl<'a> Draft<'a> {
     }
 
     fn report(&mut self, key: &Key, path: &str, message: &str) {
-        let ((kind, name), file) = (key, self.sources.get(key));
+        self.note(key, Finding { path: path.into(), message: message.into(), is_warning: false });
+    }
+
+    fn note(&mut self, key: &Key, Finding { path, message, is_warning }: Finding) {
+        let ((kind, name), source) = (key, self.sources.get(key));
         let place = format!("{kind}s.{name}.{path}");
-        self.problems.push(FileProblem {
-            file: file.map(|file| file.name.clone()),
-            line: file.and_then(|file| file.line_of(*kind, name, path)),
+        let problem = FileProblem {
+            file: source.map(|source| source.file.name.clone()),
+            line: source.and_then(|source| source.line_of(&path)),
             message: format!("{}: {message}", place.trim_end_matches('.')),
-        });
+        };
+        match is_warning {
+            true => self.warnings.entry(key.clone()).or_default().push(problem.to_string()),
+            false => self.problems.push(problem),
+        }
     }
 }
 
@@ -222,7 +257,10 @@ fn connect_tools(all: &mut Definitions) {
     let servers: BTreeMap<_, _> = servers.collect();
     for definition in all.values_mut() {
         if let Definition::Tool(tool) = definition {
-            tool.mcp.iter_mut().for_each(|mcp| mcp.connection = servers.get(&mcp.server).cloned());
+            // A server that cannot be read leaves its tools with the copy that they have.
+            for mcp in tool.mcp.iter_mut() {
+                mcp.connection = servers.get(&mcp.server).cloned().or(mcp.connection.take());
+            }
         }
     }
 }
@@ -236,11 +274,13 @@ fn difference(catalog: &Catalog, (kind, name): Key, definition: Option<Definitio
         (_, None) => (Effect::Retired, Vec::new()),
         (None, Some(_)) => (Effect::Created, Vec::new()),
         (Some(old), Some(new)) => {
-            let old = fields(old);
-            let differs = |(key, value): &(String, _)| old.get(key).map(json::encode) != Some(json::encode(value));
-            let changed: Vec<_> = fields(new).into_iter().filter(differs).map(|(key, _)| key).collect();
+            let (old, new) = (fields(old), fields(new));
+            let keys = new.keys().chain(old.keys().filter(|key| !new.contains_key(*key)));
+            let differs = |key: &&String| old.get(*key).map(json::encode) != new.get(*key).map(json::encode);
+            let changed: Vec<_> = keys.filter(differs).cloned().collect();
             (if changed.is_empty() { Effect::Unchanged } else { Effect::Updated }, changed)
         }
     };
-    Difference { kind, name, effect, version: latest + u32::from(effect != Effect::Unchanged), changed, definition }
+    let version = latest + u32::from(effect != Effect::Unchanged);
+    Difference { kind, name, effect, version, changed, warnings: Vec::new(), definition }
 }

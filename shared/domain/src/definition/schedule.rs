@@ -1,9 +1,14 @@
 //! A schedule: tasks started by the clock.
 
-use chrono_tz::Tz;
+use std::sync::LazyLock;
+
 use croner::{
     Cron,
     parser::{CronParser, FixedTimeRule},
+};
+use jiff::{
+    Timestamp, ZonedDateTime,
+    tz::{TimeZone, TimeZoneDatabase},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,7 +26,7 @@ use crate::{
 pub struct Schedule {
     pub cron: CronPattern,
     #[schemars(with = "Option<String>")]
-    pub timezone: Option<Tz>,
+    pub timezone: Option<Zone>,
     pub tenant: Tenant,
     pub user: UserName,
     pub agent: Name,
@@ -83,29 +88,68 @@ impl From<CronPattern> for String {
     }
 }
 
+/// The copy in the binary, so that a whole fleet agrees, unless `TZDIR` names a folder with newer rules.
+static ZONES: LazyLock<TimeZoneDatabase> = LazyLock::new(|| {
+    let stated = std::env::var_os("TZDIR").and_then(|folder| TimeZoneDatabase::from_dir(folder).ok());
+    stated.unwrap_or_else(TimeZoneDatabase::bundled)
+});
+
+/// An IANA time zone.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Zone(TimeZone);
+
+impl TryFrom<String> for Zone {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        // A folder of zones also holds files such as `localtime`, which mean something else on every machine.
+        let is_place = name.starts_with(char::is_uppercase) && name != "Factory";
+        let zone = ZONES.get(&name).ok().filter(|zone| is_place && zone.iana_name() == Some(&name));
+        zone.map(Self).ok_or_else(|| format!("{name:?} is not a time zone such as Europe/Berlin or UTC"))
+    }
+}
+
+impl From<Zone> for String {
+    fn from(zone: Zone) -> Self {
+        zone.0.iana_name().unwrap_or("UTC").into()
+    }
+}
+
+fn utc(local: &ZonedDateTime) -> Option<Time> {
+    Time::from_timestamp(local.timestamp().as_second(), 0)
+}
+
 impl Schedule {
     /// An occurrence that is noticed later than this counts as missed.
     const GRACE: Span = Span::secs(60);
 
-    pub fn zone(&self) -> Tz {
-        self.timezone.unwrap_or(Tz::UTC)
+    pub fn zone(&self) -> Zone {
+        self.timezone.clone().unwrap_or(Zone(TimeZone::UTC))
+    }
+
+    /// To the whole second.
+    fn local(&self, time: Time) -> Option<ZonedDateTime> {
+        Some(Timestamp::from_second(time.timestamp()).ok()?.to_zoned_datetime(self.zone().0))
+    }
+
+    /// Not so for the 30th of February.
+    pub(super) fn ever_occurs(&self) -> bool {
+        self.local(Time::UNIX_EPOCH).is_some_and(|start| self.cron.cron.find_next_occurrence(&start, false).is_ok())
     }
 
     /// The occurrences after `time`. A local time that the clocks skip comes at the end of the gap, and one that
     /// they repeat comes once.
     pub fn after(&self, time: Time) -> impl Iterator<Item = Time> {
-        let next = move |time: &Time| {
-            let whole_second = chrono::SubsecRound::trunc_subsecs(*time, 0).with_timezone(&self.zone());
-            Some(self.cron.cron.find_next_occurrence(&whole_second, false).ok()?.to_utc())
-        };
+        let next = move |time: &Time| utc(&self.cron.cron.find_next_occurrence(&self.local(*time)?, false).ok()?);
         std::iter::successors(next(&time), next).take_while(|time| self.until.is_none_or(|until| *time <= until))
     }
 
     /// The occurrence to run now, given the earliest that has not been dealt with.
     pub fn due(&self, earliest: Time, now: Time) -> Option<Time> {
-        let end = chrono::SubsecRound::trunc_subsecs(self.until.map_or(now, |until| until.min(now)), 0);
-        let latest = self.cron.cron.find_previous_occurrence(&end.with_timezone(&self.zone()), true);
-        let latest = latest.map_or(earliest, |latest| latest.to_utc().max(earliest));
+        let end = self.local(self.until.map_or(now, |until| until.min(now)));
+        let latest = end.and_then(|end| utc(&self.cron.cron.find_previous_occurrence(&end, true).ok()?));
+        let latest = latest.map_or(earliest, |latest| latest.max(earliest));
         (self.missed == Missed::RunOnce || now <= latest + Self::GRACE).then_some(latest)
     }
 }
@@ -124,7 +168,7 @@ mod tests {
     fn three_runs(cron: &str, after: &str) -> Vec<String> {
         let schedule = daily(cron, "skip");
         let runs = schedule.after(after.parse().unwrap()).take(3);
-        runs.map(|run| run.with_timezone(&schedule.zone()).format("%d %H:%M%z").to_string()).collect()
+        runs.map(|run| schedule.local(run).unwrap().strftime("%d %H:%M%z").to_string()).collect()
     }
 
     #[test]
@@ -149,6 +193,18 @@ mod tests {
     #[test]
     fn a_repeated_time_does_not_come_again_when_asked_from_inside_the_repeated_hour() {
         assert_eq!(three_runs("30 1 * * *", "2027-11-07T01:10:00-05:00")[0], "08 01:30-0500");
+    }
+
+    /// British Columbia stopped changing its clocks in 2026.
+    #[test]
+    fn zones_follow_the_rules_of_today() {
+        let zone = Some(Zone::try_from("America/Vancouver".to_owned()).unwrap());
+        let schedule = Schedule { timezone: zone, ..daily("0 9 * * *", "skip") };
+        let next = schedule.after("2027-01-10T00:00:00Z".parse().unwrap()).next();
+        assert_eq!(next, "2027-01-10T16:00:00Z".parse().ok());
+        for name in ["Factory", "europe/berlin", "Etc/Unknown", "Mars/Olympus"] {
+            assert!(Zone::try_from(name.to_owned()).is_err(), "{name}");
+        }
     }
 
     #[test]

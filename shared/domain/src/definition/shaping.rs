@@ -1,4 +1,4 @@
-//! What of a tool's result may be stored: `keep`, `mask`, `schema` and `max_bytes`.
+//! A tool's `result`: what its reply means, and what of it may be stored.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::schema::Schema;
+use crate::{
+    json,
+    rule::{Rule, Scope},
+    schema::Schema,
+};
 
 pub const MASK: &str = "***";
 
@@ -19,11 +23,81 @@ pub struct Shaping {
     /// What a successful reply must fit, judged after `keep` and before `mask`.
     pub schema: Option<Schema>,
     pub max_bytes: usize,
+    /// A rule over `response`: the call may or may not have happened.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uncertain: Option<Rule>,
+    /// A rule over `response`: the call did not happen, and a later try may work.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry: Option<Rule>,
+    /// A rule over `response`: the call did not happen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failed: Option<Rule>,
+    /// The reply's headers that the planner is told.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub headers: Vec<String>,
 }
 
 impl Default for Shaping {
     fn default() -> Self {
-        Self { keep: None, mask: Vec::new(), schema: None, max_bytes: 64 << 10 }
+        let (mask, headers) = (Vec::new(), Vec::new());
+        Self {
+            keep: None,
+            mask,
+            schema: None,
+            max_bytes: 64 << 10,
+            uncertain: None,
+            retry: None,
+            failed: None,
+            headers,
+        }
+    }
+}
+
+/// What a definition says of a reply.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Meaning {
+    Uncertain,
+    Retry,
+    Failed,
+}
+
+impl Shaping {
+    pub const MAX_BYTES: usize = 4 << 20;
+
+    /// Each with its key, in the order in which they are tried.
+    pub fn rules(&self) -> impl Iterator<Item = (&'static str, &Rule, Meaning)> {
+        let rules = [
+            ("result.uncertain", &self.uncertain, Meaning::Uncertain),
+            ("result.retry", &self.retry, Meaning::Retry),
+            ("result.failed", &self.failed, Meaning::Failed),
+        ];
+        rules.into_iter().filter_map(|(key, rule, meaning)| Some((key, rule.as_ref()?, meaning)))
+    }
+
+    /// That of the first rule that holds. The error is the key of a rule that failed, and no more, since the rule's
+    /// own message may quote fields that are to be hidden.
+    pub fn meaning(&self, scope: &Scope) -> Result<Option<Meaning>, &'static str> {
+        let judged = self.rules().map(|(key, rule, meaning)| Ok(rule.holds(scope).or(Err(key))?.then_some(meaning)));
+        judged.filter_map(Result::transpose).next().transpose()
+    }
+
+    /// Whether some of a reply must not be seen, so that a reply that cannot be taken apart cannot be shown.
+    pub fn hides_fields(&self) -> bool {
+        self.keep.is_some() || !self.mask.is_empty()
+    }
+
+    /// For a reply whose real content stands under one key. Each path then holds both with that key and without.
+    pub fn also_under(&self, key: &str) -> Self {
+        let both =
+            |paths: &Vec<String>| paths.iter().flat_map(|path| [path.clone(), format!("{key}.{path}")]).collect();
+        Self { keep: self.keep.as_ref().map(both), mask: both(&self.mask), ..self.clone() }
+    }
+
+    pub fn apply_mask(&self, value: &mut Value) {
+        if !self.mask.is_empty() {
+            let root = Paths::new(&self.mask);
+            Masker { root: &root, paths: &self.mask }.mask(value, &[&root]);
+        }
     }
 }
 
@@ -32,7 +106,7 @@ impl Default for Shaping {
 pub struct Paths<'a> {
     /// A path ends here, so everything below belongs to it.
     pub whole: bool,
-    pub fields: BTreeMap<&'a str, Paths<'a>>,
+    fields: BTreeMap<&'a str, Paths<'a>>,
 }
 
 impl<'a> Paths<'a> {
@@ -44,29 +118,108 @@ impl<'a> Paths<'a> {
         root
     }
 
-    fn mask(&self, value: &mut Value) {
+    /// The paths that go on below this key, which may itself hold dots.
+    pub fn below(&self, key: &str) -> Option<&Self> {
+        key.split('.').try_fold(self, |node, field| node.fields.get(field))
+    }
+}
+
+struct Masker<'a> {
+    root: &'a Paths<'a>,
+    paths: &'a [String],
+}
+
+impl<'a> Masker<'a> {
+    /// `reaching` are the paths that lead to this value.
+    fn mask(&self, value: &mut Value, reaching: &[&'a Paths<'a>]) {
+        let below = |key: &str| reaching.iter().filter_map(|paths| paths.below(key)).collect::<Vec<_>>();
         match value {
-            _ if self.whole => *value = MASK.into(),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.mask(item)),
-            Value::Object(fields) => {
-                for (name, below) in &self.fields {
-                    fields.get_mut(*name).into_iter().for_each(|field| below.mask(field));
+            _ if reaching.iter().any(|paths| paths.whole) => *value = MASK.into(),
+            Value::Array(items) => {
+                for (index, item) in items.iter_mut().enumerate() {
+                    self.mask(item, &[reaching, &below(&index.to_string())].concat());
                 }
+            }
+            Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| self.mask(field, &below(key))),
+            Value::String(text) if !text.is_empty() && (!reaching.is_empty() || self.names_a_field(text)) => {
+                *text = self.mask_wrapped(text, reaching).unwrap_or_else(|| MASK.into());
             }
             _ => {}
         }
     }
-}
 
-impl Shaping {
-    pub const MAX_BYTES: usize = 4 << 20;
-
-    /// Whether some of a reply must not be seen, so that a reply that cannot be taken apart cannot be shown.
-    pub fn hides_fields(&self) -> bool {
-        self.keep.is_some() || !self.mask.is_empty()
+    /// Whether text that no path leads into looks as if it were JSON, or the like, with a masked field in it.
+    fn names_a_field(&self, text: &str) -> bool {
+        let is_key = |(at, field): (usize, &str)| {
+            let after = text[at + field.len()..].trim_start_matches('\\');
+            after.strip_prefix(['"', '\'']).is_some_and(|rest| rest.trim_start().starts_with(':'))
+                && text[..at].ends_with(['"', '\''])
+        };
+        self.paths.iter().filter_map(|path| path.rsplit('.').next()).any(|field| text.match_indices(field).any(is_key))
     }
 
-    pub fn apply_mask(&self, value: &mut Value) {
-        Paths::new(&self.mask).mask(value);
+    /// Masks inside JSON that a server has wrapped in a string. Gives nothing for text that cannot be taken apart.
+    fn mask_wrapped(&self, text: &str, reaching: &[&'a Paths<'a>]) -> Option<String> {
+        let mut inner =
+            json::parse(text.as_bytes()).ok().filter(|it| it.is_object() || it.is_array() || it.is_string())?;
+        self.mask(&mut inner, &[reaching, &[self.root]].concat());
+        Some(inner.to_string())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn shaping(settings: Value) -> Shaping {
+        serde_json::from_value(settings).unwrap()
+    }
+
+    fn masked(path: &str, mut value: Value) -> Value {
+        shaping(json!({"mask": [path]})).apply_mask(&mut value);
+        value
+    }
+
+    #[test]
+    fn a_mask_reaches_into_json_that_is_wrapped_in_a_string() {
+        let (clear, hidden) = (json!({"name": "Ann", "phone": "555"}).to_string(), r#"{"name":"Ann","phone":"***"}"#);
+        assert_eq!(masked("result.phone", json!({"result": clear})), json!({"result": hidden}));
+        assert_eq!(masked("phone", json!({"pages": [{"body": clear}]})), json!({"pages": [{"body": hidden}]}));
+        assert_eq!(masked("phone", json!(clear)), hidden);
+        assert_eq!(
+            masked("phone", json!({"body": json!(clear).to_string()})),
+            json!({"body": json!(hidden).to_string()})
+        );
+    }
+
+    #[test]
+    fn text_that_may_hold_a_masked_field_and_cannot_be_taken_apart_is_masked_whole() {
+        assert_eq!(masked("who.phone", json!({"who": "Ann, 555"})), json!({"who": MASK}));
+        for text in ["```json\n{\"phone\": \"555\"}\n```", "{'phone': '555'}", "{\"phone\" : \"555"] {
+            assert_eq!(masked("phone", json!({"body": text})), json!({"body": MASK}));
+        }
+        let harmless = json!({"note": "her \"phone\" is off", "id": "7", "who": null});
+        assert_eq!(masked("who.phone", harmless.clone()), harmless);
+    }
+
+    #[test]
+    fn a_mask_finds_dotted_keys_and_list_positions() {
+        assert_eq!(masked("user.phone", json!({"user.phone": "555"})), json!({"user.phone": MASK}));
+        assert_eq!(
+            masked("all.1.phone", json!({"all": [{"phone": 1}, {"phone": 2}]})),
+            json!({"all": [{"phone": 1}, {"phone": MASK}]})
+        );
+    }
+
+    #[test]
+    fn rules_are_tried_from_the_most_careful_and_an_error_stops_them() {
+        let rules =
+            shaping(json!({"failed": "response.n > 0", "retry": "response.n > 1", "uncertain": "response.n > 2"}));
+        let meaning = |response| rules.meaning(&[("response", &response)]);
+        let expected = [None, Some(Meaning::Failed), Some(Meaning::Retry), Some(Meaning::Uncertain)];
+        assert_eq!([0, 1, 2, 3].map(|n| meaning(json!({"n": n})).unwrap()), expected);
+        assert_eq!(meaning(json!({})), Err("result.uncertain"));
     }
 }

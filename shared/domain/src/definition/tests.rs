@@ -11,6 +11,129 @@ fn problems(text: &str) -> Vec<String> {
     found.iter().map(FileProblem::to_string).collect()
 }
 
+fn warnings(text: &str) -> Vec<String> {
+    let files = [SourceFile { name: "a.yaml".into(), text: text.into() }];
+    Draft::read(&files).and_then(Draft::check_offline).unwrap().into_iter().flat_map(|found| found.warnings).collect()
+}
+
+fn tool_with(more: &str) -> String {
+    format!("tools: {{t: {{risk: R2, {more}}}}}").replace("HTTP", "http: {url: 'http://shop.test/'}")
+}
+
+fn setting(value: &str) -> String {
+    format!("# 订单\nagents: {{a: {{planner: {{workflow: [{{set: {{n: {value}}}}}]}}}}}}")
+}
+
+#[test]
+fn a_number_that_yaml_would_change_is_refused_or_warned_of() {
+    let expected = "a.yaml:2: agents.a.planner.workflow.0.set.n: `01234` would become the number 1234.0; \
+                    to keep it as it is, write \"01234\"";
+    assert_eq!(problems(&setting("01234")), [expected]);
+    assert_eq!(problems(&format!("\u{feff}x-zip: &zip 01234{}", setting("*zip").replace('#', " #"))), [expected]);
+    for refused in ["-007", "+15551234567", "1234567890123456789012345678901234567890123", "0.12345678901234567890123"]
+    {
+        assert_eq!(problems(&setting(refused)).len(), 1, "{refused}");
+    }
+    for doubtful in ["1.10", "12e3", "0x1F", "2024_01"] {
+        assert_eq!(warnings(&setting(doubtful)).len(), 1, "{doubtful}");
+    }
+    for sound in ["'01234'", "0", "0.5", "-7", "1.0", "123456789012345678901234567890", "2024-01-01"] {
+        assert_eq!(warnings(&setting(sound)), [""; 0], "{sound}");
+    }
+    let header = problems(&tool_with("http: {url: 'http://shop.test/', headers: {X-Version: 1.10}}")).join("");
+    assert!(header.contains("write \"1.10\""), "{header}");
+    assert_eq!(warnings(&tool_with("HTTP, owner: 007, cost: 0.50, result: {max_bytes: 1_000}")), [""; 0]);
+}
+
+#[test]
+fn a_file_may_hold_its_own_keys_and_several_documents() {
+    let text = "x-read: &read {risk: R0, http: {url: 'http://shop.test/'}}\ntools: {t: {<<: *read, timeout: 3s}}\n---\n\
+                ---\nagents:\n  a: {tools: [t], planner: {workflow: [{call: t}]}}\n";
+    assert_eq!(problems(text), [""; 0]);
+    assert!(problems(&text.replace("call: t", "call: u"))[0].starts_with("a.yaml:6: agents.a"));
+    let twice = problems(&format!("{text}---\ntools: {{t: {{risk: R4}}}}"));
+    assert_eq!(twice, ["a.yaml:8: tools.t: is also defined in a.yaml"]);
+    assert!(problems("read: 1")[0].contains("unknown key `read`"));
+}
+
+#[test]
+fn no_message_speaks_of_rust() {
+    assert_eq!(
+        problems("schedules:\n  nightly: daily"),
+        ["a.yaml:2: expected keys with values for `schedules.nightly`"]
+    );
+    assert_eq!(problems("webhooks:\n  w:\n    url:\n    timeout: 1s"), ["a.yaml:3: `webhooks.w.url` is empty"]);
+    let rust = regex::Regex::new(r"(?i)\b([uif](8|16|32|64|size)|nonzero|struct|enum|variant|deserializ\w+|option<|mapping|sequence|scalar|unit|field)\b").unwrap();
+    let schema = super::file::json_schema();
+    let kinds = [
+        ("tools", "Tool"),
+        ("agents", "Agent"),
+        ("models", "Model"),
+        ("schedules", "Schedule"),
+        ("webhooks", "Webhook"),
+    ];
+    let mut texts = vec!["[1]".to_owned(), "tools: {a: {}, a: {}}".into(), "tools: [a]".into()];
+    for value in
+        ["", "~", "0", "-1", "1.5", "x", "[]", "[[1]]", "[~]", "{a: 1}", "{max_attempts: 0}", "!!int 1", ".inf"]
+    {
+        for (section, kind) in kinds {
+            let keys = schema["definitions"][kind]["properties"].as_object().unwrap().keys();
+            texts.extend(keys.map(|key| format!("{section}: {{a: {{{key}: {value} }}}}")));
+        }
+        let keys = schema["definitions"]["Tool"]["properties"].as_object().unwrap().keys();
+        texts.extend(keys.map(|key| format!("mcp_servers: {{s: {{command: [s], import: {{{key}: {value} }}}}}}")));
+    }
+    let messages: std::collections::BTreeSet<_> = texts.iter().flat_map(|text| problems(text)).collect();
+    assert!(messages.len() > 100);
+    assert_eq!(messages.iter().filter(|message| rust.is_match(message)).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn what_can_never_work_is_refused() {
+    let workflow = |step: &str| {
+        let tool = tool_with("HTTP, parameters: {required: [id]}");
+        format!("{tool}\nagents: {{a: {{tools: [t], planner: {{workflow: [{step}]}}}}}}")
+    };
+    for (text, expected) in [
+        (tool_with("HTTP, result: {mask: ['items[].phone']}"), "is not a dotted path"),
+        (tool_with("HTTP, result: {keep: [a], schema: {required: [b]}}"), "which `keep` drops"),
+        (tool_with("HTTP, result: {failed: response.is_error}"), "`response.is_error` does not exist"),
+        (tool_with("HTTP, allow: call.key == ''"), "`call.key` does not exist"),
+        (tool_with("HTTP, allow: \"'yes'\""), "neither true nor false"),
+        (tool_with("HTTP, approval: {expires: 0s}"), "more than zero"),
+        (tool_with("HTTP, business_key: call.idempotency_key"), "all calls would share it"),
+        (tool_with("HTTP, business_key_scope: s"), "goes with `business_key`"),
+        (workflow("{call: t, with: {di: 1}}"), "never fits"),
+        (workflow("{set: 1, for_each: 3}"), "needs a list"),
+        (setting("1") + "\nschedules: {s: {cron: 0 0 30 2 *, tenant: t, user: u, agent: a}}", "never comes"),
+    ] {
+        let found = problems(&text).join("\n");
+        assert!(found.contains(expected), "{text}: {found}");
+    }
+}
+
+#[test]
+fn what_is_probably_not_meant_is_warned_of() {
+    let text = "models: {m: {api: anthropic, name: n, params: {system: Be brief.}}}\n\
+                agents: {a: {planner: {model: m, instructions: 'Help ${{ user }}.'}}}\n";
+    let text = text.to_owned() + &tool_with("HTTP, parameters: {properties: {cents: {}}}, allow: args.cnets < 5");
+    let expected = [
+        "a.yaml:1: models.m.params.system: Leasehold sets this itself, so the value here is not sent",
+        "a.yaml:3: tools.t.allow: `cnets` is not among the `parameters`; did you mean `cents`?",
+        "a.yaml:2: agents.a.planner.instructions: is not a template, so `${{ … }}` in it is passed on as it is",
+    ];
+    assert_eq!(warnings(&text), expected);
+}
+
+#[test]
+fn a_stored_definition_that_check_would_now_refuse_holds_up_no_other() {
+    let mut catalog = crate::catalog::Catalog::default();
+    let stored = r#"{"risk": "R4", "result": {"mask": ["a[0]"]}}"#;
+    assert!(catalog.push_stored(super::Kind::Tool, "old".parse().unwrap(), Some(stored)).is_none());
+    let files = [SourceFile { name: "a.yaml".into(), text: setting("1") }];
+    assert_eq!(Draft::read(&files).unwrap().plan(&catalog, &Default::default(), false).unwrap().len(), 1);
+}
+
 #[test]
 fn an_unknown_key_has_a_line_and_a_suggestion() {
     let found = problems("tools:\n  t:\n    risk: R0\n    timeuot: 3s\n");

@@ -74,6 +74,9 @@ pub struct Tool {
     pub key_lifetime: Span,
     pub lookup: Option<Lookup>,
     pub business_key: Option<Rule>,
+    /// Tools with one scope share their business keys. The tool's own name, unless stated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub business_key_scope: Option<Name>,
     pub business_key_ttl: Option<Span>,
     #[serde(default)]
     pub repeatable: bool,
@@ -140,6 +143,16 @@ impl Tool {
             ))
         };
         terms(self) == terms(earlier)
+    }
+
+    pub(super) fn key_after_format_1(&self) -> Option<&'static str> {
+        let keys = [
+            ("business_key_scope", self.business_key_scope.is_some()),
+            ("http.lists", self.http.as_ref().is_some_and(|http| http.lists.is_some())),
+            ("result.headers", !self.result.headers.is_empty()),
+        ];
+        let rule = self.result.rules().next().map(|(key, ..)| key);
+        keys.into_iter().find_map(|(key, is_set)| is_set.then_some(key)).or(rule)
     }
 
     pub fn throttle(&self, name: &str) -> Option<Throttle> {

@@ -57,7 +57,7 @@ impl TryFrom<serde_json::Value> for Items {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, strum::IntoStaticStr)]
 pub enum StepKind<'a> {
     Call(&'a Name),
     Set(&'a Template),

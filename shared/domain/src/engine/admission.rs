@@ -23,8 +23,8 @@ impl Transition<'_> {
             let mut call = Call::draft(self.new_id(), self.task.step, index as u32, proposal, self.cx.now);
             let is_unique =
                 self.cx.catalog.tool(&call.tool).is_some_and(|(_, tool)| tool.risk.is_write() && !tool.repeatable);
-            let is_same = |other: &&Call| other.is_same_as(&call);
-            let earlier = is_unique.then(|| history.same_write(&call)).flatten();
+            let is_same = |other: &&Call| self.is_repeat_of(&call, other);
+            let earlier = is_unique.then(|| history.writes().find(is_same)).flatten();
             if is_unique && earlier.is_none() {
                 call.twin = self.task.calls.iter().find(is_same).map(|twin| twin.id);
             }
@@ -36,6 +36,13 @@ impl Transition<'_> {
                 earlier.outcome.iter().for_each(|outcome| self.settle_call(index, None, outcome.reused()));
             }
         }
+    }
+
+    /// Two writes may need equal undos, so a compensation tells its calls apart by the write that each undoes.
+    pub(super) fn is_repeat_of(&self, call: &Call, earlier: &Call) -> bool {
+        let undoes_another =
+            self.task.brief.undo.is_some() && !earlier.reference.is_null() && earlier.reference != call.reference;
+        !undoes_another && earlier.asks_for(&call.tool, &call.arguments)
     }
 
     pub(super) fn admit_drafts(&mut self) {
@@ -75,7 +82,11 @@ impl Transition<'_> {
         if needs_approval { self.seek_approval(index, tool, subject) } else { call.on(CallEvent::Approve) }
     }
 
-    fn seek_approval(&mut self, index: usize, tool: &Tool, subject: Subject) {
+    pub(super) fn seek_approval(&mut self, index: usize, tool: &Tool, subject: Subject) {
+        if tool.risk < Risk::R4 && self.asks_about_precedents(index, &[]) {
+            return;
+        }
+        let subject = Subject { unconfirmed: self.latest_unconfirmed(), ..subject };
         let call = &self.task.calls[index];
         let expires_at = self.cx.now + tool.approval.expires;
         let standing = tool.approval.auto.as_ref().filter(|_| !call.require_approval);
@@ -127,13 +138,18 @@ impl Transition<'_> {
             if current.is_some_and(|(_, tool)| std::ptr::eq(tool, admitted) || tool.has_same_terms(admitted)) {
                 continue;
             }
-            let (id, state) = (call.id, call.state());
-            self.cancel_reviews(|review| review.call_id() == Some(id));
-            self.change_business_key(index, KeyFate::Freed);
-            let call = self.call_mut(index);
-            call.on(if state == CallState::Ready { CallEvent::ToolChanged } else { CallEvent::RequestChanges });
-            call.on(CallEvent::Revise);
+            self.reopen(index);
         }
+    }
+
+    /// Takes an unsent call back to a draft, as a new revision that needs a new approval.
+    pub(super) fn reopen(&mut self, index: usize) {
+        let (id, state) = (self.task.calls[index].id, self.task.calls[index].state());
+        self.cancel_reviews(|review| review.call_id() == Some(id));
+        self.change_business_key(index, KeyFate::Freed);
+        let call = self.call_mut(index);
+        call.on(if state == CallState::Ready { CallEvent::ToolChanged } else { CallEvent::RequestChanges });
+        call.on(CallEvent::Revise);
     }
 
     /// A read that has waited passes the gate again: its owner may have lost the permission meanwhile.

@@ -8,7 +8,7 @@ use crate::{
     id::TaskId,
     json,
     protocol::{ChildOutcome, ChildRequest, MAX_CHILDREN_PER_STEP, MAX_LOG_BYTES, Observation},
-    task::{Brief, Reason, Status, Wait},
+    task::{Brief, Origin, Reason, Status, Wait},
     time::Span,
 };
 
@@ -34,6 +34,8 @@ impl Transition<'_> {
             return Err(Failure::new("budget_exhausted", message));
         }
 
+        let is_fork = matches!(task.brief.origin, Some(Origin::Fork { .. }));
+        let inherits_from = task.brief.inherits_from.or(is_fork.then_some(task.id));
         let mut children = Vec::new();
         for (index, request) in requests.iter().enumerate() {
             if !self.agent.may_spawn(&request.agent) {
@@ -47,6 +49,7 @@ impl Transition<'_> {
                 labels: task.brief.labels.clone(),
                 depth: task.brief.depth + 1,
                 traceparent: task.brief.traceparent.clone(),
+                inherits_from,
                 ..Brief::default()
             };
             let child = Birth::checked(&request.agent, &task.tenant, &task.owner, brief, self.cx);
@@ -54,6 +57,10 @@ impl Transition<'_> {
             let progress = &mut child.task.progress;
             progress.budget = progress.budget.lowered_to(share);
             progress.accepts_unknown_cost = task.progress.accepts_unknown_cost;
+            progress.paused_above = task.progress.is_paused() && !self.cx.catalog.keeps_format_1;
+            if inherits_from.is_some() {
+                progress.unconfirmed.clone_from(&task.progress.unconfirmed);
+            }
             progress.wait = max_parallel.filter(|max| index >= *max).map(|_| Wait::Turn { until: task.deadline() });
             (child.task.parent, child.task.priority) = (Some(task.id), task.priority);
             children.push(child.complete(None));
@@ -68,8 +75,18 @@ impl Transition<'_> {
     }
 
     pub(super) fn cancel_children(&mut self) {
+        self.tell_children(Message::Cancel { reason: Reason::new("parent_ended", "its parent task ended") });
+    }
+
+    /// The release before cannot read this message. Without it, only the children's writes are held back, at dispatch.
+    pub(super) fn pass_on_pause(&mut self) {
+        if !self.cx.catalog.keeps_format_1 {
+            self.tell_children(Message::Pause { paused: self.task.progress.is_paused(), version: self.task.version() });
+        }
+    }
+
+    fn tell_children(&mut self, message: Message) {
         if let Some(Wait::Children { ids, .. }) = &self.task.progress.wait {
-            let message = Message::Cancel { reason: Reason::new("parent_ended", "its parent task ended") };
             self.change.outbox.extend(ids.iter().map(|&to| Outgoing::Message { to, message: message.clone() }));
         }
     }
@@ -88,6 +105,11 @@ impl Transition<'_> {
         let (deadline, progress) = (self.task.deadline(), &mut self.task.progress);
         match (message, &mut progress.wait) {
             (Message::Cancel { reason }, _) => self.cancel_for(reason.clone(), None),
+            (&Message::Pause { paused, version }, _) if version >= progress.parent_version => {
+                (progress.paused_above, progress.parent_version) = (paused && progress.ending.is_none(), version);
+                self.clear_delays(|delay| delay.reason.code == "parent_paused");
+                self.pass_on_pause();
+            }
             (Message::Start { until }, Some(Wait::Turn { .. })) => {
                 let allowed = progress.budget.wall_time().min(Span::between(self.cx.now, *until));
                 (progress.wait, progress.starts_at, progress.budget.deadline) =

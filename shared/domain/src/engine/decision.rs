@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Transition;
 use crate::{
-    definition::agent::PlannerKind,
+    definition::{Kind, agent::PlannerKind},
     event::Happening,
     fault::{self, Failure, Fault, FaultKind},
     history::{History, StepRecord},
@@ -124,7 +124,10 @@ impl Transition<'_> {
 
     /// Under `review_plans` a planner may look around, but changes nothing unless its latest plan was approved.
     fn check_planned(&self, action: &Action, history: &History) -> Result<(), Failure> {
-        let is_write = |call: &Proposal| self.cx.catalog.tool(&call.tool).is_some_and(|(_, tool)| tool.risk.is_write());
+        let is_write = |call: &Proposal| match self.cx.catalog.tool(&call.tool) {
+            Some((_, tool)) => tool.risk.is_write(),
+            None => self.cx.catalog.unreadable(Kind::Tool, &call.tool, None).is_some(),
+        };
         let acts = || match action {
             Action::CallTools { calls } => calls.iter().any(is_write),
             other => matches!(other, Action::Spawn { .. }),

@@ -1,10 +1,10 @@
 //! The last checks before a write. Nothing is sent until the change that they allow has committed.
 
-use super::{Transition, Work, business_key};
+use super::{Transition, Work};
 use crate::{
     access::{ApprovalRule, Grants},
     call::{Call, Outcome, Recovery, Sent},
-    change::{BusinessKey, KeyFate, KeyHolder},
+    change::{KeyChange, KeyFate, KeyHolder},
     definition::{
         pacing::Retry,
         tool::{Risk, Tool},
@@ -12,7 +12,7 @@ use crate::{
     event::Happening,
     gate,
     history::History,
-    id::{CallId, UserName},
+    id::{CallId, TaskId, UserName},
     protocol::CallStatus,
     refusal::Refusal,
     task::Delay,
@@ -23,13 +23,18 @@ use crate::{
 /// What must be read, in the dispatching transaction, before [`Transition::dispatch`].
 pub struct DispatchNeeds {
     pub approver: Option<UserName>,
-    pub business_key: Option<BusinessKey>,
+    /// The tools that share the write's business key, in order of name, and the key's digest.
+    pub business_key: Option<(Vec<String>, String)>,
+    pub parent: Option<TaskId>,
 }
 
 #[derive(Default)]
 pub struct DispatchFacts {
     pub approver: Option<Grants>,
-    pub key_holder: Option<KeyHolder>,
+    /// More than one, if tools that each held the key have since been given one scope.
+    pub key_holders: Vec<KeyHolder>,
+    /// An ancestor is paused or has ended, though the message that says so may still be on its way.
+    pub is_stopped_above: bool,
 }
 
 impl Transition<'_> {
@@ -45,7 +50,8 @@ impl Transition<'_> {
         }
         let call = &self.task.calls[index];
         let approver = call.approval.as_ref().and_then(|approval| Some(approval.by.as_ref()?.user.clone()));
-        Some(DispatchNeeds { approver, business_key: business_key(call) })
+        let business_key = call.business_key().map(|key| (self.cx.catalog.tools_sharing_keys(&key.tool), key.digest));
+        Some(DispatchNeeds { approver, business_key, parent: self.task.parent })
     }
 
     /// A business key that the tool was given after the approval counts too, for a write that has not happened.
@@ -64,6 +70,9 @@ impl Transition<'_> {
 
     pub fn dispatch(&mut self, id: CallId, facts: &DispatchFacts, history: &History) {
         let Some(index) = self.index_of(id) else { return };
+        if facts.is_stopped_above {
+            return self.look_again_later(index, "parent_paused", "a task above this one is paused, or has just ended");
+        }
         if self.task.calls[index].state() == CallState::Reconciling {
             return self.dispatch_again(index, facts);
         }
@@ -74,12 +83,23 @@ impl Transition<'_> {
             let outcome = Outcome::error(CallStatus::Denied, "approval_revoked", message);
             return self.settle_call(index, Some(CallEvent::Deny), outcome);
         }
-        if self.is_repeat(index, history) || self.yields_to_key_holder(index, facts) {
+        let (own, others): (Vec<_>, Vec<_>) = facts.key_holders.iter().partition(|holder| holder.call_id == id);
+        // Two writes that each hold the key under their own tool must not wait for each other.
+        let others: Vec<_> =
+            others.into_iter().filter(|it| own.is_empty() || it.outcome.is_some() || it.call_id < id).collect();
+        if self.is_repeat(index, history)
+            || self.yields_to_key_holder(index, &others)
+            || self.asks_about_precedents(index, &others)
+        {
             return;
         }
+        // Whatever still holds the key is unconfirmed, and a person has said to go on.
+        let released =
+            others.iter().map(|it| KeyChange { key: it.key.clone(), call_id: it.call_id, fate: KeyFate::Freed });
+        self.change.business_keys.extend(released);
         self.call_mut(index).on(CallEvent::Dispatch);
         self.mark_sent(index);
-        if facts.key_holder.is_none() {
+        if own.is_empty() {
             let arguments_digest = self.task.calls[index].arguments_digest();
             self.change_business_key(index, KeyFate::Reserved { arguments_digest });
         }
@@ -102,42 +122,56 @@ impl Transition<'_> {
     }
 
     fn approval_rule<'s>(&'s self, index: usize, tool: &'s Tool) -> ApprovalRule<'s> {
-        let author = self.task.calls[index].revised_by.as_ref();
-        ApprovalRule { risk: tool.risk, permission: tool.approval.permission.as_ref(), owner: &self.task.owner, author }
+        let revisers = self.task.calls[index].revisers();
+        ApprovalRule {
+            risk: tool.risk,
+            permission: tool.approval.permission.as_ref(),
+            owner: &self.task.owner,
+            revisers,
+        }
     }
 
     /// A reviewer's revision can turn a call into a repeat of one that was already made.
     fn is_repeat(&mut self, index: usize, history: &History) -> bool {
         let call = &self.task.calls[index];
-        let is_same = |other: &&Call| other.happened() && other.is_same_as(call);
-        let earlier = self.task.calls.iter().find(is_same).or_else(|| history.same_write(call));
+        let is_same = |other: &&Call| other.happened() && self.is_repeat_of(call, other);
+        let earlier = self.task.calls.iter().chain(history.writes()).find(is_same);
         let outcome = earlier.filter(|_| !self.tool_of(index).repeatable).and_then(|earlier| earlier.outcome.as_ref());
         outcome.map(Outcome::reused).map(|outcome| self.settle_call(index, None, outcome)).is_some()
     }
 
-    fn yields_to_key_holder(&mut self, index: usize, facts: &DispatchFacts) -> bool {
-        let call = &self.task.calls[index];
-        let Some(holder) = facts.key_holder.as_ref().filter(|holder| holder.call_id != call.id) else { return false };
-        match &holder.outcome {
-            None => {
-                // The holder may wait for a person for days, so the pause grows with the time waited.
-                let approved_at = call.approval.as_ref().map_or(call.proposed_at, |approval| approval.at);
-                let pause = Span::from(Span::between(approved_at, self.cx.now).get() / 4);
-                let pause = Retry { initial: pause.clamp(Span::millis(250), Span::secs(30)), ..Retry::default() };
-                let until = self.cx.now + pause.delay(1, None, self.entropy());
+    /// To a write that has happened, or that has not ended yet.
+    fn yields_to_key_holder(&mut self, index: usize, holders: &[&KeyHolder]) -> bool {
+        let made = holders.iter().filter_map(|it| Some((it, it.outcome.as_ref().filter(|it| it.status.happened())?)));
+        let digest = self.task.calls[index].arguments_digest();
+        match made.max_by_key(|(holder, _)| holder.arguments_digest == digest) {
+            Some((holder, outcome)) if holder.arguments_digest == digest => {
+                self.settle_call(index, None, outcome.reused())
+            }
+            Some(_) => self.end_in_conflict(index),
+            None if holders.iter().any(|holder| holder.outcome.is_none()) => {
                 let message = "another task's write holds the same business key, and has not settled";
-                self.call_mut(index).delay = Some(Delay::until(until, "business_key", message));
+                self.look_again_later(index, "business_key", message);
             }
-            Some(outcome) if holder.arguments_digest == call.arguments_digest() => {
-                self.settle_call(index, None, outcome.reused());
-            }
-            Some(_) => {
-                let message = "a write with the same business key was already made with other arguments";
-                let outcome = Outcome::error(CallStatus::Failed, "idempotency_conflict", message);
-                self.settle_call(index, Some(CallEvent::Deny), outcome);
-            }
+            None => return false,
         }
         true
+    }
+
+    pub(super) fn end_in_conflict(&mut self, index: usize) {
+        let message = "a write with the same business key was already made with other arguments";
+        let outcome = Outcome::error(CallStatus::Failed, "idempotency_conflict", message);
+        self.settle_call(index, Some(CallEvent::Deny), outcome);
+    }
+
+    /// What stands in the way may do so for days, so the pause grows with the time waited.
+    fn look_again_later(&mut self, index: usize, code: &str, message: &str) {
+        let call = &self.task.calls[index];
+        let approved_at = call.approval.as_ref().map_or(call.proposed_at, |approval| approval.at);
+        let pause = Span::from(Span::between(approved_at, self.cx.now).get() / 4);
+        let pause = Retry { initial: pause.clamp(Span::millis(250), Span::secs(30)), ..Retry::default() };
+        let until = self.cx.now + pause.delay(1, None, self.entropy());
+        self.call_mut(index).delay = Some(Delay::until(until, code, message));
     }
 
     /// A resend goes out under the version that sent the write, and only while every check still holds.
@@ -186,11 +220,10 @@ impl Transition<'_> {
     }
 
     fn mark_sent(&mut self, index: usize) {
-        let (now, key) = (self.cx.now, (self.cx.new_id)());
+        let (now, key) = (self.cx.now, gate::idempotency_key(self.task, &self.task.calls[index]));
         let call = self.call_mut(index);
         call.attempts += 1;
-        let first =
-            Sent { idempotency_key: key.to_string(), first_at: now, last_at: now, last_error: None, lookup: None };
+        let first = Sent { idempotency_key: key, first_at: now, last_at: now, last_error: None, lookup: None };
         let sent = call.sent.get_or_insert(first);
         sent.last_at = now;
         let idempotency_key = sent.idempotency_key.clone();

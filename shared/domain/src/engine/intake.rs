@@ -92,6 +92,9 @@ impl<'a> Birth<'a> {
         brief: Brief,
         cx: Context<'a>,
     ) -> Result<Self, Refusal> {
+        if let Some(unreadable) = cx.catalog.unreadable(Kind::Agent, agent, None) {
+            return Err(Refusal::conflict("definition_unreadable", unreadable.to_string()));
+        }
         let (name, (version, agent)) = agent.parse().ok().zip(cx.catalog.agent(agent)).ok_or_else(|| {
             let agent = json::cut(agent, 128);
             let hint = did_you_mean(&agent, cx.catalog.names(Kind::Agent).map(|name| &**name));

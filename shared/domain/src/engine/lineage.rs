@@ -1,29 +1,46 @@
 //! New tasks that are linked to an ended one: a fork of it, or the compensation that undoes its writes.
 
+use serde_json::Value;
+
 use super::{Transition, intake::Birth};
 use crate::{
     access::{Actor, Principal},
     budget::Budget,
     call::{Call, Outcome},
     change::NewTask,
+    definition::Kind,
     event::Happening,
     gate::CallScope,
     history::History,
     id::TaskId,
     protocol::{Proposal, no_arguments},
     refusal::Refusal,
-    task::{Brief, Origin, Undo, UndoBy},
+    task::{Brief, Origin, Task, Undo, UndoBy},
+    unconfirmed::Verdict,
 };
 
+/// What a fork must know of the tasks below its original.
+#[derive(Default)]
+pub struct Descendants {
+    pub tasks: Vec<Task>,
+    /// Some have been removed, so nobody knows any more what they wrote.
+    pub has_gaps: bool,
+    /// Their writes that happened, and those that the original inherits from a fork above it.
+    pub writes: Vec<Call>,
+}
+
 impl<'a> Transition<'a> {
-    /// Decides again from `step` on (the last step, unless stated). Every write already made stays made: proposing
-    /// it again returns its result.
-    pub fn fork(&mut self, by: &Principal, step: Option<u32>, history: &History) -> Result<TaskId, Refusal> {
+    /// Decides again from `step` on (the last step, unless stated). Every write already made, by the task or by a
+    /// descendant, stays made: the fork and its own descendants get its result if they propose it again.
+    pub fn fork(
+        &mut self,
+        by: &Principal,
+        step: Option<u32>,
+        history: &History,
+        below: &Descendants,
+    ) -> Result<TaskId, Refusal> {
         self.check_final(by)?;
-        if self.task.progress.compensation.is_some() {
-            let message = "the task's writes have been undone, and a fork would take them for made; submit a new task";
-            return Err(Refusal::conflict("task_compensated", message));
-        }
+        self.check_inheritable(below)?;
         let (task, last) = (&*self.task, self.task.step + 1);
         let step = step.unwrap_or(task.step.max(1));
         if !(1..=last).contains(&step) {
@@ -32,8 +49,11 @@ impl<'a> Transition<'a> {
                 format!("this task can be forked at a step from 1 to {last}"),
             ));
         }
-        let mut fork =
-            self.relative(Brief { origin: Some(Origin::Fork { task_id: task.id, step }), ..(*task.brief).clone() })?;
+        let mut fork = self.relative(Origin::Fork { task_id: task.id, step }, task.brief.undo.clone())?;
+        for unconfirmed in below.tasks.iter().chain([task]).flat_map(|task| &task.progress.unconfirmed) {
+            let inherited = &mut fork.task.progress.unconfirmed;
+            inherited.extend((!inherited.contains(unconfirmed)).then(|| unconfirmed.clone()));
+        }
         let redone = history.steps.iter().find(|record| record.step == step);
         fork.task.progress.notices = redone.map_or(&task.progress.notices, |record| &record.heard).clone();
         fork.task.progress.budget = task.progress.budget;
@@ -50,10 +70,29 @@ impl<'a> Transition<'a> {
         };
         let (shared, other): (Vec<_>, Vec<_>) = history.calls.iter().partition(|call| (1..step).contains(&call.step));
         let writes = other.into_iter().filter(|call| call.is_write() && call.happened());
+        let writes = writes.chain(&below.writes);
         let inherited = writes.zip(0..).map(|(call, position)| Call { step: 0, position, ..copy(call) });
         fork.change.calls = inherited.chain(shared.into_iter().map(copy)).collect();
         fork.steps_from = Some(task.id);
         Ok(self.adopt(fork))
+    }
+
+    /// A fork must be able to tell, of each write in the tree, that it was made and still stands.
+    fn check_inheritable(&self, below: &Descendants) -> Result<(), Refusal> {
+        let is_erased = |write: &Call| write.arguments.is_null();
+        if below.tasks.iter().chain([&*self.task]).any(|task| task.progress.compensation.is_some()) {
+            let message = "the task's writes have been undone, and a fork would take them for made; submit a new task";
+            Err(Refusal::conflict("task_compensated", message))
+        } else if let Some(live) = below.tasks.iter().find(|task| !task.status.is_final()) {
+            Err(Refusal::conflict("task_not_final", format!("its descendant {} is still {}", live.id, live.status)))
+        } else if below.has_gaps || below.writes.iter().any(is_erased) {
+            let message = "a related task has been erased or removed, so a fork could repeat its writes";
+            Err(Refusal::conflict("task_erased", message))
+        } else if self.cx.catalog.keeps_format_1 && !below.writes.is_empty() {
+            Err(Refusal::not_finalized("a fork of a task whose children made writes"))
+        } else {
+            Ok(())
+        }
     }
 
     /// A task is compensated once: asking again gives the same task.
@@ -81,31 +120,44 @@ impl<'a> Transition<'a> {
     fn start_compensation(&mut self, undo: Vec<Undo>, by: Option<Actor>) -> Result<TaskId, Refusal> {
         // Room for each write's call, and for a person to retry it a few times.
         let room = Some(100 + 10 * undo.len() as u64);
-        let origin = Some(Origin::Compensation { task_id: self.task.id });
-        let mut birth = self.relative(Brief { origin, undo: Some(undo), ..(*self.task.brief).clone() })?;
+        let mut birth = self.relative(Origin::Compensation { task_id: self.task.id }, Some(undo))?;
         birth.task.progress.budget = Budget { max_steps: room, max_tool_calls: room, ..Budget::default() };
         let id = self.adopt(birth.complete(by));
         self.task.progress.compensation = Some(id);
         Ok(id)
     }
 
-    /// The writes that this task itself sent, last first.
+    /// The writes that this task itself sent and that happened, or may have, last first.
     fn undo_list(&self, history: &History) -> Vec<Undo> {
-        let own = history.calls.iter().rev().filter(|call| call.sent.is_some() && call.happened());
-        let own = own.filter_map(|call| Some((call, call.outcome.as_ref().filter(|outcome| !outcome.deduplicated)?)));
-        let undo = |(call, outcome): (&Call, &Outcome)| {
-            let catalog = self.cx.catalog;
-            let tool = catalog.tool(&call.tool).map(|(_, tool)| tool).or(call.admitted_tool(catalog));
-            let by = tool.and_then(|tool| tool.compensate.as_ref()).map_or(UndoBy::Nobody, |compensate| {
-                let scope = CallScope::new(self.task, call);
-                let scope = [scope.variables(), vec![("result", &outcome.result)]].concat();
-                let arguments = compensate.with.as_ref().map_or(Ok(no_arguments()), |with| with.render(&scope));
-                arguments
-                    .map_or_else(UndoBy::Person, |arguments| UndoBy::Call(Proposal::new(&compensate.tool, arguments)))
-            });
-            Undo { call_id: call.id, tool: call.tool.clone(), by }
+        let undo = |call: &Call| {
+            let outcome = call.outcome.as_ref().filter(|outcome| call.sent.is_some() && !outcome.deduplicated)?;
+            let result = match outcome.unconfirmed.then(|| verdict_on(call, history)) {
+                None => Some(outcome.status.happened().then_some(&outcome.result)?),
+                Some(Some(Verdict::Happened(result))) => Some(result),
+                Some(Some(Verdict::DidNotHappen)) => return None,
+                Some(Some(Verdict::SendAgain) | None) => None,
+            };
+            let (by, unconfirmed) = (self.undo_by(call, result), result.is_none());
+            Some(Undo { call_id: call.id, tool: call.tool.clone(), by, unconfirmed })
         };
-        own.map(undo).collect()
+        history.calls.iter().rev().filter_map(undo).collect()
+    }
+
+    /// There is no result if nobody knows whether the write happened.
+    fn undo_by(&self, call: &Call, result: Option<&Value>) -> UndoBy {
+        let catalog = self.cx.catalog;
+        if let Some(unreadable) = catalog.unreadable(Kind::Tool, &call.tool, None) {
+            return UndoBy::Person(unreadable.to_string());
+        }
+        let tool = catalog.tool(&call.tool).map(|(_, tool)| tool).or(call.admitted_tool(catalog));
+        let Some(compensate) = tool.and_then(|tool| tool.compensate.as_ref()) else { return UndoBy::Nobody };
+        let Some(result) = result else {
+            return UndoBy::Person("it is unconfirmed: it failed, but may have happened all the same".into());
+        };
+        let scope = CallScope::new(self.task, call);
+        let scope = [scope.variables(), vec![("result", result)]].concat();
+        let arguments = compensate.with.as_ref().map_or(Ok(no_arguments()), |with| with.render(&scope));
+        arguments.map_or_else(UndoBy::Person, |arguments| UndoBy::Call(Proposal::new(&compensate.tool, arguments)))
     }
 
     pub(super) fn check_final(&self, by: &Principal) -> Result<(), Refusal> {
@@ -117,8 +169,12 @@ impl<'a> Transition<'a> {
     }
 
     /// A task of the same owner and agent version.
-    fn relative(&self, brief: Brief) -> Result<Birth<'a>, Refusal> {
+    fn relative(&self, origin: Origin, undo: Option<Vec<Undo>>) -> Result<Birth<'a>, Refusal> {
         let task = &*self.task;
+        if let Some(unreadable) = task.unreadable(self.cx.catalog) {
+            return Err(Refusal::conflict("definition_unreadable", unreadable.to_string()));
+        }
+        let brief = Brief { origin: Some(origin), undo, inherits_from: None, ..(*task.brief).clone() };
         if task.progress.erased {
             return Err(Refusal::conflict("task_erased", "the task's payloads have been erased"));
         }
@@ -138,4 +194,13 @@ impl<'a> Transition<'a> {
         self.change.new_tasks.push(new);
         id
     }
+}
+
+/// What a person last said of an unconfirmed write. "It happened", said of several tries at once, is said of the last.
+fn verdict_on<'a>(call: &Call, history: &'a History) -> Option<&'a Verdict> {
+    history.calls.iter().rev().find_map(|later| {
+        let position = later.precedents.iter().position(|it| it.earlier.write.call_id == call.id)?;
+        let verdict = later.precedents[position].verdict.as_ref()?;
+        (*verdict == Verdict::DidNotHappen || position + 1 == later.precedents.len()).then_some(verdict)
+    })
 }

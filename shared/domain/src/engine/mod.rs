@@ -11,6 +11,7 @@ mod erasure;
 mod intake;
 mod limits;
 mod lineage;
+mod precedents;
 mod results;
 mod reviews;
 mod settle;
@@ -21,6 +22,7 @@ use std::collections::BTreeSet;
 
 pub use dispatch::{DispatchFacts, DispatchNeeds};
 pub use intake::Submission;
+pub use lineage::Descendants;
 use uuid::Uuid;
 pub use work::Work;
 
@@ -29,7 +31,7 @@ use crate::{
     announcement::{About, Herald},
     call::{Call, Outcome},
     catalog::Catalog,
-    change::{BusinessKey, Change, KeyChange, KeyFate},
+    change::{Change, KeyChange, KeyFate},
     definition::{agent::Agent, tool::Tool},
     event::Happening,
     gate::Gate,
@@ -38,6 +40,7 @@ use crate::{
     review::{Closing, DecisionKind, Review, ReviewKind, ReviewedCall, Subject},
     task::{Ending, Progress, Reason, Status, Task},
     time::Time,
+    unconfirmed::Unconfirmed,
     write_state::{CallEvent, CallState},
 };
 
@@ -157,18 +160,16 @@ impl<'a> Transition<'a> {
     fn settle_call(&mut self, index: usize, event: Option<CallEvent>, outcome: Outcome) {
         let call = &self.task.calls[index];
         let was_made = outcome.status.happened() || outcome.status == CallStatus::Failed;
-        let is_charged =
-            was_made && event.is_some() && matches!(call.state(), CallState::Running | CallState::Reconciling);
-        let cost = if is_charged { self.tool_of(index).cost } else { None };
+        let was_sent = event.is_some() && matches!(call.state(), CallState::Running | CallState::Reconciling);
+        let cost = if was_made && was_sent { self.tool_of(index).cost } else { None };
         self.task.progress.usage.charge(cost);
-        let fate = match outcome.status.happened() && event.is_some() {
-            true => {
-                let expires_at = self.tool_of(index).business_key_ttl.map(|ttl| self.cx.now + ttl);
-                KeyFate::Made { outcome: outcome.clone(), expires_at }
-            }
-            false => KeyFate::Freed,
-        };
+        let keeps_key = was_sent && (outcome.status.happened() || outcome.unconfirmed);
+        let fate = if keeps_key { self.held(self.tool_of(index), &outcome) } else { KeyFate::Freed };
         self.change_business_key(index, fate);
+        if was_sent && outcome.unconfirmed {
+            self.call_mut(index).sent.iter_mut().for_each(|sent| sent.last_error.clone_from(&outcome.error));
+            self.task.progress.unconfirmed.push(Unconfirmed::of(self.task.id, &self.task.calls[index]));
+        }
 
         let (now, is_known) = (self.cx.now, self.cx.catalog.has_had_tool(&self.task.calls[index].tool));
         let call = self.call_mut(index);
@@ -185,9 +186,11 @@ impl<'a> Transition<'a> {
             risk,
             cost,
             status: outcome.status,
+            unconfirmed: outcome.unconfirmed,
             error: outcome.error.clone(),
         };
         (call.outcome, call.settled_at, call.delay, call.recovery) = (Some(outcome.clone()), Some(now), None, None);
+        call.pending_outcome = None;
         self.record(settled);
         self.cancel_reviews(|review| review.call_id() == Some(call_id));
 
@@ -197,10 +200,17 @@ impl<'a> Transition<'a> {
         }
     }
 
+    fn held(&self, tool: &Tool, outcome: &Outcome) -> KeyFate {
+        KeyFate::Held {
+            outcome: outcome.clone().into(),
+            expires_at: tool.business_key_ttl.map(|ttl| self.cx.now + ttl),
+        }
+    }
+
     /// Only a write that has been dispatched can hold its key.
     fn change_business_key(&mut self, index: usize, fate: KeyFate) {
         let call = &self.task.calls[index];
-        if let Some(key) = business_key(call).filter(|_| call.sent.is_some()) {
+        if let Some(key) = call.business_key().filter(|_| call.sent.is_some()) {
             self.change.business_keys.push(KeyChange { key, call_id: call.id, fate });
         }
     }
@@ -218,6 +228,7 @@ impl<'a> Transition<'a> {
                 plan_hash: plan.map(|plan| plan.hash.clone()),
                 target: plan.map(|plan| plan.target.clone()),
                 revised_by: call.revised_by.clone(),
+                revisers: call.revisers(),
             })
         });
         let opened = Review::open(self.new_id(), kind, &About::task(self.task), reason, self.cx.now);
@@ -269,14 +280,11 @@ impl<'a> Transition<'a> {
         self.cancel_children();
         let progress = &mut self.task.progress;
         (progress.wait, progress.delay, progress.paused, progress.lost_leases) = (None, None, false, 0);
+        progress.paused_above = false;
         self.cancel_reviews(|review| review.kind != ReviewKind::UnknownOutcome);
         for index in 0..self.task.reviews.len() {
             self.task.reviews[index].decisions = self.decisions(ReviewKind::UnknownOutcome);
             self.save_review(self.task.reviews[index].clone());
         }
     }
-}
-
-fn business_key(call: &Call) -> Option<BusinessKey> {
-    Some(BusinessKey { tool: call.tool.clone(), digest: call.plan.as_ref()?.business_key.clone()? })
 }

@@ -2,10 +2,11 @@
 
 use super::{Transition, Work};
 use crate::{
+    attempt::{Attempt, Finding},
     call::{Outcome, Recovery},
     definition::pacing::Retry,
     event::Happening,
-    fault::{Attempt, Failure, Fault, FaultKind, Finding},
+    fault::{Failure, Fault, FaultKind},
     id::CallId,
     protocol::CallStatus,
     review::{ReviewKind, Subject},
@@ -34,22 +35,30 @@ impl Transition<'_> {
         if !is_write {
             self.call_mut(index).attempts += 1;
         }
-        let success = Some(if is_resend { CallEvent::ConfirmedSuccess } else { CallEvent::Succeed });
+        let by_person = self.task.calls[index].approval.as_ref().is_some_and(|approval| approval.by.is_some());
+        let failure = || attempt.failure().cloned().unwrap_or_else(|| Failure::new("failed", "the tool said no"));
         match attempt {
-            Attempt::Succeeded(result) => {
-                self.settle_call(index, success, Outcome::new(CallStatus::Succeeded, result.clone()))
-            }
-            Attempt::Partial(result) => {
-                self.settle_call(index, success, Outcome::new(CallStatus::Partial, result.clone()))
+            Attempt::Answered(outcome) if outcome.status.happened() => {
+                let success = if is_resend { CallEvent::ConfirmedSuccess } else { CallEvent::Succeed };
+                self.settle_call(index, Some(success), (**outcome).clone());
             }
             // A "no" to the second request says nothing about the first.
-            Attempt::Refused(failure, _) | Attempt::Faulted(Fault { failure, .. }) if is_resend => {
-                self.reconcile(index, failure.clone());
+            _ if is_resend => self.reconcile(index, failure()),
+            // The release before would take such an outcome for a plain failure, and make the write again.
+            Attempt::Answered(outcome) if outcome.unconfirmed && self.cx.catalog.keeps_format_1 => {
+                self.reconcile(index, failure())
             }
-            Attempt::Refused(failure, said) => {
-                let outcome =
-                    Outcome { error: Some(failure.clone()), ..Outcome::new(CallStatus::Failed, said.clone()) };
-                self.settle_call(index, Some(CallEvent::KnownFailure), outcome);
+            Attempt::Answered(outcome) if outcome.unconfirmed && self.tool_of(index).lookup.is_some() => {
+                self.call_mut(index).pending_outcome = Some(outcome.clone());
+                self.reconcile(index, failure());
+            }
+            // The fault is in our credentials, not in the plan, so the person's approval is kept for a retry.
+            Attempt::Unauthorized(_) if is_write && by_person => {
+                self.note_failed_attempt(index, failure());
+                self.give_up(index, &failure());
+            }
+            Attempt::Answered(outcome) | Attempt::Unauthorized(outcome) => {
+                self.settle_call(index, Some(CallEvent::KnownFailure), (**outcome).clone());
             }
             Attempt::Faulted(fault) if is_write && fault.kind == FaultKind::Uncertain => {
                 self.reconcile(index, fault.failure.clone());
@@ -60,30 +69,37 @@ impl Transition<'_> {
 
     /// For a read, or for a write that is known not to have happened.
     fn try_again(&mut self, index: usize, fault: &Fault) {
-        let (call, retry) = (&self.task.calls[index], self.tool_of(index).retry);
-        let (attempt, error) = (call.attempts, fault.failure.clone());
-        let message = format!("`{}` failed: {}", call.tool, error.message);
+        let (attempt, retry, error) = (self.task.calls[index].attempts, self.tool_of(index).retry, &fault.failure);
+        self.note_failed_attempt(index, error.clone());
+        if error.retryable && retry.allows_another(attempt) {
+            let until = self.cx.now + retry.delay(attempt, fault.retry_after, self.entropy());
+            let call = self.call_mut(index);
+            call.on(CallEvent::NotSent);
+            call.delay = Some(Delay::until(until, "retry", format!("`{}` failed: {}", call.tool, error.message)));
+        } else if self.task.brief.undo.is_some() {
+            // The compensation planner turns this into its own kind of review.
+            self.settle_call(index, Some(CallEvent::KnownFailure), Outcome::failed(error.clone(), Default::default()));
+        } else {
+            self.give_up(index, error);
+        }
+    }
+
+    fn note_failed_attempt(&mut self, index: usize, error: Failure) {
+        let call = &self.task.calls[index];
         self.record(Happening::AttemptFailed {
             call_id: call.id,
             tool: call.tool.clone(),
-            attempt,
-            error: error.clone(),
+            attempt: call.attempts,
+            error,
         });
-        let gives_up = !error.retryable || !retry.allows_another(attempt);
-        if gives_up && self.task.brief.undo.is_some() {
-            // The compensation planner turns this into its own kind of review.
-            let outcome = Outcome { error: Some(error), ..Outcome::new(CallStatus::Failed, Default::default()) };
-            return self.settle_call(index, Some(CallEvent::KnownFailure), outcome);
-        }
+    }
+
+    /// The call stays ready, for a person to retry.
+    fn give_up(&mut self, index: usize, error: &Failure) {
         self.call_mut(index).on(CallEvent::NotSent);
-        if self.task.progress.ending.is_some() {
-            return;
-        }
-        if gives_up {
+        if self.task.progress.ending.is_none() {
+            let message = format!("`{}` failed: {}", self.task.calls[index].tool, error.message);
             self.dead_letter(Reason::new(&error.code, message), Some(index));
-        } else {
-            let until = self.cx.now + retry.delay(attempt, fault.retry_after, self.entropy());
-            self.call_mut(index).delay = Some(Delay::until(until, "retry", message));
         }
     }
 
@@ -131,11 +147,15 @@ impl Transition<'_> {
     /// Picks the next way to settle an uncertain write, after `lookups` that found nothing.
     pub(super) fn recover(&mut self, index: usize, lookups: u32) {
         let (tool, attempts) = (self.tool_of(index), self.task.calls[index].attempts);
-        let (recovery, pause) = if self.task.progress.ending.is_none() && self.is_resend_safe(index) {
+        let answered = self.task.calls[index].pending_outcome.clone();
+        let may_resend = answered.is_none() && self.task.progress.ending.is_none();
+        let (recovery, pause) = if may_resend && self.is_resend_safe(index) {
             (Recovery::Resend { by_person: false }, tool.retry.delay(attempts, None, self.entropy()))
         } else if tool.lookup.is_some() && lookups < LOOKUPS {
             let pauses = Retry { initial: FIRST_LOOKUP_PAUSE, ..Retry::default() };
             (Recovery::Lookup { done: lookups }, pauses.delay(lookups, None, 0))
+        } else if let Some(outcome) = answered {
+            return self.settle_call(index, Some(CallEvent::ConfirmedFailure), *outcome);
         } else {
             return self.ask_person(index);
         };

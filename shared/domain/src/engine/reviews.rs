@@ -9,6 +9,7 @@ use crate::{
     event::Happening,
     fault, gate,
     id::ReviewId,
+    planner::workflow,
     protocol::{CallStatus, Observation, PlanStatus},
     refusal::Refusal,
     review::{Closing, DecisionKind, Review, ReviewDecision, ReviewKind, Subject},
@@ -20,7 +21,14 @@ use crate::{
 
 impl Transition<'_> {
     /// A refusal may still leave something to commit: a review that has just expired, or been reopened.
-    pub fn decide_review(&mut self, by: &Principal, id: ReviewId, decision: &ReviewDecision) -> Result<(), Refusal> {
+    /// `state` is the planner's. Only a retry with `upgrade` reads it.
+    pub fn decide_review(
+        &mut self,
+        by: &Principal,
+        id: ReviewId,
+        decision: &ReviewDecision,
+        state: &Value,
+    ) -> Result<(), Refusal> {
         by.may_know("review", &self.task.tenant, &self.task.owner)?;
         if !self.task.status.is_final() {
             self.catch_up();
@@ -33,7 +41,12 @@ impl Transition<'_> {
         let permission = call.and_then(|index| self.tool_of(index).approval.permission.as_ref());
         let right = review.right_to(by, decision.decision, permission)?;
         review.check_form(decision)?;
-        self.check_content(&review, call, decision)?;
+        if let Some(unreadable) =
+            self.task.unreadable(self.cx.catalog).filter(|_| decision.decision != DecisionKind::Fail)
+        {
+            return Err(Refusal::conflict("definition_unreadable", unreadable.to_string()));
+        }
+        self.check_content(&review, call, decision, state)?;
         if let (ReviewKind::UnknownOutcome, DecisionKind::Retry, Some(index)) = (review.kind, decision.decision, call) {
             self.may_resend(index, &by.user, &by.grants)?;
         }
@@ -50,6 +63,9 @@ impl Transition<'_> {
             },
         );
         match (review.kind, call) {
+            (ReviewKind::UnknownOutcome, Some(index)) if self.task.calls[index].awaits_verdict() => {
+                self.decide_on_precedents(index, decision, (by.actor_in(&self.task.tenant), right), note);
+            }
             (ReviewKind::Approval | ReviewKind::UnknownOutcome, Some(index)) => {
                 self.decide_on_call(index, &review, decision, (by, right), note);
             }
@@ -69,7 +85,13 @@ impl Transition<'_> {
         self.task.progress.delay = Some(delay).filter(|_| self.task.progress.ending.is_none());
     }
 
-    fn check_content(&self, review: &Review, call: Option<usize>, decision: &ReviewDecision) -> Result<(), Refusal> {
+    fn check_content(
+        &self,
+        review: &Review,
+        call: Option<usize>,
+        decision: &ReviewDecision,
+        state: &Value,
+    ) -> Result<(), Refusal> {
         let missing =
             |field: &str| Refusal::invalid("invalid_body", format!("`{}` needs `{field}`", decision.decision));
         let fits = |schema: Option<&Schema>, value: &Value, code| {
@@ -94,11 +116,26 @@ impl Transition<'_> {
                 fits(self.agent.output_schema.as_ref(), &decision.result, "invalid_output")
             }
             (DecisionKind::Resume, _) => self.check_raise(&review.reason.code, &self.new_totals(decision)),
-            (DecisionKind::Retry, _) if decision.upgrade && self.cx.catalog.agent(&self.task.agent).is_none() => {
-                Err(Refusal::conflict("agent_retired", "the agent has no current version to upgrade to"))
-            }
+            (DecisionKind::Retry, _) if decision.upgrade => self.check_upgrade(review, state),
             _ => Ok(()),
         }
+    }
+
+    fn check_upgrade(&self, review: &Review, state: &Value) -> Result<(), Refusal> {
+        let retired = || Refusal::conflict("agent_retired", "the agent has no current version to upgrade to");
+        let (_, current) = self.cx.catalog.agent(&self.task.agent).ok_or_else(retired)?;
+        if review.kind != ReviewKind::DeadLetter || self.task.step == 0 || self.task.brief.undo.is_some() {
+            return Ok(());
+        }
+        let kept = match (&self.agent.planner.workflow, &current.planner.workflow) {
+            (Some(old), Some(new)) => workflow::check_upgrade(old, new, state),
+            (None, None) => Ok(()),
+            _ => Err("only one of the two versions is a workflow".into()),
+        };
+        kept.map_err(|why| {
+            let message = format!("the task could not go on from where it is: {why}. Retry it without `upgrade`");
+            Refusal::conflict("workflow_changed", message)
+        })
     }
 
     fn new_totals(&self, decision: &ReviewDecision) -> crate::budget::Budget {
@@ -136,6 +173,8 @@ impl Transition<'_> {
                 call.on(CallEvent::RequestChanges);
                 call.on(CallEvent::Revise);
                 let previous = std::mem::replace(&mut call.arguments, decision.arguments.clone().unwrap_or_default());
+                call.earlier_revisers = call.revisers();
+                call.earlier_revisers.retain(|earlier| *earlier != by.user);
                 (call.revised_by, call.require_approval) = (Some(by.user.clone()), true);
                 // A twin takes this call's outcome, so its record must show what was really asked for.
                 let (id, arguments) = (call.id, call.arguments.clone());
@@ -163,10 +202,12 @@ impl Transition<'_> {
         }
     }
 
-    /// A result that a person typed in is masked like one that the tool gave.
-    fn vouched_for(&self, index: usize, decision: &ReviewDecision, note: Option<String>) -> Outcome {
+    /// JSON that a person typed in is masked like a result that the tool gave. Their own words stay as they are.
+    pub(super) fn vouched_for(&self, index: usize, decision: &ReviewDecision, note: Option<String>) -> Outcome {
         let mut result = decision.result.clone();
-        self.tool_of(index).result.apply_mask(&mut result);
+        if !result.is_string() {
+            self.tool_of(index).result.apply_mask(&mut result);
+        }
         Outcome::new(CallStatus::Succeeded, result).noted(note)
     }
 
@@ -201,8 +242,12 @@ impl Transition<'_> {
         self.task.progress.notices.push(notice);
     }
 
-    /// Gives a dead letter a whole new allowance of attempts.
+    /// Gives a dead letter a whole new allowance of attempts, and asks again for approvals that expired meanwhile.
     fn revive(&mut self, upgrade: bool) {
+        let now = self.cx.now;
+        for index in self.indexes(|call| call.approval_ends().is_some_and(|at| at <= now)) {
+            self.reopen(index);
+        }
         let progress = &mut self.task.progress;
         (progress.lost_leases, progress.planner_failures, progress.delay) = (0, 0, None);
         for index in self.indexes(|call| call.state().is_unsent() && call.attempts > 0) {

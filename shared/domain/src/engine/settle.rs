@@ -56,8 +56,10 @@ impl Transition<'_> {
         self.expire_approvals();
         if self.task.progress.ending.is_none() {
             self.check_deadline();
-            self.reopen_changed();
-            self.admit_drafts();
+            if self.task.unreadable(self.cx.catalog).is_none() {
+                self.reopen_changed();
+                self.admit_drafts();
+            }
         }
     }
 
@@ -98,11 +100,8 @@ impl Transition<'_> {
             self.close_review(review, Closing::Expired);
             call.into_iter().for_each(|index| self.settle_call(index, Some(CallEvent::Expire), expired()));
         }
-        let is_stale = |at| at <= now;
-        for index in self.indexes(|call| {
-            call.state() == CallState::Ready
-                && call.approval.as_ref().is_some_and(|approval| is_stale(approval.expires_at))
-        }) {
+        let stale: Vec<_> = self.task.approval_timers().filter(|(_, at)| *at <= now).collect();
+        for (index, _) in stale {
             self.settle_call(index, Some(CallEvent::Expire), expired());
         }
     }
@@ -141,7 +140,9 @@ impl Transition<'_> {
 
     pub(super) fn place(&mut self, hold: Hold) {
         let was_running = self.task.status == Status::Running;
-        self.task.last_try = self.task.progress.lost_leases + 1 >= self.agent.max_lost_leases.get();
+        // Tasks on their last try run one to a worker. One that has never lost a lease is under no such suspicion.
+        let lost_leases = self.task.progress.lost_leases;
+        self.task.last_try = lost_leases > 0 && lost_leases + 1 >= self.agent.max_lost_leases.get();
         if was_running && hold == Hold::Outside {
             return;
         }
@@ -179,14 +180,19 @@ impl Transition<'_> {
         let task = &*self.task;
         let mut delays = task.progress.delay.iter().chain(task.calls.iter().filter_map(|call| call.delay.as_ref()));
         let disabled = task.calls.iter().find(|call| call.is_disabled(self.cx.catalog));
+        let unreadable = task.unreadable(self.cx.catalog);
         let blocking =
             task.reviews.iter().find(|review| matches!(review.kind, ReviewKind::DeadLetter | ReviewKind::Limit));
         let (status, reason) = if task.progress.paused {
             (Status::Paused, Reason::new("paused", "paused until someone resumes it"))
+        } else if task.progress.paused_above {
+            (Status::Paused, Reason::new("parent_paused", "paused until the task above it is resumed"))
         } else if let Some(review) = blocking.or(task.reviews.first()) {
             (Status::InReview, review.reason.clone())
         } else if let Some(delay) = delays.clone().next() {
             (Status::Waiting, delay.reason.clone())
+        } else if let Some(unreadable) = unreadable {
+            (Status::Waiting, Reason::new("definition_unreadable", unreadable.to_string()))
         } else if let Some(call) = disabled {
             (Status::Waiting, Reason::new("tool_disabled", format!("the tool `{}` is disabled", call.tool)))
         } else {
@@ -199,7 +205,8 @@ impl Transition<'_> {
             reason
         };
         let waits_for = delays.find_map(|delay| delay.slot.clone());
-        let wake_at = task.next_timer().into_iter().chain(disabled.map(|_| self.cx.now + RECHECK_DISABLED)).min();
+        let recheck = (disabled.is_some() || unreadable.is_some()).then(|| self.cx.now + RECHECK_DISABLED);
+        let wake_at = task.next_timer().into_iter().chain(recheck).min();
 
         let is_news = task.status != status || task.progress.reason.as_ref().is_none_or(|old| old.code != reason.code);
         if is_news {

@@ -47,13 +47,14 @@ impl Transition<'_> {
         }
     }
 
-    /// Calls under way finish; nothing new starts. The deadline and approvals' expiry run on.
+    /// Calls under way finish; nothing new starts, here or in any descendant. The deadline and approvals' expiry run on.
     pub fn set_paused(&mut self, by: &Principal, paused: bool) -> Result<(), Refusal> {
         by.may_pause(&self.task.tenant, &self.task.owner)?;
         self.check_not_ended()?;
         if std::mem::replace(&mut self.task.progress.paused, paused) != paused {
             let by = by.actor_in(&self.task.tenant);
             self.record(if paused { Happening::PauseRequested { by } } else { Happening::Resumed { by } });
+            self.pass_on_pause();
         }
         Ok(())
     }

@@ -6,8 +6,8 @@
 use super::limits;
 use crate::{
     call::{Call, Recovery},
-    catalog::Catalog,
-    definition::tool::Tool,
+    catalog::{Catalog, Unreadable},
+    definition::{Kind, tool::Tool},
     id::CallId,
     review::ReviewKind,
     task::{Task, Wait},
@@ -40,6 +40,11 @@ impl Call {
         catalog.tool_at(&self.tool, self.admitted?.tool_version)
     }
 
+    /// When the approval of an unsent call expires.
+    pub(super) fn approval_ends(&self) -> Option<Time> {
+        self.approval.as_ref().filter(|_| self.state() == CallState::Ready).map(|approval| approval.expires_at)
+    }
+
     pub(super) fn is_disabled(&self, catalog: &Catalog) -> bool {
         let would_start = self.state() == CallState::Ready || matches!(self.recovery, Some(Recovery::Resend { .. }));
         would_start && catalog.tool(&self.tool).is_some_and(|(_, tool)| tool.disabled)
@@ -48,13 +53,14 @@ impl Call {
 
 impl Task {
     pub fn work(&self, catalog: &Catalog) -> Vec<Work> {
-        let is_stopped = self.progress.delay.is_some() || self.has_review(ReviewKind::DeadLetter);
-        let may_start = self.may_start();
+        let is_readable = self.unreadable(catalog).is_none();
+        let is_stopped = !is_readable || self.progress.delay.is_some() || self.has_review(ReviewKind::DeadLetter);
+        let may_start = is_readable && self.may_start();
         let mut work = Vec::new();
         let mut is_writes_turn = true;
         for call in &self.calls {
             let is_due = call.delay.is_none();
-            let can_start = may_start && is_due && !call.is_disabled(catalog);
+            let can_start = may_start && is_due && !call.is_disabled(catalog) && !call.awaits_verdict();
             work.extend(match (call.state(), call.recovery) {
                 (CallState::Running, _) | (_, Some(Recovery::Resending)) if call.is_write() => {
                     Some(Work::Send(call.id))
@@ -71,16 +77,38 @@ impl Task {
             });
             is_writes_turn &= !call.is_write() || call.state().is_settled();
         }
-        if self.is_between_steps() {
+        if is_readable && self.is_between_steps() {
             work.push(Work::Plan(self.step + 1));
         }
         work
     }
 
+    /// A definition that the task needs now, and that this process cannot read. The task waits until one can.
+    pub(super) fn unreadable<'a>(&self, catalog: &'a Catalog) -> Option<&'a Unreadable> {
+        let model = || {
+            let name = catalog.agent_at(&self.agent, self.agent_version)?.planner.model.as_ref()?;
+            catalog.unreadable(Kind::Model, name, None).filter(|_| self.brief.undo.is_none())
+        };
+        let tool = |call: &Call| {
+            let admitted = || catalog.unreadable(Kind::Tool, &call.tool, Some(call.admitted?.tool_version));
+            catalog.unreadable(Kind::Tool, &call.tool, None).or_else(admitted)
+        };
+        let agent = catalog.unreadable(Kind::Agent, &self.agent, Some(self.agent_version));
+        agent.or_else(model).or_else(|| self.calls.iter().filter(|call| !call.state().is_settled()).find_map(tool))
+    }
+
+    /// Each approved call's index, with the time at which it ends unsent. None does so while a person is asked about
+    /// it, since that would close the review with nobody having decided.
+    pub(super) fn approval_timers(&self) -> impl Iterator<Item = (usize, Time)> {
+        let is_dead_letter = self.has_review(ReviewKind::DeadLetter);
+        let running = self.calls.iter().enumerate().filter(move |(_, call)| !is_dead_letter && !call.awaits_verdict());
+        running.filter_map(|(index, call)| Some((index, call.approval_ends()?)))
+    }
+
     /// Whether nothing holds back new steps and calls.
     pub(super) fn may_start(&self) -> bool {
         let progress = &self.progress;
-        let is_held = progress.paused
+        let is_held = progress.is_paused()
             || progress.delay.is_some()
             || self.has_review(ReviewKind::DeadLetter)
             || self.is_at_limit(limits::DEADLINE);
@@ -98,7 +126,6 @@ impl Task {
     pub fn next_timer(&self) -> Option<Time> {
         let progress = &self.progress;
         let delays = self.calls.iter().filter_map(|call| call.delay.as_ref()).chain(&progress.delay);
-        let approvals = self.calls.iter().filter(|call| call.state() == CallState::Ready);
         let wait = match progress.wait {
             Some(Wait::Sleep { until }) => Some(until),
             Some(Wait::Signal { until, .. }) => until,
@@ -106,7 +133,7 @@ impl Task {
         };
         let deadline = self.is_on_the_clock().then(|| self.deadline());
         (delays.filter_map(|delay| delay.reason.until))
-            .chain(approvals.filter_map(|call| Some(call.approval.as_ref()?.expires_at)))
+            .chain(self.approval_timers().map(|(_, at)| at))
             .chain(self.reviews.iter().filter_map(|review| review.expires_at))
             .chain(wait)
             .chain(deadline)

@@ -103,6 +103,11 @@ impl Rule {
         self.0.survey.functions.iter().filter(is_unknown).map(|(name, _)| name.as_str())
     }
 
+    /// The fields that it selects from this variable.
+    pub fn fields_of<'a>(&'a self, variable: &'a str) -> impl Iterator<Item = &'a str> {
+        self.reads().filter_map(move |(name, field)| field.filter(|_| name == variable))
+    }
+
     pub fn uses(&self, variable: &str) -> bool {
         self.reads().any(|(name, _)| name == variable)
     }

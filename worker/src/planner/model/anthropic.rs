@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{
     conversation::{Conversation, Item},
-    wire::{CallShape, Reply, Stop, Streamed, Wire, append, count, field, items, list},
+    wire::{CallShape, Reply, Stop, Streamed, Wire, add_tools, append, count, field, items, list},
 };
 
 /// The API requires a limit. This one leaves room for thinking, and every current model takes it.
@@ -60,12 +60,10 @@ impl Wire for Anthropic {
         let cache = body.get("cache_control").cloned().unwrap_or_else(|| json!({"type": "ephemeral"}));
         body["system"] = json!([{"type": "text", "text": conversation.system, "cache_control": cache}]);
         body["cache_control"] = cache;
-        if !conversation.offers.is_empty() {
-            let tools = conversation.offers.iter().map(
-                |offer| json!({"name": offer.name, "description": offer.description, "input_schema": offer.parameters}),
-            );
-            body["tools"] = tools.collect();
-        }
+        let tools = conversation.offers.iter().map(
+            |offer| json!({"name": offer.name, "description": offer.description, "input_schema": offer.parameters}),
+        );
+        add_tools(body, tools);
         if body.get("max_tokens").is_none() {
             body["max_tokens"] = DEFAULT_MAX_TOKENS.into();
         }
@@ -75,11 +73,13 @@ impl Wire for Anthropic {
         let delta = &event["delta"];
         match event["type"].as_str().unwrap_or_default() {
             "message_start" => *reply = json!({"content": [], "usage": event["message"]["usage"]}),
-            "content_block_start" => list(field(reply, "content")).push(event["content_block"].clone()),
+            "content_block_start" => {
+                let mut block = event["content_block"].clone();
+                *field(&mut block, "index") = event["index"].clone();
+                list(field(reply, "content")).push(block);
+            }
             "content_block_delta" => {
-                let Some(block) = list(field(reply, "content")).get_mut(count(&event["index"]) as usize) else {
-                    return Streamed::Error;
-                };
+                let block = block_for(list(field(reply, "content")), event);
                 match delta["type"].as_str().unwrap_or_default() {
                     "input_json_delta" if delta["partial_json"] != "" => {
                         append(field(block, "input"), &delta["partial_json"])
@@ -93,7 +93,11 @@ impl Wire for Anthropic {
                 }
             }
             "message_delta" => {
-                *field(reply, "pending_stop_reason") = delta["stop_reason"].clone();
+                for (kept, name) in [("pending_stop_reason", "stop_reason"), ("stop_details", "stop_details")] {
+                    if !delta[name].is_null() {
+                        *field(reply, kept) = delta[name].clone();
+                    }
+                }
                 let counts = event["usage"].as_object().into_iter().flatten().filter(|(_, count)| !count.is_null());
                 counts.for_each(|(name, count)| *field(field(reply, "usage"), name) = count.clone());
             }
@@ -108,21 +112,29 @@ impl Wire for Anthropic {
     }
 
     fn read(&self, mut body: Value) -> Option<Reply> {
-        let mut message = body.get_mut("content").filter(|content| content.is_array())?.take();
-        // The API sends empty text blocks, and refuses them on the way back.
-        list(&mut message).retain(|block| {
-            block["type"] != "text" || block["text"].as_str().is_some_and(|text| !text.trim().is_empty())
-        });
-        let stop = match body["stop_reason"].as_str()? {
-            "max_tokens" => Stop::Cut,
-            "model_context_window_exceeded" => Stop::Full,
-            "refusal" => Stop::Refused(
-                Some(self.text(&message))
-                    .filter(|text| !text.is_empty())
+        let mut blocks: Vec<Value> = Vec::new();
+        for mut block in std::mem::take(body.get_mut("content")?.as_array_mut()?) {
+            block.as_object_mut()?.shift_remove("index");
+            // The API sends blank text blocks, and refuses them on the way back.
+            let is_blank = block["type"] == "text" && block["text"].as_str().is_none_or(|text| text.trim().is_empty());
+            match blocks.last_mut().filter(|last| last["type"] == "text") {
+                _ if !is_blank => blocks.push(block),
+                Some(last) => append(&mut last["text"], &block["text"]),
+                None => {}
+            }
+        }
+        let has_calls = blocks.iter().any(|block| block["type"] == "tool_use");
+        let (message, details) = (Value::from(blocks), &body["stop_details"]);
+        let stop = match Stop::of_reply(body["stop_reason"].as_str()?, has_calls) {
+            // What was written before the refusal is half a reply, and no reason.
+            Stop::Refused(_) => Stop::Refused(match (details["explanation"].as_str(), details["category"].as_str()) {
+                (Some(explanation), _) => explanation.into(),
+                (None, Some(category)) => format!("the model declined, under the provider's policy on `{category}`"),
+                (None, None) => Some(self.text(&message))
+                    .filter(|text| details.is_null() && !text.is_empty())
                     .unwrap_or_else(|| "the model declined".into()),
-            ),
-            "pause_turn" => Stop::Paused,
-            _ => Stop::Complete,
+            }),
+            stop => stop,
         };
         // Unlike OpenAI's, this input count leaves out what was read from or written to the cache.
         let usage = &body["usage"];
@@ -132,13 +144,15 @@ impl Wire for Anthropic {
             cache_write: count(&usage["cache_creation_input_tokens"]),
             output: count(&usage["output_tokens"]),
         });
-        Some(Reply { message, stop, tokens })
+        Some(Reply { message, stop, tokens, reasoning_tokens: 0 })
     }
 
     fn text(&self, message: &Value) -> String {
-        let texts =
-            items(message).iter().filter(|block| block["type"] == "text").filter_map(|block| block["text"].as_str());
-        texts.collect::<String>().trim().into()
+        // Blocks that touch are parts of one passage, cut where a citation starts or ends.
+        let passages = items(message).split(|block| block["type"] != "text");
+        let passages =
+            passages.map(|blocks| blocks.iter().filter_map(|block| block["text"].as_str()).collect::<String>());
+        passages.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n").trim().into()
     }
 
     fn call_shape(&self) -> CallShape {
@@ -151,4 +165,21 @@ impl Wire for Anthropic {
             arguments_are_text: false,
         }
     }
+}
+
+/// The block that a delta belongs to. Compatible servers do not all count from 0, or open a block before they fill it.
+fn block_for<'a>(blocks: &'a mut Vec<Value>, event: &Value) -> &'a mut Value {
+    let kind = match event["delta"]["type"].as_str().unwrap_or_default() {
+        "input_json_delta" => "tool_use",
+        "thinking_delta" | "signature_delta" => "thinking",
+        "text_delta" | "citations_delta" => "text",
+        _ => "",
+    };
+    let fits = |block: &Value| block["type"].as_str().is_some_and(|known| known.ends_with(kind));
+    let numbered = blocks.iter().rposition(|block| block["index"] == event["index"] && fits(block));
+    let position = numbered.or(blocks.len().checked_sub(1).filter(|last| fits(&blocks[*last]))).unwrap_or_else(|| {
+        blocks.push(json!({"type": kind, "index": event["index"]}));
+        blocks.len() - 1
+    });
+    &mut blocks[position]
 }

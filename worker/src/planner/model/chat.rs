@@ -3,8 +3,12 @@
 use serde_json::{Value, json};
 
 use super::{
+    chat_stream::merge,
     conversation::{Conversation, Item},
-    wire::{CallShape, Reply, Stop, Streamed, Wire, append, field, items, list, openai_tokens},
+    errors, markup,
+    wire::{
+        CallShape, Reply, Stop, Streamed, Wire, add_tools, field, items, list, openai_reasoning_tokens, openai_tokens,
+    },
 };
 
 pub(super) struct Chat;
@@ -22,19 +26,17 @@ impl Wire for Chat {
         });
         body["messages"] =
             std::iter::once(json!({"role": "system", "content": conversation.system})).chain(messages).collect();
-        if !conversation.offers.is_empty() {
-            let tools = conversation.offers.iter().map(|offer| {
-                json!({"type": "function", "function": {"name": offer.name, "description": offer.description, "parameters": offer.parameters}})
-            });
-            body["tools"] = tools.collect();
-        }
+        let tools = conversation.offers.iter().map(|offer| {
+            json!({"type": "function", "function": {"name": offer.name, "description": offer.description, "parameters": offer.parameters}})
+        });
+        add_tools(body, tools);
         if body["stream"] == true && body.get("stream_options").is_none() {
             body["stream_options"] = json!({"include_usage": true});
         }
     }
 
     fn absorb(&self, reply: &mut Value, event: &Value) -> Streamed {
-        if !event["error"].is_null() {
+        if errors::inside(event).is_some() {
             return Streamed::Error;
         }
         if reply.is_null() {
@@ -43,11 +45,21 @@ impl Wire for Chat {
         if event["usage"].is_object() {
             reply["usage"] = event["usage"].clone();
         }
-        let (choice, update) = (&mut reply["choices"][0], &event["choices"][0]);
-        if update["finish_reason"].as_str().is_some_and(|reason| !reason.is_empty()) {
-            choice["finish_reason"] = update["finish_reason"].clone();
+        // Under `params.n` there are further choices, whose words must not get into the first.
+        let update = items(&event["choices"]).iter().find(|update| update["index"].as_u64().unwrap_or(0) == 0);
+        let (choice, update) = (&mut reply["choices"][0], update.unwrap_or(&Value::Null));
+        for name in ["finish_reason", "native_finish_reason"] {
+            // A closing "stop" does not take back an earlier word that the reply is not whole.
+            let is_open = choice[name].as_str().is_none_or(|known| Stop::of(known) == Stop::Complete);
+            if is_open && update[name].as_str().is_some_and(|reason| !reason.is_empty()) {
+                choice[name] = update[name].clone();
+            }
         }
-        merge(&mut choice["message"], &update["delta"]);
+        // Some servers send the whole message as their one chunk, or again as their last.
+        match &update["message"] {
+            whole if !update["delta"].is_object() && whole.is_object() => choice["message"] = whole.clone(),
+            _ => merge(&mut choice["message"], &update["delta"]),
+        }
         let is_blank = |value: &Value| value.is_null() || value == "";
         let says_nothing = update["delta"].as_object().is_none_or(|delta| delta.values().all(is_blank));
         if says_nothing { Streamed::Ping } else { Streamed::Progress }
@@ -55,15 +67,23 @@ impl Wire for Chat {
 
     fn read(&self, mut body: Value) -> Option<Reply> {
         let tokens = openai_tokens(&body["usage"], "prompt_tokens", "completion_tokens");
+        let reasoning_tokens = openai_reasoning_tokens(&body["usage"], "prompt_tokens", "completion_tokens");
         let choice = body.pointer_mut("/choices/0")?;
         let mut message = choice.get_mut("message").filter(|message| message.is_object())?.take();
-        let refusal = message["refusal"].as_str().filter(|refusal| !refusal.is_empty());
-        let stop = match (choice["finish_reason"].as_str()?, refusal) {
-            (_, Some(refusal)) => Stop::Refused(refusal.into()),
-            ("length", _) => Stop::Cut,
-            ("content_filter", _) => Stop::Refused("the provider's content filter stopped the reply".into()),
-            ("error", _) => return None,
-            _ => Stop::Complete,
+        // The older form of a call.
+        if let Some(call) =
+            message.as_object_mut()?.shift_remove("function_call").filter(|call| call["name"].is_string())
+            && items(&message["tool_calls"]).is_empty()
+        {
+            message["tool_calls"] = json!([{"function": call}]);
+        }
+        let stop = Stop::of_reply(choice["finish_reason"].as_str()?, !items(&message["tool_calls"]).is_empty());
+        // A router may call a reply whole that the provider behind it did not.
+        let native = choice["native_finish_reason"].as_str().map(Stop::of);
+        let stop = match (message["refusal"].as_str().filter(|refusal| !refusal.is_empty()), native) {
+            (Some(refusal), _) => Stop::Refused(refusal.into()),
+            (_, Some(native @ (Stop::Slip(_) | Stop::Cut | Stop::Full))) => native,
+            _ => stop,
         };
         message["role"] = "assistant".into();
         if items(&message["tool_calls"]).is_empty() {
@@ -74,14 +94,17 @@ impl Wire for Chat {
             *field(call, "type") = "function".into();
             call.as_object_mut()?.shift_remove("index");
         }
-        Some(Reply { message, stop, tokens })
+        Some(Reply { message, stop, tokens, reasoning_tokens })
     }
 
     fn text(&self, message: &Value) -> String {
-        let parts = items(&message["content"]).iter().filter_map(|part| part["text"].as_str());
+        let is_text = |part: &&Value| part["type"] != "thinking" && part["type"] != "reasoning";
+        let parts = items(&message["content"]).iter().filter(is_text).filter_map(|part| part["text"].as_str());
         let text: String = message["content"].as_str().into_iter().chain(parts).collect();
-        // Servers without a reasoning parser leave the reasoning at the start of the text.
-        text.rsplit_once("</think>").map_or(&*text, |(_, said)| said).trim().into()
+        let is_parsed = ["reasoning", "reasoning_content"]
+            .iter()
+            .any(|name| message[name].as_str().is_some_and(|it| !it.is_empty()));
+        markup::without_reasoning(&text, is_parsed).into()
     }
 
     fn call_shape(&self) -> CallShape {
@@ -94,37 +117,4 @@ impl Wire for Chat {
             arguments_are_text: true,
         }
     }
-}
-
-/// Fields that this code does not know are put together too, since some providers must be sent them back.
-fn merge(whole: &mut Value, delta: &Value) {
-    for (name, more) in delta.as_object().into_iter().flatten() {
-        let part = field(whole, name);
-        match (name.as_str(), more) {
-            (_, Value::Null) => {}
-            ("tool_calls", Value::Array(calls)) => {
-                calls.iter().for_each(|call| merge(call_for(list(part), call), call))
-            }
-            // Some servers repeat these in every chunk.
-            ("role" | "id" | "type" | "name", Value::String(_))
-                if part.as_str().is_some_and(|text| !text.is_empty()) => {}
-            (_, Value::String(_)) => append(part, more),
-            (_, Value::Object(_)) => merge(part, more),
-            (_, Value::Array(more)) => list(part).extend_from_slice(more),
-            _ => *part = more.clone(),
-        }
-    }
-}
-
-/// The call that a chunk belongs to. Some servers leave out `index`, or give every call the same one.
-fn call_for<'a>(calls: &'a mut Vec<Value>, chunk: &Value) -> &'a mut Value {
-    let id = chunk["id"].as_str().filter(|id| !id.is_empty());
-    let same = calls.iter().rposition(|call| call["index"] == chunk["index"]);
-    let position =
-        same.filter(|position| id.is_none_or(|id| calls[*position]["id"].as_str().is_none_or(|known| known == id)));
-    let position = position.unwrap_or_else(|| {
-        calls.push(json!({}));
-        calls.len() - 1
-    });
-    &mut calls[position]
 }

@@ -166,6 +166,9 @@ fn result_of(call: Option<&Call>, heard: &[Observation], index: usize, name: &st
                 "note": outcome.note,
                 "arguments_as_revised_by_a_reviewer": call.revised_by.as_ref().map(|_| &call.arguments),
                 "already_done_earlier": (outcome.deduplicated && call.happened()).then_some(true),
+                "unconfirmed": outcome.unconfirmed.then_some("it may have happened all the same, so check before trying again"),
+                "headers": Some(&outcome.headers).filter(|headers| !headers.is_empty()),
+                "text": outcome.text,
                 "data": outcome.result,
             });
             (result, !outcome.status.happened())

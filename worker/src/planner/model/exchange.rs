@@ -1,6 +1,6 @@
-//! One request to a model: sends it, reads the reply whether streamed or not, and says what an error means.
+//! One request to a model: sends it, and reads the reply whether streamed or not.
 
-use futures::{StreamExt, TryStreamExt};
+use futures::StreamExt;
 use leasehold_domain::{
     definition::model::{Model, ModelApi},
     fault::Fault,
@@ -8,43 +8,19 @@ use leasehold_domain::{
     protocol::{MAX_LOG_BYTES, Request},
     time::Span,
 };
-use leasehold_outbound::{http, secrets::Secrets};
-use reqwest::{Method, Response, Url, header::CONTENT_TYPE};
+use leasehold_outbound::{body::Body, http, secrets::Secrets};
+use reqwest::{Method, Url};
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
-use super::wire::{self, Reply, Stop, Streamed, Wire};
+use super::{
+    errors::{self, Refused},
+    wire::{self, Reply, Stop, Streamed, Wire},
+};
 use crate::{errand::Errand, planner::own_headers};
 
 /// A stream spends some hundred bytes on each token.
 const MAX_STREAM_BYTES: usize = 4 * MAX_LOG_BYTES;
-/// These come with a 429, but waiting does not mend them.
-const OUT_OF_MONEY: &[&str] =
-    &["insufficient_quota", "credit_balance_exhausted", "usage_limit_exceeded", "spend_limit"];
-/// Only OpenAI has a code for it. The rest are the words of Anthropic, vLLM and llama.cpp.
-const TOO_LONG: &[&str] = &[
-    "context_length_exceeded",
-    "prompt is too long",
-    "context length",
-    "context size",
-    "context window",
-    "context limit",
-];
-
-pub(super) enum Refused {
-    TooLong,
-    /// Signed reasoning no longer matches what comes before it.
-    StaleReasoning(Fault),
-    /// Encrypted reasoning was asked of a model that has none.
-    NoReasoning(Fault),
-    Fault(Fault),
-}
-
-impl From<Fault> for Refused {
-    fn from(fault: Fault) -> Self {
-        Self::Fault(fault)
-    }
-}
 
 /// With the time that a streamed reply took to begin.
 pub(super) async fn post(
@@ -64,30 +40,27 @@ pub(super) async fn post(
     *request.body_mut() = Some(body.into());
 
     let (asked_at, mut began_at) = (Instant::now(), None);
-    let mut response = errand.worker.http.send(request, headers).await?;
+    let response = errand.worker.http.send(request, headers).await?;
     let (status, retry_after) = (response.status(), http::retry_after(response.headers(), errand.snapshot.now()));
-    let is_stream =
-        response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
-    let (body, failed) = if status.is_success() && is_stream {
+    let mut response = Body::of(response)?;
+    let (body, failed) = if status.is_success() && response.is_event_stream() {
         read_stream(response, wire, model.idle_timeout, &mut began_at).await?
     } else {
-        let bytes = http::read_up_to(&mut response, if status.is_success() { MAX_LOG_BYTES } else { 64 << 10 }).await?;
+        let bytes = response.read_up_to(if status.is_success() { MAX_LOG_BYTES } else { 64 << 10 }).await?;
         let body = json::parse(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
-        let failed = !status.is_success() || !body["error"].is_null();
+        let failed = !status.is_success() || errors::inside(&body).is_some();
         (body, failed)
     };
     if failed {
         let mut body = body;
         secrets.redact_value(&mut body);
-        return Err(classify(status.as_u16(), &body, retry_after));
+        return Err(errors::classify(status.as_u16(), &body, retry_after));
     }
-    let mut reply = wire
-        .read(body)
-        .ok_or_else(|| Fault::uncertain("incomplete_reply", "the model's reply ended before it was whole"))?;
-    // Not every server owns up to having cut a reply.
-    if reply.stop == Stop::Complete
-        && reply.tokens.zip(wire::max_output_tokens(model)).is_some_and(|(tokens, max)| tokens.output >= max)
-    {
+    let mut reply = wire.read(body).ok_or_else(|| errors::unfinished(None))?;
+    // Not every server owns up to having cut a reply. Some count reasoning toward the limit, and some do not.
+    let is_at_limit = |(output, max): (u64, u64)| output == max || output.saturating_sub(reply.reasoning_tokens) >= max;
+    let output = reply.tokens.map(|tokens| tokens.output);
+    if reply.stop == Stop::Complete && output.zip(wire::max_output_tokens(model)).is_some_and(is_at_limit) {
         reply.stop = Stop::Cut;
     }
     Ok((reply, began_at.map(|at| (at - asked_at).into())))
@@ -105,21 +78,12 @@ fn url(model: &Model, wire: &dyn Wire) -> Url {
 
 /// The reply as put together so far, or the event that reported an error and `true`.
 async fn read_stream(
-    response: Response,
+    body: Body,
     wire: &dyn Wire,
     idle: Span,
     began_at: &mut Option<Instant>,
 ) -> Result<(Value, bool), Fault> {
-    let mut bytes = 0;
-    let bounded = response.bytes_stream().map_err(std::io::Error::other).and_then(move |chunk| {
-        bytes += chunk.len();
-        std::future::ready(if bytes <= MAX_STREAM_BYTES {
-            Ok(chunk)
-        } else {
-            Err(std::io::Error::other("the reply is too large"))
-        })
-    });
-    let mut events = std::pin::pin!(sse_stream::SseStream::from_bytes_stream(bounded));
+    let mut events = std::pin::pin!(sse_stream::SseStream::from_bytes_stream(body.stream(MAX_STREAM_BYTES)));
     let (mut reply, mut deadline) = (Value::Null, Instant::now() + idle.get());
     let stalled = |_| Fault::uncertain("timeout", format!("the model's reply made no progress for {idle}"));
     while let Some(event) = timeout_at(deadline, events.next()).await.map_err(stalled)? {
@@ -143,31 +107,4 @@ async fn read_stream(
         }
     }
     Ok((reply, false))
-}
-
-fn classify(status: u16, body: &Value, retry_after: Option<Span>) -> Refused {
-    let error = [&body["error"], &body["response"]["error"], &body[0]["error"]]
-        .into_iter()
-        .find(|error| !error.is_null())
-        .unwrap_or(body);
-    let whole = json::text(error).to_lowercase();
-    let mentions = |words: &[&str]| words.iter().any(|word| whole.contains(word));
-    let said = json::cut(&json::text(error.get("message").unwrap_or(error)), 500).into_owned();
-    let message = format!("HTTP {status} {said}");
-    match status {
-        _ if mentions(OUT_OF_MONEY) => Fault::permanent("provider_quota", message).into(),
-        413 => Refused::TooLong,
-        200 | 400 | 422 if mentions(TOO_LONG) => Refused::TooLong,
-        400 if mentions(&["encrypted content is not supported"]) => {
-            Refused::NoReasoning(Fault::permanent("provider_refused", message))
-        }
-        400 if mentions(&["signature", "thinking"]) => {
-            Refused::StaleReasoning(Fault::permanent("provider_refused", message))
-        }
-        200..=299 | 409 => Fault::uncertain("provider_error", said).retry_after(retry_after).into(),
-        401 | 403 => Fault::permanent("provider_auth", message).into(),
-        _ => http::passing_fault(status, &said, retry_after)
-            .unwrap_or_else(|| Fault::permanent("provider_refused", message))
-            .into(),
-    }
 }

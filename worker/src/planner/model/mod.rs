@@ -5,10 +5,14 @@
 
 mod anthropic;
 mod chat;
+mod chat_stream;
 mod context;
 mod conversation;
+mod errors;
 mod exchange;
+mod markup;
 mod offers;
+mod parameters;
 mod responses;
 mod turn;
 mod wire;
@@ -29,7 +33,7 @@ use serde_json::Value;
 use self::{
     context::Window,
     conversation::Conversation,
-    exchange::Refused,
+    errors::Refused,
     offers::Offer,
     turn::Turn,
     wire::{Reply, Stop},
@@ -76,18 +80,25 @@ pub(super) async fn decide(
     let before = Window::deserialize(request.state).unwrap_or_default();
     let mut window = before;
     let (reply, first_token) = ask(errand, model, request, &mut conversation, &mut window, secrets).await?;
-    let usage = Some(reply.tokens.map_or(Spent::default(), |tokens| Spent {
-        input_tokens: tokens.input(),
-        output_tokens: tokens.output,
-        cost: model.cost(tokens),
-    }));
+    // A request that ended in an error used nothing that is billed.
+    let usage = (!reply.message.is_null()).then(|| {
+        reply.tokens.map_or(Spent::default(), |tokens| Spent {
+            input_tokens: tokens.input(),
+            output_tokens: tokens.output,
+            cost: model.cost(tokens),
+        })
+    });
 
     let mut summary = None;
     let action = match reply.stop {
         Stop::Cut | Stop::Full => {
             Action::invalid("reply_cut", "your reply was cut off at the length limit and has been dropped; be briefer")
         }
+        Stop::Slip(why) => {
+            Action::invalid("invalid_reply", format!("your reply could not be read and has been dropped: {why}"))
+        }
         Stop::Refused(reason) => Action::Refuse { reason },
+        Stop::Unfinished(reason) => return Err(errors::unfinished(Some(&reason))),
         Stop::Complete | Stop::Paused => {
             let turn = Turn::mend(
                 model.api,
@@ -134,6 +145,9 @@ async fn ask(
                     window.overflowed(bytes);
                 }
                 return Ok((reply, first_token));
+            }
+            Err(Refused::Stopped(stop)) => {
+                return Ok((Reply { message: Value::Null, stop, tokens: None, reasoning_tokens: 0 }, None));
             }
             Err(Refused::TooLong) => window.overflowed(bytes),
             Err(Refused::StaleReasoning(_)) if window.drop_stale_reasoning(conversation) => {}

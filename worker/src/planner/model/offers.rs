@@ -5,7 +5,7 @@ use leasehold_domain::{definition::agent::ModelAction, protocol::Request};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::wire::items;
+use super::parameters::{as_object, plain_root};
 use crate::errand::Errand;
 
 const MAX_NAME_BYTES: usize = 64;
@@ -30,11 +30,11 @@ pub(super) enum Route {
     Action(ModelAction),
 }
 
-pub(super) fn is_fit_name(name: &str) -> bool {
+fn is_fit_name(name: &str) -> bool {
     fit_name(name) == name
 }
 
-/// What every provider takes as the name of a tool or the id of a call.
+/// What every provider takes as the name of a tool.
 pub(super) fn fit_name(name: &str) -> String {
     let fit = name.chars().take(MAX_NAME_BYTES).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
     Some(fit.collect::<String>()).filter(|name| !name.is_empty()).unwrap_or_else(|| "_".into())
@@ -92,37 +92,6 @@ pub(super) fn list(errand: &Errand, request: &Request) -> Vec<Offer> {
         offers.add(action.as_str(), description, parameters, Route::Action(action), wrapper);
     }
     offers.0
-}
-
-fn as_object(schema: &Value, field: &'static str) -> (Value, Option<&'static str>) {
-    if schema["type"] == "object" {
-        return (schema.clone(), None);
-    }
-    let mut wrapper = json!({"type": "object", "required": [field], "properties": {field: schema}});
-    // References start from the root, which is now the wrapper.
-    for keyword in ["$defs", "definitions"] {
-        if let Some(definitions) = wrapper["properties"][field].as_object_mut().and_then(|it| it.shift_remove(keyword))
-        {
-            wrapper[keyword] = definitions;
-        }
-    }
-    (wrapper, Some(field))
-}
-
-/// Providers want `type` and `properties` at a schema's root, and refuse alternatives there. The gate checks the
-/// arguments against the schema as it was written.
-fn plain_root(schema: &Value) -> Value {
-    let mut root = schema.as_object().cloned().unwrap_or_default();
-    let mut properties = schema["properties"].as_object().cloned().unwrap_or_default();
-    for alternatives in
-        ["anyOf", "oneOf", "allOf", "not", "enum"].map(|keyword| root.shift_remove(keyword)).iter().flatten()
-    {
-        for (name, property) in items(alternatives).iter().filter_map(|it| it["properties"].as_object()).flatten() {
-            properties.entry(name).or_insert(property.clone());
-        }
-    }
-    root.extend([("type".into(), "object".into()), ("properties".into(), properties.into())]);
-    root.into()
 }
 
 #[derive(Default)]

@@ -4,7 +4,10 @@ use serde_json::{Value, json};
 
 use super::{
     conversation::{Conversation, Item},
-    wire::{CallShape, Reply, Stop, Streamed, Wire, field, items, list, openai_tokens},
+    wire::{
+        CallShape, FILTERED, Reply, Stop, Streamed, Wire, add_tools, append, field, items, list,
+        openai_reasoning_tokens, openai_tokens,
+    },
 };
 
 pub(super) struct Responses;
@@ -24,13 +27,11 @@ impl Wire for Responses {
         });
         body["instructions"] = conversation.system.as_str().into();
         body["input"] = input.collect();
-        if !conversation.offers.is_empty() {
-            // Strict mode takes only a subset of JSON Schema. The gate checks the arguments against all of it.
-            let tools = conversation.offers.iter().map(|offer| {
-                json!({"type": "function", "name": offer.name, "description": offer.description, "parameters": offer.parameters, "strict": false})
-            });
-            body["tools"] = tools.collect();
-        }
+        // Strict mode takes only a subset of JSON Schema. The gate checks the arguments against all of it.
+        let tools = conversation.offers.iter().map(|offer| {
+            json!({"type": "function", "name": offer.name, "description": offer.description, "parameters": offer.parameters, "strict": false})
+        });
+        add_tools(body, tools);
         let cache_key = conversation.task.to_string();
         for (name, value) in [
             ("store", json!(false)),
@@ -45,14 +46,23 @@ impl Wire for Responses {
 
     fn absorb(&self, reply: &mut Value, event: &Value) -> Streamed {
         match event["type"].as_str().unwrap_or_default() {
+            "response.output_item.added" => list(field(reply, "begun")).push(event["item"].clone()),
+            "response.function_call_arguments.delta" => {
+                append(field(begun(reply, event), "arguments"), &event["delta"])
+            }
+            "response.output_text.delta" => {
+                let content = list(field(begun(reply, event), "content"));
+                content.extend(content.is_empty().then(|| json!({"type": "output_text", "text": ""})));
+                append(field(&mut content[0], "text"), &event["delta"]);
+            }
             "response.output_item.done" => list(field(reply, "output")).push(event["item"].clone()),
             "response.completed" | "response.incomplete" => {
-                // Some servers do not repeat the items in their last event.
-                let streamed = std::mem::take(list(field(reply, "output")));
+                // Some servers do not repeat all the items in their last event, and some never close them.
+                let sources =
+                    [field(reply, "begun").take(), field(reply, "output").take(), event["response"]["output"].clone()];
                 *reply = event["response"].clone();
-                if items(&reply["output"]).is_empty() {
-                    *field(reply, "output") = streamed.into();
-                }
+                *field(reply, "output") =
+                    sources.iter().map(items).max_by_key(|output| output.len()).unwrap_or_default().into();
                 return Streamed::Done;
             }
             "response.failed" | "error" => return Streamed::Error,
@@ -64,21 +74,33 @@ impl Wire for Responses {
 
     fn read(&self, mut body: Value) -> Option<Reply> {
         let message = body.get_mut("output").filter(|output| output.is_array())?.take();
-        let refusal = parts(&message).find_map(|part| part["refusal"].as_str());
+        let refusal =
+            messages(&message).flat_map(|message| items(&message["content"])).find_map(|part| part["refusal"].as_str());
         let stop = match (body["status"].as_str()?, refusal) {
             ("completed", Some(refusal)) => Stop::Refused(refusal.into()),
-            ("completed", None) if items(&message).iter().all(|item| item["status"] != "incomplete") => Stop::Complete,
+            ("completed", None) if items(&message).iter().all(|item| item["status"] != "incomplete") => {
+                let has_calls = items(&message).iter().any(|item| item["type"] == "function_call");
+                let only_comments = !self.text(&message).is_empty() && messages(&message).all(is_commentary);
+                if only_comments && !has_calls { Stop::Paused } else { Stop::Complete }
+            }
             ("incomplete", _) if body["incomplete_details"]["reason"] == "content_filter" => {
-                Stop::Refused("the provider's content filter stopped the reply".into())
+                Stop::Refused(FILTERED.into())
             }
             ("completed" | "incomplete", _) => Stop::Cut,
-            _ => return None,
+            (other, _) => Stop::Unfinished(other.into()),
         };
-        Some(Reply { message, stop, tokens: openai_tokens(&body["usage"], "input_tokens", "output_tokens") })
+        let tokens = openai_tokens(&body["usage"], "input_tokens", "output_tokens");
+        let reasoning_tokens = openai_reasoning_tokens(&body["usage"], "input_tokens", "output_tokens");
+        Some(Reply { message, stop, tokens, reasoning_tokens })
     }
 
-    fn text(&self, message: &Value) -> String {
-        parts(message).filter_map(|part| part["text"].as_str()).collect::<String>().trim().into()
+    /// Commentary tells what the model is about to do, and is no part of an answer.
+    fn text(&self, output: &Value) -> String {
+        let has_answer = !messages(output).all(is_commentary);
+        let said = messages(output).filter(|message| !has_answer || !is_commentary(message));
+        let text =
+            |message: &Value| items(&message["content"]).iter().filter_map(|part| part["text"].as_str()).collect();
+        said.map(text).collect::<Vec<String>>().join("\n\n").trim().into()
     }
 
     fn call_shape(&self) -> CallShape {
@@ -93,6 +115,18 @@ impl Wire for Responses {
     }
 }
 
-fn parts(output: &Value) -> impl Iterator<Item = &Value> {
-    items(output).iter().filter(|item| item["type"] == "message").flat_map(|item| items(&item["content"]))
+fn messages(output: &Value) -> impl Iterator<Item = &Value> {
+    items(output).iter().filter(|item| item["type"] == "message")
+}
+
+fn is_commentary(message: &Value) -> bool {
+    message["phase"] == "commentary"
+}
+
+/// The item that a delta belongs to.
+fn begun<'a>(reply: &'a mut Value, event: &Value) -> &'a mut Value {
+    let begun = list(field(reply, "begun"));
+    begun.extend(begun.is_empty().then(|| json!({"type": "message", "role": "assistant"})));
+    let position = begun.iter().rposition(|item| item["id"] == event["item_id"]).unwrap_or(begun.len() - 1);
+    &mut begun[position]
 }

@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    offers::{Offer, Route, fit_name, is_fit_name},
+    markup,
+    offers::{Offer, Route, fit_name},
     wire::{self, CallShape, field, items},
 };
 
@@ -62,17 +63,18 @@ fn parse_arguments(written: &Value) -> Option<Value> {
 }
 
 impl Turn {
-    /// Replaces only what a provider would refuse to be sent back: a missing, odd or repeated id, an impossible
-    /// name, arguments that are no object.
+    /// Replaces only what a provider would refuse to be sent back: a missing, blank or repeated id, an impossible
+    /// name, arguments that are no object. Any other id stays as it is, since some providers keep a signature in it.
     pub fn mend(api: ModelApi, mut message: Value, is_paused: bool, step: u32, earlier_ids: &HashSet<&str>) -> Self {
         let shape = wire::of(api).call_shape();
         let (mut broken, mut ids) = (BTreeMap::new(), HashSet::new());
         let calls = message.pointer_mut(shape.list).and_then(Value::as_array_mut).into_iter().flatten();
         for (position, call) in calls.filter(|item| shape.is_call(item)).enumerate() {
             let id = field(call, shape.id);
-            if !id.as_str().is_some_and(|id| is_fit_name(id) && !earlier_ids.contains(id) && ids.insert(id.to_owned()))
-            {
-                *id = format!("call_leasehold_{step}_{position}").into();
+            let is_word = |id: &str| !id.is_empty() && !id.contains(|c: char| c.is_whitespace() || c.is_control());
+            if !id.as_str().is_some_and(|id| is_word(id) && !earlier_ids.contains(id) && ids.insert(id.to_owned())) {
+                // Mistral takes nothing but nine letters and digits.
+                *id = format!("L{step:05}{position:03}").into();
             }
             let call = if let Some(inner) = shape.inner { field(call, inner) } else { call };
             *field(call, "name") = fit_name(call["name"].as_str().unwrap_or_default()).into();
@@ -121,6 +123,10 @@ impl Turn {
                 Action::invalid("empty_reply", "your reply was empty; call a tool or give your answer")
             }
             _ if self.is_paused => Action::Continue,
+            _ if markup::has_call(&self.text(), offers.iter().map(|offer| &*offer.name)) => Action::invalid(
+                "unparsed_call",
+                "your tool call arrived as plain text, so nothing was done; make it again as a proper tool call",
+            ),
             _ => Action::Finish { output: output_of(self.text(), agent) },
         }
     }
@@ -128,7 +134,7 @@ impl Turn {
 
 /// A reply in plain text is the output. Under a schema that text does not fit, it is read as JSON, fenced or not.
 fn output_of(text: String, agent: &Agent) -> Value {
-    let bare = text.trim_start_matches("```json").trim_matches('`');
+    let bare = markup::unfenced(&text);
     let parsed = agent.output_schema.as_ref().and_then(|schema| Some((schema, json::parse(bare.as_bytes()).ok()?)));
     let text = Value::String(text);
     parsed

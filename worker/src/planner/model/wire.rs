@@ -53,9 +53,11 @@ pub(super) struct Reply {
     pub message: Value,
     pub stop: Stop,
     pub tokens: Option<Tokens>,
+    /// Those of the output tokens that are known to have gone into reasoning.
+    pub reasoning_tokens: u64,
 }
 
-#[derive(PartialEq)]
+#[derive(Debug, PartialEq)]
 pub(super) enum Stop {
     Complete,
     /// Stopped at a length limit, so even a call that looks whole may not be.
@@ -65,6 +67,50 @@ pub(super) enum Stop {
     Refused(String),
     /// To be sent back as it is, for the model to go on.
     Paused,
+    /// The model wrote something that its server could not read. The text says what.
+    Slip(String),
+    /// The server stopped for this reason, which is not one that means a whole reply.
+    Unfinished(String),
+}
+
+pub(super) const FILTERED: &str = "the provider's content filter stopped the reply";
+
+impl Stop {
+    /// Compatible servers pass on the words of whichever provider is behind them, so one list serves all formats.
+    pub fn of(reason: &str) -> Self {
+        match reason.to_ascii_lowercase().as_str() {
+            "stop" | "end_turn" | "stop_sequence" | "eos" | "eos_token" | "complete" => Self::Complete,
+            _ if announces_calls(reason) => Self::Complete,
+            "length" | "max_tokens" => Self::Cut,
+            "model_length" | "model_context_window_exceeded" => Self::Full,
+            "content_filter"
+            | "content_filtered"
+            | "safety"
+            | "sensitive"
+            | "guardrail_intervened"
+            | "refusal"
+            | "prohibited_content"
+            | "recitation"
+            | "blocklist"
+            | "spii" => Self::Refused(FILTERED.into()),
+            "pause_turn" => Self::Paused,
+            "schema_enforcement_failed" | "unexpected_tool_call" => Self::Slip("a call did not fit its tool".into()),
+            other if other.contains("malformed") => Self::Slip("a tool call was malformed".into()),
+            _ => Self::Unfinished(reason.into()),
+        }
+    }
+
+    /// Like [`Self::of`]. A reply that says that it made calls, and has none, lost them on the way.
+    pub fn of_reply(reason: &str, has_calls: bool) -> Self {
+        match announces_calls(reason) && !has_calls {
+            true => Self::Slip("it was to call a tool, but held no call".into()),
+            false => Self::of(reason),
+        }
+    }
+}
+
+fn announces_calls(reason: &str) -> bool {
+    ["tool_calls", "tool_call", "tool_use", "function_call"].iter().any(|known| reason.eq_ignore_ascii_case(known))
 }
 
 /// Where a format keeps the calls in a message.
@@ -103,6 +149,20 @@ pub(super) fn openai_tokens(usage: &Value, input: &str, output: &str) -> Option<
     // Some compatible servers count reasoning only in the total.
     let output = count(&usage[output]).max(count(&usage["total_tokens"]).saturating_sub(count(&usage[input])));
     Some(Tokens { fresh_input, cached_input, cache_write, output })
+}
+
+pub(super) fn openai_reasoning_tokens(usage: &Value, input: &str, output: &str) -> u64 {
+    let only_in_total =
+        count(&usage["total_tokens"]).saturating_sub(count(&usage[input]).saturating_add(count(&usage[output])));
+    count(&usage[format!("{output}_details")]["reasoning_tokens"]).max(only_in_total)
+}
+
+/// The provider's own tools, which `params` may name, stay beside the agent's.
+pub(super) fn add_tools(body: &mut Value, tools: impl Iterator<Item = Value>) {
+    let all: Vec<_> = items(&body["tools"]).iter().cloned().chain(tools).collect();
+    if !all.is_empty() {
+        body["tools"] = all.into();
+    }
 }
 
 /// Adds streamed text to a field.

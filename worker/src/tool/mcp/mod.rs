@@ -1,37 +1,46 @@
 //! Tools on MCP servers. The protocol has no idempotency key of its own, so ours travels in `_meta`.
 
+mod content;
+mod http;
 mod servers;
+mod stderr;
 
 use leasehold_domain::{
-    call::Call,
+    attempt::Attempt,
+    call::{Call, Outcome},
     definition::{
         mcp::{ListedTool, McpServer, McpTool},
+        shaping::Shaping,
         tool::Tool,
     },
-    fault::{Attempt, Failure, Fault},
+    fault::{Failure, Fault},
+    gate::CallScope,
     id::Tenant,
     json,
-    time::{Span, Time},
+    protocol::CallStatus,
+    time::Span,
 };
 use leasehold_outbound::{
-    http::{self, Client},
+    http::{Client, within},
     secrets::Secrets,
 };
 use rmcp::{
-    ServiceError,
+    ErrorData, ServiceError,
     model::{CallToolRequestParams, CallToolResponse, ErrorCode},
-    transport::streamable_http_client::StreamableHttpError,
 };
 use serde_json::{Map, Value, json};
 pub(crate) use servers::Servers;
 
+use self::{content::Content, http::Unanswered};
 use super::{
-    accepted,
+    answer::{Answer, Usual},
     reply::{Reply, gist},
 };
 use crate::errand::Errand;
 
 const META_PREFIX: &str = "dev.leasehold/";
+/// A message is parsed whole, and carries its result twice: as text and as structure.
+const MAX_MESSAGE_BYTES: usize = 2 * Shaping::MAX_BYTES + (1 << 20);
 
 pub(super) async fn call(
     errand: &Errand,
@@ -42,9 +51,6 @@ pub(super) async fn call(
 ) -> Result<Attempt, Fault> {
     let definition =
         transport.connection.as_ref().ok_or_else(|| Fault::permanent("no_transport", "the server is not defined"))?;
-    let (servers, tenant) = (&errand.worker.mcp, &errand.snapshot.task.tenant);
-    let server = servers.get(definition, tenant, secrets).await?;
-
     let mut meta: Map<_, _> = (errand.identity().into_iter())
         .map(|(name, value)| (name.replace("leasehold-", META_PREFIX), value.into()))
         .collect();
@@ -54,95 +60,91 @@ pub(super) async fn call(
     let params: CallToolRequestParams =
         serde_json::from_str(&params).map_err(|error| Fault::permanent("invalid_request", error.to_string()))?;
 
-    errand.check_lease()?;
-    let answered = http::within(tool.timeout, async { Ok(server.peer().call_tool_once(params).await) }).await;
-    if !matches!(answered, Ok(Ok(_) | Err(ServiceError::McpError(_)))) {
-        // A server that has died or hangs is replaced for later calls. Calls under way keep it until they end.
-        servers.discard(&server);
+    let mut answered = send(errand, definition, params.clone(), tool.timeout, secrets).await;
+    if matches!(answered, Err(Unanswered::StaleSession)) {
+        // The server has restarted, and turned the request away unread.
+        answered = send(errand, definition, params, tool.timeout, secrets).await;
     }
-    let result = match answered {
-        Ok(Ok(CallToolResponse::Complete(result))) => json::to_value(&result),
+    match answered {
+        Ok(Ok(CallToolResponse::Complete(result))) => Ok(judge(errand, call, tool, json::to_value(&result), secrets)),
         Ok(Ok(_)) => {
-            return unfinished(
-                call,
-                Failure::new("mcp_unfinished", "the server asked for more input, or answered with a task"),
-            );
+            unfinished(call, Failure::new("mcp_unfinished", "the server asked for more input, or answered with a task"))
         }
-        Ok(Err(ServiceError::McpError(error))) => {
-            let said =
-                Reply::from_value(&error.message.as_ref().into(), &tool.result).into_stored(&tool.result, secrets);
-            let failure = Failure::new("mcp_error", format!("MCP error {}: {}", error.code.0, gist(&said)));
-            let was_not_run = [ErrorCode::INVALID_REQUEST, ErrorCode::METHOD_NOT_FOUND, ErrorCode::INVALID_PARAMS]
-                .contains(&error.code);
-            return if was_not_run { Ok(Attempt::Refused(failure, Value::Null)) } else { unfinished(call, failure) };
+        Ok(Err(error)) => protocol_error(call, tool, &error, secrets),
+        Err(why @ Unanswered::StaleSession) => Err(Fault::not_sent("unreachable", why.to_string())),
+        Err(why @ Unanswered::Unauthorized { status }) => {
+            let outcome = Outcome::failed(Failure::new("mcp_unauthorized", why.to_string()), Value::Null);
+            Ok(if status == 401 { Attempt::Unauthorized(outcome.into()) } else { outcome.into() })
         }
-        Ok(Err(error)) => return transport_failure(call, &error, errand.snapshot.now()),
-        Err(timeout) => return Err(timeout),
-    };
-    let reply = Reply::from_value(&payload(&result), &tool.result);
-    if result["isError"] != true {
-        return accepted(call, tool, reply, secrets, Attempt::Succeeded);
+        Err(why @ Unanswered::TooLarge) => unfinished(call, Failure::new("too_large", why.to_string())),
+        Err(Unanswered::Fault(fault)) => Err(fault),
     }
-    let said = reply.into_stored(&tool.result, secrets);
-    Ok(Attempt::Refused(Failure::new("tool_error", gist(&said)), said))
+}
+
+/// At a timeout the library sends the server a notice that the call is cancelled.
+async fn send(
+    errand: &Errand,
+    definition: &McpServer,
+    params: CallToolRequestParams,
+    timeout: Span,
+    secrets: &mut Secrets,
+) -> Result<Result<CallToolResponse, ErrorData>, Unanswered> {
+    let server = errand.worker.mcp.get(definition, &errand.snapshot.task.tenant, secrets).await?;
+    errand.check_lease()?;
+    let broken =
+        |error| Fault::uncertain("connection_broken", format!("the MCP server did not answer: {error}")).into();
+    let why = match within(timeout, async { Ok(server.peer().call_tool_once(params).await) }).await {
+        Ok(Ok(response)) => return Ok(Ok(response)),
+        Ok(Err(ServiceError::McpError(error))) => return Ok(Err(error)),
+        Ok(Err(ServiceError::TransportSend(sent))) => {
+            Unanswered::inside(&*sent.error).unwrap_or_else(|| broken(sent.error.to_string()))
+        }
+        Ok(Err(error)) => broken(error.to_string()),
+        Err(timeout) => timeout.into(),
+    };
+    // It may have died, or hang.
+    errand.worker.mcp.replace(server);
+    Err(why)
+}
+
+fn judge(errand: &Errand, call: &Call, tool: &Tool, result: Value, secrets: &Secrets) -> Attempt {
+    let (is_error, mut content) = (result["isError"] == true, Content::of(result));
+    let response = tool.result.rules().next().map(|_| json!({"is_error": is_error, "body": content.body}));
+    let shaping = content.shaping(&tool.result);
+    let answer = Answer {
+        // The official SDKs turn any exception into `isError`, also one that comes after the tool has done its work.
+        usual: if is_error { Usual::Unconfirmed } else { Usual::Done(CallStatus::Succeeded) },
+        code: "tool_error".into(),
+        label: String::new(),
+        reply: Reply::from_value(&content.body, &shaping),
+        response: response.unwrap_or_default(),
+        headers: Default::default(),
+        text: content.text,
+        retry_after: None,
+    };
+    answer.judge(call.is_write(), &shaping, &CallScope::new(&errand.snapshot.task, call).variables(), secrets)
+}
+
+fn protocol_error(call: &Call, tool: &Tool, error: &ErrorData, secrets: &Secrets) -> Result<Attempt, Fault> {
+    let said = Reply::from_value(&error.message.as_ref().into(), &tool.result).into_stored(&tool.result, secrets);
+    let failure = Failure::new("mcp_error", format!("MCP error {}: {}", error.code.0, gist(&said)));
+    // Older SDKs also answer "invalid parameters" when it is the tool's output that does not fit.
+    let is_about_output = ["output", "structured content"].iter().any(|it| error.message.to_lowercase().contains(it));
+    let is_about_request =
+        [ErrorCode::INVALID_REQUEST, ErrorCode::METHOD_NOT_FOUND, ErrorCode::INVALID_PARAMS].contains(&error.code);
+    if is_about_request && !is_about_output {
+        Ok(Outcome::failed(failure, Value::Null).into())
+    } else {
+        unfinished(call, failure)
+    }
 }
 
 /// An answer that another try would not change, but that does not show a write to have been left undone.
 fn unfinished(call: &Call, failure: Failure) -> Result<Attempt, Fault> {
-    if call.is_write() {
-        Err(Fault::uncertain(&failure.code, failure.message))
-    } else {
-        Ok(Attempt::Refused(failure, Value::Null))
+    match call.is_write() {
+        true => Err(Fault::uncertain(&failure.code, failure.message)),
+        false => Ok(Outcome::failed(failure, Value::Null).into()),
     }
-}
-
-fn transport_failure(call: &Call, error: &ServiceError, now: Time) -> Result<Attempt, Fault> {
-    let cause = match error {
-        ServiceError::TransportSend(sent) => sent.error.downcast_ref::<StreamableHttpError<reqwest::Error>>(),
-        _ => None,
-    };
-    let unauthorized = || {
-        Ok(Attempt::Refused(Failure::new("mcp_unauthorized", "the MCP server refused the credentials"), Value::Null))
-    };
-    let broken = || Fault::uncertain("connection_broken", format!("the MCP server did not answer: {error}"));
-    Err(match cause {
-        Some(StreamableHttpError::Client(error)) if error.is_connect() => {
-            Fault::not_sent("unreachable", "cannot connect to the MCP server")
-        }
-        Some(StreamableHttpError::HttpStatus(reply)) => {
-            let retry_after = reply.retry_after.as_deref().and_then(|value| http::parse_retry_after(value, now));
-            http::passing_fault(reply.status, "", retry_after).unwrap_or_else(broken)
-        }
-        Some(StreamableHttpError::AuthRequired(_) | StreamableHttpError::InsufficientScope(_)) => {
-            return unauthorized();
-        }
-        // Without a challenge, the library gives the status only as text.
-        Some(StreamableHttpError::UnexpectedServerResponse(said))
-            if said.starts_with("HTTP 401") || said.starts_with("HTTP 403") =>
-        {
-            return unauthorized();
-        }
-        Some(too_large @ StreamableHttpError::ResponseBodyTooLarge { .. }) => {
-            return unfinished(call, Failure::new("too_large", too_large.to_string()));
-        }
-        _ => broken(),
-    })
-}
-
-/// The structured result if there is one; else the text, parsed if it is a JSON object or list; else the blocks.
-fn payload(result: &Value) -> Value {
-    if !result["structuredContent"].is_null() {
-        return result["structuredContent"].clone();
-    }
-    let blocks = result["content"].as_array().map_or(&[][..], Vec::as_slice);
-    let Some(texts) = blocks.iter().map(|block| block["text"].as_str()).collect::<Option<Vec<_>>>() else {
-        return blocks.into();
-    };
-    let text = texts.join("\n");
-    json::parse(text.as_bytes())
-        .ok()
-        .filter(|value| value.is_object() || value.is_array())
-        .unwrap_or_else(|| text.into())
 }
 
 /// Starts or reaches a server just to ask for its tools, page by page.
@@ -153,7 +155,7 @@ pub async fn list_tools(definition: &McpServer, tenant: &Tenant) -> Result<Vec<L
         let list = async {
             server.peer().list_all_tools().await.map_err(|error| Fault::uncertain("mcp_error", error.to_string()))
         };
-        http::within(Span::secs(60), list).await
+        within(Span::secs(60), list).await
     };
     let listed = listed.await.map_err(|fault| secrets.redact_fault(fault).failure.message);
     servers.close_all().await;

@@ -7,19 +7,14 @@ use std::{
     time::Duration,
 };
 
-use leasehold_domain::{
-    definition::{mcp::McpServer, shaping::Shaping},
-    fault::Fault,
-    id::Tenant,
-    json,
-};
+use leasehold_domain::{definition::mcp::McpServer, fault::Fault, id::Tenant, json};
 use leasehold_outbound::{
     http::{self, Client},
     secrets::Secrets,
 };
 use rmcp::{
-    ClientLifecycleMode, ClientServiceExt, RoleClient,
-    model::{ErrorCode, ProtocolVersion},
+    ClientLifecycleMode, ClientServiceExt, Peer, RoleClient,
+    model::{InitializeRequestParams, ProtocolVersion},
     service::{ClientInitializeError, RunningService},
     transport::{
         StreamableHttpClientTransport, TokioChildProcess, streamable_http_client::StreamableHttpClientTransportConfig,
@@ -27,8 +22,14 @@ use rmcp::{
 };
 use tokio::{sync::OnceCell, time::Instant};
 
-/// A message is parsed whole, and carries its result twice: as text and as structure.
-const MAX_MESSAGE_BYTES: usize = 2 * Shaping::MAX_BYTES + (1 << 20);
+use super::{
+    MAX_MESSAGE_BYTES,
+    http::{McpClient, Unanswered},
+    stderr::Stderr,
+};
+
+/// How long a server that is being replaced has to hear that its call was cancelled, and to clean up.
+const FAREWELL: Duration = Duration::from_secs(2);
 /// Long enough for a launcher such as `npx` to fetch its server first.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(300);
@@ -36,7 +37,24 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(300);
 const INHERITED: &[&str] = &["PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "TZ", "TMPDIR"];
 
 /// Dropping the last handle stops the server and whatever it started.
-pub(crate) type Server = Arc<RunningService<RoleClient, ()>>;
+pub(crate) type Server = Arc<Connection>;
+
+pub(crate) struct Connection {
+    /// First, so that it is dropped before the server is stopped, which then does not count as a failure.
+    stderr: Option<Arc<Stderr>>,
+    service: RunningService<RoleClient, InitializeRequestParams>,
+}
+
+impl Connection {
+    pub fn peer(&self) -> &Peer<RoleClient> {
+        self.service.peer()
+    }
+
+    async fn close(self) {
+        drop(self.stderr);
+        let _ = self.service.cancel().await;
+    }
+}
 
 struct Entry {
     server: Arc<OnceCell<Server>>,
@@ -60,57 +78,85 @@ impl Servers {
         let settings = secrets.fill(settings, &[("tenant", &(**tenant).into())]).await?;
         let cell = {
             let mut entries = self.entries();
-            entries.retain(|_, entry| entry.server.get().is_none_or(|server| !server.is_transport_closed()));
+            entries.retain(|_, entry| entry.server.get().is_none_or(|server| !server.peer().is_transport_closed()));
             let key = json::digest(&(tenant, &definition.command, &definition.url, &settings));
             let entry =
                 entries.entry(key).or_insert_with(|| Entry { server: Arc::default(), last_used: Instant::now() });
             entry.last_used = Instant::now();
             entry.server.clone()
         };
-        let connect = cell.get_or_try_init(|| Box::pin(self.connect(definition, tenant, settings)));
-        let timed_out = |_| Fault::not_sent("unreachable", "the MCP server did not start in time");
-        tokio::time::timeout(START_TIMEOUT, connect).await.map_err(timed_out)?.cloned()
+        cell.get_or_try_init(|| Box::pin(self.connect(definition, tenant, &settings, secrets))).await.cloned()
     }
 
+    /// Starts with `initialize`, because older servers meet a first request that they do not know in every possible
+    /// way: some hang, and some crash. A server that speaks only the newest revision has to answer it with an error.
     async fn connect(
         &self,
         definition: &McpServer,
         tenant: &Tenant,
-        settings: Vec<(String, String)>,
+        settings: &[(String, String)],
+        secrets: &Secrets,
     ) -> Result<Server, Fault> {
-        let newest = || vec![ProtocolVersion::V_2026_07_28];
-        let either_revision = ClientLifecycleMode::Auto {
-            preferred_versions: newest(),
-            legacy_version: Some(ProtocolVersion::V_2025_11_25),
-        };
-        let Some(url) = &definition.url else {
-            let start = |mode| spawn(definition, tenant, &settings).map(|child| ().serve_with_lifecycle(child, mode));
-            let started = match start(either_revision)?.await {
-                // A server that needs over 10 s to start is taken for an older one, and says that it is not.
-                Err(ClientInitializeError::JsonRpcError(error))
-                    if error.code == ErrorCode::UNSUPPORTED_PROTOCOL_VERSION =>
-                {
-                    start(ClientLifecycleMode::Discover { preferred_versions: newest() })?.await
+        let (mut stderr, mut first_error) = (None, None);
+        let start = async {
+            let newest = ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] };
+            for mode in [ClientLifecycleMode::Initialize, newest] {
+                let client = InitializeRequestParams::default().with_protocol_version(ProtocolVersion::V_2025_11_25);
+                let started = match &definition.url {
+                    Some(url) => client.serve_with_lifecycle(self.over_http(url.0.as_str(), settings)?, mode).await,
+                    None => {
+                        let child;
+                        (child, stderr) = spawn(definition, tenant, settings, secrets)?;
+                        client.serve_with_lifecycle(child, mode).await
+                    }
+                };
+                match started {
+                    Ok(service) if definition.url.is_none() => return Ok(service),
+                    // The transport learns from the list which arguments it must copy into headers.
+                    Ok(service) => return service.list_all_tools().await.map(|_| service).map_err(failed),
+                    Err(error) => {
+                        let has_answered =
+                            definition.url.is_some() || matches!(error, ClientInitializeError::JsonRpcError(_));
+                        first_error.get_or_insert_with(|| failed(explain(&error)));
+                        if !has_answered {
+                            break;
+                        }
+                    }
                 }
-                started => started,
-            };
-            return Ok(started.map_err(failed)?.into());
+            }
+            Err(first_error.unwrap_or_else(|| failed("it speaks no known revision")))
         };
-        let headers = http::header_map(settings)?.iter().map(|(name, value)| (name.clone(), value.clone())).collect();
-        let config = StreamableHttpClientTransportConfig::with_uri(url.0.as_str())
-            .custom_headers(headers)
-            .max_concurrent_requests(1024)
-            .max_sse_event_size(MAX_MESSAGE_BYTES)
-            .max_json_response_size(MAX_MESSAGE_BYTES);
-        let transport = StreamableHttpClientTransport::with_client(self.http.0.clone(), config);
-        let server = ().serve_with_lifecycle(transport, either_revision).await.map_err(failed)?;
-        // The transport learns from the list which arguments it must copy into headers.
-        server.list_all_tools().await.map_err(failed)?;
-        Ok(server.into())
+        let started =
+            tokio::time::timeout(START_TIMEOUT, start).await.unwrap_or_else(|_| Err(failed("it took too long")));
+        if let Some(stderr) = stderr.as_ref().filter(|_| started.is_err()) {
+            stderr.report_failure().await;
+        }
+        Ok(Connection { stderr, service: started? }.into())
     }
 
-    pub fn discard(&self, server: &Server) {
-        self.entries().retain(|_, entry| entry.server.get().is_none_or(|held| !Arc::ptr_eq(held, server)));
+    fn over_http(
+        &self,
+        url: &str,
+        settings: &[(String, String)],
+    ) -> Result<StreamableHttpClientTransport<McpClient>, Fault> {
+        let headers = http::header_map(settings.into())?;
+        // A lost session is ours to mend, since only we know whether the request may be sent again.
+        let config = StreamableHttpClientTransportConfig::with_uri(url)
+            .custom_headers(headers.iter().map(|(name, value)| (name.clone(), value.clone())).collect())
+            .max_concurrent_requests(1024)
+            .reinit_on_expired_session(false);
+        Ok(StreamableHttpClientTransport::with_client(McpClient(self.http.clone()), config))
+    }
+
+    /// Later calls get a new connection. Calls under way keep this one until they end.
+    pub fn replace(&self, server: Server) {
+        self.entries().retain(|_, entry| entry.server.get().is_none_or(|held| !Arc::ptr_eq(held, &server)));
+        tokio::spawn(async move {
+            if let Some(stderr) = &server.stderr {
+                stderr.report_failure().await;
+            }
+            tokio::time::sleep(FAREWELL).await;
+        });
     }
 
     /// Runs until dropped.
@@ -125,7 +171,7 @@ impl Servers {
         let entries = std::mem::take(&mut *self.entries());
         let servers =
             entries.into_values().filter_map(|entry| Arc::into_inner(Arc::into_inner(entry.server)?.into_inner()?));
-        futures::future::join_all(servers.map(RunningService::cancel)).await;
+        futures::future::join_all(servers.map(Connection::close)).await;
     }
 
     fn entries(&self) -> MutexGuard<'_, HashMap<String, Entry>> {
@@ -133,15 +179,31 @@ impl Servers {
     }
 }
 
-fn spawn(definition: &McpServer, tenant: &Tenant, env: &[(String, String)]) -> Result<TokioChildProcess, Fault> {
+fn spawn(
+    definition: &McpServer,
+    tenant: &Tenant,
+    env: &[(String, String)],
+    secrets: &Secrets,
+) -> Result<(TokioChildProcess, Option<Arc<Stderr>>), Fault> {
     let mut words = definition.command.iter().map(|word| word.replace("{tenant}", tenant));
     let program = words.next().unwrap_or_default();
     let mut command = tokio::process::Command::new(&program);
     let inherited = INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
     command.args(words).env_clear().envs(inherited).envs(env.iter().cloned());
-    // Its stderr may echo the secrets that it was given, so it stays out of the worker's log.
-    let child = TokioChildProcess::builder(command).stderr(Stdio::null()).max_line_length(MAX_MESSAGE_BYTES).spawn();
-    Ok(child.map_err(|error| Fault::permanent("mcp_command", format!("cannot run `{program}`: {error}")))?.0)
+    let child = TokioChildProcess::builder(command).stderr(Stdio::piped()).max_line_length(MAX_MESSAGE_BYTES).spawn();
+    let (child, pipe) =
+        child.map_err(|error| Fault::permanent("mcp_command", format!("cannot run `{program}`: {error}")))?;
+    Ok((child, pipe.map(|pipe| Stderr::watch(program, pipe, secrets.clone()))))
+}
+
+/// The library's own message names its transport by its Rust type.
+fn explain(error: &ClientInitializeError) -> String {
+    match error {
+        ClientInitializeError::TransportError { error, .. } => {
+            Unanswered::inside(&*error.error).map_or_else(|| error.error.to_string(), |why| why.to_string())
+        }
+        other => other.to_string(),
+    }
 }
 
 fn failed(error: impl std::fmt::Display) -> Fault {
