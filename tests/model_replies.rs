@@ -40,7 +40,7 @@ fn calling(id: &str, tool: &str) -> Value {
 async fn a_reply_that_is_not_called_whole_runs_nothing_and_ends_nothing() {
     let rig = Rig::new(BASICS).await;
     let _fleet = rig.fleet(1, "").await;
-    let mut halves = ["abort", "insufficient_system_resource", "model_length", "never_heard_of"]
+    let mut halves = ["abort", "insufficient_system_resource", "never_heard_of"]
         .map(|reason| chat(calling("c", "auto"), reason))
         .to_vec();
     let chunk = |reason: &str| json!({"choices": [{"delta": calling("c", "auto"), "finish_reason": reason}]});
@@ -53,6 +53,8 @@ async fn a_reply_that_is_not_called_whole_runs_nothing_and_ends_nothing() {
     for half in halves {
         assert_eq!(run(&rig, (Api::Chat, ""), vec![half.clone(), done()]).await.0["output"], "Done.", "{half:?}");
     }
+    let (full, _) = run(&rig, (Api::Chat, ""), vec![chat(calling("c", "auto"), "model_length")]).await;
+    assert_eq!(full["reason"]["code"], "context_full");
     let anthropic = |block: Value, reason: &str| (200, json!({"content": [block], "stop_reason": reason}));
     let half =
         anthropic(json!({"type": "tool_use", "id": "c", "name": "auto", "input": {}}), "schema_enforcement_failed");

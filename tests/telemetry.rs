@@ -107,6 +107,8 @@ async fn traces_are_not_sent_when_the_sdk_is_disabled_and_a_failed_export_is_log
     rig.world.answer("v1", |_| Reply::status(400, json!({})));
     for (is_disabled, is_sent) in [("TRUE", false), ("false", true)] {
         let launch = rig.launch("worker").env("OTEL_EXPORTER_OTLP_ENDPOINT", &rig.world.url);
+        // The API exports nothing, so the traces that it starts are not sampled.
+        let launch = launch.env("OTEL_TRACES_SAMPLER", "always_on");
         let mut worker = launch.env("OTEL_SDK_DISABLED", is_disabled).start().await;
         rig.ada.output(&rig.ada.script([]).await).await;
         worker.terminate().await;

@@ -37,7 +37,9 @@ pub(crate) async fn authenticate(api: &Api, headers: &HeaderMap, request: &Exten
     let token = token.ok_or_else(|| Problem::unauthenticated("send `Authorization: Bearer KEY`"))?;
     // A key of ours has no dot in it, and a JWT has two.
     let caller = match api.oidc.as_ref().and_then(|oidc| Some((oidc, oidc.settings.audience.as_ref()?))) {
-        Some((oidc, audience)) if token.contains('.') => api.vouched_for(oidc.verify(token, audience).await?).await?,
+        Some((oidc, audience)) if token.contains('.') => {
+            api.vouched_for(oidc.verify(token, audience).await?).await?.ok()
+        }
         _ => api.store.authenticate(token).await?,
     };
     let caller = caller
@@ -59,20 +61,19 @@ pub(crate) async fn authenticate(api: &Api, headers: &HeaderMap, request: &Exten
 }
 
 impl Api {
-    /// The user whom the identity provider names.
-    pub(crate) async fn vouched_for(&self, identity: Identity) -> Answer<Option<Authenticated>> {
-        let Identity { tenant, user, ignores_case } = identity;
+    /// The user whom the identity provider names, or why there is none.
+    pub(crate) async fn vouched_for(&self, identity: Identity) -> Answer<Result<Authenticated, String>> {
+        let Identity { tenant, user, ignores_case, .. } = identity;
         let mut found = self.store.vouched_for(tenant.clone(), user.clone()).await?;
-        if found.is_none()
-            && ignores_case
-            && let Some(stored) = self.store.user_ignoring_case(&tenant, &user).await?
-        {
-            found = self.store.vouched_for(tenant.clone(), stored).await?;
+        let mut cause = format!("`{user}` is not an active user of `{tenant}` here; ask an admin to add you");
+        if found.is_none() && ignores_case {
+            match &self.store.users_ignoring_case(&tenant, &user).await?[..] {
+                [] => {}
+                [only] => found = self.store.vouched_for(tenant, only.clone()).await?,
+                _ => cause = format!("`{user}` matches several users of `{tenant}` whose names differ only in case"),
+            }
         }
-        if found.is_none() {
-            tracing::warn!("a token was refused: `{user}` is not an active user of `{tenant}`");
-        }
-        Ok(found)
+        Ok(found.ok_or(cause).inspect_err(|cause| tracing::warn!("a token was refused: {cause}")))
     }
 }
 

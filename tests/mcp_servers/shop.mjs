@@ -25,7 +25,11 @@ async function newSession() {
     await note("shipped", order);
     return { content: [{ type: "text", text: "It leaves today." }], structuredContent: order };
   });
-  server.registerTool("wait", {}, ({ signal }) => new Promise(() => signal.addEventListener("abort", () => note("cancelled", {}))));
+  server.registerTool(
+    "wait",
+    {},
+    ({ signal }) => new Promise(() => signal.addEventListener("abort", () => note("cancelled", {}))),
+  );
   const transport = new StreamableHTTPServerTransport({
     sessionIdGenerator: randomUUID,
     onsessioninitialized: (id) => sessions.set(id, transport),

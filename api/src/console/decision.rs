@@ -96,7 +96,6 @@ fn form(
     html! {
         form.stack id=[(decision_kind == DecisionKind::Revise).then_some(EDIT_FORM)] method="post" action={ "/console/reviews/" (review.id) } {
             (parts::csrf(visitor))
-
             input type="hidden" name="expected_version" value=(review.version);
             input type="hidden" name="plan_hash" value=[review.call.as_ref().and_then(|call| call.plan_hash.as_ref())];
             @match (decision_kind, review.kind) {
@@ -112,7 +111,7 @@ fn form(
                     None => (area(html! { "Answer" @if !review.takes_text() { " (a number, or JSON)" } }, "answer", "")),
                 },
                 (DecisionKind::ConfirmSucceeded, _) | (DecisionKind::Resolve, ReviewKind::Handoff) => (area(html! { "Result, as text or JSON" }, "result", "")),
-                (DecisionKind::Retry, ReviewKind::UnknownOutcome) => p.notice.warn { "If the first request did arrive, this may do it twice." },
+                (DecisionKind::Retry, ReviewKind::UnknownOutcome) => p.notice.warn { "If the first request took effect, this may do it twice." },
                 (DecisionKind::Retry, ReviewKind::DeadLetter) if review.subject.delivery.is_none() => label.check { input type="checkbox" name="upgrade" value="true"; "Use the agent’s current version" },
                 (DecisionKind::Resume, _) => @if let Some(total) = current_total(review) {
                     label { "New total (now " (json::text(&total)) ")" input name="total" required value=[typed.and_then(|form| form.raw("total"))]; }

@@ -109,7 +109,7 @@ fn wording(review: &Review) -> (Markup, &'static str) {
     match review.kind {
         ReviewKind::Approval => (
             html! { "Allow " (tool) "?" },
-            "Nothing has been sent. If you approve, exactly what is shown here is sent.",
+            "This call has not been sent. If you approve, exactly what is shown here is sent.",
         ),
         ReviewKind::Plan => (
             html! { "Is this plan right?" },
@@ -118,8 +118,8 @@ fn wording(review: &Review) -> (Markup, &'static str) {
         ReviewKind::Question => (html! { "The agent has a question" }, "The task waits for the answer."),
         ReviewKind::UnknownOutcome if !review.subject.unconfirmed.is_empty() => (
             html! { "Did the earlier " (tool) " happen?" },
-            "It answered with an error, but may have happened. The agent proposes it again, and that has not been sent. \
-             Look in the other system before you decide.",
+            "The agent proposes it again, and that has not been sent. Look in the other system before you decide. \
+             If it happened, the repeat is dropped. If it did not, the repeat goes on to its usual approval.",
         ),
         ReviewKind::UnknownOutcome => (
             html! { "Did " (tool) " happen?" },
@@ -184,28 +184,29 @@ fn subject(review: &Review, explanation: &str) -> Markup {
             }
             @if let Some((usage, budget)) = about.usage.as_ref().zip(about.budget.as_ref()) { (timeline::budget(usage, budget)) }
         }
+        @let is_repeat = review.kind == ReviewKind::UnknownOutcome && !about.unconfirmed.is_empty();
+        @let heading = if is_repeat { "The repeat, which has not been sent" } else { "The operation" };
+        @if let Some(call) = &review.call { (operation(heading, call, about.previous_arguments.as_ref())) }
         @if !about.unconfirmed.is_empty() { (unconfirmed(&about.unconfirmed)) }
-        @if let Some(call) = &review.call { (operation(call, about.previous_arguments.as_ref())) }
     }
 }
 
 fn unconfirmed(writes: &[UnconfirmedWrite]) -> Markup {
     html! {
         section.card {
-            h2 { "Unconfirmed writes" }
-            p.notice.warn { "Each of these failed, but may have happened all the same." }
+            h2 { "Earlier writes that may have happened" }
             @for write in writes {
                 dl.facts {
                     dt { "Tool" } dd { code { (text(&write.tool)) } " in " a href={ "/console/tasks/" (write.task_id) } { "task " (parts::short(write.task_id)) } }
                     @if !write.arguments.is_null() { dt { "Arguments" } dd { (parts::excerpt(&write.arguments)) } }
-                    @if let Some(error) = write.sent.as_ref().and_then(|sent| sent.last_error.as_ref()) { dt { "It said" } dd { (text(&error.message)) } }
+                    @if let Some(error) = write.sent.as_ref().and_then(|sent| sent.last_error.as_ref()) { dt { "Error" } dd { (text(&error.message)) } }
                 }
             }
         }
     }
 }
 
-fn operation(call: &ReviewedCall, previous: Option<&Value>) -> Markup {
+fn operation(heading: &str, call: &ReviewedCall, previous: Option<&Value>) -> Markup {
     let meaning = match call.risk {
         Risk::R0 => "a public read",
         Risk::R1 => "a sensitive read",
@@ -220,7 +221,7 @@ fn operation(call: &ReviewedCall, previous: Option<&Value>) -> Markup {
     let all: Vec<_> = names(Some(&call.arguments)).into_iter().chain(removed).collect();
     html! {
         section.card {
-            h2 { "The operation" }
+            h2 { (heading) }
             dl.facts {
                 dt { "Tool" } dd { code { (text(&call.tool)) } }
                 @if let Some(target) = &call.target { dt { "Target" } dd { code { (text(target)) } } }

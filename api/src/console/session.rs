@@ -124,12 +124,9 @@ pub(super) async fn finish_oidc(
         Ok(identity) => identity,
         Err(rejected) => return turn_away(&api, Some(next), rejected.into()),
     };
-    let (tenant, user) = (&identity.tenant, &identity.user);
-    let unknown =
-        Refusal::forbidden(format!("`{user}` is not an active user of `{tenant}` here; ask an admin to add you"));
     match api.vouched_for(identity).await? {
-        Some(by) => enter(&api, &by, Some(next)).await,
-        None => turn_away(&api, Some(next), unknown.into()),
+        Ok(by) => enter(&api, &by, Some(next)).await,
+        Err(cause) => turn_away(&api, Some(next), Refusal::forbidden(cause).into()),
     }
 }
 

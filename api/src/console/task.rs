@@ -111,7 +111,7 @@ fn facts(task: &TaskView, now: Time) -> Markup {
                 None => {}
             }
             @if let Some(undo) = task.compensation_id { dt { "Undone by" } dd { (link(undo)) } }
-            @if !task.pending_signals.is_empty() { dt { "Signals not taken" } dd { (task.signals_in_words()) } }
+            @if !task.pending_signals.is_empty() { dt { "Pending signals" } dd { (task.signals_in_words()) } }
             @for (name, value) in &task.labels { dt { (parts::text(name)) } dd { (parts::text(value)) } }
         }
     }

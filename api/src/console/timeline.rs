@@ -22,6 +22,7 @@ fn title(event: &Event) -> (&'static str, String) {
         "call.attempt_failed" => ("bad", "Attempt failed"),
         "call.uncertain" => ("bad", "Outcome unclear"),
         "call.settled" if event.data["error"].is_null() => ("good", "Call ended"),
+        "call.settled" if event.data["unconfirmed"] == true => ("warn", "Call ended"),
         "call.settled" => ("bad", "Call ended"),
         "review.opened" => ("warn", "Asked a person"),
         other => ("plain", other.trim_start_matches("task.")),

@@ -35,6 +35,8 @@ pub(crate) struct Identity {
     pub user: UserName,
     /// So for an address. Two subjects that differ in case are two people.
     pub ignores_case: bool,
+    /// The name is an address that nothing says is verified.
+    pub is_on_trust: bool,
 }
 
 #[derive(Clone)]
@@ -101,13 +103,12 @@ impl Oidc {
                 .ok_or_else(|| Rejected::Invalid(format!("its `{claim}` claim is missing or no valid name")))
         }
         // Some providers let anyone state any address, and some write the flag as text. Entra has a claim of its own.
-        let is_verified = match claims.get("email_verified").or(claims.get("xms_edov")) {
-            Some(flag) => ["true", "1"].contains(&&*json::text(flag).to_ascii_lowercase()),
-            None => self.settings.trusts_email,
-        };
+        let flag = claims.get("email_verified").or(claims.get("xms_edov"));
+        let is_verified = flag.is_some_and(|flag| ["true", "1"].contains(&&*json::text(flag).to_ascii_lowercase()));
         let user_claim = &self.settings.user_claim;
-        if user_claim == "email" && claims["email"].is_string() && !is_verified {
-            let hint = if claims.get("email_verified").is_none() { "; see `--oidc-trust-email`" } else { "" };
+        let is_on_trust = user_claim == "email" && claims["email"].is_string() && !is_verified;
+        if is_on_trust && (flag.is_some() || !self.settings.trusts_email) {
+            let hint = if flag.is_none() { "; see `--oidc-trust-email`" } else { "" };
             return Err(Rejected::Invalid(format!("its email address is not verified{hint}")));
         }
         let tenant = match &self.settings.tenant {
@@ -115,7 +116,7 @@ impl Oidc {
             TenantSource::Fixed(tenant) => tenant.clone(),
         };
         let user: UserName = name(claims, user_claim)?;
-        Ok(Identity { tenant, ignores_case: user_claim != "sub" && user.contains('@'), user })
+        Ok(Identity { tenant, ignores_case: user_claim != "sub" && user.contains('@'), user, is_on_trust })
     }
 }
 

@@ -74,7 +74,9 @@ impl Oidc {
         let claims = self.claims(&token.to_string(), client_id).await?;
         match (self.identify(&claims), client.user_info_url()) {
             // The standard lets a provider leave all but `sub` out of the ID token.
-            (Err(_), Some(url)) => self.identify(&self.complete(claims, url, tokens.access_token().secret()).await?),
+            (Err(_) | Ok(Identity { is_on_trust: true, .. }), Some(url)) => {
+                self.identify(&self.complete(claims, url, tokens.access_token().secret()).await?)
+            }
             (identity, _) => identity,
         }
     }

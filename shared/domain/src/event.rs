@@ -146,16 +146,10 @@ impl Event {
             _ => {
                 let by = data["by"]["user"].as_str().map(|user| format!("by {user}"));
                 let outcome = if data["decision"].is_null() { &data["status"] } else { &data["decision"] };
-                let parts = [
-                    &data["tool"],
-                    &data["name"],
-                    &data["kind"],
-                    outcome,
-                    &data["error"]["message"],
-                    &data["reason"]["message"],
-                ];
-                let doubt = (data["unconfirmed"] == true).then(|| "but it may have happened".into());
-                parts.into_iter().map(text).chain(by).chain(doubt).collect()
+                let what = [&data["tool"], &data["name"], &data["kind"], outcome].map(text);
+                let doubt = (data["unconfirmed"] == true).then(|| "but may have happened".into());
+                let why = [&data["error"]["message"], &data["reason"]["message"]].map(text);
+                what.into_iter().chain(doubt).chain(why).chain(by).collect()
             }
         };
         facts.into_iter().filter(|fact| !fact.is_empty()).collect::<Vec<_>>().join(", ")

@@ -59,10 +59,11 @@ scenario("--oidc-trust-email takes an address with no flag, but not one marked u
     unverified: { idToken: { email, email_verified: false } },
     "entra-false": { idToken: { email, xms_edov: false } },
     "in-userinfo": { email, email_verified: false },
+    split: { email, email_verified: false, idToken: { email } },
   };
   const { userOf, refuses } = await offering(context, accounts, byClaim("email", context.team, "--oidc-trust-email"));
   assert.equal(await userOf("silent"), email);
-  for (const account of ["unverified", "entra-false", "in-userinfo"]) await refuses(account, 401, UNVERIFIED);
+  for (const account of ["unverified", "entra-false", "in-userinfo", "split"]) await refuses(account, 401, UNVERIFIED);
 });
 
 scenario("a user's name may start with `_` or `-`, and hold `'` or `#EXT#`", async (context) => {
@@ -85,7 +86,7 @@ scenario("an address matches the one stored user who differs only in case, and n
   const { userOf, refuses } = await offering(context, accounts, byClaim("email", context.team));
   assert.equal(await userOf("recased"), email);
   assert.equal(await userOf("exact"), "Sam@example.com");
-  await refuses("ambiguous", 403, /`SAM@example.com`/);
+  await refuses("ambiguous", 403, /`SAM@example.com` matches several users/);
 });
 
 scenario("two subjects that differ in case are two people, even if they look like addresses", async (context) => {

@@ -33,7 +33,7 @@ scenario("the second of two approvers is told who was first", async ({ team }) =
   assert.equal(await press(page, "Approve"), 409);
   const shown = await page.getByRole("main").innerText();
   assert.match(shown, /linus decided “approve”/);
-  assert.doesNotMatch(shown, /Nothing has been sent/);
+  assert.doesNotMatch(shown, /has not been sent/);
   await team.reaches(review.task_id, "succeeded");
   assert.equal(team.stage.writes.length, 1);
 });

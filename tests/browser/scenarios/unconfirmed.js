@@ -17,16 +17,16 @@ scenario("an unconfirmed write is shown wherever it matters, and its repeat wait
   const task = await page.getByRole("main").innerText();
   assert.match(task, /1 write failed, but may have happened/);
   assert.match(task, /failed, unconfirmed/i);
-  assert.match(task, /Signals not taken\s+customer_replied \(2\), parcel_found/);
+  assert.match(task, /Pending signals\s+customer_replied \(2\), parcel_found/);
 
   await page.goto(paths["approval-after-unconfirmed"]);
   assert.equal(await heading(page), "Allow refund?");
-  assert.match(await card(page, "Unconfirmed writes"), /may have happened.*send_voucher.*c_42.*mail server timed out/s);
+  assert.match(await card(page, "Earlier writes"), /may have happened.*send_voucher.*c_42.*mail server timed out/s);
 
   await page.goto(paths["repeated-write"]);
   assert.equal(await heading(page), "Did the earlier send_voucher happen?");
   assert.match(await page.getByRole("main").innerText(), /proposes it again, and that has not been sent/);
-  assert.match(await card(page, "Unconfirmed writes"), /may have happened.*send_voucher.*c_17.*mail server timed out/s);
+  assert.match(await card(page, "Earlier writes"), /may have happened.*send_voucher.*c_17.*mail server timed out/s);
 
   await unfold(page, "It happened");
   await press(page, "It happened");

@@ -142,10 +142,11 @@ impl<'a> Draft<'a> {
         all.extend(self.named.clone());
         connect_tools(&mut all);
         for (key, definition) in &all {
-            let mut found = check::findings(&key.1, definition, &all, &kept_unreadable);
+            let is_applied = self.named.contains_key(key);
+            let mut found = check::findings(&key.1, definition, &all, &kept_unreadable, is_applied);
             // What an earlier release let through must not stand in the way of other definitions.
-            if !found.is_empty() && !self.named.contains_key(key) {
-                let old = check::findings(&key.1, definition, &stored, &unreadable);
+            if !found.is_empty() && !is_applied {
+                let old = check::findings(&key.1, definition, &stored, &unreadable, is_applied);
                 found.retain(|finding| !old.contains(finding));
             }
             found.into_iter().for_each(|finding| self.note(key, finding));
@@ -162,7 +163,9 @@ impl<'a> Draft<'a> {
             ..difference(catalog, key, definition)
         });
         let is_news = |found: &Difference| {
-            found.effect != Effect::Unchanged || self.named.contains_key(&(found.kind, found.name.clone()))
+            found.effect != Effect::Unchanged
+                || !found.warnings.is_empty()
+                || self.named.contains_key(&(found.kind, found.name.clone()))
         };
         Ok(differences.filter(is_news).collect())
     }

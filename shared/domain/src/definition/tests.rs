@@ -201,3 +201,16 @@ fn a_file_as_windows_saves_it_reads_the_same() {
         "\u{feff}# 订单\r\n\r\ntools:\r\n  a: &read {risk: R0, http: {url: 'http://shop.test/'}}\r\n  b: *read\r\n";
     assert_eq!(problems(text), [""; 0]);
 }
+
+#[test]
+fn a_tool_may_be_applied_before_the_workflow_that_has_to_change_with_it() {
+    let mut catalog = crate::catalog::Catalog::default();
+    let stored = r#"{"tools":["t"],"planner":{"workflow":[{"call":"t"}]}}"#;
+    assert!(catalog.push_stored(super::Kind::Agent, "old".parse().unwrap(), Some(stored)).is_none());
+    let tool = r#"{"risk":"R2","http":{"url":"http://shop.test/"}}"#;
+    assert!(catalog.push_stored(super::Kind::Tool, "t".parse().unwrap(), Some(tool)).is_none());
+    let files = [SourceFile { name: "a.yaml".into(), text: tool_with("HTTP, parameters: {required: [id]}") }];
+    let plan = Draft::read(&files).unwrap().plan(&catalog, &Default::default(), false).unwrap();
+    let warnings: Vec<_> = plan.into_iter().flat_map(|found| found.warnings).collect();
+    assert!(warnings.join("\n").contains("agents.old.planner.workflow.0.with: never fits"), "{warnings:?}");
+}

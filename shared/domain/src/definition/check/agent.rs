@@ -63,8 +63,9 @@ impl Check<'_> {
         };
         if let Some(Err(message)) = schema.zip(literal).map(|(schema, literal)| schema.check(&literal)) {
             let message = format!("never fits what it is given to: {message}");
-            // A workflow that goes on after this error, or that may skip the step, does work.
-            let may_work = step.on_error.is_some() || step.condition.is_some();
+            // A workflow that goes on after this error, or that may skip the step, does work. One that is not being
+            // applied may be about to be, after its tool.
+            let may_work = step.on_error.is_some() || step.condition.is_some() || !self.is_applied;
             self.warn_if(may_work, path, &message);
             self.unless(may_work, path, message);
         }

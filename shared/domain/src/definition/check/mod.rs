@@ -39,8 +39,9 @@ pub(super) fn findings(
     definition: &Definition,
     all: &Definitions,
     unreadable: &BTreeSet<(Kind, Name)>,
+    is_applied: bool,
 ) -> Vec<Finding> {
-    let mut check = Check { all, unreadable, found: Vec::new() };
+    let mut check = Check { all, unreadable, is_applied, found: Vec::new() };
     match definition {
         Definition::Model(model) => check.model(model),
         Definition::McpServer(server) => check.mcp_server(name, server),
@@ -57,6 +58,8 @@ const TASK: &[&str] = &["input", "tenant", "user"];
 struct Check<'a> {
     all: &'a Definitions,
     unreadable: &'a BTreeSet<(Kind, Name)>,
+    /// Whether the definition is in the files, or only stored.
+    is_applied: bool,
     found: Vec<Finding>,
 }
 
