@@ -84,7 +84,7 @@ struct Game<'a> {
 
 /// What a worker has to report. The two sides have their own ids, so a call is named apart.
 enum Report {
-    Decided(u32, Decision),
+    Decided(u32, Box<Decision>),
     PlannerFailed(u32),
     Attempted(Attempt),
     Found,
@@ -156,7 +156,7 @@ impl Game<'_> {
         } else {
             let (report, hold) = match work {
                 Some(Work::Plan(step)) if self.rng.random_bool(0.1) => (Report::PlannerFailed(step), hold),
-                Some(Work::Plan(step)) => (Report::Decided(step, self.decision()), hold),
+                Some(Work::Plan(step)) => (Report::Decided(step, self.decision().into()), hold),
                 Some(Work::Lookup(_)) => (Report::Found, hold),
                 Some(_) => (Report::Attempted(self.attempt()), hold),
                 None => {

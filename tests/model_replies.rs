@@ -46,6 +46,7 @@ async fn a_reply_that_is_not_called_whole_runs_nothing_and_ends_nothing() {
     let chunk = |reason: &str| json!({"choices": [{"delta": calling("c", "auto"), "finish_reason": reason}]});
     halves.extend([
         (200, json!([chunk("abort"), {"choices": [{"delta": {}, "finish_reason": "stop"}]}])),
+        (200, json!({"choices": [{"message": {"content": "Half"}, "finish_reason": "stop", "native_finish_reason": "abort"}]})),
         chat(json!({"content": "Let me look."}), "tool_calls"),
         chat(json!({"content": "<tool_call>{\"name\": \"auto\"}</tool_call>"}), "stop"),
         (400, json!({"error": {"code": "tool_use_failed", "message": "unreadable", "failed_generation": "auto("}})),

@@ -46,6 +46,7 @@ async fn a_definition_says_what_a_reply_means() {
 #[tokio::test]
 async fn a_401_keeps_a_persons_approval_for_a_retry() {
     let rig = Rig::new(BASICS).await;
+    rig.apply("tools: {pay: {risk: R3, http: {url: WORLD/pay}, result: {failed: response.status != 200}}}").await;
     rig.world.answer("pay", |seen| Reply::status(if seen.earlier == 0 { 401 } else { 200 }, json!({})));
     rig.world.answer("auto", |_| Reply::status(401, json!({})));
     let _worker = rig.worker("").await;
@@ -96,7 +97,7 @@ async fn a_reply_is_read_by_its_declared_charset_and_encoding() {
         0 => Reply::raw(200, "application/json; charset=ISO-8859-1", long.clone()),
         1 => Reply::raw(200, "application/json; charset=\"utf-16le\"", utf_16.clone()),
         2 => Reply::raw(200, "application/json", GZIPPED).header("content-encoding", "gzip"),
-        _ => Reply::raw(200, "application/json", GZIPPED).header("content-encoding", "br"),
+        _ => Reply::raw(200, "application/json", GZIPPED).header("content-encoding", "zstd"),
     });
     let _worker = rig.worker("").await;
     for _ in 0..3 {

@@ -14,8 +14,12 @@ tools:
   findable: {<<: *fails, idempotent: true, lookup: {url: 'WORLD/find/{order}', found: response.status == 200}}
   honest: {<<: *fails, result: {failed: response.is_error && response.body == 'no such thing'}}
   asked: {<<: *fails, risk: R3, approval: {permission: approve}}
+  grave: {<<: *fails, risk: R3, approval: {permission: approve}, business_key: args.order, business_key_scope: keyed}
+  open: &open {risk: R2, approval: {auto: true}, http: {url: WORLD/open}, business_key: args.order, business_key_scope: keyed}
+  hidden: {<<: *open, result: {mask: [card]}}
+  charge: {risk: R2, approval: {auto: true}, http: {url: WORLD/charge}, compensate: {tool: plain}}
   undo: {risk: R2, approval: {auto: true}, http: {url: WORLD/undo}}
-agents: {script: {planner: {http: {url: WORLD/script}}, tools: [plain, keyed, findable, honest, asked]}}";
+agents: {script: {planner: {http: {url: WORLD/script}}, tools: [plain, keyed, findable, honest, asked, grave, open, hidden, charge]}}";
 
 async fn start() -> (Rig, impl Fn() -> usize, Vec<Process>) {
     let rig = Rig::new(DEFINITIONS).await;
@@ -113,4 +117,66 @@ async fn later_approvers_and_a_fork_are_shown_an_unconfirmed_write() {
     assert_eq!(sent(), 1);
     rig.ada.send("DELETE", &format!("/v1/tasks/{id}"), &[], "").await.expect(204);
     assert_eq!(rig.count(&format!("tasks WHERE id = '{id}' AND progress ~ 'cents|no such thing'")).await, 0);
+}
+
+#[tokio::test]
+async fn the_key_goes_back_to_an_unconfirmed_write_when_its_repeat_fails() {
+    let (rig, _, _fleet) = start().await;
+    rig.world.answer("open", |_| Reply::status(422, json!({})));
+    rig.ada.observe("keyed", json!({"order": 1})).await;
+    let second = rig.ada.script([call("open", json!({"order": 1}))]).await;
+    rig.ada.settle(&second, "unknown_outcome", "retry", json!({})).await;
+    assert_eq!(rig.ada.output(&second).await[0]["status"], "failed");
+    let third = rig.ada.script([call("open", json!({"order": 1}))]).await;
+    assert_eq!(rig.ada.review(&third, "unknown_outcome").await["unconfirmed"][0]["tool"], "keyed");
+    assert_eq!(rig.world.count("open"), 1);
+}
+
+#[tokio::test]
+async fn whoever_says_that_it_happened_prevails_even_if_they_say_it_last() {
+    let (rig, sent, _fleet) = start().await;
+    let submit = async || rig.ada.script([call("keyed", json!({"order": 1}))]).await;
+    rig.ada.output(&submit().await).await;
+    let (doubter, witness) = (submit().await, submit().await);
+    for id in [&doubter, &witness] {
+        rig.ada.review(id, "unknown_outcome").await;
+    }
+    rig.ada.act(&doubter, "pause").await.expect(200);
+    let review = rig.ada.get(&format!("/v1/reviews?task_id={doubter}")).await["items"][0].take();
+    rig.ada.decide(&review, "confirm_failed", json!({})).await.expect(200);
+    rig.ada.settle(&witness, "unknown_outcome", "confirm_succeeded", json!({})).await;
+    rig.ada.act(&doubter, "resume").await.expect(200);
+    assert_eq!((&rig.ada.output(&doubter).await[0]["deduplicated"], sent()), (&json!(true), 1));
+}
+
+#[tokio::test]
+async fn a_shared_scope_is_no_way_around_another_tools_approvers_or_mask() {
+    let (rig, _, _fleet) = start().await;
+    let first = rig.ada.script([call("grave", json!({"order": 1}))]).await;
+    rig.rex.approve(&first).await;
+    rig.ada.output(&first).await;
+    let second = rig.ada.script([call("open", json!({"order": 1}))]).await;
+    let review = rig.ada.review(&second, "unknown_outcome").await;
+    rig.ada.decide(&review, "confirm_failed", json!({})).await.refused(403, "forbidden");
+    rig.rex.decide(&review, "confirm_succeeded", json!({})).await.expect(200);
+
+    rig.world.answer("open", |_| Reply::ok(json!({"card": "4242"})));
+    rig.ada.observe("open", json!({"order": 2})).await;
+    let reused = rig.ada.observe("hidden", json!({"order": 2})).await;
+    assert_eq!(json!([reused["status"], reused["result"], rig.world.count("open")]), json!(["succeeded", null, 1]));
+}
+
+#[tokio::test]
+async fn an_unconfirmed_undo_does_not_stand_for_an_equal_undo_of_another_write() {
+    let (rig, sent, _fleet) = start().await;
+    let id = rig.ada.script([call("charge", json!({"n": 1})), call("charge", json!({"n": 2}))]).await;
+    rig.ada.output(&id).await;
+    let undo = text(&rig.ada.act(&id, "compensate").await.expect(202)["id"]).to_owned();
+    for _ in 0..2 {
+        rig.rex.settle(&undo, "compensation", "resolve", json!({})).await;
+    }
+    assert_eq!(
+        (pluck(&rig.ada.output(&undo).await["writes"], "/status"), sent()),
+        (json!(["resolved", "resolved"]), 2)
+    );
 }

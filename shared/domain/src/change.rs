@@ -123,6 +123,14 @@ pub enum KeyFate {
         outcome: Box<Outcome>,
         expires_at: Option<Time>,
     },
+    /// For an earlier write, which may have given its key up meanwhile. One that happened displaces any other holder
+    /// that is not known to have happened.
+    Retaken {
+        task_id: TaskId,
+        arguments_digest: String,
+        outcome: Box<Outcome>,
+        expires_at: Option<Time>,
+    },
     Freed,
 }
 

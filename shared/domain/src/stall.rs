@@ -58,7 +58,8 @@ impl Stall {
 fn without_ids(observation: &Observation) -> String {
     match observation {
         Observation::Call(call) => {
-            json::digest(&(&call.tool, &call.arguments, call.status, &call.result, &call.text, &call.error))
+            let digest = json::digest(&(&call.tool, &call.arguments, call.status, &call.result, &call.error));
+            digest + call.text.as_deref().unwrap_or_default()
         }
         other => json::encode(other),
     }

@@ -32,10 +32,13 @@ pub struct Unconfirmed {
     pub write: UnconfirmedWrite,
     pub arguments_digest: String,
     pub business_key: Option<BusinessKey>,
+    /// In a compensation: the call's `reference`, which names the write that it was to undo.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub undoes: Value,
 }
 
 impl Unconfirmed {
-    pub(crate) fn of(task_id: TaskId, call: &Call) -> Self {
+    pub(crate) fn of(task_id: TaskId, call: &Call, is_undo: bool) -> Self {
         let arguments = json::cut_value(call.arguments.clone(), MAX_ARGUMENT_BYTES);
         Self {
             write: UnconfirmedWrite {
@@ -47,6 +50,7 @@ impl Unconfirmed {
             },
             arguments_digest: call.arguments_digest(),
             business_key: call.business_key(),
+            undoes: if is_undo { call.reference.clone() } else { Value::Null },
         }
     }
 }

@@ -27,7 +27,7 @@ impl Body {
         }) {
             return Err(Fault::uncertain(
                 "invalid_reply",
-                format!("the reply is encoded as `{other}`, and only gzip can be read"),
+                format!("the reply is encoded as `{other}`, and only gzip, deflate and br can be read"),
             ));
         }
         let media_type: Option<Mime> = header(CONTENT_TYPE).and_then(|kind| kind.parse().ok());

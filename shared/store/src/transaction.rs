@@ -188,6 +188,22 @@ impl Transaction<'_> {
                 json::encode(outcome),
                 *expires_at
             ),
+            KeyFate::Retaken { task_id, arguments_digest, outcome, expires_at } => sqlx::query!(
+                r#"INSERT INTO business_keys AS old (tenant, tool, digest, call_id, task_id, arguments_digest, outcome, expires_at)
+                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+                   ON CONFLICT (tenant, tool, digest) DO UPDATE
+                   SET call_id = $4, task_id = $5, arguments_digest = $6, outcome = $7, expires_at = $8
+                   WHERE $9 AND (old.outcome IS NULL OR old.outcome ^@ '{"status":"failed"')"#,
+                tenant,
+                tool,
+                digest,
+                call_id.0,
+                task_id.0,
+                arguments_digest,
+                json::encode(outcome),
+                *expires_at,
+                outcome.status.happened()
+            ),
             // Two people may be asked about one unconfirmed write. Whoever says that it happened prevails.
             KeyFate::Freed => sqlx::query!(
                 r#"DELETE FROM business_keys WHERE tenant = $1 AND tool = $2 AND digest = $3 AND call_id = $4

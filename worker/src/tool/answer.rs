@@ -51,6 +51,8 @@ impl Answer {
         match shaping.meaning(&[scope, &[("response", &self.response)]].concat()) {
             Ok(Some(Meaning::Uncertain)) => self.usual = Usual::Faulted(FaultKind::Uncertain),
             Ok(Some(Meaning::Retry)) => self.usual = Usual::Faulted(FaultKind::NotSent),
+            // A refusal of our credentials says that already, and no rule could ask for its dead letter.
+            Ok(Some(Meaning::Failed)) if self.usual == Usual::Unauthorized => {}
             Ok(Some(Meaning::Failed)) => self.usual = Usual::Failed,
             Err(key) if is_write || matches!(self.usual, Usual::Done(_)) => {
                 problem = Some(("invalid_rule", format!("the tool's `{key}` could not be evaluated on the reply")));

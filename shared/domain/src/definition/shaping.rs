@@ -150,12 +150,10 @@ impl<'a> Masker<'a> {
 
     /// Whether text that no path leads into looks as if it were JSON, or the like, with a masked field in it.
     fn names_a_field(&self, text: &str) -> bool {
-        let is_key = |(at, field): (usize, &str)| {
-            let after = text[at + field.len()..].trim_start_matches('\\');
-            after.strip_prefix(['"', '\'']).is_some_and(|rest| rest.trim_start().starts_with(':'))
-                && text[..at].ends_with(['"', '\''])
-        };
-        self.paths.iter().filter_map(|path| path.rsplit('.').next()).any(|field| text.match_indices(field).any(is_key))
+        self.paths.iter().filter_map(|path| path.rsplit('.').next()).any(|field| {
+            has_key(text, field)
+                || (!field.is_ascii() && has_key(&text.replace('\\', "").to_lowercase(), &escaped(field)))
+        })
     }
 
     /// Masks inside JSON that a server has wrapped in a string. Gives nothing for text that cannot be taken apart.
@@ -165,6 +163,23 @@ impl<'a> Masker<'a> {
         self.mask(&mut inner, &[reaching, &[self.root]].concat());
         Some(inner.to_string())
     }
+}
+
+fn has_key(text: &str, field: &str) -> bool {
+    text.match_indices(field).any(|(at, _)| {
+        let after = text[at + field.len()..].trim_start_matches('\\');
+        after.strip_prefix(['"', '\'']).is_some_and(|rest| rest.trim_start().starts_with(':'))
+            && text[..at].ends_with(['"', '\''])
+    })
+}
+
+/// As JSON in plain ASCII spells it, in lower case and without the backslashes, which each wrapping doubles.
+fn escaped(field: &str) -> String {
+    let unit = |unit: u16| match u8::try_from(unit).ok().filter(u8::is_ascii) {
+        Some(byte) => char::from(byte.to_ascii_lowercase()).to_string(),
+        None => format!("u{unit:04x}"),
+    };
+    field.encode_utf16().map(unit).collect()
 }
 
 #[cfg(test)]
@@ -188,6 +203,10 @@ mod tests {
         assert_eq!(masked("result.phone", json!({"result": clear})), json!({"result": hidden}));
         assert_eq!(masked("phone", json!({"pages": [{"body": clear}]})), json!({"pages": [{"body": hidden}]}));
         assert_eq!(masked("phone", json!(clear)), hidden);
+        assert_eq!(
+            masked("teléfono", json!({"body": r#"{"tel\u00E9fono": 5}"#})),
+            json!({"body": r#"{"teléfono":"***"}"#})
+        );
         assert_eq!(
             masked("phone", json!({"body": json!(clear).to_string()})),
             json!({"body": json!(hidden).to_string()})

@@ -1,5 +1,7 @@
 //! Takes proposed calls through the gate, to the point where they may start or wait for a person.
 
+use serde_json::Value;
+
 use super::{Transition, Work};
 use crate::{
     access::Actor,
@@ -38,11 +40,13 @@ impl Transition<'_> {
         }
     }
 
-    /// Two writes may need equal undos, so a compensation tells its calls apart by the write that each undoes.
     pub(super) fn is_repeat_of(&self, call: &Call, earlier: &Call) -> bool {
-        let undoes_another =
-            self.task.brief.undo.is_some() && !earlier.reference.is_null() && earlier.reference != call.reference;
-        !undoes_another && earlier.asks_for(&call.tool, &call.arguments)
+        !self.undoes_another(call, &earlier.reference) && earlier.asks_for(&call.tool, &call.arguments)
+    }
+
+    /// Two writes may need equal undos, so a compensation tells its calls apart by the write that each undoes.
+    pub(super) fn undoes_another(&self, call: &Call, earlier_reference: &Value) -> bool {
+        self.task.brief.undo.is_some() && !earlier_reference.is_null() && *earlier_reference != call.reference
     }
 
     pub(super) fn admit_drafts(&mut self) {

@@ -121,7 +121,7 @@ impl Transition<'_> {
         right.map(drop).ok_or_else(|| format!("{} no longer has the right to approve this call", by.user))
     }
 
-    fn approval_rule<'s>(&'s self, index: usize, tool: &'s Tool) -> ApprovalRule<'s> {
+    pub(super) fn approval_rule<'s>(&'s self, index: usize, tool: &'s Tool) -> ApprovalRule<'s> {
         let revisers = self.task.calls[index].revisers();
         ApprovalRule {
             risk: tool.risk,
@@ -146,7 +146,13 @@ impl Transition<'_> {
         let digest = self.task.calls[index].arguments_digest();
         match made.max_by_key(|(holder, _)| holder.arguments_digest == digest) {
             Some((holder, outcome)) if holder.arguments_digest == digest => {
-                self.settle_call(index, None, outcome.reused())
+                let (mut outcome, shaping) = (outcome.reused(), &self.tool_of(index).result);
+                // Another tool of the scope stored it, by its own idea of what to hide.
+                if holder.key.tool != self.task.calls[index].tool && shaping.hides_fields() {
+                    (outcome.result, outcome.text) = Default::default();
+                }
+                outcome.headers.retain(|name, _| shaping.headers.iter().any(|kept| kept.eq_ignore_ascii_case(name)));
+                self.settle_call(index, None, outcome)
             }
             Some(_) => self.end_in_conflict(index),
             None if holders.iter().any(|holder| holder.outcome.is_none()) => {

@@ -164,11 +164,15 @@ impl<'a> Transition<'a> {
         let cost = if was_made && was_sent { self.tool_of(index).cost } else { None };
         self.task.progress.usage.charge(cost);
         let keeps_key = was_sent && (outcome.status.happened() || outcome.unconfirmed);
-        let fate = if keeps_key { self.held(self.tool_of(index), &outcome) } else { KeyFate::Freed };
+        let fate = match keeps_key {
+            true => KeyFate::Held { outcome: outcome.clone().into(), expires_at: self.key_expiry(index) },
+            false => KeyFate::Freed,
+        };
         self.change_business_key(index, fate);
         if was_sent && outcome.unconfirmed {
             self.call_mut(index).sent.iter_mut().for_each(|sent| sent.last_error.clone_from(&outcome.error));
-            self.task.progress.unconfirmed.push(Unconfirmed::of(self.task.id, &self.task.calls[index]));
+            let unconfirmed = Unconfirmed::of(self.task.id, &self.task.calls[index], self.task.brief.undo.is_some());
+            self.task.progress.unconfirmed.push(unconfirmed);
         }
 
         let (now, is_known) = (self.cx.now, self.cx.catalog.has_had_tool(&self.task.calls[index].tool));
@@ -200,18 +204,19 @@ impl<'a> Transition<'a> {
         }
     }
 
-    fn held(&self, tool: &Tool, outcome: &Outcome) -> KeyFate {
-        KeyFate::Held {
-            outcome: outcome.clone().into(),
-            expires_at: tool.business_key_ttl.map(|ttl| self.cx.now + ttl),
-        }
+    fn key_expiry(&self, index: usize) -> Option<Time> {
+        self.tool_of(index).business_key_ttl.map(|ttl| self.cx.now + ttl)
     }
 
     /// Only a write that has been dispatched can hold its key.
     fn change_business_key(&mut self, index: usize, fate: KeyFate) {
         let call = &self.task.calls[index];
         if let Some(key) = call.business_key().filter(|_| call.sent.is_some()) {
+            let is_freed = matches!(fate, KeyFate::Freed);
             self.change.business_keys.push(KeyChange { key, call_id: call.id, fate });
+            if is_freed {
+                self.return_keys_to_precedents(index);
+            }
         }
     }
 

@@ -2,11 +2,14 @@
 
 use super::Transition;
 use crate::{
-    access::Actor,
+    access::{Actor, Principal},
     call::Outcome,
     change::{KeyChange, KeyFate, KeyHolder},
+    protocol::CallStatus,
+    refusal::Refusal,
     review::{DecisionKind, ReviewDecision, ReviewKind, Subject},
     task::Reason,
+    time::Time,
     unconfirmed::{Precedent, Unconfirmed, UnconfirmedWrite, Verdict},
     write_state::CallState,
 };
@@ -29,7 +32,7 @@ impl Transition<'_> {
         }
         let digest = call.arguments_digest();
         let is_repeated = |it: &&Unconfirmed| {
-            (it.write.tool == call.tool && it.arguments_digest == digest)
+            (it.write.tool == call.tool && it.arguments_digest == digest && !self.undoes_another(call, &it.undoes))
                 || holders.iter().any(|holder| holder.call_id == it.write.call_id)
         };
         let strangers = holders.iter().filter(|holder| known.iter().all(|it| it.write.call_id != holder.call_id));
@@ -47,6 +50,22 @@ impl Transition<'_> {
         true
     }
 
+    /// Tools of one scope may ask for different rights, and a verdict on a write takes those of its own tool.
+    pub(super) fn may_judge_precedents(&self, index: usize, by: &Principal) -> Result<(), Refusal> {
+        let open = self.task.calls[index].precedents.iter().filter(|it| it.verdict.is_none());
+        open.filter_map(|it| self.cx.catalog.tool(&it.earlier.write.tool))
+            .try_for_each(|(_, tool)| self.approval_rule(index, tool).right_of(&by.user, &by.grants).map(drop))
+    }
+
+    /// A repeat took the key from writes of which nobody knows more now than before, and did not happen itself.
+    pub(super) fn return_keys_to_precedents(&mut self, index: usize) {
+        let outcome = Outcome { unconfirmed: true, ..Outcome::new(CallStatus::Failed, Default::default()) };
+        let overruled = self.task.calls[index].precedents.iter().filter(|it| it.verdict == Some(Verdict::SendAgain));
+        let changes: Vec<_> =
+            overruled.filter_map(|it| it.earlier.retake_key(&outcome, self.key_expiry(index))).collect();
+        self.change.business_keys.extend(changes);
+    }
+
     pub(super) fn decide_on_precedents(
         &mut self,
         index: usize,
@@ -55,22 +74,23 @@ impl Transition<'_> {
         note: Option<String>,
     ) {
         let (tool, vouched) = (self.tool_of(index), self.vouched_for(index, decision, note.clone()));
-        let (verdict, fate) = match decision.decision {
-            DecisionKind::ConfirmSucceeded => {
-                (Verdict::Happened(vouched.result.clone()), Some(self.held(tool, &vouched)))
-            }
-            DecisionKind::ConfirmFailed => (Verdict::DidNotHappen, Some(KeyFate::Freed)),
-            _ => (Verdict::SendAgain, None),
+        let verdict = match decision.decision {
+            DecisionKind::ConfirmSucceeded => Verdict::Happened(vouched.result.clone()),
+            DecisionKind::ConfirmFailed => Verdict::DidNotHappen,
+            _ => Verdict::SendAgain,
         };
         let mut asked_about = Vec::new();
         for precedent in self.call_mut(index).precedents.iter_mut().filter(|it| it.verdict.is_none()) {
             precedent.verdict = Some(verdict.clone());
             asked_about.push(precedent.earlier.clone());
         }
-        for (earlier, fate) in asked_about.iter().filter_map(|earlier| Some((earlier, fate.clone()?))) {
+        for earlier in asked_about.iter().filter(|_| verdict != Verdict::SendAgain) {
             let call_id = earlier.write.call_id;
             self.task.progress.unconfirmed.retain(|it| it.write.call_id != call_id);
-            self.change.business_keys.extend(earlier.business_key.clone().map(|key| KeyChange { key, call_id, fate }));
+            self.change.business_keys.extend(match verdict {
+                Verdict::Happened(_) => earlier.retake_key(&vouched, self.key_expiry(index)),
+                _ => earlier.business_key.clone().map(|key| KeyChange { key, call_id, fate: KeyFate::Freed }),
+            });
         }
 
         let call = &self.task.calls[index];
@@ -79,7 +99,7 @@ impl Transition<'_> {
         match (verdict, asked_about.iter().rfind(|earlier| earlier.arguments_digest == digest)) {
             (Verdict::Happened(_), Some(same)) => {
                 // The task's own first try was reported as failed, so for its planner this is the one success.
-                let deduplicated = same.write.task_id != self.task.id;
+                let deduplicated = same.write.task_id != self.task.id || self.undoes_another(call, &same.undoes);
                 self.settle_call(index, None, Outcome { deduplicated, ..vouched });
             }
             (Verdict::Happened(_), None) => self.end_in_conflict(index),
@@ -94,11 +114,19 @@ impl Transition<'_> {
     }
 }
 
+impl Unconfirmed {
+    fn retake_key(&self, outcome: &Outcome, expires_at: Option<Time>) -> Option<KeyChange> {
+        let (task_id, arguments_digest) = (self.write.task_id, self.arguments_digest.clone());
+        let fate = KeyFate::Retaken { task_id, arguments_digest, outcome: outcome.clone().into(), expires_at };
+        Some(KeyChange { key: self.business_key.clone()?, call_id: self.write.call_id, fate })
+    }
+}
+
 impl KeyHolder {
     /// Its arguments are left out, since its task may be another user's.
     fn unconfirmed(&self) -> Unconfirmed {
         let Self { key, task_id, call_id, arguments_digest, sent, .. } = self.clone();
         let write = UnconfirmedWrite { task_id, call_id, tool: key.tool.clone(), arguments: Default::default(), sent };
-        Unconfirmed { write, arguments_digest, business_key: Some(key) }
+        Unconfirmed { write, arguments_digest, business_key: Some(key), undoes: Default::default() }
     }
 }

@@ -40,6 +40,9 @@ impl Transition<'_> {
 
         let permission = call.and_then(|index| self.tool_of(index).approval.permission.as_ref());
         let right = review.right_to(by, decision.decision, permission)?;
+        if let Some(index) = call.filter(|_| review.kind == ReviewKind::UnknownOutcome) {
+            self.may_judge_precedents(index, by)?;
+        }
         review.check_form(decision)?;
         if let Some(unreadable) =
             self.task.unreadable(self.cx.catalog).filter(|_| decision.decision != DecisionKind::Fail)

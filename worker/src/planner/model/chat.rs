@@ -3,13 +3,15 @@
 use serde_json::{Value, json};
 
 use super::{
-    chat_stream::merge,
+    chat_stream::{merge, merge_message},
     conversation::{Conversation, Item},
     errors, markup,
     wire::{
         CallShape, Reply, Stop, Streamed, Wire, add_tools, field, items, list, openai_reasoning_tokens, openai_tokens,
     },
 };
+
+const BROKEN_OFF: [&str; 5] = ["abort", "error", "cancelled", "incomplete", "insufficient_system_resource"];
 
 pub(super) struct Chat;
 
@@ -55,10 +57,10 @@ impl Wire for Chat {
                 choice[name] = update[name].clone();
             }
         }
-        // Some servers send the whole message as their one chunk, or again as their last.
-        match &update["message"] {
-            whole if !update["delta"].is_object() && whole.is_object() => choice["message"] = whole.clone(),
-            _ => merge(&mut choice["message"], &update["delta"]),
+        let is_last = choice["finish_reason"].is_string();
+        match &update["delta"] {
+            delta @ Value::Object(_) => merge(&mut choice["message"], delta),
+            _ => merge_message(&mut choice["message"], &update["message"], is_last),
         }
         let is_blank = |value: &Value| value.is_null() || value == "";
         let says_nothing = update["delta"].as_object().is_none_or(|delta| delta.values().all(is_blank));
@@ -82,7 +84,11 @@ impl Wire for Chat {
         let native = choice["native_finish_reason"].as_str().map(Stop::of);
         let stop = match (message["refusal"].as_str().filter(|refusal| !refusal.is_empty()), native) {
             (Some(refusal), _) => Stop::Refused(refusal.into()),
-            (_, Some(native @ (Stop::Slip(_) | Stop::Cut | Stop::Full))) => native,
+            (_, Some(native @ (Stop::Slip(_) | Stop::Cut | Stop::Full | Stop::Refused(_)))) => native,
+            // Any other word may be that provider's own for a whole reply.
+            (_, Some(Stop::Unfinished(word))) if BROKEN_OFF.contains(&&*word.to_ascii_lowercase()) => {
+                Stop::Unfinished(word)
+            }
             _ => stop,
         };
         message["role"] = "assistant".into();

@@ -78,36 +78,84 @@ fn merge_call(calls: &mut Vec<Value>, chunk: &Value) {
     if let Some(arguments) = chunk.pointer_mut("/function/arguments").filter(|arguments| arguments.is_object()) {
         *arguments = arguments.to_string().into();
     }
-    let (id, name, piece) = (&chunk["id"], &chunk["function"]["name"], &chunk["function"]["arguments"]);
-    let has_id = |call: &Value| text(id).is_some() && call["id"] == *id;
-    let has_index = |call: &Value| chunk["index"].is_null() || call["index"] == chunk["index"];
-    // A chunk that names no tool goes on with some call, whatever number it has.
-    let stray = || calls.iter().rposition(has_id).or(calls.len().checked_sub(1).filter(|_| text(id).is_none()));
-    let position = (calls.iter().rposition(|call| has_id(call) && has_index(call)))
-        .or_else(|| calls.iter().rposition(has_index))
-        .or_else(|| stray().filter(|_| text(name).is_none() && text(piece).is_some()));
     let mut new = json!({});
-    if let Some(call) = position.map(|position| &mut calls[position]) {
-        let (known_name, so_far) = (&call["function"]["name"], &call["function"]["arguments"]);
-        let is_whole =
-            || text(so_far).is_some_and(|text| text.trim_end().ends_with('}') && json::parse(text.as_bytes()).is_ok());
-        let starts_again = text(piece).is_some_and(|piece| piece.trim_start().starts_with('{')) && is_whole();
-        let is_another = (text(name).is_some() && differ(&call["id"], id)) || (differ(known_name, name) && is_whole());
-        // Some servers open a call with empty arguments, and some end it by sending them all again.
-        let is_restated = starts_again
-            && ((has_id(call) && so_far == piece) || (so_far == "{}" && (has_id(call) || text(name).is_none())));
-        if !is_another && (is_restated || !starts_again) {
-            if is_restated {
+    if let Some(call) = addressee(calls, &chunk).map(|position| &mut calls[position]) {
+        match role_of(&chunk, call) {
+            Role::GoesOn => return merge(call, &chunk),
+            Role::Restates => {
                 call["function"]["arguments"] = Value::Null;
+                return merge(call, &chunk);
             }
-            return merge(call, &chunk);
-        }
-        if text(name).is_none() {
-            new = json!({"index": call["index"], "function": {"name": known_name}});
+            Role::StartsAnother if text(&chunk["function"]["name"]).is_some() => {}
+            Role::StartsAnother => {
+                new = json!({"index": call["index"], "function": {"name": call["function"]["name"]}})
+            }
         }
     }
     merge(&mut new, &chunk);
     calls.push(new);
+}
+
+fn has_id_of(chunk: &Value, call: &Value) -> bool {
+    text(&chunk["id"]).is_some() && call["id"] == chunk["id"]
+}
+
+/// The call that a chunk is about, or that it follows under the same number.
+fn addressee(calls: &[Value], chunk: &Value) -> Option<usize> {
+    let has_id = |call: &Value| has_id_of(chunk, call);
+    let has_index = |call: &Value| chunk["index"].is_null() || call["index"] == chunk["index"];
+    // A chunk that names no tool goes on with some call, whatever number it has.
+    let goes_on = text(&chunk["function"]["name"]).is_none() && text(&chunk["function"]["arguments"]).is_some();
+    (calls.iter().rposition(|call| has_id(call) && has_index(call)))
+        .or_else(|| calls.iter().rposition(has_id).filter(|_| goes_on))
+        .or_else(|| calls.iter().rposition(has_index))
+        .or_else(|| calls.len().checked_sub(1).filter(|_| goes_on && text(&chunk["id"]).is_none()))
+}
+
+enum Role {
+    GoesOn,
+    /// Some servers open a call with empty arguments, and some end it by sending them all again.
+    Restates,
+    StartsAnother,
+}
+
+fn role_of(chunk: &Value, call: &Value) -> Role {
+    let (name, piece, so_far) =
+        (&chunk["function"]["name"], &chunk["function"]["arguments"], &call["function"]["arguments"]);
+    let is_whole =
+        || text(so_far).is_some_and(|text| text.trim_end().ends_with('}') && json::parse(text.as_bytes()).is_ok());
+    let has_other_id = differ(&call["id"], &chunk["id"]);
+    let is_same_call = has_id_of(chunk, call) || (text(name).is_none() && (!has_other_id || so_far == "{}"));
+    if (text(name).is_some() && has_other_id) || (differ(&call["function"]["name"], name) && is_whole()) {
+        Role::StartsAnother
+    } else if !(text(piece).is_some_and(|piece| piece.trim_start().starts_with('{')) && is_whole()) {
+        Role::GoesOn
+    } else if is_same_call && (so_far == piece || so_far == "{}") {
+        Role::Restates
+    } else {
+        Role::StartsAnother
+    }
+}
+
+/// For a chunk that has a `message` and no `delta`. It may say again what has come so far, or be one more piece.
+pub(super) fn merge_message(whole: &mut Value, message: &Value, is_last: bool) {
+    for (name, more) in message.as_object().into_iter().flatten() {
+        let known = field(whole, name);
+        let is_among = |call: &Value| {
+            items(more)
+                .iter()
+                .any(|it| !differ(&it["id"], &call["id"]) && it["function"]["name"] == call["function"]["name"])
+        };
+        let is_restated = match (&*known, more) {
+            (Value::String(known), Value::String(more)) => more.starts_with(known) && (is_last || more != known),
+            (Value::Array(calls), Value::Array(_)) if name == "tool_calls" => calls.iter().all(is_among),
+            (known, more) => known == more,
+        };
+        if is_restated {
+            *known = Value::Null;
+        }
+    }
+    merge(whole, message);
 }
 
 #[cfg(test)]
@@ -146,6 +194,8 @@ mod tests {
             &["1|x|a|", r#"2|||{"n":"#, "3|||1}", "4|y|b|", r#"5|y||{"n":2}"#],
             &["0|x|a|", r#"|||{"n":1}"#, "1|y|b|", r#"|||{"n":2}"#],
             &["0|x|a|{\"n\":", "0|x2||1}", "1|y|b|{\"n\":", "1|y|b|2}", "1|y|b|"],
+            &[r#"0|x|a|{"n":1}"#, "1|y|b|", r#"0|y||{"n":2}"#],
+            &["0|x|a|{\"n\":", "0|||1}", r#"0|||{"n":1}"#, r#"1|y|b|{"n":2}"#],
             &["0|x|a|{}", r#"0|||{"n":1}"#, r#"1|y|b|{"n":2}"#, r#"1|y|b|{"n":2}"#],
         ] {
             assert_eq!(calls(chunks), [r#"a {"n":1}"#, r#"b {"n":2}"#], "{chunks:?}");
@@ -177,6 +227,30 @@ mod tests {
         assert_eq!(merged(contents.map(|content| json!({"content": content})))["content"], expected);
         let text_first = merged([json!({"content": "A"}), json!({"content": [{"type": "text", "text": "B"}]})]);
         assert_eq!(text_first["content"], json!([{"type": "text", "text": "AB"}]));
+    }
+
+    #[test]
+    fn a_message_in_a_chunk_loses_nothing_whether_it_is_a_piece_or_the_whole() {
+        let call = |id: &str| json!({"id": id, "function": {"name": "a", "arguments": "{\"n\":1}"}});
+        for (first, last) in [
+            (
+                json!({"content": "Do not ", "tool_calls": [call("x")]}),
+                json!({"content": "pay.", "tool_calls": [call("y")]}),
+            ),
+            (
+                json!({"content": "Do", "tool_calls": [call("x")]}),
+                json!({"content": "Do not pay.", "tool_calls": [call("x"), call("y")]}),
+            ),
+            (
+                json!({"content": "Do not pay.", "tool_calls": [call("x"), call("y")]}),
+                json!({"content": "", "tool_calls": []}),
+            ),
+        ] {
+            let mut whole = json!({});
+            merge_message(&mut whole, &first, false);
+            merge_message(&mut whole, &last, true);
+            assert_eq!(whole, json!({"content": "Do not pay.", "tool_calls": [call("x"), call("y")]}));
+        }
     }
 
     #[test]

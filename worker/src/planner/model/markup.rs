@@ -36,6 +36,7 @@ pub(super) fn without_reasoning(text: &str, is_parsed: bool) -> &str {
     let Some((before, said)) = text.split_once("</think>") else { return text };
     let is_mention = before.contains("<think>")
         || is_quoting(before)
+        || before.trim_end().ends_with(':')
         || (before.ends_with(' ') && !said.starts_with('\n'))
         || json::parse(text.as_bytes()).is_ok();
     if is_parsed || is_mention || said.trim().is_empty() { text } else { said.trim() }
@@ -72,9 +73,13 @@ mod tests {
         for text in ["<think>a</think>End with </think>.", "a\n</think>\n\nEnd with </think>.", "End with </think>."] {
             assert_eq!(without_reasoning(text, false), "End with </think>.");
         }
-        for answer in
-            ["Use <think>a</think> tags.", "Write `</think>` last.", r#"{"t": "a</think>b"}"#, "```\n</think>\n```"]
-        {
+        for answer in [
+            "Use <think>a</think> tags.",
+            "Write `</think>` last.",
+            r#"{"t": "a</think>b"}"#,
+            "```\n</think>\n```",
+            "The log ends with:\n</think>\nwhich is a bug.",
+        ] {
             assert_eq!(without_reasoning(answer, false), answer);
         }
         assert_eq!(without_reasoning("a</think>b", true), "a</think>b");

@@ -14,7 +14,7 @@ use reqwest::{
     header::{HeaderName, HeaderValue},
 };
 use rmcp::{
-    model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage},
+    model::{ClientJsonRpcMessage, ErrorCode, RequestId, ServerJsonRpcMessage},
     transport::streamable_http_client::{StreamableHttpClient, StreamableHttpError, StreamableHttpPostResponse},
 };
 use sse_stream::{Sse, SseStream};
@@ -73,8 +73,6 @@ impl McpClient {
         let new_session = response.headers().get(SESSION_HEADER).and_then(|it| Some(it.to_str().ok()?.to_owned()));
         match (status, passing) {
             (401 | 403, _) => return Err(Unanswered::Unauthorized { status }),
-            // The protocol asks for 404, and many servers answer 400.
-            (400 | 404, _) if session.is_some() => return Err(Unanswered::StaleSession),
             (_, Some(fault)) => return Err(fault.into()),
             (202 | 204, _) => return Ok(StreamableHttpPostResponse::Accepted),
             _ => {}
@@ -89,22 +87,32 @@ impl McpClient {
         if bytes.len() > MAX_MESSAGE_BYTES {
             return Err(Unanswered::TooLarge);
         }
-        match serde_json::from_str(&json::repair(&bytes)) {
+        let text = json::repair(&bytes);
+        if session.is_some() && refuses_session(status, &text) {
+            return Err(Unanswered::StaleSession);
+        }
+        match serde_json::from_str(&text) {
             // An error without the request's id would answer nobody, and the call would wait for its timeout.
             Ok(ServerJsonRpcMessage::Error(error)) => Ok(StreamableHttpPostResponse::Json(
                 ServerJsonRpcMessage::error(error.error, Some(id.clone())),
                 new_session,
             )),
             Ok(message) if status < 300 => Ok(StreamableHttpPostResponse::Json(message, new_session)),
-            _ if status >= 400 => {
-                Err(Fault::not_sent("unreachable", format!("the MCP server answered HTTP {status}")).into())
-            }
             _ => {
                 Err(Fault::uncertain("invalid_reply", format!("the MCP server answered HTTP {status} with no message"))
                     .into())
             }
         }
     }
+}
+
+/// The protocol asks for 404, and many servers answer 400 and say why. A tool's own failure may have either status.
+fn refuses_session(status: u16, body: &str) -> bool {
+    let code = json::parse(body.as_bytes()).ok().and_then(|body| body["error"]["code"].as_i64());
+    let body = body.to_lowercase();
+    let says_so = body.contains("session") || body.contains("not initialized");
+    code != Some(ErrorCode::INTERNAL_ERROR.0.into())
+        && matches!((status, says_so, code), (400 | 404, true, _) | (404, _, None))
 }
 
 impl StreamableHttpClient for McpClient {
@@ -144,5 +152,27 @@ impl StreamableHttpClient for McpClient {
         headers: Headers,
     ) -> Result<BoxStream<'static, Result<Sse, sse_stream::Error>>, Error> {
         self.0.0.get_stream_with_max_sse_event_size(url, session, last_event, token, headers, MAX_MESSAGE_BYTES).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::refuses_session;
+
+    #[test]
+    fn only_a_refusal_of_the_session_counts_as_one() {
+        let error = |code: i32, message: &str| format!(r#"{{"error": {{"code": {code}, "message": "{message}"}}}}"#);
+        for (status, body, expected) in [
+            (404, String::new(), true),
+            (404, error(-32001, "Session not found"), true),
+            (400, error(-32000, "Bad Request: Server not initialized"), true),
+            (400, "Bad Request: No valid session ID provided".into(), true),
+            (400, String::new(), false),
+            (400, error(-32603, "the bank's session timed out"), false),
+            (404, error(-32000, "no such order"), false),
+            (424, "session".into(), false),
+        ] {
+            assert_eq!(refuses_session(status, &body), expected, "{status} {body}");
+        }
     }
 }
