@@ -46,7 +46,7 @@ async fn a_definition_says_what_a_reply_means() {
 #[tokio::test]
 async fn a_401_keeps_a_persons_approval_for_a_retry() {
     let rig = Rig::new(BASICS).await;
-    rig.apply("tools: {pay: {risk: R3, http: {url: WORLD/pay}, result: {failed: response.status != 200}}}").await;
+    rig.apply("tools: {pay: {risk: R3, approval: {permission: approve}, http: {url: WORLD/pay}, result: {failed: response.status != 200}}}").await;
     rig.world.answer("pay", |seen| Reply::status(if seen.earlier == 0 { 401 } else { 200 }, json!({})));
     rig.world.answer("auto", |_| Reply::status(401, json!({})));
     let _worker = rig.worker("").await;
