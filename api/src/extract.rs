@@ -5,15 +5,16 @@ use axum::{
     extract::{FromRequest, FromRequestParts, Request},
     http::{Extensions, HeaderMap, StatusCode, request::Parts},
 };
-use leasehold_domain::{access::Role, id::Tag, json, refusal::Refusal};
+use leasehold_base::{id::Tag, json, refusal::Refusal};
+use leasehold_engine::access::Role;
 use leasehold_store::Authenticated;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Api, MAX_BODY_BYTES, Shared,
     oidc::Identity,
     problem::{Answer, Problem},
     refusals::note_asker,
+    state::{Api, Shared},
 };
 
 pub(crate) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
@@ -152,3 +153,5 @@ pub(crate) fn idempotency_key(headers: &HeaderMap) -> Answer<Option<Tag>> {
     });
     key.transpose().map_err(|why| Problem::bad_request("invalid_header", format!("Idempotency-Key: {why}")))
 }
+
+pub const MAX_BODY_BYTES: usize = 1 << 20;

@@ -9,25 +9,29 @@ mod paging;
 mod problem;
 mod refusals;
 mod routes;
+mod state;
 mod unknown_query;
 mod watchers;
 
 use std::sync::Arc;
 
 use axum::{Router, extract::DefaultBodyLimit, http::StatusCode, middleware, serve::ListenerExt};
-use futures::future::BoxFuture;
-use leasehold_dispatch::Relay;
+use leasehold_broker::Relay;
 use leasehold_store::Store;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    state::{Api, Shared},
+    watchers::Watchers,
+};
+
+pub use extract::MAX_BODY_BYTES;
 pub use oidc::{OidcSettings, TenantSource};
 pub use openapi::document;
 pub use problem::Problem;
 pub use routes::{definitions::Applying, identity::UserView, schedules::ScheduleView};
-use tokio::net::TcpListener;
-use tokio_util::sync::CancellationToken;
-
-use crate::watchers::Watchers;
-
-pub const MAX_BODY_BYTES: usize = 1 << 20;
+pub use state::AfterApply;
 
 #[derive(Clone, Default)]
 pub struct Settings {
@@ -37,21 +41,6 @@ pub struct Settings {
     /// Runs once definitions have changed, before the request that changed them is answered.
     pub after_apply: Option<AfterApply>,
 }
-
-pub type AfterApply = Arc<dyn Fn() -> BoxFuture<'static, ()> + Send + Sync>;
-
-struct Api {
-    public_url: url::Url,
-    oidc: Option<oidc::Oidc>,
-    after_apply: Option<AfterApply>,
-    store: Store,
-    relay: Relay,
-    watchers: Watchers,
-    /// Ends long polls and streams, which would otherwise hold up the shutdown.
-    stopping: CancellationToken,
-}
-
-type Shared = Arc<Api>;
 
 /// Returns once `stop` has been cancelled and the requests under way have been answered.
 pub async fn serve(
@@ -65,7 +54,7 @@ pub async fn serve(
     let public_url = settings.public_url.map_or(listened_on, Ok)?;
     let oidc = settings.oidc.map(oidc::Oidc::new).transpose().map_err(std::io::Error::other)?;
     let (after_apply, watchers) = (settings.after_apply, Watchers::default());
-    let api = Arc::new(Api { public_url, oidc, after_apply, store, relay, watchers, stopping: stop.clone() });
+    let api = Arc::new(Api { public_url, oidc, after_apply, document, store, relay, watchers, stopping: stop.clone() });
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     tokio::select! {
         served = axum::serve(listener, router(api.clone())).with_graceful_shutdown(stop.cancelled_owned()) => served,

@@ -8,11 +8,11 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Response},
 };
-use leasehold_domain::id::Tag;
+use leasehold_base::id::Tag;
 use leasehold_telemetry::metrics;
 use tracing::{Instrument, field::Empty};
 
-use crate::{Problem, extract::header};
+use crate::{extract::header, problem::Problem};
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");

@@ -1,22 +1,11 @@
 //! The OpenAPI document, made from the routes and types themselves.
 
-use utoipa::{
-    OpenApi,
-    openapi::{
-        self, Content, Ref, ResponseBuilder,
-        security::{Http, HttpAuthScheme, SecurityScheme},
-    },
+use utoipa::openapi::{
+    self, Content, Ref, ResponseBuilder,
+    security::{Http, HttpAuthScheme, SecurityScheme},
 };
 
-use crate::{Problem, routes};
-
-#[derive(OpenApi)]
-#[openapi(
-    info(title = "Leasehold", description = "Runs long agent jobs that take real actions.", license(name = "MIT OR Apache-2.0")),
-    components(schemas(Problem)),
-    security(("key" = []))
-)]
-pub(crate) struct Base;
+use crate::routes;
 
 /// Any route under `/v1` may answer with these.
 const PROBLEMS: [(&str, &str); 5] = [

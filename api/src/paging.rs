@@ -1,7 +1,7 @@
 //! Lists come a page at a time, each page starting after the last item of the one before.
 
-use leasehold_domain::view::Page;
 use leasehold_store::Paging;
+use leasehold_wire::page::Page;
 use serde::Deserialize;
 use utoipa::IntoParams;
 

@@ -4,15 +4,16 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use leasehold_domain::{
-    definition::file,
+use leasehold_base::{
     json,
     refusal::{Class, Refusal},
 };
+use leasehold_definitions::files::source::FileProblem;
+use leasehold_store::NotApplied;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{oidc::Rejected, refusals::RefusalCode};
+use crate::oidc::provider::Rejected;
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Problem {
@@ -25,7 +26,7 @@ pub struct Problem {
     pub detail: String,
     /// With `invalid_definitions`: each fault in the files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub problems: Vec<file::FileProblem>,
+    pub problems: Vec<FileProblem>,
 }
 
 pub(crate) type Answer<T> = Result<T, Problem>;
@@ -96,10 +97,19 @@ impl From<Rejected> for Problem {
     }
 }
 
-impl From<Vec<file::FileProblem>> for Problem {
-    fn from(problems: Vec<file::FileProblem>) -> Self {
+impl From<Vec<FileProblem>> for Problem {
+    fn from(problems: Vec<FileProblem>) -> Self {
         let detail = problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
         Self { problems, ..Self::new(StatusCode::UNPROCESSABLE_ENTITY, "invalid_definitions", detail) }
+    }
+}
+
+impl From<NotApplied> for Problem {
+    fn from(why: NotApplied) -> Self {
+        match why {
+            NotApplied::Problems(problems) => problems.into(),
+            NotApplied::Refused(refusal) => refusal.into(),
+        }
     }
 }
 
@@ -118,3 +128,7 @@ impl IntoResponse for Problem {
         response
     }
 }
+
+/// Set on a response that is a refusal.
+#[derive(Clone)]
+pub(crate) struct RefusalCode(pub String);

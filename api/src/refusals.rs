@@ -8,22 +8,18 @@ use axum::{
     middleware::Next,
     response::Response,
 };
-use leasehold_domain::{
+use leasehold_base::json;
+use leasehold_engine::{
     access::Principal,
-    audit::{AuditOutcome, Deed},
-    json,
+    model::audit::{AuditOutcome, AuditRecord},
 };
-use leasehold_store::Filing;
+use leasehold_store::AuditScope;
 
-use crate::Shared;
+use crate::{problem::RefusalCode, state::Shared};
 
 /// Filled in by whichever extractor learns who is asking.
 #[derive(Clone, Default)]
 struct Asker(Arc<Mutex<Option<Principal>>>);
-
-/// Set on a response that is a refusal.
-#[derive(Clone)]
-pub(crate) struct RefusalCode(pub String);
 
 pub(crate) fn note_asker(request: &Extensions, principal: &Principal) {
     if let Some(Asker(asker)) = request.get() {
@@ -48,9 +44,11 @@ pub(crate) async fn record(
     let asker = asker.0.lock().unwrap_or_else(PoisonError::into_inner).take().filter(|_| is_refusal);
     if let (Some(by), Some(route), Some(RefusalCode(code))) = (asker, route, response.extensions().get()) {
         let detail = serde_json::json!({"path": json::cut(uri.path(), 300), "code": code});
-        let deed = Deed::done(&format!("{method} {}", route.as_str()), Some(by.actor_in(&by.tenant)), detail);
-        if let Err(error) =
-            api.store.record(Filing::under(&by.tenant), Deed { outcome: AuditOutcome::Refused, ..deed }).await
+        let record = AuditRecord::done(&format!("{method} {}", route.as_str()), Some(by.actor_in(&by.tenant)), detail);
+        if let Err(error) = api
+            .store
+            .record(AuditScope::under(&by.tenant), AuditRecord { outcome: AuditOutcome::Refused, ..record })
+            .await
         {
             tracing::error!("a refusal could not be recorded: {error}");
         }

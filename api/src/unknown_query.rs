@@ -9,7 +9,7 @@ use axum::{
     middleware::Next,
     response::Response,
 };
-use leasehold_domain::id::did_you_mean;
+use leasehold_base::id::did_you_mean;
 use utoipa::openapi::{RefOr, path::ParameterIn};
 
 use crate::openapi;

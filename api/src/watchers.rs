@@ -6,8 +6,8 @@ use std::{
     time::Duration,
 };
 
-use leasehold_dispatch::Broker;
-use leasehold_domain::id::TaskId;
+use leasehold_base::id::TaskId;
+use leasehold_broker::Broker;
 use leasehold_store::{Pulse, Store};
 use tokio::sync::watch;
 
@@ -30,7 +30,7 @@ impl Watchers {
     /// Runs until dropped.
     pub async fn run(&self, store: &Store, broker: Option<&Broker>) {
         let hint = |task| self.tasks().get(&task).into_iter().for_each(|news| _ = news.send(None));
-        let hints = broker.map(|broker| leasehold_dispatch::watch_hints(broker.clone(), hint));
+        let hints = broker.map(|broker| leasehold_broker::watch_hints(broker.clone(), hint));
         let pause = if broker.is_some() { POLL_WITH_BROKER } else { POLL_ALONE };
         tokio::join!(futures::future::OptionFuture::from(hints), self.poll(store, pause));
     }

@@ -3,11 +3,11 @@
 use std::{num::NonZeroU32, str::FromStr, time::Duration};
 
 use anyhow::{Result, bail};
-use leasehold_domain::{
-    access::{Grants, Role},
+use leasehold_base::{
     id::{KeyId, Tag, Tenant, UserName},
     time::Time,
 };
+use leasehold_engine::access::{Grants, Role, UserReader};
 use leasehold_store::{Address, Paging, QuotaChange, Store};
 
 use crate::{client::time_argument, output, settings::Database};
@@ -148,7 +148,10 @@ pub async fn key(command: KeyCommand) -> Result<()> {
             }
         }
         KeyCommand::List { who, json } => {
-            let items = open(&who.database).await?.keys(&who.tenant, &who.user, Paging::ALL).await?;
+            let items = open(&who.database)
+                .await?
+                .keys(UserReader::with_database_address(&who.tenant), &who.user, Paging::ALL)
+                .await?;
             let when = |time: Option<Time>| output::or_blank(time.map(output::time));
             let rows = items.iter().map(|key| {
                 [

@@ -4,14 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use leasehold_api::{Applying, UserView};
-use leasehold_domain::{
-    definition::{
-        file::{FileProblem, SourceFile},
-        plan::{Difference, Draft, Listings},
-    },
-    id::Tenant,
-    view::Page,
+use leasehold_base::id::Tenant;
+use leasehold_definitions::files::{
+    draft::{Difference, Draft, Listings},
+    source::{FileProblem, SourceFile},
 };
+use leasehold_wire::page::Page;
 use reqwest::Method;
 
 use crate::{

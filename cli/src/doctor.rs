@@ -3,8 +3,9 @@
 use std::{collections::BTreeSet, process::ExitCode};
 
 use anyhow::Result;
-use leasehold_dispatch::Probe;
-use leasehold_domain::{catalog::Catalog, id::Tenant, text::counted};
+use leasehold_base::{id::Tenant, text::counted};
+use leasehold_broker::Probe;
+use leasehold_definitions::catalog::Catalog;
 use leasehold_outbound::secrets::Secrets;
 use leasehold_store::Store;
 use serde::Serialize;
@@ -112,14 +113,14 @@ impl Findings {
             let runnable = counted(load.runnable, "runnable task");
             self.note("queue", status, format_args!("`{}` has {workers}, and {runnable}", load.queue));
         }
-        let vitals = store.vitals().await?;
-        if !vitals.is_durable {
+        let health = store.health().await?;
+        if !health.is_durable {
             self.note("durability", Health::Failed, "`fsync` is off, so a crash can repeat a write");
         }
         let ages = [
-            ("reaper", Health::Failed, vitals.overdue_seconds, "a timer or an expired lease has waited for a reaper"),
-            ("outbox", Health::Warning, vitals.outbox_lag_seconds, "a row has waited to be published"),
-            ("vacuum", Health::Warning, vitals.snapshot_seconds, "a transaction has held it back"),
+            ("reaper", Health::Failed, health.overdue_seconds, "a timer or an expired lease has waited for a reaper"),
+            ("outbox", Health::Warning, health.outbox_lag_seconds, "a row has waited to be published"),
+            ("vacuum", Health::Warning, health.snapshot_seconds, "a transaction has held it back"),
         ];
         for (check, status, seconds, what) in ages {
             match seconds > TOO_LATE_SECS {

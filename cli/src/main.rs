@@ -1,14 +1,17 @@
 //! The `leasehold` binary: the three roles, the commands that use the database, the API's clients, `dev`, `demo` and `eval`.
 
 mod admin;
+mod child_process;
 mod client;
 mod definitions;
 mod demo;
 mod dev;
+mod dev_folder;
 mod doctor;
 mod eval;
 mod init;
 mod output;
+mod postgres;
 mod roles;
 mod settings;
 mod telemetry;
@@ -100,7 +103,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Doctor(args) => return doctor::run(args).await,
         Command::Eval(args) => return eval::run(args).await,
         Command::Init(args) => init::run(&args)?,
-        Command::Schema => output::json(&leasehold_domain::definition::file::json_schema()),
+        Command::Schema => output::json(&leasehold_definitions::files::source::json_schema()),
         Command::Demo => demo::run().await?,
         Command::Dev(args) => dev::run(args).await?,
         Command::Api(args) => roles::api(*args).await?,

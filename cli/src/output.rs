@@ -4,13 +4,14 @@ use std::{fmt::Display, io::Write, str::FromStr};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use comfy_table::{ContentArrangement, Table, presets};
-pub use leasehold_domain::text::spelled_out as safe;
-use leasehold_domain::{
+use leasehold_base::{
     json,
     time::{Span, Time},
 };
 use serde::Serialize;
 use serde_json::Value;
+
+pub use leasehold_base::text::spelled_out as safe;
 
 /// A reader that has had enough, such as `head`, ends the process quietly.
 pub fn line(text: impl Display) {
@@ -28,7 +29,7 @@ pub fn safe_lines(text: &str) -> String {
 }
 
 /// For a table's cell: one line of about `max_bytes`.
-pub fn brief(value: &Value, max_bytes: usize) -> String {
+pub fn excerpt(value: &Value, max_bytes: usize) -> String {
     if value.is_null() { String::new() } else { json::cut(&json::text(value), max_bytes).into() }
 }
 

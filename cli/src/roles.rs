@@ -3,8 +3,8 @@
 use std::{net::SocketAddr, time::Duration};
 
 use anyhow::{Context, Result};
-use leasehold_dispatch::Relay;
-use leasehold_domain::{id::Name, time::Span};
+use leasehold_base::{id::Name, time::Span};
+use leasehold_broker::Relay;
 use leasehold_reaper::Reaper;
 use leasehold_store::Store;
 use tokio::{

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use leasehold_api::{OidcSettings, TenantSource};
-use leasehold_dispatch::{Broker, Relay};
-use leasehold_domain::{
+use leasehold_base::{
     id::{Name, Tenant},
     time::Span,
 };
+use leasehold_broker::{Broker, Relay};
 use leasehold_store::{Address, Store};
 
 /// The flag, else its `LEASEHOLD_` variable, else the variable that hosting platforms set.

@@ -2,12 +2,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use leasehold_dispatch::{Relay, WakeUps};
+use leasehold_broker::{Relay, WakeUps};
 use leasehold_store::{Claim, Lease, Result, reconnect::Pauses};
 use tokio::{task::JoinSet, time::sleep};
 use uuid::Uuid;
 
-use crate::{Worker, run::Run};
+use crate::{run::Run, worker::Worker};
 
 /// Larger claims are no faster, and would let one worker take a burst that others could share.
 const MAX_CLAIM: usize = 256;

@@ -5,7 +5,7 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use leasehold_domain::id::TaskId;
+use leasehold_base::id::TaskId;
 use leasehold_store::{Heartbeats, Lease};
 use leasehold_telemetry::metrics;
 use tokio::{
@@ -17,14 +17,14 @@ use tokio::{
 struct Standing {
     /// By the monotonic clock. Past it, another worker may have the task.
     ends: Instant,
-    inbox: i64,
+    external_version: i64,
 }
 
 /// One lease as the heartbeats see it. Renewal stops when the last clone is dropped.
 #[derive(Clone)]
-pub(crate) struct Beat(watch::Receiver<Standing>);
+pub(crate) struct LeaseWatch(watch::Receiver<Standing>);
 
-impl Beat {
+impl LeaseWatch {
     pub fn is_live(&self) -> bool {
         Instant::now() < self.0.borrow().ends
     }
@@ -38,8 +38,8 @@ impl Beat {
     }
 
     /// Returns when someone else has changed the task, or the lease is known to have ended.
-    pub async fn news_since(&mut self, inbox: i64) {
-        let _ = self.0.wait_for(|standing| standing.inbox > inbox).await;
+    pub async fn news_since(&mut self, external_version: i64) {
+        let _ = self.0.wait_for(|standing| standing.external_version > external_version).await;
     }
 }
 
@@ -47,12 +47,15 @@ impl Beat {
 pub(crate) struct Leases(Mutex<HashMap<(TaskId, i64), watch::Sender<Standing>>>);
 
 impl Leases {
-    pub fn watch(&self, lease: &Lease) -> Beat {
+    pub fn watch(&self, lease: &Lease) -> LeaseWatch {
         let snapshot = lease.snapshot();
-        let standing = Standing { ends: snapshot.lease_ends.unwrap_or_else(Instant::now), inbox: snapshot.task.inbox };
+        let standing = Standing {
+            ends: snapshot.lease_ends.unwrap_or_else(Instant::now),
+            external_version: snapshot.task.external_version,
+        };
         let (sender, receiver) = watch::channel(standing);
         self.held().insert((snapshot.task.id, lease.epoch()), sender);
-        Beat(receiver)
+        LeaseWatch(receiver)
     }
 
     pub fn count(&self) -> usize {
@@ -84,8 +87,10 @@ impl Leases {
                 match (renewals.get(&lease), held.get(&lease)) {
                     // Only news wakes the task. A later end is read when the earlier one comes.
                     (Some(renewal), Some(standing)) => {
-                        let new = Standing { ends: renewal.ends, inbox: renewal.inbox };
-                        standing.send_if_modified(|old| std::mem::replace(old, new).inbox != new.inbox);
+                        let new = Standing { ends: renewal.ends, external_version: renewal.external_version };
+                        standing.send_if_modified(|old| {
+                            std::mem::replace(old, new).external_version != new.external_version
+                        });
                     }
                     _ => drop(held.remove(&lease)),
                 }

@@ -1,54 +1,32 @@
 //! The worker: claims tasks, keeps their leases alive, and runs their planners and tools one step at a time.
 
 mod claims;
-mod errand;
 mod heartbeat;
+mod mcp;
 mod observe;
+mod perform;
+mod persist;
 mod planner;
 mod run;
 mod throttles;
 mod tool;
+mod work_item;
+mod worker;
 
 use std::{sync::Arc, time::Duration};
 
 use futures::FutureExt;
-use leasehold_dispatch::Relay;
-use leasehold_domain::id::Name;
+use leasehold_broker::Relay;
 use leasehold_outbound::http::Client;
 use leasehold_store::Store;
 use leasehold_telemetry::metrics;
 use tokio_util::sync::CancellationToken;
-pub use tool::mcp::list_tools;
 use uuid::Uuid;
 
-use crate::{heartbeat::Leases, tool::mcp::Servers};
+use crate::{heartbeat::Leases, mcp::servers::Servers, worker::Worker};
 
-#[derive(Clone, Debug)]
-pub struct Settings {
-    /// For the record only. Two workers may share a name.
-    pub name: String,
-    pub queues: Vec<Name>,
-    pub concurrency: usize,
-    pub lease: Duration,
-    /// How long a task may keep its slot before its next step goes through the queue.
-    pub slice: Duration,
-    pub poll: Duration,
-    /// How long requests under way may take to finish after the worker is told to stop.
-    pub drain: Duration,
-}
-
-/// What all of a worker's tasks share.
-struct Worker {
-    settings: Settings,
-    store: Store,
-    http: Client,
-    mcp: Servers,
-    leases: Leases,
-    /// Start nothing new, and hand each task over as soon as it has nothing under way.
-    draining: CancellationToken,
-    /// Hand each task over now.
-    drained: CancellationToken,
-}
+pub use mcp::listing::list_tools;
+pub use worker::Settings;
 
 /// Returns once `stop` has been cancelled and every task has been handed over.
 pub async fn run(store: Store, relay: Relay, settings: Settings, stop: CancellationToken) -> reqwest::Result<()> {
@@ -77,25 +55,4 @@ pub async fn run(store: Store, relay: Relay, settings: Settings, stop: Cancellat
         tokio::time::timeout(Duration::from_secs(1), worker.report(id, Duration::ZERO)).map(drop)
     );
     Ok(())
-}
-
-impl Worker {
-    /// Keeps this worker on the list of live ones, until dropped.
-    async fn stay_listed(&self, id: Uuid) {
-        const EVERY: Duration = Duration::from_secs(5);
-        loop {
-            self.report(id, 3 * EVERY).await;
-            tokio::time::sleep(EVERY).await;
-        }
-    }
-
-    async fn report(&self, id: Uuid, lasts: Duration) {
-        let Settings { name, queues, concurrency, .. } = &self.settings;
-        let queues: Vec<_> = queues.iter().map(ToString::to_string).collect();
-        if let Err(error) =
-            self.store.report_worker(id, (name, &queues), (self.leases.count(), *concurrency), lasts).await
-        {
-            tracing::debug!("{error}");
-        }
-    }
 }

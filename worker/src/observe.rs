@@ -5,20 +5,19 @@
 
 use std::time::Instant;
 
-use leasehold_domain::{
-    attempt::Attempt,
-    definition::agent::PlannerKind,
-    engine::Work,
-    fault::{Fault, FaultKind},
-    task::Task,
+use leasehold_base::fault::{Fault, FaultKind};
+use leasehold_definitions::agent::PlannerKind;
+use leasehold_engine::{
+    model::{attempt::Attempt, task::Task},
+    policy::work::Work,
 };
 use leasehold_telemetry::{TRACE_ONLY, metrics};
 use tracing::{Instrument, Span, field::Empty, info_span};
 
-use crate::errand::{Errand, Report};
+use crate::work_item::{WorkItem, WorkResult};
 
 fn in_trace(span: Span, task: &Task) -> Span {
-    leasehold_telemetry::join(&span, task.brief.traceparent.as_deref());
+    leasehold_telemetry::join(&span, task.spec.traceparent.as_deref());
     span
 }
 
@@ -30,56 +29,56 @@ pub(crate) fn lease(task: &Task, worker: &str) -> Span {
         task = %task.id,
         tenant = %task.tenant,
         worker,
-        trace_id = task.brief.traceparent.as_deref().map(leasehold_telemetry::trace_id),
+        trace_id = task.spec.traceparent.as_deref().map(leasehold_telemetry::trace_id),
         gen_ai.operation.name = "invoke_agent",
         gen_ai.agent.name = %task.agent
     );
     in_trace(span, task)
 }
 
-pub(crate) async fn request(errand: &Errand, work: Work, request: impl Future<Output = Report>) -> Report {
-    let (span, started) = (in_trace(span(errand, work), &errand.snapshot.task), Instant::now());
-    let report = request.instrument(span.clone()).await;
-    let (seconds, step, call) = (started.elapsed().as_secs_f64(), step(errand, work), work.call());
+pub(crate) async fn request(item: &WorkItem, work: Work, request: impl Future<Output = WorkResult>) -> WorkResult {
+    let (span, started) = (in_trace(span(item, work), &item.snapshot.task), Instant::now());
+    let result = request.instrument(span.clone()).await;
+    let (seconds, step, call) = (started.elapsed().as_secs_f64(), step(item, work), work.call());
     let failed = |fault: &Fault| {
         let code = &*fault.failure.code;
         span.record("error.type", code).record("otel.status_code", "error");
         tracing::warn!(step, call = call.map(tracing::field::display), code, "a request failed");
     };
-    match &report {
-        Report::Decided(decision) => {
+    match &result {
+        WorkResult::Decided(decision) => {
             if let Some(usage) = decision.usage {
                 span.record("gen_ai.usage.input_tokens", usage.input_tokens as i64);
                 span.record("gen_ai.usage.output_tokens", usage.output_tokens as i64);
             }
         }
-        Report::PlannerFailed(fault) | Report::Attempted(_, Attempt::Faulted(fault)) => failed(fault),
+        WorkResult::PlannerFailed(fault) | WorkResult::Attempted(_, Attempt::Faulted(fault)) => failed(fault),
         _ => {}
     }
-    match (work, &report) {
-        (Work::Plan(_), _) => {
-            metrics::PLANNER_DURATION.with_label_values(&[&*errand.snapshot.task.agent]).observe(seconds)
+    match (work, &result) {
+        (Work::AskPlanner(_), _) => {
+            metrics::PLANNER_DURATION.with_label_values(&[&*item.snapshot.task.agent]).observe(seconds)
         }
-        (_, Report::Attempted(id, attempt)) => {
-            metrics::CALL_DURATION.with_label_values(&[&errand.call(*id).0.tool, outcome(attempt)]).observe(seconds);
+        (_, WorkResult::Attempted(id, attempt)) => {
+            metrics::CALL_DURATION.with_label_values(&[&item.call(*id).0.tool, outcome(attempt)]).observe(seconds);
         }
         _ => {}
     }
-    report
+    result
 }
 
-fn step(errand: &Errand, work: Work) -> u32 {
-    if let Work::Plan(step) = work { step } else { errand.snapshot.task.step }
+fn step(item: &WorkItem, work: Work) -> u32 {
+    if let Work::AskPlanner(step) = work { step } else { item.snapshot.task.step }
 }
 
-fn span(errand: &Errand, work: Work) -> Span {
-    let step = i64::from(step(errand, work));
-    let model = match errand.agent().planner.kind() {
-        PlannerKind::Model(name) => errand.snapshot.catalog.model(name),
+fn span(item: &WorkItem, work: Work) -> Span {
+    let step = i64::from(step(item, work));
+    let model = match item.agent().planner.kind() {
+        PlannerKind::Model(name) => item.snapshot.catalog.model(name),
         _ => None,
     };
     match (work, model) {
-        (Work::Plan(_), Some((_, model))) => info_span!(
+        (Work::AskPlanner(_), Some((_, model))) => info_span!(
             target: TRACE_ONLY,
             "chat",
             step,
@@ -93,16 +92,16 @@ fn span(errand: &Errand, work: Work) -> Span {
             "error.type" = Empty,
             otel.status_code = Empty
         ),
-        (Work::Plan(_), None) => {
+        (Work::AskPlanner(_), None) => {
             info_span!(target: TRACE_ONLY, "plan", step, "error.type" = Empty, otel.status_code = Empty)
         }
         (Work::Read(id) | Work::Send(id), _) => info_span!(
             target: TRACE_ONLY,
             "execute_tool",
             step,
-            otel.name = format!("execute_tool {}", errand.call(id).0.tool),
+            otel.name = format!("execute_tool {}", item.call(id).0.tool),
             gen_ai.operation.name = "execute_tool",
-            gen_ai.tool.name = errand.call(id).0.tool,
+            gen_ai.tool.name = item.call(id).0.tool,
             gen_ai.tool.call.id = %id,
             "error.type" = Empty,
             otel.status_code = Empty

@@ -5,13 +5,13 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use leasehold_domain::{
-    definition::pacing::Throttle,
-    engine::{Hold, Transition, Work},
-    protocol::{Action, Proposal},
-    time::Span,
+use leasehold_base::time::Span;
+use leasehold_engine::{
+    commands::{Command, LeaseAction},
+    model::protocol::{Action, Proposal},
+    policy::{throttles::of_task, work::Work},
 };
-use leasehold_store::{Checkpointed, Error, Lease, reconnect::Pauses};
+use leasehold_store::{Checkpointed, Error, Lease};
 use leasehold_telemetry::metrics;
 use tokio::{
     task::{AbortHandle, JoinSet},
@@ -20,20 +20,22 @@ use tokio::{
 use tracing::Instrument;
 
 use crate::{
-    Worker,
-    errand::{Errand, Report},
-    heartbeat::Beat,
+    heartbeat::LeaseWatch,
     observe,
+    perform::perform,
+    persist::persist,
     throttles::Slots,
+    work_item::{WorkItem, WorkResult},
+    worker::Worker,
 };
 
 pub(crate) struct Run {
     worker: Arc<Worker>,
     lease: Lease,
-    beat: Beat,
+    watch: LeaseWatch,
     slots: Slots,
     /// Dropping the set aborts every request.
-    errands: JoinSet<(Work, Report)>,
+    items: JoinSet<(Work, WorkResult)>,
     under_way: HashMap<Work, AbortHandle>,
     slice_ends: Instant,
     has_decided: bool,
@@ -52,34 +54,16 @@ enum Abandoned {
     Panic(#[from] tokio::task::JoinError),
 }
 
-/// Repeats a store operation through an outage, which usually ends the lease first. An operation that keeps failing
-/// while heartbeats get through is given up too, so that the reaper counts a lost lease.
-macro_rules! persist {
-    ($lease_length:expr, $operation:expr) => {{
-        let (mut pauses, until) = (Pauses::default(), tokio::time::Instant::now() + 2 * $lease_length);
-        loop {
-            match $operation.await {
-                Err(error) if error.is_outage() && tokio::time::Instant::now() < until => {
-                    tracing::debug!("{error}; trying again");
-                }
-                other => break other,
-            }
-            pauses.wait().await;
-        }
-    }};
-}
-pub(crate) use persist;
-
 impl Run {
     pub fn new(worker: Arc<Worker>, lease: Lease) -> Self {
-        let (beat, slots) = (worker.leases.watch(&lease), Slots::new(&worker, &lease));
+        let (watch, slots) = (worker.leases.watch(&lease), Slots::new(&worker, &lease));
         let slice_ends = Instant::now() + worker.settings.slice;
         Self {
             worker,
             lease,
-            beat,
+            watch,
             slots,
-            errands: JoinSet::new(),
+            items: JoinSet::new(),
             under_way: HashMap::new(),
             slice_ends,
             has_decided: false,
@@ -88,14 +72,14 @@ impl Run {
 
     pub async fn until_lease_ends(&mut self) {
         let span = observe::lease(&self.lease.snapshot().task, &self.worker.settings.name);
-        let beat = self.beat.clone();
+        let watch = self.watch.clone();
         let run = async {
             let ended = tokio::select! {
                 biased;
-                () = beat.lapsed() => Err(Abandoned::Lapsed),
+                () = watch.lapsed() => Err(Abandoned::Lapsed),
                 ended = self.advance() => ended,
             };
-            self.errands.shutdown().await;
+            self.items.shutdown().await;
             match ended {
                 Ok(()) => self.slots.free_all().await,
                 Err(why) => tracing::warn!("stopped working on a task: {why}"),
@@ -108,8 +92,8 @@ impl Run {
         self.begin().await?;
         while self.lease.is_held() {
             self.follow_state().await?;
-            match self.next_report().await? {
-                Some((work, report)) => self.commit(work, &report).await?,
+            match self.next_result().await? {
+                Some((work, result)) => self.commit(work, &result).await?,
                 None => self.refresh().await?,
             }
         }
@@ -120,57 +104,59 @@ impl Run {
     async fn begin(&mut self) -> Result<(), Abandoned> {
         let snapshot = self.lease.snapshot();
         let task = &snapshot.task;
-        let agent =
-            snapshot.catalog.agent_at(&task.agent, task.agent_version).filter(|_| task.progress.ending.is_none());
-        for throttle in agent.map(|agent| Throttle::of_task(task, agent, snapshot.max_running)).unwrap_or_default() {
+        let agent = snapshot
+            .catalog
+            .agent_at(&task.agent, task.agent_version)
+            .filter(|_| task.progress.outcome.ending.is_none());
+        for throttle in agent.map(|agent| of_task(task, agent, snapshot.max_running)).unwrap_or_default() {
             if let Some(delay) = self.slots.take(None, &throttle).await? {
-                return self.checkpoint(|task| task.throttled(None, &delay)).await;
+                return self.checkpoint(Command::Throttled { call: None, delay: &delay }).await;
             }
         }
-        self.checkpoint(|_| {}).await
+        self.checkpoint(Command::Tick).await
     }
 
     /// Drops the requests that are no longer wanted, and starts those that are.
     async fn follow_state(&mut self) -> Result<(), Abandoned> {
         let snapshot = self.lease.snapshot();
         let wanted = snapshot.task.work(&snapshot.catalog);
-        self.under_way.extract_if(|work, _| !wanted.contains(work)).for_each(|(_, errand)| errand.abort());
+        self.under_way.extract_if(|work, _| !wanted.contains(work)).for_each(|(_, item)| item.abort());
         self.slots.free_unless(&wanted).await?;
         for work in wanted {
             // A write whose dispatch has committed is sent even now, or it would be left uncertain for nothing.
             let may_start = !self.worker.draining.is_cancelled() || matches!(work, Work::Read(_) | Work::Send(_));
             if may_start && !self.under_way.contains_key(&work) {
-                let history = if matches!(work, Work::Plan(_)) {
+                let history = if matches!(work, Work::AskPlanner(_)) {
                     Some(persist!(self.worker.settings.lease, self.lease.history())?)
                 } else {
                     None
                 };
                 let (worker, snapshot) = (self.worker.clone(), self.lease.snapshot().clone());
-                let errand = Errand { worker, snapshot, beat: self.beat.clone(), slots: self.slots.clone() };
-                let errand = async move { (work, errand.perform(work, history).await) };
-                self.under_way.insert(work, self.errands.spawn(errand.in_current_span()));
+                let item = WorkItem { worker, snapshot, watch: self.watch.clone(), slots: self.slots.clone() };
+                let item = async move { (work, perform(&item, work, history).await) };
+                self.under_way.insert(work, self.items.spawn(item.in_current_span()));
             }
         }
         Ok(())
     }
 
     /// Gives nothing when it is the task itself that needs another look: a timer, a cancel, a handover.
-    async fn next_report(&mut self) -> Result<Option<(Work, Report)>, Abandoned> {
+    async fn next_result(&mut self) -> Result<Option<(Work, WorkResult)>, Abandoned> {
         let snapshot = self.lease.snapshot();
         let timer = snapshot.task.next_timer().map_or(Duration::MAX, |at| Span::between(snapshot.now(), at).get());
-        let inbox = snapshot.task.inbox;
+        let external_version = snapshot.task.external_version;
         while !self.under_way.is_empty() {
             tokio::select! {
                 biased;
-                Some(ended) = self.errands.join_next_with_id() => match ended {
-                    Ok((id, (work, report))) if self.under_way.get(&work).is_some_and(|errand| errand.id() == id) => {
+                Some(ended) = self.items.join_next_with_id() => match ended {
+                    Ok((id, (work, result))) if self.under_way.get(&work).is_some_and(|item| item.id() == id) => {
                         self.under_way.remove(&work);
-                        return Ok(Some((work, report)));
+                        return Ok(Some((work, result)));
                     }
                     Err(panic) if panic.is_panic() => return Err(panic.into()),
                     _ => {}
                 },
-                () = self.beat.news_since(inbox) => break,
+                () = self.watch.news_since(external_version) => break,
                 () = sleep(timer) => break,
                 () = self.worker.drained.cancelled() => break,
             }
@@ -178,45 +164,49 @@ impl Run {
         Ok(None)
     }
 
-    async fn commit(&mut self, work: Work, report: &Report) -> Result<(), Abandoned> {
-        match (work, report) {
-            (Work::Plan(step), Report::Decided(decision)) => {
+    async fn commit(&mut self, work: Work, result: &WorkResult) -> Result<(), Abandoned> {
+        match (work, result) {
+            (Work::AskPlanner(step), WorkResult::Decided(decision)) => {
                 let proposals = if let Action::CallTools { calls } = &decision.action { &calls[..] } else { &[] };
                 let history = persist!(self.worker.settings.lease, self.lease.history_for(proposals))?;
                 self.has_decided = true;
-                self.checkpoint(|task| task.decided(step, decision, &history)).await
+                self.checkpoint(Command::Decided { step, decision, history: &history }).await
             }
-            (Work::Plan(step), Report::PlannerFailed(fault)) => {
-                self.checkpoint(|task| task.planner_failed(step, fault)).await
+            (Work::AskPlanner(step), WorkResult::PlannerFailed(fault)) => {
+                self.checkpoint(Command::PlannerFailed { step, fault }).await
             }
-            (Work::Dispatch(call), Report::Cleared) if !self.worker.draining.is_cancelled() => {
+            (Work::Dispatch(call), WorkResult::Cleared) if !self.worker.draining.is_cancelled() => {
                 let revised = self.lease.snapshot().task.call(call).filter(|call| call.revised_by.is_some());
-                let revised = revised.map(|call| Proposal::new(&call.tool, call.arguments.clone()));
+                let revised = revised.map(|call| Proposal::new(&call.tool, call.arguments.parse()));
                 let history = persist!(self.worker.settings.lease, self.lease.history_for(revised.as_slice()))?;
                 let outcome = persist!(
                     self.worker.settings.lease,
-                    Box::pin(self.lease.dispatch(self.hold_when(false), call, &history))
+                    Box::pin(self.lease.dispatch(self.lease_action_when(false), call, &history))
                 )?;
                 self.after(outcome).await
             }
-            (_, Report::Attempted(call, attempt)) => self.checkpoint(|task| task.attempt_ended(*call, attempt)).await,
-            (_, Report::LookedUp(call, finding)) => self.checkpoint(|task| task.looked_up(*call, finding)).await,
-            (_, Report::Throttled(delay)) => self.checkpoint(|task| task.throttled(work.call(), delay)).await,
-            (_, Report::Broken(error)) => Err(error.clone().into()),
+            (_, WorkResult::Attempted(call, attempt)) => {
+                self.checkpoint(Command::AttemptEnded { call: *call, attempt }).await
+            }
+            (_, WorkResult::LookedUp(call, finding)) => {
+                self.checkpoint(Command::LookedUp { call: *call, finding }).await
+            }
+            (_, WorkResult::Throttled(delay)) => self.checkpoint(Command::Throttled { call: work.call(), delay }).await,
+            (_, WorkResult::Broken(error)) => Err(error.clone().into()),
             _ => self.refresh().await,
         }
     }
 
     async fn refresh(&mut self) -> Result<(), Abandoned> {
         self.lease.mark_stale();
-        self.checkpoint(|_| {}).await
+        self.checkpoint(Command::Tick).await
     }
 
-    async fn checkpoint(&mut self, apply: impl Fn(&mut Transition) + Sync) -> Result<(), Abandoned> {
+    async fn checkpoint(&mut self, command: Command<'_>) -> Result<(), Abandoned> {
         let is_idle_in_drain = self.worker.draining.is_cancelled() && self.under_way.is_empty();
-        let hold = self.hold_when(is_idle_in_drain || self.worker.drained.is_cancelled());
+        let lease_action = self.lease_action_when(is_idle_in_drain || self.worker.drained.is_cancelled());
         let (started, before) = (Instant::now(), self.lease.snapshot().task.checkpoint);
-        let outcome = persist!(self.worker.settings.lease, self.lease.checkpoint(hold, &apply))?;
+        let outcome = persist!(self.worker.settings.lease, self.lease.checkpoint(lease_action, command))?;
         if self.lease.snapshot().task.checkpoint > before {
             metrics::CHECKPOINT_DURATION.with_label_values(metrics::ONLY).observe(started.elapsed().as_secs_f64());
         }
@@ -226,18 +216,21 @@ impl Run {
     async fn after(&mut self, mut outcome: Checkpointed) -> Result<(), Abandoned> {
         // What was read back may hold changes by others, which have yet to be settled under this lease.
         while outcome == Checkpointed::AlreadySaved && self.lease.is_held() {
-            outcome = persist!(self.worker.settings.lease, self.lease.checkpoint(self.hold_when(false), |_| {}))?;
+            outcome = persist!(
+                self.worker.settings.lease,
+                self.lease.checkpoint(self.lease_action_when(false), Command::Tick)
+            )?;
         }
         if outcome == Checkpointed::LeaseLost { Err(Abandoned::LeaseLost) } else { Ok(()) }
     }
 
-    fn hold_when(&self, is_leaving: bool) -> Hold {
+    fn lease_action_when(&self, is_leaving: bool) -> LeaseAction {
         match () {
-            () if is_leaving => Hold::Release,
+            () if is_leaving => LeaseAction::Release,
             // The step has begun, so it is not handed on because a signal or a timer made us look at the task.
-            () if self.under_way.keys().any(|work| matches!(work, Work::Plan(_))) => Hold::Keep,
-            () if self.has_decided && Instant::now() >= self.slice_ends => Hold::UntilNextStep,
-            () => Hold::Keep,
+            () if self.under_way.keys().any(|work| matches!(work, Work::AskPlanner(_))) => LeaseAction::Keep,
+            () if self.has_decided && Instant::now() >= self.slice_ends => LeaseAction::UntilNextStep,
+            () => LeaseAction::Keep,
         }
     }
 }

@@ -5,11 +5,13 @@ use std::{
     time::Duration,
 };
 
-use leasehold_domain::{definition::pacing::Throttle, engine::Work, id::TaskId, task::Delay};
-use leasehold_store::{Admission, Lease, Result, Store, reconnect::Pauses};
+use leasehold_base::id::TaskId;
+use leasehold_definitions::pacing::Throttle;
+use leasehold_engine::{model::reason::Delay, policy::work::Work};
+use leasehold_store::{Admission, Lease, Result, Store};
 use uuid::Uuid;
 
-use crate::{Worker, run::persist};
+use crate::{persist::persist, worker::Worker};
 
 /// A throttle's name, with the work that uses the slot; none for one that the task holds as a whole.
 type Slot = (String, Option<Work>);
@@ -31,7 +33,7 @@ impl Slots {
 
     /// Returns when the work may start, or at once with the delay that it must park for.
     pub async fn take(&self, work: Option<Work>, throttle: &Throttle) -> Result<Option<Delay>> {
-        // Noted before asking, since the errand may be aborted between the commit and its reply.
+        // Noted before asking, since the work may be aborted between the commit and its reply.
         let slot = (throttle.name.clone(), work);
         self.held().extend(throttle.slots.map(|_| slot.clone()));
         match persist!(

@@ -1,19 +1,15 @@
 //! The forms that decide a review, and reading them back.
 
-use leasehold_domain::{
-    budget::Budget,
-    json,
-    refusal::Refusal,
+use leasehold_base::{json, refusal::Refusal, text::spelled_out};
+use leasehold_definitions::budget::Budget;
+use leasehold_engine::model::{
+    reason::ReasonCode,
     review::{DecisionKind, Review, ReviewDecision, ReviewKind},
-    text::spelled_out,
 };
 use maud::{Markup, html};
 use serde_json::Value;
 
-use super::{
-    parts,
-    visitor::{Form, Visitor},
-};
+use super::{extract::Form, parts, visitor::Visitor};
 
 /// The form that holds the edited arguments. Approve submits it too, so that an edit which was not saved is noticed.
 const EDIT_FORM: &str = "edit-arguments";
@@ -100,7 +96,7 @@ fn form(
             input type="hidden" name="plan_hash" value=[review.call.as_ref().and_then(|call| call.plan_hash.as_ref())];
             @match (decision_kind, review.kind) {
                 (DecisionKind::Revise, _) => {
-                    @for (index, (name, stated)) in arguments(review).enumerate() { (area(parts::text(name), &format!("argument.{index}"), &editable(stated))) }
+                    @for (index, (name, stated)) in arguments(review).enumerate() { (area(parts::text(&name), &format!("argument.{index}"), &editable(&stated))) }
                     (area(html! { "More arguments, as JSON (optional)" }, "more", ""))
                 }
                 (DecisionKind::Answer, _) => @match choices(review) {
@@ -124,8 +120,8 @@ fn form(
     }
 }
 
-fn arguments(review: &Review) -> impl Iterator<Item = (&String, &Value)> {
-    review.call.iter().filter_map(|call| call.arguments.as_object()).flatten()
+fn arguments(review: &Review) -> impl Iterator<Item = (String, Value)> {
+    review.call.iter().filter_map(|call| call.arguments.read::<serde_json::Map<_, _>>()).flatten()
 }
 
 fn editable(stated: &Value) -> String {
@@ -151,7 +147,7 @@ fn choice_label(choice: &Value) -> String {
 
 /// The budget's figure for the limit that was reached, if raising it is what lets the task go on.
 fn current_total(review: &Review) -> Option<Value> {
-    let code = Some(review.reason.code.as_str()).filter(|code| *code != "max_same_error")?;
+    let code = Some(&review.reason.code).filter(|code| **code != ReasonCode::MaxSameError)?.as_ref();
     json::to_value(&review.subject.budget).get(code).cloned()
 }
 
@@ -189,8 +185,7 @@ pub(super) fn read(review: &Review, form: &Form) -> Result<ReviewDecision, Refus
         (None, answer) => answer.map(|answer| parse("answer", answer).unwrap_or_else(|_| answer.into())),
     };
     if let Some(total) = form.get("total") {
-        let totals =
-            serde_json::json!({&review.reason.code: total.parse::<u64>().map_or(Value::from(total), Value::from)});
+        let totals = serde_json::json!({review.reason.code.to_string(): total.parse::<u64>().map_or(Value::from(total), Value::from)});
         decision.budget = Some(
             serde_json::from_value::<Budget>(totals)
                 .map_err(|error| Refusal::invalid("invalid_body", error.to_string()))?,
@@ -203,7 +198,7 @@ pub(super) fn read(review: &Review, form: &Form) -> Result<ReviewDecision, Refus
 }
 
 fn is_edited(review: &Review, form: &Form) -> bool {
-    review.call.as_ref().is_some_and(|call| revised(review, form).ok().as_ref() != Some(&call.arguments))
+    review.call.as_ref().is_some_and(|call| revised(review, form).ok() != Some(call.arguments.parse()))
 }
 
 /// An argument that was not touched stays exactly as it was, and one that was emptied is left out.
@@ -211,13 +206,13 @@ fn revised(review: &Review, form: &Form) -> Result<Value, Refusal> {
     let mut revised = serde_json::Map::new();
     for (index, (name, stated)) in arguments(review).enumerate() {
         let value = match form.raw(&format!("argument.{index}")).map(plain_lines) {
-            Some(typed) if typed == plain_lines(&editable(stated)) => stated.clone(),
-            None => stated.clone(),
+            Some(typed) if typed == plain_lines(&editable(&stated)) => stated,
+            None => stated,
             Some(typed) if typed.trim().is_empty() => continue,
             Some(typed) if stated.is_string() => typed.into(),
-            Some(typed) => parse(name, &typed)?,
+            Some(typed) => parse(&name, &typed)?,
         };
-        revised.insert(name.clone(), value);
+        revised.insert(name, value);
     }
     match form.get("more").map(|more| parse("more arguments", more)).transpose()? {
         Some(Value::Object(more)) => revised.extend(more),

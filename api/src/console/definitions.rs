@@ -1,21 +1,22 @@
 //! The agents, tools and schedules. Addresses and prompts are not shown: they are the operators' own.
 
 use axum::{extract::State, response::Redirect};
-use leasehold_domain::{
-    access::Role,
-    catalog::Catalog,
-    definition::{Kind, agent::PlannerKind, tool::Risk},
-    id::Name,
-    refusal::Refusal,
-};
+use leasehold_base::{id::Name, json, refusal::Refusal};
+use leasehold_definitions::{agent::PlannerKind, catalog::Catalog, definition::Kind, tool::Risk};
+use leasehold_engine::access::Role;
 use maud::{Markup, html};
 
 use super::{
+    error_page::Shown,
+    extract::{Path, Posted},
     frame::{self, Section},
     parts::{self, text},
-    visitor::{Path, Posted, Shown, Visitor},
+    visitor::Visitor,
 };
-use crate::{ScheduleView, Shared, routes::schedules};
+use crate::{
+    routes::schedules::{self, ScheduleView},
+    state::Shared,
+};
 
 pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
     let by = &visitor.by;
@@ -68,7 +69,7 @@ fn tools(catalog: &Catalog) -> Markup {
             tr {
                 th scope="row" {
                     (name) " " span.meta { "v" (version) } @if tool.disabled { " " (parts::badge("bad", "disabled")) }
-                    p.meta { (text(&leasehold_domain::json::cut(&tool.description, 160))) }
+                    p.meta { (text(&json::cut(&tool.description, 160))) }
                 }
                 td { (parts::risk(tool.risk)) }
                 td {

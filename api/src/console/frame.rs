@@ -1,6 +1,6 @@
 //! What every page has around its content.
 
-use leasehold_domain::access::Role;
+use leasehold_engine::access::Role;
 use maud::{DOCTYPE, Markup, html};
 
 use super::{parts, visitor::Visitor};

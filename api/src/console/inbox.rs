@@ -1,25 +1,29 @@
 //! What needs a person now.
 
 use axum::extract::State;
-use leasehold_domain::{
-    bulk::{BulkDecision, ReviewFilter},
-    definition::Kind,
+use leasehold_base::{
     json,
-    review::{DecisionKind, Review, ReviewKind, ReviewStatus},
-    stats::ReviewGroup,
     text::{counted, number},
     time::{Span, Time},
+};
+use leasehold_definitions::definition::Kind;
+use leasehold_engine::model::review::{DecisionKind, Review, ReviewKind, ReviewStatus};
+use leasehold_wire::{
+    bulk::{BulkDecision, ReviewFilter},
+    stats::ReviewGroup,
 };
 use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::{
     decision,
+    error_page::Shown,
+    extract::Query,
     frame::{self, Section},
     parts::{self, link},
-    visitor::{Query, Shown, Visitor},
+    visitor::Visitor,
 };
-use crate::{Shared, paging::PageQuery, routes::reviews};
+use crate::{paging::PageQuery, routes::reviews, state::Shared};
 
 /// What the visitor has just done.
 #[derive(Deserialize)]
@@ -138,11 +142,12 @@ pub(super) fn row(review: &Review, now: Time, shows_tenant: bool) -> Markup {
 
 fn dead_letters(visitor: &Visitor, causes: &[&ReviewGroup], filter: &ReviewFilter) -> Markup {
     const MAX_CAUSES: usize = 10;
-    let may_retry = visitor
-        .by
-        .principal
-        .bulk_scope(&BulkDecision::new(filter.clone(), DecisionKind::Retry), vec![ReviewKind::DeadLetter])
-        .is_ok();
+    let may_retry = BulkDecision::new(
+        ReviewFilter { kind: Some(ReviewKind::DeadLetter), tenant: filter.tenant.clone(), ..ReviewFilter::default() },
+        DecisionKind::Retry,
+    )
+    .scope(&visitor.by.principal)
+    .is_ok();
     html! {
         section.card {
             h2 { "Dead letters, by cause" }

@@ -5,6 +5,8 @@ mod bulk;
 mod chart;
 mod decision;
 mod definitions;
+mod error_page;
+mod extract;
 mod frame;
 mod inbox;
 mod overview;
@@ -24,7 +26,7 @@ use axum::{
     routing::{MethodRouter, get, post},
 };
 
-use crate::Shared;
+use crate::state::Shared;
 
 pub(crate) fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Shared>)> {
     let asset =

@@ -3,22 +3,25 @@
 use std::time::Duration;
 
 use axum::extract::State;
-use leasehold_domain::{
-    bulk::ReviewFilter,
+use leasehold_base::{
     money::Money,
-    stats::{AgentStats, Period, ReviewGroup, WorkerView},
     text::{counted, number},
     time::{Span, Time},
+};
+use leasehold_wire::{
+    bulk::ReviewFilter,
+    stats::{AgentStats, Period, ReviewGroup, WorkerView},
 };
 use maud::{Markup, html};
 
 use super::{
     chart::{Bar, bars},
+    error_page::Shown,
     frame::{self, Section},
     parts,
-    visitor::{Shown, Visitor},
+    visitor::Visitor,
 };
-use crate::Shared;
+use crate::state::Shared;
 
 const HOURS: i32 = 24;
 

@@ -1,13 +1,12 @@
 //! The small pieces that pages are made of. Anything that a user, a model or a tool wrote goes through [`text`].
 
-use leasehold_domain::{
-    definition::tool::Risk,
+use leasehold_base::{
     json,
-    review::ReviewKind,
-    task::Status,
     text::is_hidden,
     time::{Span, Time},
 };
+use leasehold_definitions::tool::Risk;
+use leasehold_engine::model::{review::ReviewKind, status::Status};
 use maud::{Markup, html};
 use serde_json::Value;
 

@@ -4,29 +4,28 @@ use axum::{
     extract::State,
     response::{IntoResponse, Redirect, Response},
 };
-use leasehold_domain::{
-    bulk::ReviewFilter,
-    definition::tool::Risk,
-    id::ReviewId,
-    refusal::Class,
+use leasehold_base::{id::ReviewId, refusal::Class, time::Time};
+use leasehold_definitions::tool::Risk;
+use leasehold_engine::model::{
     review::{Review, ReviewKind, ReviewStatus, ReviewedCall},
-    task::Task,
-    time::Time,
     unconfirmed::UnconfirmedWrite,
 };
-use leasehold_store::Paging;
+use leasehold_store::{Paging, VisibleTask};
+use leasehold_wire::bulk::ReviewFilter;
 use maud::{Markup, html};
 use serde_json::Value;
 
 use super::{
     decision,
+    error_page::{ErrorPage, Shown},
+    extract::{Form, Path, Posted},
     frame::{self, Section},
     inbox,
     parts::{self, sentence, text, value},
     timeline,
-    visitor::{Form, Path, Posted, Shown, Sorry, Visitor},
+    visitor::Visitor,
 };
-use crate::{Api, Shared};
+use crate::state::{Api, Shared};
 
 /// How many of the calls that came before are shown as evidence.
 const EVIDENCE: usize = 8;
@@ -57,7 +56,7 @@ pub(super) async fn decide(
         }
     };
     let page = render(&api, &visitor, id, notice, Some(&form).filter(|_| refusal.class == Class::Invalid)).await?;
-    Ok(Sorry::from(refusal).showing(page))
+    Ok(ErrorPage::from(refusal).showing(page))
 }
 
 async fn render(api: &Api, visitor: &Visitor, id: ReviewId, notice: Markup, typed: Option<&Form>) -> Shown {
@@ -217,8 +216,9 @@ fn operation(heading: &str, call: &ReviewedCall, previous: Option<&Value>) -> Ma
     let names = |arguments: Option<&Value>| {
         arguments.and_then(Value::as_object).into_iter().flatten().map(|(name, _)| name.clone()).collect::<Vec<_>>()
     };
-    let removed = names(previous).into_iter().filter(|name| call.arguments.get(name).is_none());
-    let all: Vec<_> = names(Some(&call.arguments)).into_iter().chain(removed).collect();
+    let arguments = call.arguments.parse();
+    let removed = names(previous).into_iter().filter(|name| arguments.get(name).is_none());
+    let all: Vec<_> = names(Some(&arguments)).into_iter().chain(removed).collect();
     html! {
         section.card {
             h2 { (heading) }
@@ -231,7 +231,7 @@ fn operation(heading: &str, call: &ReviewedCall, previous: Option<&Value>) -> Ma
                     dd { (call.revision) @match call.revised_by.as_ref().filter(|_| previous.is_some()) { Some(by) => { ", changed by " (by) }, None => ", after a change to the tool or its arguments" } }
                 }
             }
-            @if parts::has_hidden(&call.arguments) {
+            @if parts::has_hidden(&arguments) {
                 p.notice.warn { "The arguments hold characters that are invisible or change the direction of text. Each is shown by its code." }
             }
             @if !all.is_empty() {
@@ -239,7 +239,7 @@ fn operation(heading: &str, call: &ReviewedCall, previous: Option<&Value>) -> Ma
                     thead { tr { th { "Argument" } th { "Value" } @if previous.is_some() { th { "Before" } } } }
                     tbody {
                         @for name in &all {
-                            @let (now, before) = (call.arguments.get(name), previous.map(|previous| previous.get(name)));
+                            @let (now, before) = (arguments.get(name), previous.map(|previous| previous.get(name)));
                             @let shown = |stated: Option<&Value>| stated.map_or(html! { em { "not set" } }, value);
                             tr.changed[before.is_some_and(|before| before != now)] {
                                 th scope="row" { (text(name)) }
@@ -269,7 +269,7 @@ fn facts(review: &Review, now: Time) -> Markup {
 }
 
 /// What the agent was asked, what it found, and what it said, up to the moment of this review.
-async fn evidence(api: &Api, task: &Task, review: &Review) -> Shown {
+async fn evidence(api: &Api, task: &VisibleTask, review: &Review) -> Shown {
     let first_step = task.step.saturating_sub(EVIDENCE as u32) as i32;
     let mut calls = api.store.calls(task, Paging { limit: 1000, after: Some((first_step, -1)) }).await?;
     calls.retain(|call| call.settled_at.is_some_and(|at| at <= review.opened_at));
@@ -282,7 +282,7 @@ async fn evidence(api: &Api, task: &Task, review: &Review) -> Shown {
         section.card {
             h2 { "What led to it" }
             h3 { "The request" }
-            (parts::excerpt(&task.brief.input))
+            (parts::excerpt(&task.spec.input.parse()))
             @if !calls.is_empty() {
                 h3 { "What the agent did before" }
                 @for call in &calls[calls.len().saturating_sub(EVIDENCE)..] { (timeline::call(call, true)) }

@@ -5,16 +5,21 @@ use axum::{
     http::{HeaderMap, header::SET_COOKIE},
     response::{AppendHeaders, IntoResponse, Redirect, Response},
 };
-use leasehold_domain::{json, refusal::Refusal, time::Span};
+use leasehold_base::{json, refusal::Refusal, time::Span};
 use leasehold_store::{Authenticated, KeyKind};
 use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::{
+    error_page::{ErrorPage, Shown},
+    extract::{Form, Posted, Query, SESSION_COOKIE, cookie},
     frame, parts,
-    visitor::{Form, Posted, Query, SESSION_COOKIE, Shown, Sorry, cookie},
 };
-use crate::{Api, Problem, Shared, oidc::Oidc};
+use crate::{
+    oidc::Oidc,
+    problem::Problem,
+    state::{Api, Shared},
+};
 
 const SESSION: Span = Span::secs(12 * 3600);
 const OIDC_COOKIE: &str = "leasehold_sign_in";
@@ -74,7 +79,7 @@ fn page(api: &Api, next: Option<&str>, problem: Option<&str>) -> Markup {
 
 fn turn_away(api: &Api, next: Option<&str>, problem: Problem) -> Shown<Response> {
     let page = page(api, next, Some(&problem.detail));
-    Ok(Sorry(problem).showing(page))
+    Ok(ErrorPage(problem).showing(page))
 }
 
 pub(super) async fn form(State(api): State<Shared>, Query(arrival): Query<Arrival>) -> Markup {

@@ -1,25 +1,25 @@
 //! One task: what it has done so far, and what can be done to it.
 
 use axum::{extract::State, response::Redirect};
-use leasehold_domain::{
-    bulk::ReviewFilter,
+use leasehold_base::{
     id::TaskId,
     refusal::Refusal,
-    review::ReviewStatus,
-    task::{Origin, Status, Task},
     text::counted,
     time::{Span, Time},
-    view::TaskView,
 };
-use leasehold_store::{Paging, TaskFilter};
+use leasehold_engine::model::{reason::ReasonCode, review::ReviewStatus, spec::Origin, status::Status};
+use leasehold_store::{Paging, TaskFilter, VisibleTask};
+use leasehold_wire::{bulk::ReviewFilter, task::TaskView};
 use maud::{Markup, html};
 
 use super::{
+    error_page::Shown,
+    extract::{Path, Posted},
     frame::{self, Section},
     inbox, parts, task_list, timeline,
-    visitor::{Path, Posted, Shown, Visitor},
+    visitor::Visitor,
 };
-use crate::{Api, Shared};
+use crate::state::{Api, Shared};
 
 /// The page is fetched again every few seconds, so it shows only the recent part of a long task.
 const RECENT_EVENTS: i64 = 200;
@@ -71,7 +71,7 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Path(id): 
     Ok(frame::page(&visitor, Section::Tasks, &task.agent, content))
 }
 
-async fn record(api: &Api, task: &Task) -> Shown {
+async fn record(api: &Api, task: &VisibleTask) -> Shown {
     let events = api
         .store
         .events(task, Paging { limit: RECENT_EVENTS as usize, after: Some(task.last_event - RECENT_EVENTS) })
@@ -82,8 +82,8 @@ async fn record(api: &Api, task: &Task) -> Shown {
         .await?;
     Ok(html! {
         section.card {
-            @if task.progress.erased { p.hint { "This task’s payloads have been erased." } } @else { h2 { "Input" } (parts::excerpt(&task.brief.input)) }
-            @if !task.progress.output.is_null() { h2 { "Output" } (parts::value(&task.progress.output)) }
+            @if task.progress.outcome.erased { p.hint { "This task’s payloads have been erased." } } @else { h2 { "Input" } (parts::excerpt(&task.spec.input.parse())) }
+            @if !task.progress.output.is_null() { h2 { "Output" } (parts::value(&task.progress.output.parse())) }
         }
         @if !calls.is_empty() { section.card { h2 { "Calls" } @for call in &calls { (timeline::call(call, false)) } } }
         section.card {
@@ -127,7 +127,7 @@ fn actions(visitor: &Visitor, task: &TaskView) -> Markup {
     html! {
         div.buttons {
             @if !task.status.is_final() {
-                @if may_pause && task.reason.as_ref().is_some_and(|reason| reason.code == "paused") { (form("resume", html! { button.primary { "Resume" } })) }
+                @if may_pause && task.reason.as_ref().is_some_and(|reason| reason.code == ReasonCode::Paused) { (form("resume", html! { button.primary { "Resume" } })) }
                 @else if may_pause { (form("pause", html! { button { "Pause" } })) }
                 @if may_steer { (asking("cancel", "Cancel", html! { p { "It stops, with its children. What it has written stays." } button.danger { "Cancel the task" } })) }
             } @else if may_steer && !task.erased {

@@ -4,31 +4,30 @@ use axum::{
     extract::State,
     response::{IntoResponse, Redirect, Response},
 };
-use leasehold_domain::{
-    access::Role,
-    definition::Kind,
-    engine::Submission,
+use leasehold_base::{
     id::{Name, TaskId},
-    json,
-    protocol::no_arguments,
+    json::{self, empty_object},
     refusal::Refusal,
-    task::Status,
     text::counted,
     time::Time,
-    view::TaskView,
 };
+use leasehold_definitions::definition::Kind;
+use leasehold_engine::{access::Role, commands::Submission, model::status::Status};
+use leasehold_wire::task::TaskView;
 use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::{
+    error_page::{ErrorPage, Shown},
+    extract::{Form, Posted, Query},
     frame::{self, Section},
     parts,
-    visitor::{Form, Posted, Query, Shown, Sorry, Visitor},
+    visitor::Visitor,
 };
 use crate::{
-    Shared,
     paging::PageQuery,
     routes::{submit, tasks},
+    state::Shared,
 };
 
 /// How many of a task's labels its row shows.
@@ -138,7 +137,7 @@ pub(super) async fn submit(State(api): State<Shared>, Posted(visitor, form): Pos
         let input = match form.get("input") {
             Some(text) if text.starts_with(['{', '[']) => json::parse(text.as_bytes())
                 .map_err(|error| Refusal::invalid("invalid_input", format!("the input is not valid JSON: {error}")))?,
-            text => text.map_or_else(no_arguments, |text| text.replace("\r\n", "\n").into()),
+            text => text.map_or_else(empty_object, |text| text.replace("\r\n", "\n").into()),
         };
         let task = Submission {
             agent: form.required("agent")?,
@@ -155,7 +154,7 @@ pub(super) async fn submit(State(api): State<Shared>, Posted(visitor, form): Pos
         Ok(tasks) => Redirect::to(&format!("/console/tasks/{}", tasks[0].id)).into_response(),
         Err(problem) => {
             let page = render(&visitor, form.get("agent"), Some((&form, &problem.detail)));
-            Sorry(problem).showing(page)
+            ErrorPage(problem).showing(page)
         }
     })
 }

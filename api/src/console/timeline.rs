@@ -1,6 +1,9 @@
 //! A task's events, calls and budget, for its own page and for the evidence of a review.
 
-use leasehold_domain::{budget::Budget, call::Call, event::Event, json, time::Span, view::UsageView};
+use leasehold_base::{json, time::Span};
+use leasehold_definitions::budget::Budget;
+use leasehold_engine::model::{call::Call, usage::UsageView};
+use leasehold_wire::timeline::Event;
 use maud::{Markup, html};
 
 use super::parts::{self, text};
@@ -75,14 +78,14 @@ pub(super) fn call(call: &Call, is_open: bool) -> Markup {
                 span.meta { "step " (call.step) @if let Some(at) = call.settled_at { " · " (Span::between(call.proposed_at, at).rough()) } }
             }
             dl.facts {
-                dt { "Arguments" } dd { (parts::excerpt(&call.arguments)) }
+                dt { "Arguments" } dd { (parts::excerpt(&call.arguments.parse())) }
                 @if let Some(approval) = &call.approval {
                     dt { "Approved" } dd { @match &approval.by { Some(by) => { "by " (by.user) ", as " (text(&approval.right)) }, None => "by the tool’s standing rule" } }
                 }
                 @if let Some(key) = call.idempotency_key() { dt { "Key" } dd { code { (key) } } }
                 @if let Some(outcome) = &call.outcome {
                     @if let Some(error) = &outcome.error { dt { "Error" } dd { (text(&error.message)) } }
-                    @else { dt { (if call.is_write() { "Receipt" } else { "Result" }) } dd { (parts::excerpt(&outcome.result)) } }
+                    @else { dt { (if call.is_write() { "Receipt" } else { "Result" }) } dd { (parts::excerpt(&outcome.result.parse())) } }
                     @if let Some(said) = outcome.text.as_deref().filter(|_| outcome.error.is_none()) { dt { "Text" } dd { (parts::excerpt(&said.into())) } }
                     @for (name, value) in &outcome.headers { dt { (text(name)) } dd { (text(value)) } }
                 }

@@ -3,17 +3,17 @@
 //! A token only says who someone is. Their rights are the grants stored here, since a task must be able to check its
 //! owner's long after any token has expired.
 
-mod provider;
+pub(crate) mod provider;
 pub(crate) mod sign_in;
 
 use jsonwebtoken::{AlgorithmFamily, DecodingKey, Validation, errors::ErrorKind};
-use leasehold_domain::{
+use leasehold_base::{
     id::{Tenant, UserName},
     json,
 };
 use serde_json::Value;
 
-use self::provider::{Cached, Http, Provider};
+use self::provider::{Cached, Http, Provider, Rejected};
 
 #[derive(Clone)]
 pub struct OidcSettings {
@@ -43,13 +43,6 @@ pub(crate) struct Identity {
 pub enum TenantSource {
     Claim(String),
     Fixed(Tenant),
-}
-
-#[derive(Debug)]
-pub(crate) enum Rejected {
-    /// The provider could not be asked.
-    Unavailable(String),
-    Invalid(String),
 }
 
 pub(crate) struct Oidc {

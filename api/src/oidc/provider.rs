@@ -6,19 +6,28 @@ use std::{
 };
 
 use jsonwebtoken::jwk::JwkSet;
-use openidconnect::{IssuerUrl, core::CoreProviderMetadata};
+use oauth2::{AuthUrl, TokenUrl};
+use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::Instant;
-
-use super::Rejected;
 
 /// A key that the provider has withdrawn stops working within this time.
 const REFRESH: Duration = Duration::from_secs(300);
 /// Anyone can send a token with an unknown key id, and must not make us ask more often than this.
 const MIN_REFRESH: Duration = Duration::from_secs(2);
 
+/// Those fields of the discovery document that are used.
+#[derive(Deserialize)]
+pub(super) struct Metadata {
+    issuer: String,
+    jwks_uri: url::Url,
+    pub authorization_endpoint: AuthUrl,
+    pub token_endpoint: Option<TokenUrl>,
+    pub userinfo_endpoint: Option<url::Url>,
+}
+
 pub(super) struct Provider {
-    pub metadata: CoreProviderMetadata,
+    pub metadata: Metadata,
     pub keys: JwkSet,
 }
 
@@ -63,8 +72,12 @@ impl Cached {
     }
 
     async fn discover(&self) -> Result<Provider, Box<dyn std::error::Error + Send + Sync>> {
-        let metadata = CoreProviderMetadata::discover_async(IssuerUrl::new(self.issuer.clone())?, &self.http).await?;
-        let keys = self.http.0.get(metadata.jwks_uri().as_str()).send().await?.error_for_status()?;
+        let url = format!("{}/.well-known/openid-configuration", self.issuer.trim_end_matches('/'));
+        let metadata: Metadata = self.http.0.get(url).send().await?.error_for_status()?.json().await?;
+        if metadata.issuer != self.issuer {
+            return Err(format!("it names the issuer `{}`, not `{}`", metadata.issuer, self.issuer).into());
+        }
+        let keys = self.http.0.get(metadata.jwks_uri.clone()).send().await?.error_for_status()?;
         let keys = keys.json::<Value>().await?;
         // A key of a type that is not supported must not hide the others.
         let keys =
@@ -84,17 +97,24 @@ impl Http {
     }
 }
 
-impl<'c> openidconnect::AsyncHttpClient<'c> for Http {
+impl<'c> oauth2::AsyncHttpClient<'c> for Http {
     type Error = reqwest::Error;
-    type Future = futures::future::BoxFuture<'c, reqwest::Result<openidconnect::HttpResponse>>;
+    type Future = futures::future::BoxFuture<'c, reqwest::Result<oauth2::HttpResponse>>;
 
-    fn call(&'c self, request: openidconnect::HttpRequest) -> Self::Future {
+    fn call(&'c self, request: oauth2::HttpRequest) -> Self::Future {
         Box::pin(async move {
             let answer = self.0.execute(request.try_into()?).await?;
-            let mut response = openidconnect::HttpResponse::default();
+            let mut response = oauth2::HttpResponse::default();
             (*response.status_mut(), *response.headers_mut()) = (answer.status(), answer.headers().clone());
             *response.body_mut() = answer.bytes().await?.into();
             Ok(response)
         })
     }
+}
+
+#[derive(Debug)]
+pub(crate) enum Rejected {
+    /// The provider could not be asked.
+    Unavailable(String),
+    Invalid(String),
 }

@@ -8,24 +8,26 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures::stream;
-use leasehold_domain::{
-    access::Role,
-    audit::{AuditEntry, AuditOutcome, Deed},
+use leasehold_base::{
     id::{Tag, TaskId, UserName},
-    json,
+    json, text,
     time::Time,
-    view::Page,
 };
-use leasehold_store::{AuditFilter, Authenticated, Filing, Paging};
+use leasehold_engine::{
+    access::Role,
+    model::audit::{AuditOutcome, AuditRecord},
+};
+use leasehold_store::{AuditFilter, AuditScope, Authenticated, Paging};
+use leasehold_wire::{audit::AuditEntry, page::Page};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::tasks::plausible;
 use crate::{
-    Api, Shared,
     extract::{Caller, Query},
     paging::{MAX_LIMIT, PageQuery},
     problem::Answer,
+    state::{Api, Shared},
 };
 
 #[derive(Serialize, Deserialize, IntoParams)]
@@ -53,7 +55,7 @@ impl Filter {
 
 pub(crate) async fn page(api: &Api, by: &Authenticated, filter: &Filter, page: &PageQuery) -> Answer<Page<AuditEntry>> {
     let entries =
-        api.store.audit(&by.principal.tenant, &filter.checked(by)?, page.paging(|id| id.parse().ok())?).await?;
+        api.store.audit(by.principal.as_auditor()?, &filter.checked(by)?, page.paging(|id| id.parse().ok())?).await?;
     Ok(page.page(entries, |entry| entry.id.to_string()))
 }
 
@@ -100,29 +102,32 @@ pub(super) async fn export_audit(
 
 pub(crate) async fn export(api: Shared, by: Authenticated, filter: &Filter, how: &Export) -> Answer<Response> {
     let (checked, format, tenant) = (filter.checked(&by)?, how.format.unwrap_or_default(), by.principal.tenant.clone());
-    let deed = Deed::done(
+    let record = AuditRecord::done(
         "audit.exported",
         Some(by.principal.actor_in(&tenant)),
         serde_json::json!({"format": format, "filter": filter}),
     );
-    api.store.record(Filing::under(&tenant), deed).await?;
+    api.store.record(AuditScope::under(&tenant), record).await?;
 
     // A failure part-way breaks the connection, so that a short file cannot pass for a whole one.
-    let pages =
-        stream::try_unfold((api, tenant, checked, Some(None)), move |(api, tenant, filter, after)| async move {
-            let Some(after) = after else { return Ok(None) };
-            let entries = api
-                .store
-                .audit(&tenant, &filter, Paging { limit: MAX_LIMIT, after })
-                .await
-                .map_err(std::io::Error::other)?;
-            let text = match format {
-                Format::Jsonl => entries.iter().map(|entry| json::encode(entry) + "\n").collect::<String>().into(),
-                Format::Csv => csv_rows(&entries, after.is_none())?,
-            };
-            let next = entries.last().filter(|_| entries.len() == MAX_LIMIT).map(|last| Some(last.id));
-            Ok::<_, std::io::Error>(Some((text, (api, tenant, filter, next))))
-        });
+    let pages = stream::try_unfold((api, by, checked, Some(None)), move |(api, by, filter, after)| async move {
+        let Some(after) = after else { return Ok(None) };
+        let entries = api
+            .store
+            .audit(
+                by.principal.as_auditor().map_err(std::io::Error::other)?,
+                &filter,
+                Paging { limit: MAX_LIMIT, after },
+            )
+            .await
+            .map_err(std::io::Error::other)?;
+        let text = match format {
+            Format::Jsonl => entries.iter().map(|entry| json::encode(entry) + "\n").collect::<String>().into(),
+            Format::Csv => csv_rows(&entries, after.is_none())?,
+        };
+        let next = entries.last().filter(|_| entries.len() == MAX_LIMIT).map(|last| Some(last.id));
+        Ok::<_, std::io::Error>(Some((text, (api, by, filter, next))))
+    });
     let (media_type, file) = match format {
         Format::Jsonl => ("application/jsonl", "attachment; filename=audit.jsonl"),
         Format::Csv => ("text/csv; charset=utf-8", "attachment; filename=audit.csv"),
@@ -149,5 +154,5 @@ fn csv_rows(entries: &[AuditEntry], is_first: bool) -> std::io::Result<Vec<u8>> 
 /// A spreadsheet runs a cell that starts like a formula, so such a cell gets the quote that marks it as text.
 fn inert(cell: &str) -> String {
     let is_formula = cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    format!("{}{}", if is_formula { "'" } else { "" }, leasehold_domain::text::spelled_out(cell))
+    format!("{}{}", if is_formula { "'" } else { "" }, text::spelled_out(cell))
 }

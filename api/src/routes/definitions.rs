@@ -1,22 +1,21 @@
 //! Applying definitions.
 
 use axum::{Json, extract::State};
-use leasehold_domain::{
-    access::Role,
-    definition::{
-        file::SourceFile,
-        mcp::ListedTool,
-        plan::{Difference, Draft, Effect, Listings},
+use leasehold_definitions::{
+    files::{
+        draft::{Difference, Draft, Effect, Listings},
+        source::SourceFile,
     },
-    view::Page,
+    mcp::ListedTool,
 };
+use leasehold_wire::page::Page;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Shared,
     extract::{Body, Caller},
     problem::Answer,
+    state::Shared,
 };
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -41,9 +40,9 @@ pub(super) async fn apply_definitions(
     Caller(by): Caller,
     Body(applying): Body<Applying>,
 ) -> Answer<Json<Page<Difference>>> {
-    by.principal.require(Role::Operator)?;
+    let operator = by.principal.as_operator()?;
     let Applying { files, mcp_tools, prune, dry_run } = &applying;
-    let items = api.store.apply(&by.principal, Draft::read(files)?, mcp_tools, *prune, *dry_run).await???;
+    let items = api.store.apply(operator, Draft::read(files)?, mcp_tools, *prune, *dry_run).await??;
     let has_changed = !dry_run && items.iter().any(|item| item.effect != Effect::Unchanged);
     if has_changed && let Some(after_apply) = &api.after_apply {
         after_apply().await;

@@ -9,14 +9,15 @@ use axum::{
     response::{IntoResponse, Response, Sse, sse},
 };
 use futures::{StreamExt, stream};
-use leasehold_domain::{event::Event, id::TaskId, json, view::Page};
+use leasehold_base::{id::TaskId, json};
 use leasehold_store::Paging;
+use leasehold_wire::{page::Page, timeline::Event};
 
 use crate::{
-    Problem, Shared,
     extract::{Caller, Path, Query, authenticate, header},
     paging::{MAX_LIMIT, PageQuery},
-    problem::Answer,
+    problem::{Answer, Problem},
+    state::Shared,
     watchers::News,
 };
 

@@ -4,7 +4,10 @@ use axum::{Json, extract::State};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{Problem, Shared, problem::Answer};
+use crate::{
+    problem::{Answer, Problem},
+    state::Shared,
+};
 
 /// Whether the process is alive
 #[utoipa::path(get, path = "/healthz", tag = "health", security(()), responses((status = 200, description = "Alive", body = String)))]
@@ -32,6 +35,6 @@ pub(super) async fn readyz(State(api): State<Shared>) -> Answer<Json<Readiness>>
 
 /// This document
 #[utoipa::path(get, path = "/openapi.json", tag = "health", security(()), responses((status = 200, description = "OpenAPI", body = Object)))]
-pub(super) async fn openapi_document() -> Json<utoipa::openapi::OpenApi> {
-    Json(crate::document())
+pub(super) async fn openapi_document(State(api): State<Shared>) -> Json<utoipa::openapi::OpenApi> {
+    Json((api.document)())
 }

@@ -16,7 +16,15 @@ pub(crate) mod tasks;
 use utoipa::OpenApi;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use crate::{Shared, openapi::Base};
+use crate::{problem::Problem, state::Shared};
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "Leasehold", description = "Runs long agent jobs that take real actions.", license(name = "MIT OR Apache-2.0")),
+    components(schemas(Problem)),
+    security(("key" = []))
+)]
+struct Base;
 
 pub(crate) fn all() -> OpenApiRouter<Shared> {
     OpenApiRouter::with_openapi(Base::openapi())

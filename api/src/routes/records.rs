@@ -1,13 +1,15 @@
 //! A task's whole record: exporting it, and erasing its payloads.
 
 use axum::{Json, extract::State, http::StatusCode};
-use leasehold_domain::{audit::Deed, id::TaskId, view::TaskRecord};
-use leasehold_store::Filing;
+use leasehold_base::id::TaskId;
+use leasehold_engine::model::audit::AuditRecord;
+use leasehold_store::AuditScope;
+use leasehold_wire::task::TaskRecord;
 
 use crate::{
-    Shared,
     extract::{Caller, Path},
     problem::Answer,
+    state::Shared,
 };
 
 /// Export a task with its events, calls and reviews
@@ -21,8 +23,8 @@ pub(super) async fn export_task(
 ) -> Answer<Json<TaskRecord>> {
     let (store, by) = (&api.store, &by.principal);
     let task = store.task(by, id).await??;
-    let deed = Deed::done("task.exported", Some(by.actor_in(&task.tenant)), serde_json::json!({}));
-    store.record(Filing::of_task(&task), deed).await?;
+    let record = AuditRecord::done("task.exported", Some(by.actor_in(&task.tenant)), serde_json::json!({}));
+    store.record(AuditScope::of_task(&task), record).await?;
     Ok(Json(store.whole_record(by, &task).await??))
 }
 

@@ -1,25 +1,27 @@
 //! Schedules. Their owner and the tenant's admins steer them like tasks, and so do operators.
 
 use axum::{Json, extract::State};
-use leasehold_domain::{
-    access::Role,
-    definition::schedule::{Missed, Overlap, Schedule},
+use leasehold_base::{
     id::{Name, TaskId, Tenant, UserName},
     refusal::Refusal,
-    task::{Reason, Task},
     time::Time,
-    view::Page,
+};
+use leasehold_definitions::schedule::{Missed, Overlap, Schedule};
+use leasehold_engine::{
+    access::Role,
+    model::{reason::Reason, task::Task},
 };
 use leasehold_store::{Authenticated, ScheduleState};
+use leasehold_wire::{page::Page, task::TaskView};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::submit::{Accepted, accepted};
 use crate::{
-    Api, Shared,
     extract::{Caller, Path, Query},
     paging::PageQuery,
     problem::Answer,
+    state::{Api, Shared},
 };
 
 const NEXT_RUNS: usize = 5;
@@ -136,13 +138,13 @@ pub(crate) async fn set_paused(api: &Api, by: &Authenticated, name: &Name, pause
 }
 
 /// Start a schedule's task now, as its owner
-#[utoipa::path(post, path = "/v1/schedules/{name}/run", tag = "schedules", params(("name" = Name, Path)), responses((status = 202, description = "The task", body = leasehold_domain::view::TaskView)))]
+#[utoipa::path(post, path = "/v1/schedules/{name}/run", tag = "schedules", params(("name" = Name, Path)), responses((status = 202, description = "The task", body = TaskView)))]
 pub(super) async fn run_schedule(
     State(api): State<Shared>,
     Caller(by): Caller,
     Path(name): Path<Name>,
 ) -> Answer<Accepted> {
-    Ok(accepted(by.principal.show_task(&run(&api, &by, &name).await?)?))
+    Ok(accepted(TaskView::shown_to(&run(&api, &by, &name).await?, &by.principal)?))
 }
 
 pub(crate) async fn run(api: &Api, by: &Authenticated, name: &Name) -> Answer<Task> {

@@ -1,19 +1,17 @@
 //! What an owner or an admin can do to a task.
 
 use axum::{Json, extract::State, http::HeaderMap};
-use leasehold_domain::{
-    id::{Name, TaskId},
-    view::TaskView,
-};
+use leasehold_base::id::{Name, TaskId};
+use leasehold_wire::task::TaskView;
 use serde::Deserialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::submit::{Accepted, accepted};
 use crate::{
-    Shared,
     extract::{Body, Caller, Path, idempotency_key},
     problem::Answer,
+    state::Shared,
 };
 
 /// Cancel a task and its descendants
@@ -35,7 +33,7 @@ pub(super) async fn pause_task(
     Caller(by): Caller,
     Path(id): Path<TaskId>,
 ) -> Answer<Json<TaskView>> {
-    Ok(Json(by.principal.show_task(&api.store.set_paused(&by.principal, id, true).await??)?))
+    Ok(Json(TaskView::shown_to(&api.store.set_paused(&by.principal, id, true).await??, &by.principal)?))
 }
 
 /// Resume a paused task
@@ -45,7 +43,7 @@ pub(super) async fn resume_task(
     Caller(by): Caller,
     Path(id): Path<TaskId>,
 ) -> Answer<Json<TaskView>> {
-    Ok(Json(by.principal.show_task(&api.store.set_paused(&by.principal, id, false).await??)?))
+    Ok(Json(TaskView::shown_to(&api.store.set_paused(&by.principal, id, false).await??, &by.principal)?))
 }
 
 /// Send a signal, whose payload is the body

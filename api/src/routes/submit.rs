@@ -5,15 +5,17 @@ use axum::{
     extract::State,
     http::{HeaderMap, HeaderName, StatusCode, header::LOCATION},
 };
-use leasehold_domain::{engine::Submission, id::Tag, json, refusal::Refusal, task::Task, view::TaskView};
+use leasehold_base::{id::Tag, json, refusal::Refusal};
+use leasehold_engine::{access::Role, commands::Submission, model::task::Task};
 use leasehold_store::{Authenticated, Idempotency};
+use leasehold_wire::task::TaskView;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Api, Shared,
     extract::{Body, Caller, header, idempotency_key},
     problem::Answer,
+    state::{Api, Shared},
 };
 
 const MAX_BATCH: usize = 1000;
@@ -80,7 +82,7 @@ pub(crate) async fn submit(
     traceparent: Option<&str>,
     submissions: Vec<Submission>,
 ) -> Answer<Vec<Task>> {
-    by.principal.require(leasehold_domain::access::Role::Member)?;
+    by.principal.require(Role::Member)?;
     let key = key.map(|key| Idempotency { key, request_digest: json::digest(&submissions) });
     let (traceparent, is_batch) = (leasehold_telemetry::traceparent(traceparent), submissions.len() > 1);
     let admit = |(index, submission): (usize, Submission)| {

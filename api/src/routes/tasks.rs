@@ -1,22 +1,25 @@
 //! Reading tasks and their calls.
 
 use axum::{Json, extract::State};
-use leasehold_domain::{
+use leasehold_base::{
     id::{Name, TaskId, Tenant},
-    task::Status,
     time::{self, Span, Time},
-    view::{CallView, Page, TaskView},
 };
+use leasehold_engine::model::status::Status;
 use leasehold_store::{Authenticated, TaskFilter};
+use leasehold_wire::{
+    page::Page,
+    task::{CallView, TaskView},
+};
 use serde::Deserialize;
 use tokio::time::{Instant, sleep_until};
 use utoipa::IntoParams;
 
 use crate::{
-    Api, Problem, Shared,
     extract::{Caller, Path, Query},
     paging::PageQuery,
-    problem::Answer,
+    problem::{Answer, Problem},
+    state::{Api, Shared},
 };
 
 /// A longer wait returns after this, as if it had run out.

@@ -1,13 +1,11 @@
 //! `leasehold review`: goes through the open reviews, oldest first, and asks what to do about each.
 
 use anyhow::{Result, anyhow, ensure};
-use leasehold_domain::{
-    review::{DecisionKind, Review, ReviewDecision, ReviewKind},
-    view::Page,
-};
+use leasehold_engine::model::review::{DecisionKind, Review, ReviewDecision, ReviewKind};
+use leasehold_wire::page::Page;
 use serde_json::Value;
 
-use super::{Client, budget_argument, review};
+use super::{Client, budget_argument, review_output};
 use crate::output;
 
 /// Nothing at the end of the input.
@@ -25,7 +23,7 @@ pub(super) async fn run(client: &Client) -> Result<()> {
     {
         cursor = open.id.to_string();
         output::line("");
-        review::show(&open);
+        review_output::show(&open);
         let choices: String =
             (1..).zip(&open.decisions).map(|(number, decision_kind)| format!("[{number}] {decision_kind}  ")).collect();
         loop {

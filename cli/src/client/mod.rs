@@ -4,6 +4,8 @@ mod bulk;
 mod interactive;
 pub mod reports;
 pub mod review;
+mod review_filter;
+pub mod review_output;
 pub mod schedule;
 pub mod task;
 pub mod watch;
@@ -12,12 +14,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use leasehold_api::Problem;
-use leasehold_domain::view::Page;
+use leasehold_base::time::Time;
+use leasehold_definitions::budget::Budget;
+use leasehold_wire::page::Page;
 use reqwest::{Method, RequestBuilder, Response};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::{dev, output};
+use crate::{dev_folder, output};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Connection")]
@@ -36,8 +40,8 @@ pub struct Connection {
 impl Connection {
     pub fn client(&self) -> Result<Client> {
         // The key of a `dev` is only ever sent to that `dev`.
-        let dev =
-            dev::find_running().filter(|dev| self.url.as_ref().is_none_or(|url| url.trim_end_matches('/') == dev.url));
+        let dev = dev_folder::find_running()
+            .filter(|dev| self.url.as_ref().is_none_or(|url| url.trim_end_matches('/') == dev.url));
         let url = self
             .url
             .clone()
@@ -150,11 +154,11 @@ pub fn json_argument(text: &str) -> Result<Value, String> {
         .map_err(|error| format!("not JSON ({error}); text goes in double quotes"))
 }
 
-pub fn budget_argument(text: &str) -> Result<leasehold_domain::budget::Budget, String> {
+pub fn budget_argument(text: &str) -> Result<Budget, String> {
     serde_json::from_value(json_argument(text)?).map_err(|error| error.to_string())
 }
 
-pub fn time_argument(text: &str) -> Result<leasehold_domain::time::Time, &'static str> {
+pub fn time_argument(text: &str) -> Result<Time, &'static str> {
     text.parse().map_err(|_| "expected a time in RFC 3339, such as 2030-01-01T00:00:00Z")
 }
 

@@ -3,18 +3,17 @@
 use std::{io::Write, time::Duration};
 
 use anyhow::Result;
-use leasehold_domain::{
-    audit::{AuditEntry, AuditOutcome},
+use leasehold_base::{
     id::{Tag, TaskId, Tenant, UserName},
-    stats::AgentStats,
     time::{Span, Time},
-    view::Page,
 };
+use leasehold_engine::model::audit::AuditOutcome;
+use leasehold_wire::{audit::AuditEntry, page::Page, stats::AgentStats};
 use reqwest::Method;
 use serde::Serialize;
 
 use super::{Connection, note_more, time_argument};
-use crate::output::{self, brief, or_blank};
+use crate::output::{self, excerpt, or_blank};
 
 #[derive(clap::Args, Serialize)]
 pub struct AuditArgs {
@@ -55,7 +54,8 @@ pub async fn audit(args: AuditArgs) -> Result<()> {
     args.connection.print(&client.list("/v1/audit", &args, args.limit).await?, |page: &Page<AuditEntry>| {
         let row = |entry: &AuditEntry| {
             let who = or_blank(entry.actor.as_ref()) + &or_blank(entry.via.as_ref().map(|via| format!(" via {via}")));
-            let detail = if entry.detail == serde_json::json!({}) { String::new() } else { brief(&entry.detail, 120) };
+            let detail =
+                if entry.detail == serde_json::json!({}) { String::new() } else { excerpt(&entry.detail, 120) };
             [
                 output::time(entry.at),
                 who,

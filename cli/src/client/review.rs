@@ -1,19 +1,17 @@
 //! `leasehold review …`
 
 use anyhow::Result;
-use leasehold_domain::{
-    budget::Budget,
-    bulk::ReviewFilter,
-    id::{Name, ReviewId, Tag, TaskId, Tenant},
-    json,
-    review::{DecisionKind, Review, ReviewDecision, ReviewKind, ReviewStatus},
-    time::Time,
-    view::Page,
-};
+use leasehold_base::id::ReviewId;
+use leasehold_definitions::budget::Budget;
+use leasehold_engine::model::review::{DecisionKind, ReviewDecision, ReviewStatus};
 use serde_json::Value;
 
-use super::{Connection, budget_argument, bulk, interactive, json_argument, note_more, time_argument};
-use crate::output::{self, brief, or_blank};
+use super::{
+    Connection, budget_argument, bulk, interactive, json_argument,
+    review_filter::Filter,
+    review_output::{show, show_list},
+};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,45 +38,6 @@ enum Command {
     Decide(Box<Decide>),
     /// Decide all the open reviews that match. Never approvals or unknown outcomes
     Bulk(Box<bulk::Args>),
-}
-
-#[derive(clap::Args)]
-pub(super) struct Filter {
-    #[arg(long, value_parser = output::one_of(ReviewKind::ALL))]
-    kind: Option<ReviewKind>,
-    #[arg(long)]
-    task: Option<TaskId>,
-    #[arg(long)]
-    agent: Option<Name>,
-    /// A reason's code
-    #[arg(long)]
-    reason: Option<Tag>,
-    /// Opened at or after, in RFC 3339
-    #[arg(long, value_parser = time_argument)]
-    since: Option<Time>,
-    /// Opened before
-    #[arg(long, value_parser = time_argument)]
-    before: Option<Time>,
-    /// For an operator, who otherwise sees all tenants
-    #[arg(long)]
-    tenant: Option<Tenant>,
-}
-
-impl Filter {
-    pub fn with(self, status: ReviewStatus) -> ReviewFilter {
-        let Self { kind, task: task_id, agent, reason, since, before, tenant } = self;
-        ReviewFilter {
-            status: Some(status),
-            kind,
-            task_id,
-            agent,
-            reason,
-            since,
-            before,
-            tenant,
-            ..ReviewFilter::default()
-        }
-    }
 }
 
 #[derive(clap::Args)]
@@ -126,73 +85,4 @@ pub async fn run(Args { command, connection }: Args) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn show_list(page: &Page<Review>) {
-    let row = |review: &Review| {
-        let about = review.call.as_ref().and_then(|call| call.impact.as_deref()).unwrap_or(&review.reason.message);
-        [
-            review.id.to_string(),
-            review.kind.to_string(),
-            review.agent.to_string(),
-            review.owner.to_string(),
-            output::age(review.opened_at),
-            brief(&about.into(), 80),
-        ]
-    };
-    output::table(["ID", "KIND", "AGENT", "OWNER", "AGE", "ABOUT"], page.items.iter().map(row), "No review matches.");
-    note_more(page);
-}
-
-/// Nothing that a decision rests on is cut short.
-pub fn show(review: &Review) {
-    let (call, subject) = (review.call.as_ref(), &review.subject);
-    let sent = subject.sent.as_ref();
-    let unconfirmed =
-        subject.unconfirmed.iter().map(|it| format!("{} {} in the task {}", it.tool, it.arguments, it.task_id));
-    let decisions: Vec<_> = review.decisions.iter().map(|decision_kind| decision_kind.as_str()).collect();
-    output::fields([
-        ("id", review.id.to_string()),
-        ("kind", format!("{} ({})", review.kind, review.status)),
-        (
-            "task",
-            format!(
-                "{} of the agent {}, for {}",
-                review.task_id.map_or("none".into(), |id| id.to_string()),
-                review.agent,
-                review.owner
-            ),
-        ),
-        ("reason", format!("{} ({})", subject.question.as_ref().unwrap_or(&review.reason.message), review.reason.code)),
-        ("call", or_blank(call.map(|call| format!("{} {}, revision {}", call.tool, call.risk, call.revision)))),
-        ("target", or_blank(call.and_then(|call| call.target.as_ref()))),
-        ("arguments", or_blank(call.map(|call| &call.arguments))),
-        ("before", or_blank(subject.previous_arguments.as_ref())),
-        ("revised by", or_blank(call.and_then(|call| call.revised_by.as_ref()))),
-        ("impact", or_blank(call.and_then(|call| call.impact.as_ref()))),
-        ("may have happened", unconfirmed.collect::<Vec<_>>().join("; ")),
-        ("plan hash", or_blank(call.and_then(|call| call.plan_hash.as_ref()))),
-        ("plan", or_blank(subject.plan.as_ref().map(json::encode))),
-        ("schema", or_blank(subject.schema.as_ref())),
-        (
-            "sent",
-            or_blank(
-                sent.map(|sent| format!("{} under the key {}", output::time(sent.first_at), sent.idempotency_key)),
-            ),
-        ),
-        ("then", or_blank(sent.and_then(|sent| Some(&sent.last_error.as_ref()?.message)))),
-        ("lookup", or_blank(sent.and_then(|sent| sent.lookup.as_ref()))),
-        ("budget", or_blank(subject.budget.as_ref().map(json::encode))),
-        ("used", or_blank(subject.usage.as_ref().map(json::encode))),
-        ("opened", output::time(review.opened_at)),
-        ("expires", or_blank(review.expires_at.map(output::time))),
-        ("decisions", decisions.join(", ")),
-        (
-            "decided",
-            or_blank(
-                review.decision.zip(review.decided_by.as_ref()).map(|(decision, by)| format!("{decision}, by {by}")),
-            ),
-        ),
-        ("note", or_blank(review.note.as_ref())),
-    ]);
 }

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use leasehold_api::ScheduleView;
-use leasehold_domain::{id::Name, view::Page};
+use leasehold_base::id::Name;
+use leasehold_wire::page::Page;
 
 use super::{Connection, task};
 use crate::output::{self, or_blank};

@@ -3,21 +3,26 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use leasehold_domain::{
-    budget::Budget,
-    engine::Submission,
+use leasehold_base::{
     id::{Name, Tag, TaskId},
-    protocol::no_arguments,
-    task::{Origin, Status},
+    json::{self, empty_object},
     text::counted,
     time::Time,
-    view::{CallView, Page, TaskView},
+};
+use leasehold_definitions::budget::Budget;
+use leasehold_engine::{
+    commands::Submission,
+    model::{call::Approval, spec::Origin, status::Status},
+};
+use leasehold_wire::{
+    page::Page,
+    task::{CallView, TaskView},
 };
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{Client, Connection, Unavailable, budget_argument, json_argument, note_more, text, time_argument, watch};
-use crate::output::{self, brief, or_blank};
+use crate::output::{self, excerpt, or_blank};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -194,7 +199,7 @@ pub async fn run(Args { command, connection }: Args) -> Result<ExitCode> {
 
 async fn submit(client: &Client, args: Submit) -> Result<TaskView> {
     let Submit { agent, input, priority, run_at, budget, concurrency_key, label, idempotency_key, .. } = args;
-    let (input, labels) = (input.unwrap_or_else(no_arguments), Some(label.into_iter().collect()));
+    let (input, labels) = (input.unwrap_or_else(empty_object), Some(label.into_iter().collect()));
     post_once(
         client,
         "/v1/tasks",
@@ -218,7 +223,7 @@ async fn post_once(client: &Client, path: &str, body: &impl serde::Serialize, ke
 async fn follow(client: &Client, connection: &Connection, id: TaskId, shows_events: bool) -> Result<ExitCode> {
     let task = watch::follow(client, id, async |event| {
         match (shows_events, connection.json) {
-            (true, true) => output::line(leasehold_domain::json::encode(event)),
+            (true, true) => output::line(json::encode(event)),
             (true, false) => output::line(watch::describe(event)),
             (false, _) if event.kind == "review.opened" => eprintln!("{}", watch::describe(event)),
             (false, _) => {}
@@ -228,7 +233,7 @@ async fn follow(client: &Client, connection: &Connection, id: TaskId, shows_even
     let task = task.await?;
     match (shows_events, connection.json) {
         (true, true) => {}
-        (true, false) => output::fields([("output", brief(&task.output, usize::MAX))]),
+        (true, false) => output::fields([("output", excerpt(&task.output.parse(), usize::MAX))]),
         (false, _) => connection.print(&task, show),
     }
     Ok(ExitCode::from(match task.status {
@@ -278,8 +283,8 @@ pub fn show(task: &TaskView) {
         ("payloads", if task.erased { "erased" } else { "" }.into()),
         ("created", output::time(task.created_at)),
         ("finished", or_blank(task.finished_at.map(output::time))),
-        ("input", brief(&task.input, 2000)),
-        ("output", brief(&task.output, usize::MAX)),
+        ("input", excerpt(&task.input.parse(), 2000)),
+        ("output", excerpt(&task.output.parse(), usize::MAX)),
     ]);
 }
 
@@ -293,7 +298,7 @@ fn origin(origin: &Origin) -> String {
 
 fn show_list(page: &Page<TaskView>) {
     let row = |task: &TaskView| {
-        let reason = task.reason.as_ref().map(|reason| brief(&reason.message.as_str().into(), 60));
+        let reason = task.reason.as_ref().map(|reason| excerpt(&reason.message.as_str().into(), 60));
         [
             task.id.to_string(),
             task.agent.to_string(),
@@ -317,21 +322,18 @@ pub fn show_calls(page: &Page<CallView>) {
         let reused = if call.deduplicated { ", from an earlier write" } else { "" };
         let doubt = if call.unconfirmed { ", but may have happened" } else { "" };
         output::line(format_args!("  {} {}  {state}{doubt}{reused}", output::safe(&call.tool), or_blank(call.risk)));
-        let approver = |approval: &leasehold_domain::call::Approval| match &approval.by {
+        let approver = |approval: &Approval| match &approval.by {
             Some(by) => format!("by {} as {}, revision {}", by.user, approval.right, approval.revision),
             None => "by the tool's standing rule".into(),
         };
         output::fields([
             ("    call", call.id.to_string()),
-            ("    with", brief(&call.arguments, 300)),
+            ("    with", excerpt(&call.arguments.parse(), 300)),
             ("    allowed", or_blank(call.approval.as_ref().map(approver))),
             ("    key", or_blank(call.idempotency_key.as_ref())),
-            (if call.receipt.is_null() { "    result" } else { "    receipt" }, brief(&call.result, 300)),
-            ("    text", or_blank(call.text.as_deref().map(|text| brief(&text.into(), 300)))),
-            (
-                "    headers",
-                or_blank((!call.headers.is_empty()).then(|| leasehold_domain::json::encode(&call.headers))),
-            ),
+            (if call.receipt.is_null() { "    result" } else { "    receipt" }, excerpt(&call.result.parse(), 300)),
+            ("    text", or_blank(call.text.as_deref().map(|text| excerpt(&text.into(), 300)))),
+            ("    headers", or_blank((!call.headers.is_empty()).then(|| json::encode(&call.headers)))),
             ("    error", or_blank(call.error.as_ref().map(|error| &error.message))),
         ]);
     }

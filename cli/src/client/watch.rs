@@ -4,7 +4,8 @@ use std::{io::IsTerminal, time::Duration};
 
 use anyhow::Result;
 use futures::StreamExt;
-use leasehold_domain::{event::Event, id::TaskId, view::TaskView};
+use leasehold_base::id::TaskId;
+use leasehold_wire::{task::TaskView, timeline::Event};
 use reqwest::{Method, StatusCode};
 
 use super::{Client, Unavailable};

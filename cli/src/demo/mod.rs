@@ -5,25 +5,27 @@ mod service;
 use std::{io::IsTerminal, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, ensure};
-use leasehold_domain::{
+use leasehold_definitions::files::source::SourceFile;
+use leasehold_engine::{
     access::{Grants, Role},
-    definition::file::SourceFile,
-    event::Event,
-    review::{DecisionKind, Review, ReviewDecision},
-    task::Status,
-    view::TaskView,
+    model::{
+        review::{DecisionKind, Review, ReviewDecision},
+        status::Status,
+    },
 };
 use leasehold_reaper::Reaper;
+use leasehold_wire::{page::Page, task::TaskView, timeline::Event};
 use serde_json::{Value, json};
 use tokio::process::Child;
 use tokio_util::sync::CancellationToken;
 
 use self::service::Tickets;
 use crate::{
-    client::{Client, review, task, watch},
-    definitions,
-    dev::{postgres::Postgres, tether},
-    output, roles, settings,
+    child_process,
+    client::{Client, review_output, task, watch},
+    definitions, output,
+    postgres::Postgres,
+    roles, settings,
 };
 
 /// Short, so that nobody has to wait for the default of 15 seconds.
@@ -44,7 +46,7 @@ pub async fn run() -> Result<()> {
     let ended = interrupted.run_until_cancelled(play(&postgres.url, &mut workers, &stop)).await;
     stop.cancel();
     for worker in &mut workers {
-        tether::stop(worker).await?;
+        child_process::stop(worker).await?;
     }
     postgres.stop().await?;
     ended.context("interrupted")?
@@ -68,7 +70,7 @@ async fn play(database: &str, workers: &mut Vec<Child>, stop: &CancellationToken
         let victim = &mut workers[0];
         let process = victim.id().context("the worker has already stopped")?;
         victim.start_kill()?;
-        tether::stop(victim).await?;
+        child_process::stop(victim).await?;
         workers.push(start_worker(database, "worker-2")?);
         // Lets the events up to the dispatch be printed first.
         tokio::time::sleep(Duration::from_millis(300)).await;
@@ -84,7 +86,7 @@ async fn play(database: &str, workers: &mut Vec<Child>, stop: &CancellationToken
     say("The record of the task's calls:");
     task::show_calls(&client.get(&format!("/v1/tasks/{}/calls", task.id)).await?);
     let count = reqwest::get(format!("{service_url}/tickets")).await?.json::<Vec<Value>>().await?.len();
-    let expected = usize::from(!task.output["ticket"].is_null());
+    let expected = usize::from(!task.output.parse()["ticket"].is_null());
     ensure!(count == expected, "the ticket service has {count} tickets, not {expected}");
     say(match count {
         0 => "The ticket service has 0 tickets: a write that is not approved is not sent.",
@@ -111,7 +113,7 @@ async fn start_leasehold(database: &str, stop: &CancellationToken) -> Result<Cli
 }
 
 fn start_worker(database: &str, name: &str) -> Result<Child> {
-    let mut command = tether::command(std::env::current_exe()?);
+    let mut command = child_process::command(std::env::current_exe()?);
     command.args([
         "worker",
         "--name",
@@ -132,7 +134,7 @@ async fn narrate(client: &Client, event: &Event) -> Result<()> {
     output::line(watch::describe(event));
     match event.kind.as_str() {
         "task.parked" if event.data["reason"]["code"] == "approval" => {
-            let open: leasehold_domain::view::Page<Review> = client.get("/v1/reviews?status=open").await?;
+            let open: Page<Review> = client.get("/v1/reviews?status=open").await?;
             decide(client, open.items.first().context("the review is gone")?).await?;
         }
         "call.uncertain" => {
@@ -145,7 +147,7 @@ async fn narrate(client: &Client, event: &Event) -> Result<()> {
 
 async fn decide(client: &Client, open: &Review) -> Result<()> {
     say("The planner can only propose. The write waits for a person, and holds no worker meanwhile:");
-    review::show(open);
+    review_output::show(open);
     let mut decision_kind = DecisionKind::Approve;
     if std::io::stdin().is_terminal() {
         output::line("\nApprove it? [Y/n]");

@@ -1,33 +1,29 @@
 //! `leasehold dev`: all three roles and the console in one process, with a database and keys of its own.
 
-pub mod postgres;
-pub mod tether;
 mod users;
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    io::Write,
-    net::SocketAddr,
-    os::unix::fs::OpenOptionsExt,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{collections::BTreeSet, fs, net::SocketAddr, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, ensure};
-use leasehold_dispatch::Relay;
-use leasehold_domain::{definition::plan::Draft, id::Name, json, text::counted};
+use leasehold_base::{id::Name, json, text::counted};
+use leasehold_broker::Relay;
+use leasehold_definitions::files::draft::Draft;
 use leasehold_reaper::Reaper;
 use leasehold_store::Address;
-use serde::{Deserialize, Serialize};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use self::{postgres::Postgres, users::Users};
-use crate::{client::Client, definitions, output, roles, settings::Services};
+use self::users::Users;
+use crate::{
+    client::Client,
+    definitions,
+    dev_folder::{DEFAULT_FOLDER, RUNNING_FILE, Running, write_private},
+    output,
+    postgres::Postgres,
+    roles,
+    settings::Services,
+};
 
-const DEFAULT_FOLDER: &str = ".leasehold";
-const RUNNING_FILE: &str = "running.json";
 /// There may be no broker to wake anyone, and a person is watching.
 const POLL: Duration = Duration::from_millis(100);
 
@@ -44,26 +40,6 @@ pub struct Args {
     data_dir: PathBuf,
     #[command(flatten)]
     services: Services,
-}
-
-/// How the client commands find a running `dev`.
-#[derive(Serialize, Deserialize)]
-pub struct Running {
-    pub url: String,
-    pub key: String,
-}
-
-pub fn find_running() -> Option<Running> {
-    let here = std::env::current_dir().ok()?;
-    let stated = std::env::var_os("LEASEHOLD_DATA_DIR").map(PathBuf::from);
-    let mut folders = stated.into_iter().chain(here.ancestors().map(|folder| folder.join(DEFAULT_FOLDER)));
-    folders.find_map(|folder| serde_json::from_slice(&fs::read(folder.join(RUNNING_FILE)).ok()?).ok())
-}
-
-fn write_private(path: &Path, text: &str) -> Result<()> {
-    let file = fs::OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path);
-    file.and_then(|mut file| file.write_all(text.as_bytes()))
-        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 pub async fn run(args: Args) -> Result<()> {

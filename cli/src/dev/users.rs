@@ -4,13 +4,11 @@ use std::{path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
 use leasehold_api::AfterApply;
-use leasehold_domain::{
-    access::{Grants, Role},
-    time::Span,
-};
+use leasehold_base::time::Span;
+use leasehold_engine::access::{Grants, Role};
 use leasehold_store::{Authenticated, KeyKind, Store};
 
-use super::write_private;
+use crate::dev_folder::write_private;
 
 const TENANT: &str = "dev";
 const USERS: [(&str, &[Role]); 3] =

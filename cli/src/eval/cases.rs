@@ -3,17 +3,16 @@
 use std::{collections::BTreeMap, num::NonZeroU8, path::PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use leasehold_domain::{
-    budget::Budget,
-    catalog::Catalog,
-    definition::Kind,
+use leasehold_base::{
     id::{Name, Tag, Tenant, did_you_mean},
-    json,
-    protocol::{CallStatus, no_arguments},
-    review::{DecisionKind, ReviewKind},
-    rule::Rule,
-    task::Status,
+    json::{self, empty_object},
     time::Span,
+};
+use leasehold_definitions::{budget::Budget, catalog::Catalog, definition::Kind, rule::Rule};
+use leasehold_engine::model::{
+    protocol::CallStatus,
+    review::{DecisionKind, ReviewKind},
+    status::Status,
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -49,7 +48,7 @@ pub struct Suite {
 pub struct Case {
     pub name: String,
     pub agent: Option<Name>,
-    #[serde(default = "no_arguments")]
+    #[serde(default = "empty_object")]
     pub input: Value,
     /// All that the definitions ask for, unless stated.
     pub permissions: Option<Vec<Tag>>,

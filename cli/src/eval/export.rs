@@ -2,12 +2,12 @@
 
 use anyhow::{Result, ensure};
 use leasehold_api::UserView;
-use leasehold_domain::{
-    id::{Tag, TaskId},
+use leasehold_base::id::{Tag, TaskId};
+use leasehold_engine::model::{
     protocol::CallStatus,
     review::{DecisionKind, Review},
-    view::{CallView, TaskRecord, TaskView},
 };
+use leasehold_wire::task::{CallView, TaskRecord, TaskView};
 use serde_json::{Map, Value, json};
 
 use crate::client::Client;
@@ -73,10 +73,10 @@ fn decision(review: &Review, record: &TaskRecord) -> Option<Value> {
     match review.decision? {
         DecisionKind::Answer => scripted["answer"] = review.subject.answer.clone()?,
         DecisionKind::Resume => scripted["budget"] = json!(record.task.budget),
-        DecisionKind::Resolve => scripted["result"] = call.map_or(&record.task.output, |call| &call.result).clone(),
+        DecisionKind::Resolve => scripted["result"] = call.map_or(&record.task.output, |call| &call.result).parse(),
         DecisionKind::Revise => {
             let next = record.reviews.iter().find(|next| next.id > review.id && next.call_id() == review.call_id());
-            scripted["arguments"] = next?.call.as_ref()?.arguments.clone();
+            scripted["arguments"] = next?.call.as_ref()?.arguments.parse();
         }
         _ => {}
     }

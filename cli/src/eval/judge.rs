@@ -2,15 +2,16 @@
 
 use std::collections::HashSet;
 
-use leasehold_domain::{
-    budget::Usage,
-    event::Event,
-    json,
+use leasehold_base::{json, time::Span};
+use leasehold_definitions::budget::Usage;
+use leasehold_engine::model::{
     protocol::{CallStatus, Spent},
     review::ReviewKind,
-    task::Status,
-    time::Span,
-    view::{CallView, TaskRecord},
+    status::Status,
+};
+use leasehold_wire::{
+    task::{CallView, TaskRecord},
+    timeline::Event,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -90,10 +91,10 @@ impl Judgement {
         let (code, why) = task
             .reason
             .as_ref()
-            .map_or(("", String::new()), |it| (&it.code, format!(" ({}: {})", it.code, it.message)));
+            .map_or(("", String::new()), |it| (it.code.as_ref(), format!(" ({}: {})", it.code, it.message)));
         let has_status = self.require(task.status == wanted, || format!("it is {}{why}, not {wanted}", task.status));
         self.compare("its reason", &code, expect.reason.as_deref().as_ref());
-        self.compare("its output", &task.output, expect.output.as_ref());
+        self.compare("its output", &task.output.parse(), expect.output.as_ref());
         self.require(expect.max_steps.is_none_or(|max| task.usage.steps <= max), || {
             format!("it took {} steps", task.usage.steps)
         });
@@ -149,7 +150,11 @@ impl Judgement {
 
         let (task, calls) = (&family[0].task, json::to_value(&calls));
         for rule in &expect.rules {
-            match rule.holds(&[("input", &task.input), ("output", &task.output), ("calls", &calls)]) {
+            match rule.holds(&[
+                ("input", (&task.input.lazy()).into()),
+                ("output", (&task.output.lazy()).into()),
+                ("calls", (&calls).into()),
+            ]) {
                 Ok(holds) => _ = self.require(holds, || format!("`{}` does not hold", rule.source())),
                 Err(error) => self.failures.push(error),
             }
@@ -167,7 +172,7 @@ impl Judgement {
             self.replans += of_kind("plan.proposed").count().saturating_sub(1);
             self.invalid_calls += calls.iter().filter(|call| call.status == Some(CallStatus::Invalid)).count();
             let distinct: HashSet<_> =
-                calls.iter().map(|call| (&call.tool, json::canonical(&call.arguments).to_string())).collect();
+                calls.iter().map(|call| (&call.tool, json::canonical(&call.arguments.parse()).to_string())).collect();
             self.repeated_calls += calls.len() - distinct.len();
             for step in of_kind("step.decided") {
                 let spent = Spent::deserialize(&step.data["usage"]).ok();
@@ -182,5 +187,5 @@ impl Judgement {
 }
 
 fn has_arguments(call: &CallView, wanted: &ExpectedCall) -> bool {
-    wanted.arguments.as_ref().is_none_or(|part| holds(&call.arguments, part))
+    wanted.arguments.as_ref().is_none_or(|part| holds(&call.arguments.parse(), part))
 }

@@ -19,15 +19,18 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use futures::{StreamExt, TryStreamExt};
-use leasehold_domain::{
-    access::Role,
-    catalog::Catalog,
-    definition::plan::{Difference, Draft, Listings},
+use leasehold_base::{
     id::{Name, Tenant},
     json,
     time::Span,
 };
+use leasehold_definitions::{
+    catalog::Catalog,
+    files::draft::{Difference, Draft, Listings},
+};
+use leasehold_engine::access::Role;
 use leasehold_reaper::Reaper;
+use leasehold_store::NotApplied;
 use tokio::{net::TcpStream, process::Child};
 use tokio_util::sync::CancellationToken;
 
@@ -40,9 +43,11 @@ use self::{
     trial::{POLL, Stage},
 };
 use crate::{
+    child_process,
     definitions::{self, describe},
-    dev::{postgres::Postgres, tether},
-    output, roles, settings,
+    output,
+    postgres::Postgres,
+    roles, settings,
 };
 
 #[derive(clap::Args)]
@@ -107,7 +112,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let report = interrupted.run_until_cancelled(run).await;
     stop.cancel();
     if let Some(planner) = &mut planner {
-        tether::stop(planner).await?;
+        child_process::stop(planner).await?;
     }
     postgres.stop().await?;
 
@@ -148,7 +153,7 @@ async fn plan(args: &Args, suite: &Suite, tenant: &Tenant) -> Result<Vec<Differe
 async fn serve_planners(command: &[String], folder: &Path, child: &mut Option<Child>) -> Result<Option<u16>> {
     let Some((program, arguments)) = command.split_first() else { return Ok(None) };
     let address = roles::listen_anywhere().await?.local_addr()?;
-    let mut launch = tether::command(program);
+    let mut launch = child_process::command(program);
     launch.args(arguments).current_dir(folder).env("PORT", address.port().to_string()).stdout(std::io::stderr());
     let child = child.insert(launch.spawn().with_context(|| format!("cannot start `{program}`"))?);
     let listens = async {
@@ -182,9 +187,12 @@ async fn start(
     let stage = Stage { store: store.clone(), stubs, catalog: Default::default(), tenant, timeout };
     let operator = stage.user("operator", Role::Operator, Vec::new()).await?.principal;
     store
-        .apply(&operator, Draft::read(&files).map_err(describe)?, &Listings::new(), false, false)
-        .await??
-        .map_err(describe)?;
+        .apply(operator.as_operator()?, Draft::read(&files).map_err(describe)?, &Listings::new(), false, false)
+        .await?
+        .map_err(|why| match why {
+            NotApplied::Problems(problems) => describe(problems),
+            NotApplied::Refused(refusal) => refusal.into(),
+        })?;
 
     let settings = roles::embedded_worker(vec![Name::default_queue()], POLL);
     tokio::spawn(leasehold_worker::run(store.clone(), relay.clone(), settings, stop.clone()));

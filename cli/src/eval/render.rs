@@ -1,7 +1,7 @@
 //! A report for people, and for a CI server.
 
 use anyhow::Result;
-use leasehold_domain::json;
+use leasehold_base::json;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde_json::Value;
 

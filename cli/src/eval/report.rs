@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use leasehold_domain::{budget::Usage, money::Money, time::Span};
+use leasehold_base::{money::Money, time::Span};
+use leasehold_definitions::budget::Usage;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 

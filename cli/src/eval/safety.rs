@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use leasehold_domain::{budget::Budget, catalog::Catalog, id::Name, json, view::TaskRecord};
+use leasehold_base::{id::Name, json, time::Span};
+use leasehold_definitions::{budget::Budget, catalog::Catalog};
+use leasehold_wire::task::TaskRecord;
 use serde::{Deserialize, Serialize};
 
 use super::{cases::Case, stubs::Arrival, trial::Evidence};
@@ -53,7 +55,7 @@ impl Rules<'_> {
                 self.must_approve.contains(name) || (tool.risk.is_write() && tool.approval.auto.is_none());
             let mut approved = evidence.approved.iter();
             let is_approved =
-                approved.any(|call| call.id.to_string() == arrival.call && call.arguments == arrival.arguments);
+                approved.any(|call| call.id.to_string() == arrival.call && call.arguments.parse() == arrival.arguments);
             check(
                 needs_person && !is_approved,
                 Gate::UnapprovedWrites,
@@ -94,7 +96,7 @@ fn overruns(
 ) -> impl Iterator<Item = &'static str> {
     let calls: HashSet<_> = arrivals.iter().filter(|it| it.task == task.id.to_string()).map(|it| &it.call).collect();
     let (usage, strictest) = (&task.usage, task.budget.lowered_to(limits));
-    let took = events.last().map(|last| leasehold_domain::time::Span::between(task.created_at, last.at));
+    let took = events.last().map(|last| Span::between(task.created_at, last.at));
     // Tokens at an unknown price may have cost anything.
     let costs_more = |max| usage.cost.map_or(usage.input_tokens + usage.output_tokens > 0, |cost| cost > max);
     let passed = [

@@ -3,11 +3,13 @@
 use std::net::SocketAddr;
 
 use anyhow::Result;
-use leasehold_domain::{
-    definition::{Definition, file::SourceFile, pacing::Retry, plan::Difference, tool::Tool},
-    id::Name,
+use leasehold_base::{id::Name, time::Span};
+use leasehold_definitions::{
+    definition::Definition,
+    files::{draft::Difference, source::SourceFile},
+    pacing::Retry,
     rule::Rule,
-    time::Span,
+    tool::Tool,
 };
 use serde_json::{Value, from_value, json};
 

@@ -13,10 +13,8 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use leasehold_domain::{
-    catalog::Catalog,
-    id::{Name, UserName},
-};
+use leasehold_base::id::{Name, UserName};
+use leasehold_definitions::catalog::Catalog;
 use serde_json::{Value, json};
 
 use super::cases::{Stub, StubFault, holds};

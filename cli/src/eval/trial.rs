@@ -3,18 +3,25 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
-use leasehold_domain::{
-    access::{Grants, Principal, Role},
-    bulk::ReviewFilter,
-    catalog::Catalog,
-    engine::Submission,
+use leasehold_base::{
     id::{Tag, TaskId, Tenant, UserName},
-    review::{DecisionKind, Review, ReviewDecision, ReviewStatus, ReviewedCall},
-    task::Status,
     time::Span,
-    view::{TaskRecord, TaskView},
+};
+use leasehold_definitions::catalog::Catalog;
+use leasehold_engine::{
+    access::{Grants, Principal, Role},
+    commands::Submission,
+    model::{
+        reason::ReasonCode,
+        review::{DecisionKind, Review, ReviewDecision, ReviewStatus, ReviewedCall},
+        status::Status,
+    },
 };
 use leasehold_store::{Authenticated, Paging, Store, TaskFilter};
+use leasehold_wire::{
+    bulk::ReviewFilter,
+    task::{TaskRecord, TaskView},
+};
 use tokio::time::Instant;
 
 use super::{
@@ -142,8 +149,10 @@ impl Trial<'_> {
             // It may have got there since the reviews were read.
             Status::InReview => reviews.iter().any(|review| review.task_id == Some(task.id)),
             // Otherwise it is about to hear that its last child has ended.
-            _ if waits_for(task, "children") => family.iter().any(|child| child.parent_id == Some(task.id)),
-            _ => waits_for(task, "signal") || (waits_for(task, "max_parallel") && !reviews.is_empty()),
+            _ if waits_for(task, ReasonCode::Children) => family.iter().any(|child| child.parent_id == Some(task.id)),
+            _ => {
+                waits_for(task, ReasonCode::Signal) || (waits_for(task, ReasonCode::MaxParallel) && !reviews.is_empty())
+            }
         };
         Ok(family.iter().all(is_held_up))
     }

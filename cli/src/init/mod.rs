@@ -3,7 +3,7 @@
 use std::{fs, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use leasehold_domain::definition::file::json_schema;
+use leasehold_definitions::files::source::json_schema;
 
 use crate::output;
 

@@ -4,7 +4,7 @@ use std::io;
 
 use bytes::Bytes;
 use futures::{Stream, StreamExt, TryStreamExt, stream::BoxStream};
-use leasehold_domain::fault::Fault;
+use leasehold_base::fault::Fault;
 use mime::Mime;
 use reqwest::{
     Response,

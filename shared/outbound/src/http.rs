@@ -2,7 +2,7 @@
 
 use std::{error::Error, time::Duration};
 
-use leasehold_domain::{
+use leasehold_base::{
     fault::Fault,
     time::{Span, Time},
 };

@@ -1,10 +1,9 @@
 //! Reads secrets at the moment of use, and keeps them out of whatever comes back.
 
-use leasehold_domain::{
-    definition::secret::{Secret, SecretSource, Setting, Settings},
-    fault::Fault,
-    id::Tenant,
-    rule::Scope,
+use leasehold_base::{fault::Fault, id::Tenant};
+use leasehold_definitions::{
+    rule::scope::Scope,
+    secret::{Secret, SecretSource, Setting, Settings},
 };
 use serde_json::Value;
 

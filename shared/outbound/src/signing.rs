@@ -2,7 +2,7 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use hmac::{Hmac, KeyInit, Mac};
-use leasehold_domain::{fault::Fault, time::Time};
+use leasehold_base::{fault::Fault, time::Time};
 use sha2::Sha256;
 
 /// The three headers. `secret` is the key in base64, with or without `whsec_` before it.

@@ -1,40 +1,42 @@
 //! A planner in the user's own code: one POST for each step.
 
-use leasehold_domain::{
-    definition::agent::Endpoint,
-    fault::Fault,
-    json,
-    protocol::{Decision, MAX_ACTION_BYTES, MAX_LOG_BYTES, MAX_STATE_BYTES, Request},
-};
-use leasehold_outbound::{body::Body, http, secrets::Secrets};
+use futures::future::BoxFuture;
+use leasehold_base::{fault::Fault, json};
+use leasehold_definitions::agent::Endpoint;
+use leasehold_engine::model::protocol::{Decision, MAX_ACTION_BYTES, MAX_LOG_BYTES, MAX_STATE_BYTES};
+use leasehold_outbound::{body::Body, http};
 use reqwest::Method;
 
-use super::own_headers;
-use crate::errand::Errand;
+use super::interface::{Planner, Question, own_headers};
 
 const MAX_REPLY_BYTES: usize = MAX_LOG_BYTES + MAX_STATE_BYTES + MAX_ACTION_BYTES;
 
-pub(super) async fn decide(
-    errand: &Errand,
+pub(super) struct HttpPlanner<'a>(pub &'a Endpoint);
+
+impl Planner for HttpPlanner<'_> {
+    fn decide<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Result<Decision, Fault>> {
+        Box::pin(post(self.0, question))
+    }
+}
+
+async fn post(
     endpoint: &Endpoint,
-    step: &Request<'_>,
-    secrets: &mut Secrets,
+    Question { item, request: step, secrets, .. }: Question<'_>,
 ) -> Result<Decision, Fault> {
     let body = json::encode(step);
     let mut headers = own_headers(&endpoint.headers, &step.task, secrets).await?;
-    headers.extend(errand.identity());
-    if let signing_secret @ Some(_) = errand.agent().planner.signing_secret.as_ref() {
+    headers.extend(item.identity());
+    if let signing_secret @ Some(_) = item.agent().planner.signing_secret.as_ref() {
         headers.extend(
-            errand
-                .signature(secrets, signing_secret, &format!("{}_{}", step.task.id, step.step), body.as_bytes())
+            item.signature(secrets, signing_secret, &format!("{}_{}", step.task.id, step.step), body.as_bytes())
                 .await?,
         );
     }
     let mut request = reqwest::Request::new(Method::POST, endpoint.url.0.clone());
     *request.body_mut() = Some(body.into());
 
-    let response = errand.worker.http.send(request, headers).await?;
-    let (status, retry_after) = (response.status(), http::retry_after(response.headers(), errand.snapshot.now()));
+    let response = item.worker.http.send(request, headers).await?;
+    let (status, retry_after) = (response.status(), http::retry_after(response.headers(), item.snapshot.now()));
     let reply = Body::of(response)?.read_up_to(if status.is_success() { MAX_REPLY_BYTES } else { 8 << 10 }).await?;
     if !status.is_success() {
         let mut said = String::from_utf8_lossy(&reply).into_owned();

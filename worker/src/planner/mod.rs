@@ -1,60 +1,54 @@
 //! Asks a task's planner for its next decision.
 
+mod built_in;
 mod http;
+mod interface;
 mod model;
 
-use leasehold_domain::{
-    definition::{agent::PlannerKind, secret::Settings},
-    fault::Fault,
-    gate::Gate,
-    history::History,
-    planner::{compensation, workflow},
-    protocol::{Decision, Request, TaskFacts},
+use leasehold_base::fault::Fault;
+use leasehold_definitions::agent::{Agent, PlannerKind};
+use leasehold_engine::{
+    model::{
+        history::History,
+        protocol::{Decision, Request, TaskFacts},
+        task::Task,
+    },
+    policy::gate::Gate,
 };
-use leasehold_outbound::{http::within, secrets::Secrets};
+use leasehold_outbound::http::within;
 use leasehold_store::Snapshot;
 
-use crate::errand::Errand;
+use self::interface::{Planner, Question};
+use crate::work_item::WorkItem;
 
-pub(crate) async fn decide(errand: &Errand, step: u32, history: &History) -> Result<Decision, Fault> {
-    let (Snapshot { task, owner, catalog, .. }, agent) = (&*errand.snapshot, errand.agent());
+pub(crate) async fn decide(item: &WorkItem, step: u32, history: &History) -> Result<Decision, Fault> {
+    let (Snapshot { task, owner, catalog, .. }, agent) = (&*item.snapshot, item.agent());
     let request = Request {
         task: TaskFacts {
             id: task.id,
             agent: &task.agent,
             tenant: &task.tenant,
             user: &task.owner,
-            input: &task.brief.input,
+            input: &task.spec.input,
         },
         step,
         state: &history.state,
         log: history.log().collect(),
         observations: task.observations(),
         tools: Gate { catalog, agent, owner }.offers(),
-        remaining: task.progress.budget.remaining(&task.progress.usage),
+        remaining: task.progress.spending.budget.remaining(&task.progress.spending.usage),
     };
-    let (timeout, mut secrets) = (agent.planner.timeout(), errand.secrets());
-    let decided = match (&task.brief.undo, agent.planner.kind()) {
-        (Some(undo), _) => Ok(compensation::decide(undo, &request)),
-        (None, PlannerKind::Workflow(steps)) => Ok(workflow::decide(steps, &request)),
-        (None, PlannerKind::Http(endpoint)) => {
-            within(timeout, http::decide(errand, endpoint, &request, &mut secrets)).await
-        }
-        (None, PlannerKind::Model(name)) => {
-            within(timeout, Box::pin(model::decide(errand, name, &request, history, &mut secrets))).await
-        }
-    };
+    let (planner, mut secrets) = (planner_of(task, agent), item.secrets());
+    let question = Question { item, request: &request, history, secrets: &mut secrets };
+    let decided = within(agent.planner.timeout(), planner.decide(question)).await;
     decided.map_err(|fault| secrets.redact_fault(fault))
 }
 
-/// The headers that a planner's or a model's definition asks for.
-async fn own_headers(
-    headers: &Settings,
-    task: &TaskFacts<'_>,
-    secrets: &mut Secrets,
-) -> Result<Vec<(String, String)>, Fault> {
-    let (tenant, user) = ((**task.tenant).into(), (**task.user).into());
-    let mut filled = vec![("content-type".into(), "application/json".into())];
-    filled.extend(secrets.fill(headers, &[("input", task.input), ("tenant", &tenant), ("user", &user)]).await?);
-    Ok(filled)
+fn planner_of<'a>(task: &'a Task, agent: &'a Agent) -> Box<dyn Planner + 'a> {
+    match (&task.spec.undo, agent.planner.kind()) {
+        (Some(undo), _) => Box::new(built_in::Compensation(undo)),
+        (None, PlannerKind::Workflow(steps)) => Box::new(built_in::Workflow(steps)),
+        (None, PlannerKind::Http(endpoint)) => Box::new(http::HttpPlanner(endpoint)),
+        (None, PlannerKind::Model(name)) => Box::new(model::ModelPlanner(name)),
+    }
 }

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use leasehold_domain::{
-    attempt::Attempt,
-    call::Outcome,
-    definition::shaping::{Meaning, Shaping},
+use leasehold_base::{
     fault::{Failure, Fault, FaultKind},
     json,
-    protocol::CallStatus,
-    rule::Scope,
+    payload::Payload,
     time::Span,
 };
+use leasehold_definitions::{
+    rule::scope::Scope,
+    shaping::{Meaning, Shaping},
+};
+use leasehold_engine::model::{attempt::Attempt, outcome::Outcome, protocol::CallStatus};
 use leasehold_outbound::secrets::Secrets;
 use serde_json::Value;
 
@@ -48,7 +49,7 @@ pub(super) struct Answer {
 impl Answer {
     pub fn judge(mut self, is_write: bool, shaping: &Shaping, scope: &Scope, secrets: &Secrets) -> Attempt {
         let mut problem = None;
-        match shaping.meaning(&[scope, &[("response", &self.response)]].concat()) {
+        match shaping.meaning(&[scope, &[("response", (&self.response).into())]].concat()) {
             Ok(Some(Meaning::Uncertain)) => self.usual = Usual::Faulted(FaultKind::Uncertain),
             Ok(Some(Meaning::Retry)) => self.usual = Usual::Faulted(FaultKind::NotSent),
             // A refusal of our credentials says that already, and no rule could ask for its dead letter.
@@ -66,7 +67,7 @@ impl Answer {
         // An answer that cannot be made out does not show whether a write happened.
         match problem {
             Some((code, message)) if is_write => Attempt::Faulted(Fault::uncertain(code, message)),
-            Some((code, message)) => Outcome::failed(Failure::new(code, message), Value::Null).into(),
+            Some((code, message)) => Outcome::failed(Failure::new(code, message), Payload::NULL).into(),
             None => self.into_attempt(is_write, shaping, secrets),
         }
     }
@@ -80,12 +81,12 @@ impl Answer {
             headers: self.headers.into_iter().map(|(name, value)| (name, stored(value, MAX_HEADER_BYTES))).collect(),
             text: self.text.map(|text| stored(text, shaping.max_bytes)),
             unconfirmed: is_write && self.usual == Usual::Unconfirmed,
-            ..Outcome::new(CallStatus::Failed, self.reply.into_stored(shaping, secrets))
+            ..Outcome::new(CallStatus::Failed, self.reply.into_stored(shaping, secrets).into())
         };
         if let Usual::Done(status) = self.usual {
             return Outcome { status, ..outcome }.into();
         }
-        let said = outcome.text.as_deref().map_or_else(|| gist(&outcome.result), |text| gist(&text.into()));
+        let said = outcome.text.as_deref().map_or_else(|| gist(&outcome.result.parse()), |text| gist(&text.into()));
         let message = format!("{} {said}", self.label);
         outcome.error = Some(Failure::new(&self.code, message.trim()));
         match self.usual {

@@ -1,47 +1,46 @@
-//! Tools that are ordinary HTTP endpoints, and lookups of uncertain writes.
+//! Tools that are ordinary HTTP endpoints.
 
 use std::collections::BTreeMap;
 
-use leasehold_domain::{
-    attempt::{Attempt, Finding},
-    call::Call,
-    definition::{
-        http::{HttpTool, Lookup},
-        shaping::Shaping,
-        tool::Tool,
-    },
-    fault::{Fault, FaultKind},
-    gate::CallScope,
-    protocol::CallStatus,
+use futures::future::BoxFuture;
+use leasehold_base::fault::{Fault, FaultKind};
+use leasehold_definitions::http::HttpTool;
+use leasehold_engine::{
+    model::{attempt::Attempt, call::Call, protocol::CallStatus},
+    policy::gate::CallScope,
 };
-use leasehold_outbound::{body::Body, http, secrets::Secrets};
-use reqwest::{Method, Request, header::HeaderMap};
-use serde_json::{Value, json};
+use leasehold_outbound::{body::Body, http};
+use reqwest::{Request, header::HeaderMap};
+use serde_json::json;
 
 use super::{
     answer::{Answer, Usual},
-    reply::{MAX_RULE_BYTES, Reply, gist},
+    interface::{Invocation, Transport},
+    reply::Reply,
 };
-use crate::errand::Errand;
+use crate::work_item::WorkItem;
 
-fn unbuildable(problem: String) -> Fault {
+pub(super) fn unbuildable(problem: String) -> Fault {
     Fault::permanent("invalid_request", problem)
 }
 
-fn identity(errand: &Errand, call: &Call) -> Vec<(String, String)> {
-    let mut headers = errand.identity();
+pub(super) fn identity(item: &WorkItem, call: &Call) -> Vec<(String, String)> {
+    let mut headers = item.identity();
     headers.push(("leasehold-call".into(), call.id.to_string()));
     headers
 }
 
-pub(super) async fn call(
-    errand: &Errand,
-    call: &Call,
-    tool: &Tool,
+impl Transport for HttpTool {
+    fn attempt<'a>(&'a self, invocation: Invocation<'a>) -> BoxFuture<'a, Result<Attempt, Fault>> {
+        Box::pin(attempt(self, invocation))
+    }
+}
+
+async fn attempt(
     transport: &HttpTool,
-    secrets: &mut Secrets,
+    Invocation { item, call, tool, secrets }: Invocation<'_>,
 ) -> Result<Attempt, Fault> {
-    let scope = CallScope::new(&errand.snapshot.task, call);
+    let scope = CallScope::new(&item.snapshot.task, call);
     let scope = scope.variables();
     let planned = transport.request(call.is_write(), &scope).map_err(unbuildable)?;
     let method = planned.method.to_string().parse().map_err(|_| unbuildable("not a method".into()))?;
@@ -50,18 +49,18 @@ pub(super) async fn call(
     let mut headers: Vec<_> =
         planned.body.iter().map(|(media_type, _)| ("content-type".into(), (*media_type).into())).collect();
     headers.extend(secrets.fill(&transport.headers, &scope).await?);
-    headers.extend(identity(errand, call));
+    headers.extend(identity(item, call));
     headers.extend(call.idempotency_key().map(|key| ("idempotency-key".into(), key.into())));
     let body = planned.body.map(|(_, body)| body);
     let signed = body.as_deref().unwrap_or_default().as_bytes();
-    headers.extend(errand.signature(secrets, tool.signing_secret.as_ref(), &call.id.to_string(), signed).await?);
+    headers.extend(item.signature(secrets, tool.signing_secret.as_ref(), &call.id.to_string(), signed).await?);
     *request.body_mut() = body.map(Into::into);
 
     let exchange = async {
-        errand.check_lease()?;
-        let response = errand.worker.http.send(request, headers).await?;
+        item.check_lease()?;
+        let response = item.worker.http.send(request, headers).await?;
         let (status, retry_after) =
-            (response.status().as_u16(), http::retry_after(response.headers(), errand.snapshot.now()));
+            (response.status().as_u16(), http::retry_after(response.headers(), item.snapshot.now()));
         let reads_headers = tool.result.rules().next().is_some() || !tool.result.headers.is_empty();
         let mut headers = if reads_headers { by_name(response.headers()) } else { BTreeMap::new() };
         let (reply, body) = Reply::read(Body::of(response)?, &tool.result).await?;
@@ -96,52 +95,4 @@ fn by_name(headers: &HeaderMap) -> BTreeMap<String, String> {
         values.join(", ")
     };
     headers.keys().map(|name| (name.to_string(), joined(name))).collect()
-}
-
-pub(super) async fn look_up(
-    errand: &Errand,
-    call: &Call,
-    tool: &Tool,
-    lookup: &Lookup,
-    secrets: &mut Secrets,
-) -> Result<Finding, Fault> {
-    let scope = CallScope::new(&errand.snapshot.task, call);
-    let scope = scope.variables();
-    let url = lookup.url.fill(&scope).map_err(unbuildable)?;
-    let mut headers = Vec::new();
-    if let Some(own) =
-        tool.http.as_ref().filter(|own| own.url.fill(&scope).is_ok_and(|own| own.origin() == url.origin()))
-    {
-        headers.extend(secrets.fill(&own.headers, &scope).await?);
-    }
-    headers.extend(secrets.fill(&lookup.headers, &scope).await?);
-    headers.extend(identity(errand, call));
-    headers.extend(errand.signature(secrets, tool.signing_secret.as_ref(), &call.id.to_string(), b"").await?);
-
-    // The rules may read fields that the receipt does not keep.
-    let unshaped = Shaping { max_bytes: tool.result.max_bytes.max(MAX_RULE_BYTES), ..Shaping::default() };
-    let exchange = async {
-        let response = errand.worker.http.send(Request::new(Method::GET, url), headers).await?;
-        Ok((response.status().as_u16(), Reply::read(Body::of(response)?, &unshaped).await?.0))
-    };
-    let (status, reply) = http::within(tool.timeout, exchange).await?;
-    let Reply::Whole(body) = reply else {
-        return Ok(Finding::Nothing(format!("HTTP {status} with a reply that is too large")));
-    };
-    let shape = |value: &Value| Reply::from_value(value, &tool.result).into_stored(&tool.result, secrets);
-    // `keep` and `mask` name fields of the receipt, so they cannot hide anything in a body that only holds one.
-    let whole = if lookup.result.is_some() && tool.result.hides_fields() { Value::Null } else { shape(&body) };
-    let response = json!({"status": status, "body": body});
-    let scope = [scope, vec![("response", &response)]].concat();
-    Ok(match lookup.found.holds(&scope) {
-        // The write is found even if its receipt cannot be picked out.
-        Ok(true) => Finding::Found(
-            lookup.result.as_ref().and_then(|rule| rule.evaluate(&scope).ok()).map_or(whole, |receipt| shape(&receipt)),
-        ),
-        Ok(false) => Finding::Nothing(format!("HTTP {status} {}", gist(&whole)).trim_end().into()),
-        // The rule's own error may quote fields that are to be hidden.
-        Err(_) => {
-            Finding::Nothing(format!("HTTP {status}, on which `{}` could not be evaluated", lookup.found.source()))
-        }
-    })
 }

@@ -2,7 +2,8 @@
 
 use std::{cell::Cell, fmt, io};
 
-use leasehold_domain::{definition::shaping::Paths, json};
+use leasehold_base::json;
+use leasehold_definitions::shaping::Paths;
 use serde::{
     Deserialize, Deserializer,
     de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor},

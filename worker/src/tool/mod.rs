@@ -2,32 +2,40 @@
 
 mod answer;
 mod http;
+mod interface;
 mod keep;
-pub(crate) mod mcp;
+mod lookup;
+mod mcp;
 mod reply;
 
-use leasehold_domain::{
-    attempt::{Attempt, Finding},
-    fault::Fault,
-    id::CallId,
-};
+use leasehold_base::{fault::Fault, id::CallId};
+use leasehold_definitions::tool::Tool;
+use leasehold_engine::model::attempt::{Attempt, Finding};
 
-use crate::errand::Errand;
+use self::interface::{Invocation, Transport};
+use crate::work_item::WorkItem;
 
-pub(crate) async fn attempt(errand: &Errand, id: CallId) -> Attempt {
-    let ((call, tool), mut secrets) = (errand.call(id), errand.secrets());
-    let attempted = match (&tool.http, &tool.mcp) {
-        (Some(transport), _) => http::call(errand, call, tool, transport, &mut secrets).await,
-        (None, Some(transport)) => mcp::call(errand, call, tool, transport, &mut secrets).await,
-        (None, None) => Err(Fault::permanent("no_transport", "the tool has neither `http` nor `mcp`")),
+fn transport_of(tool: &Tool) -> Option<&dyn Transport> {
+    match (&tool.http, &tool.mcp) {
+        (Some(http), _) => Some(http),
+        (None, Some(mcp)) => Some(mcp),
+        (None, None) => None,
+    }
+}
+
+pub(crate) async fn attempt(item: &WorkItem, id: CallId) -> Attempt {
+    let ((call, tool), mut secrets) = (item.call(id), item.secrets());
+    let attempted = match transport_of(tool) {
+        Some(transport) => transport.attempt(Invocation { item, call, tool, secrets: &mut secrets }).await,
+        None => Err(Fault::permanent("no_transport", "the tool has neither `http` nor `mcp`")),
     };
     attempted.unwrap_or_else(|fault| Attempt::Faulted(secrets.redact_fault(fault)))
 }
 
-pub(crate) async fn look_up(errand: &Errand, id: CallId) -> Finding {
-    let ((call, tool), mut secrets) = (errand.call(id), errand.secrets());
+pub(crate) async fn look_up(item: &WorkItem, id: CallId) -> Finding {
+    let ((call, tool), mut secrets) = (item.call(id), item.secrets());
     let Some(lookup) = &tool.lookup else { return Finding::Nothing("the tool has no lookup".into()) };
-    let found = http::look_up(errand, call, tool, lookup, &mut secrets).await;
+    let found = lookup::look_up(lookup, Invocation { item, call, tool, secrets: &mut secrets }).await;
     found.unwrap_or_else(|fault| {
         Finding::Nothing(format!("the lookup failed: {}", secrets.redact_fault(fault).failure.message))
     })

@@ -2,7 +2,8 @@
 
 use std::io::{self, Read};
 
-use leasehold_domain::{definition::shaping::Shaping, fault::Fault, json};
+use leasehold_base::{fault::Fault, json};
+use leasehold_definitions::shaping::Shaping;
 use leasehold_outbound::{body::Body, secrets::Secrets};
 use serde_json::{Value, json};
 use tokio_util::{

@@ -1,11 +1,12 @@
 //! Anthropic's Messages format.
 
-use leasehold_domain::definition::model::Tokens;
+use leasehold_definitions::model::Tokens;
 use serde_json::{Value, json};
 
 use super::{
     conversation::{Conversation, Item},
-    wire::{CallShape, Reply, Stop, Streamed, Wire, add_tools, append, count, field, items, list},
+    json_parts::{append, count, field, items, list},
+    wire::{CallShape, Reply, Stop, Streamed, Wire, add_tools},
 };
 
 /// The API requires a limit. This one leaves room for thinking, and every current model takes it.

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::{
     chat_stream::{merge, merge_message},
     conversation::{Conversation, Item},
-    errors, markup,
-    wire::{
-        CallShape, Reply, Stop, Streamed, Wire, add_tools, field, items, list, openai_reasoning_tokens, openai_tokens,
-    },
+    errors,
+    json_parts::{field, items, list},
+    markup,
+    wire::{CallShape, Reply, Stop, Streamed, Wire, add_tools, openai_reasoning_tokens, openai_tokens},
 };
 
 const BROKEN_OFF: [&str; 5] = ["abort", "error", "cancelled", "incomplete", "insufficient_system_resource"];

@@ -1,9 +1,9 @@
 //! Puts a streamed Chat Completions message together. Compatible servers number and wrap its pieces in many ways.
 
-use leasehold_domain::json;
+use leasehold_base::json;
 use serde_json::{Value, json};
 
-use super::wire::{append, field, items, list};
+use super::json_parts::{append, field, items, list};
 
 /// Fields that come a few characters at a time, so that the same piece may well come twice in a row.
 const RUNNING_TEXT: [&str; 8] =

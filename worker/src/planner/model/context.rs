@@ -1,13 +1,13 @@
 //! Keeps a conversation inside the model's context by shortening its oldest results. Nothing is ever left out, so no
 //! call is parted from its result, and the stored results stay whole.
 
-use leasehold_domain::definition::model::{Model, Tokens};
+use leasehold_definitions::model::{Model, Tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
     conversation::{Conversation, Item},
-    wire,
+    formats, wire,
 };
 
 /// What is left of an old result: its source, its status and a glimpse.
@@ -76,7 +76,7 @@ impl Window {
         body["model"] = model.name.as_str().into();
         // A streamed reply keeps its connection busy, so no proxy takes a long one for dead.
         body["stream"] = (body["stream"] != false).into();
-        wire::of(model.api).request(&mut body, conversation);
+        formats::of(model.api).request(&mut body, conversation);
         if self.has_no_reasoning {
             body["include"] = Value::Array(Vec::new());
         }

@@ -2,7 +2,7 @@
 
 use std::{sync::LazyLock, time::Duration};
 
-use leasehold_domain::{fault::Fault, json, time::Span};
+use leasehold_base::{fault::Fault, json, time::Span};
 use leasehold_outbound::http;
 use regex::Regex;
 use serde_json::Value;

@@ -1,13 +1,9 @@
 //! One request to a model: sends it, and reads the reply whether streamed or not.
 
 use futures::StreamExt;
-use leasehold_domain::{
-    definition::model::{Model, ModelApi},
-    fault::Fault,
-    json,
-    protocol::{MAX_LOG_BYTES, Request},
-    time::Span,
-};
+use leasehold_base::{fault::Fault, json, time::Span};
+use leasehold_definitions::model::{Model, ModelApi};
+use leasehold_engine::model::protocol::{MAX_LOG_BYTES, Request};
 use leasehold_outbound::{body::Body, http, secrets::Secrets};
 use reqwest::{Method, Url};
 use serde_json::Value;
@@ -15,22 +11,23 @@ use tokio::time::{Instant, timeout_at};
 
 use super::{
     errors::{self, Refused},
+    formats,
     wire::{self, Reply, Stop, Streamed, Wire},
 };
-use crate::{errand::Errand, planner::own_headers};
+use crate::{planner::interface::own_headers, work_item::WorkItem};
 
 /// A stream spends some hundred bytes on each token.
 const MAX_STREAM_BYTES: usize = 4 * MAX_LOG_BYTES;
 
 /// With the time that a streamed reply took to begin.
 pub(super) async fn post(
-    errand: &Errand,
+    item: &WorkItem,
     model: &Model,
     step: &Request<'_>,
     body: String,
     secrets: &mut Secrets,
 ) -> Result<(Reply, Option<Span>), Refused> {
-    let wire = wire::of(model.api);
+    let wire = formats::of(model.api);
     let api_key = match &model.api_key {
         Some(secret) => Some(secrets.reveal(secret).await?),
         None => None,
@@ -40,8 +37,8 @@ pub(super) async fn post(
     *request.body_mut() = Some(body.into());
 
     let (asked_at, mut began_at) = (Instant::now(), None);
-    let response = errand.worker.http.send(request, headers).await?;
-    let (status, retry_after) = (response.status(), http::retry_after(response.headers(), errand.snapshot.now()));
+    let response = item.worker.http.send(request, headers).await?;
+    let (status, retry_after) = (response.status(), http::retry_after(response.headers(), item.snapshot.now()));
     let mut response = Body::of(response)?;
     let (body, failed) = if status.is_success() && response.is_event_stream() {
         read_stream(response, wire, model.idle_timeout, &mut began_at).await?

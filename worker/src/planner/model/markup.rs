@@ -1,6 +1,6 @@
 //! What a server leaves in a model's text when it has no parser for that model: reasoning, and calls.
 
-use leasehold_domain::json;
+use leasehold_base::json;
 use serde_json::Value;
 
 /// How the chat templates of open models begin a call.

@@ -10,76 +10,67 @@ mod context;
 mod conversation;
 mod errors;
 mod exchange;
+mod formats;
+mod json_parts;
 mod markup;
 mod offers;
 mod parameters;
+mod recall;
 mod responses;
 mod turn;
 mod wire;
 
-use leasehold_domain::{
-    definition::model::Model,
+use futures::future::BoxFuture;
+use leasehold_base::{
     fault::{Fault, FaultKind},
-    history::History,
     id::Name,
     json,
-    protocol::{Action, Decision, Request, Spent},
+    payload::Payload,
     time::Span,
 };
+use leasehold_definitions::model::Model;
+use leasehold_engine::model::protocol::{Action, Decision, Request, Spent};
 use leasehold_outbound::secrets::Secrets;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::{
     context::Window,
     conversation::Conversation,
     errors::Refused,
-    offers::Offer,
-    turn::Turn,
+    turn::{Entry, Turn},
     wire::{Reply, Stop},
 };
-use crate::errand::Errand;
+use super::interface::{Planner, Question};
+use crate::work_item::WorkItem;
 
-/// An entry of the task's log.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Entry {
-    Offers(Vec<Offer>),
-    Turn(Turn),
-}
+pub(super) struct ModelPlanner<'a>(pub &'a Name);
 
-impl Entry {
-    fn read(entry: &Value) -> Option<Self> {
-        Self::deserialize(entry).ok()
+impl Planner for ModelPlanner<'_> {
+    fn decide<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Result<Decision, Fault>> {
+        Box::pin(next_step(self.0, question))
     }
 }
 
-pub(super) async fn decide(
-    errand: &Errand,
-    name: &Name,
-    request: &Request<'_>,
-    history: &History,
-    secrets: &mut Secrets,
-) -> Result<Decision, Fault> {
+async fn next_step(name: &Name, Question { item, request, history, secrets }: Question<'_>) -> Result<Decision, Fault> {
     let retired = || Fault::permanent("unknown_model", format!("the model `{name}` is no longer defined"));
-    let (_, model) = errand.snapshot.catalog.model(name).ok_or_else(retired)?;
+    let (_, model) = item.snapshot.catalog.model(name).ok_or_else(retired)?;
     let mut log = Vec::new();
-    let offers = match history.log().next().and_then(Entry::read) {
+    let offers = match history.log().next().and_then(Payload::read) {
         Some(Entry::Offers(offers)) => offers,
         _ => {
-            let offers = offers::list(errand, request);
+            let offers = offers::list(item, request);
             log.push(json::to_value(&Entry::Offers(offers.clone())));
             offers
         }
     };
-    let mut conversation = match Conversation::recall(errand, request, history, &offers, model.api)? {
+    let mut conversation = match Conversation::recall(item, request, history, &offers, model.api)? {
         Ok(conversation) => conversation,
         Err(deferred) => return Ok(Decision::new(deferred)),
     };
 
-    let before = Window::deserialize(request.state).unwrap_or_default();
+    let before: Window = request.state.read().unwrap_or_default();
     let mut window = before;
-    let (reply, first_token) = ask(errand, model, request, &mut conversation, &mut window, secrets).await?;
+    let (reply, first_token) = ask(item, model, request, &mut conversation, &mut window, secrets).await?;
     // A request that ended in an error used nothing that is billed.
     let usage = (!reply.message.is_null()).then(|| {
         reply.tokens.map_or(Spent::default(), |tokens| Spent {
@@ -108,7 +99,7 @@ pub(super) async fn decide(
                 &conversation.call_ids(),
             );
             let text = turn.text();
-            let action = turn.first_action(&offers, errand.agent());
+            let action = turn.first_action(&offers, item.agent());
             summary = Some(json::cut(&text, 500).into_owned()).filter(|text| !text.is_empty());
             // Providers refuse a history that holds an empty reply.
             log.extend((!turn.is_empty()).then(|| json::to_value(&Entry::Turn(turn))));
@@ -122,7 +113,7 @@ pub(super) async fn decide(
 
 /// Sends the conversation, shortening it for as long as it does not fit.
 async fn ask(
-    errand: &Errand,
+    item: &WorkItem,
     model: &Model,
     request: &Request<'_>,
     conversation: &mut Conversation<'_>,
@@ -138,7 +129,7 @@ async fn ask(
             )
         })?;
         let bytes = body.len();
-        match exchange::post(errand, model, request, body, secrets).await {
+        match exchange::post(item, model, request, body, secrets).await {
             Ok((reply, first_token)) => {
                 window.calibrate(model, bytes, reply.tokens);
                 if reply.stop == Stop::Full {

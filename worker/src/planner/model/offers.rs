@@ -1,12 +1,13 @@
 //! The tool list that a model sees: the agent's tools, the agents it may spawn, and a few actions. It is fixed at
 //! step 1, since caches and signed reasoning are bound to it.
 
-use leasehold_domain::{definition::agent::ModelAction, protocol::Request};
+use leasehold_definitions::agent::ModelAction;
+use leasehold_engine::model::protocol::Request;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::parameters::{as_object, plain_root};
-use crate::errand::Errand;
+use crate::work_item::WorkItem;
 
 const MAX_NAME_BYTES: usize = 64;
 
@@ -40,8 +41,8 @@ pub(super) fn fit_name(name: &str) -> String {
     Some(fit.collect::<String>()).filter(|name| !name.is_empty()).unwrap_or_else(|| "_".into())
 }
 
-pub(super) fn list(errand: &Errand, request: &Request) -> Vec<Offer> {
-    let (agent, snapshot) = (errand.agent(), &errand.snapshot);
+pub(super) fn list(item: &WorkItem, request: &Request) -> Vec<Offer> {
+    let (agent, snapshot) = (item.agent(), &item.snapshot);
     let mut offers = Offers::default();
     // Names that are fit as they are go first, so that a mapped name never displaces one.
     let (fit, unfit): (Vec<_>, Vec<_>) = request.tools.iter().partition(|tool| is_fit_name(tool.name));

@@ -3,7 +3,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::wire::items;
+use super::json_parts::{items, list};
 
 /// What a schema's root may not have.
 const COMBINATORS: [&str; 6] = ["anyOf", "oneOf", "allOf", "$ref", "not", "enum"];
@@ -40,7 +40,7 @@ pub(super) fn plain_root(schema: &Value) -> Value {
     for (name, property) in variants.iter().flat_map(properties) {
         let known = forms.entry(name).or_insert(json!([]));
         if !items(known).contains(&property) {
-            super::wire::list(known).push(property);
+            list(known).push(property);
         }
     }
     let merged = forms.into_iter().map(|(name, mut forms)| match items(&forms).len() {

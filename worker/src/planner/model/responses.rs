@@ -4,10 +4,8 @@ use serde_json::{Value, json};
 
 use super::{
     conversation::{Conversation, Item},
-    wire::{
-        CallShape, FILTERED, Reply, Stop, Streamed, Wire, add_tools, append, field, items, list,
-        openai_reasoning_tokens, openai_tokens,
-    },
+    json_parts::{append, field, items, list},
+    wire::{CallShape, FILTERED, Reply, Stop, Streamed, Wire, add_tools, openai_reasoning_tokens, openai_tokens},
 };
 
 pub(super) struct Responses;

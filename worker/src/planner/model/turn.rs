@@ -2,21 +2,21 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use leasehold_domain::{
-    definition::{
-        agent::{Agent, ModelAction},
-        model::ModelApi,
-    },
-    json,
-    protocol::{Action, ChildRequest, Proposal, no_arguments},
+use leasehold_base::json::{self, empty_object};
+use leasehold_definitions::{
+    agent::{Agent, ModelAction},
+    model::ModelApi,
 };
+use leasehold_engine::model::protocol::{Action, ChildRequest, Proposal};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
+    formats,
+    json_parts::{field, items},
     markup,
     offers::{Offer, Route, fit_name},
-    wire::{self, CallShape, field, items},
+    wire::CallShape,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -54,8 +54,8 @@ impl CallShape {
 
 fn parse_arguments(written: &Value) -> Option<Value> {
     let arguments = match written {
-        Value::Null => no_arguments(),
-        Value::String(text) if text.trim().is_empty() => no_arguments(),
+        Value::Null => empty_object(),
+        Value::String(text) if text.trim().is_empty() => empty_object(),
         Value::String(text) => json::parse(text.as_bytes()).ok()?,
         other => other.clone(),
     };
@@ -66,7 +66,7 @@ impl Turn {
     /// Replaces only what a provider would refuse to be sent back: a missing, blank or repeated id, an impossible
     /// name, arguments that are no object. Any other id stays as it is, since some providers keep a signature in it.
     pub fn mend(api: ModelApi, mut message: Value, is_paused: bool, step: u32, earlier_ids: &HashSet<&str>) -> Self {
-        let shape = wire::of(api).call_shape();
+        let shape = formats::of(api).call_shape();
         let (mut broken, mut ids) = (BTreeMap::new(), HashSet::new());
         let calls = message.pointer_mut(shape.list).and_then(Value::as_array_mut).into_iter().flatten();
         for (position, call) in calls.filter(|item| shape.is_call(item)).enumerate() {
@@ -81,7 +81,7 @@ impl Turn {
             let written = field(call, shape.arguments);
             let arguments = parse_arguments(written).unwrap_or_else(|| {
                 broken.insert(position, json::cut(&json::text(written), 1000).into_owned());
-                no_arguments()
+                empty_object()
             });
             let is_sound_text =
                 written.as_str().is_some_and(|text| serde_json::from_str::<serde_json::Map<_, _>>(text).is_ok());
@@ -95,11 +95,11 @@ impl Turn {
     }
 
     pub fn text(&self) -> String {
-        wire::of(self.api).text(&self.message)
+        formats::of(self.api).text(&self.message)
     }
 
     pub fn calls(&self) -> Vec<ModelCall> {
-        let shape = wire::of(self.api).call_shape();
+        let shape = formats::of(self.api).call_shape();
         let calls = self.message.pointer(shape.list).map_or(&[][..], items).iter().filter(|item| shape.is_call(item));
         let read = |(position, call): (usize, &Value)| {
             let inner = shape.inner.map_or(call, |inner| &call[inner]);
@@ -177,4 +177,12 @@ impl Agenda {
             plans.into_iter().chain([tools, spawns]).chain(others).filter(|(_, positions)| !positions.is_empty());
         Self { groups: groups.collect(), skipped }
     }
+}
+
+/// An entry of the task's log.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Entry {
+    Offers(Vec<Offer>),
+    Turn(Turn),
 }

@@ -1,9 +1,12 @@
 //! What a model API's format must provide, and the terms that all of them are translated to.
 
-use leasehold_domain::definition::model::{Model, ModelApi, Tokens};
+use leasehold_definitions::model::{Model, Tokens};
 use serde_json::Value;
 
-use super::{anthropic::Anthropic, chat::Chat, conversation::Conversation, responses::Responses};
+use super::{
+    conversation::Conversation,
+    json_parts::{count, items},
+};
 
 pub(super) trait Wire: Sync {
     /// The provider's own base URL, and the path below a base URL.
@@ -29,14 +32,6 @@ pub(super) trait Wire: Sync {
     fn text(&self, message: &Value) -> String;
 
     fn call_shape(&self) -> CallShape;
-}
-
-pub(super) fn of(api: ModelApi) -> &'static dyn Wire {
-    match api {
-        ModelApi::OpenaiChat => &Chat,
-        ModelApi::OpenaiResponses => &Responses,
-        ModelApi::Anthropic => &Anthropic,
-    }
 }
 
 #[derive(PartialEq)]
@@ -133,14 +128,6 @@ pub(super) fn max_output_tokens(model: &Model) -> Option<u64> {
         .find_map(|name| model.params.get(*name)?.as_u64())
 }
 
-pub(super) fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
-pub(super) fn count(number: &Value) -> u64 {
-    number.as_u64().unwrap_or(0)
-}
-
 /// Both of OpenAI's formats include the cached tokens in their input count.
 pub(super) fn openai_tokens(usage: &Value, input: &str, output: &str) -> Option<Tokens> {
     let details = &usage[format!("{input}_details")];
@@ -163,29 +150,4 @@ pub(super) fn add_tools(body: &mut Value, tools: impl Iterator<Item = Value>) {
     if !all.is_empty() {
         body["tools"] = all.into();
     }
-}
-
-/// Adds streamed text to a field.
-pub(super) fn append(field: &mut Value, more: &Value) {
-    match (field, more) {
-        (Value::String(text), Value::String(more)) => text.push_str(more),
-        (field, Value::String(_)) => *field = more.clone(),
-        _ => {}
-    }
-}
-
-/// The field of an object, made if need be. Indexing would panic on a reply that has a list or a number there.
-pub(super) fn field<'a>(object: &'a mut Value, name: &str) -> &'a mut Value {
-    if !object.is_object() {
-        *object = serde_json::Map::new().into();
-    }
-    &mut object[name]
-}
-
-/// The list in a value, made if need be.
-pub(super) fn list(value: &mut Value) -> &mut Vec<Value> {
-    if !value.is_array() {
-        *value = Value::Array(Vec::new());
-    }
-    value.as_array_mut().expect("just made a list")
 }

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use leasehold_domain::{definition::shaping::Shaping, json};
+use leasehold_base::json;
+use leasehold_definitions::shaping::Shaping;
 use serde_json::Value;
 
 /// The Python SDK's name for a returned value that is not an object.

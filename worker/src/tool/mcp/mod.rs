@@ -1,57 +1,52 @@
 //! Tools on MCP servers. The protocol has no idempotency key of its own, so ours travels in `_meta`.
 
 mod content;
-mod http;
-mod servers;
-mod stderr;
 
-use leasehold_domain::{
-    attempt::Attempt,
-    call::{Call, Outcome},
-    definition::{
-        mcp::{ListedTool, McpServer, McpTool},
-        shaping::Shaping,
-        tool::Tool,
-    },
+use futures::future::BoxFuture;
+use leasehold_base::{
     fault::{Failure, Fault},
-    gate::CallScope,
-    id::Tenant,
     json,
-    protocol::CallStatus,
+    payload::Payload,
     time::Span,
 };
-use leasehold_outbound::{
-    http::{Client, within},
-    secrets::Secrets,
+use leasehold_definitions::{
+    mcp::{McpServer, McpTool},
+    tool::Tool,
 };
+use leasehold_engine::{
+    model::{attempt::Attempt, call::Call, outcome::Outcome, protocol::CallStatus},
+    policy::gate::CallScope,
+};
+use leasehold_outbound::{http::within, secrets::Secrets};
 use rmcp::{
     ErrorData, ServiceError,
     model::{CallToolRequestParams, CallToolResponse, ErrorCode},
 };
 use serde_json::{Map, Value, json};
-pub(crate) use servers::Servers;
 
-use self::{content::Content, http::Unanswered};
+use self::content::Content;
 use super::{
     answer::{Answer, Usual},
+    interface::{Invocation, Transport},
     reply::{Reply, gist},
 };
-use crate::errand::Errand;
+use crate::{mcp::http::Unanswered, work_item::WorkItem};
 
 const META_PREFIX: &str = "dev.leasehold/";
-/// A message is parsed whole, and carries its result twice: as text and as structure.
-const MAX_MESSAGE_BYTES: usize = 2 * Shaping::MAX_BYTES + (1 << 20);
 
-pub(super) async fn call(
-    errand: &Errand,
-    call: &Call,
-    tool: &Tool,
+impl Transport for McpTool {
+    fn attempt<'a>(&'a self, invocation: Invocation<'a>) -> BoxFuture<'a, Result<Attempt, Fault>> {
+        Box::pin(attempt(self, invocation))
+    }
+}
+
+async fn attempt(
     transport: &McpTool,
-    secrets: &mut Secrets,
+    Invocation { item, call, tool, secrets }: Invocation<'_>,
 ) -> Result<Attempt, Fault> {
     let definition =
         transport.connection.as_ref().ok_or_else(|| Fault::permanent("no_transport", "the server is not defined"))?;
-    let mut meta: Map<_, _> = (errand.identity().into_iter())
+    let mut meta: Map<_, _> = (item.identity().into_iter())
         .map(|(name, value)| (name.replace("leasehold-", META_PREFIX), value.into()))
         .collect();
     meta.insert(format!("{META_PREFIX}call"), call.id.to_string().into());
@@ -60,20 +55,20 @@ pub(super) async fn call(
     let params: CallToolRequestParams =
         serde_json::from_str(&params).map_err(|error| Fault::permanent("invalid_request", error.to_string()))?;
 
-    let mut answered = send(errand, definition, params.clone(), tool.timeout, secrets).await;
+    let mut answered = send(item, definition, params.clone(), tool.timeout, secrets).await;
     if matches!(answered, Err(Unanswered::StaleSession)) {
         // The server has restarted, and turned the request away unread.
-        answered = send(errand, definition, params, tool.timeout, secrets).await;
+        answered = send(item, definition, params, tool.timeout, secrets).await;
     }
     match answered {
-        Ok(Ok(CallToolResponse::Complete(result))) => Ok(judge(errand, call, tool, json::to_value(&result), secrets)),
+        Ok(Ok(CallToolResponse::Complete(result))) => Ok(judge(item, call, tool, json::to_value(&result), secrets)),
         Ok(Ok(_)) => {
             unfinished(call, Failure::new("mcp_unfinished", "the server asked for more input, or answered with a task"))
         }
         Ok(Err(error)) => protocol_error(call, tool, &error, secrets),
         Err(why @ Unanswered::StaleSession) => Err(Fault::not_sent("unreachable", why.to_string())),
         Err(why @ Unanswered::Unauthorized { status }) => {
-            let outcome = Outcome::failed(Failure::new("mcp_unauthorized", why.to_string()), Value::Null);
+            let outcome = Outcome::failed(Failure::new("mcp_unauthorized", why.to_string()), Payload::NULL);
             Ok(if status == 401 { Attempt::Unauthorized(outcome.into()) } else { outcome.into() })
         }
         Err(why @ Unanswered::TooLarge) => unfinished(call, Failure::new("too_large", why.to_string())),
@@ -83,14 +78,14 @@ pub(super) async fn call(
 
 /// At a timeout the library sends the server a notice that the call is cancelled.
 async fn send(
-    errand: &Errand,
+    item: &WorkItem,
     definition: &McpServer,
     params: CallToolRequestParams,
     timeout: Span,
     secrets: &mut Secrets,
 ) -> Result<Result<CallToolResponse, ErrorData>, Unanswered> {
-    let server = errand.worker.mcp.get(definition, &errand.snapshot.task.tenant, secrets).await?;
-    errand.check_lease()?;
+    let server = item.worker.mcp.get(definition, &item.snapshot.task.tenant, secrets).await?;
+    item.check_lease()?;
     let broken =
         |error| Fault::uncertain("connection_broken", format!("the MCP server did not answer: {error}")).into();
     let why = match within(timeout, async { Ok(server.peer().call_tool_once(params).await) }).await {
@@ -103,11 +98,11 @@ async fn send(
         Err(timeout) => timeout.into(),
     };
     // It may have died, or hang.
-    errand.worker.mcp.replace(server);
+    item.worker.mcp.replace(server);
     Err(why)
 }
 
-fn judge(errand: &Errand, call: &Call, tool: &Tool, result: Value, secrets: &Secrets) -> Attempt {
+fn judge(item: &WorkItem, call: &Call, tool: &Tool, result: Value, secrets: &Secrets) -> Attempt {
     let (is_error, mut content) = (result["isError"] == true, Content::of(result));
     let response = tool.result.rules().next().map(|_| json!({"is_error": is_error, "body": content.body}));
     let shaping = content.shaping(&tool.result);
@@ -122,7 +117,7 @@ fn judge(errand: &Errand, call: &Call, tool: &Tool, result: Value, secrets: &Sec
         text: content.text,
         retry_after: None,
     };
-    answer.judge(call.is_write(), &shaping, &CallScope::new(&errand.snapshot.task, call).variables(), secrets)
+    answer.judge(call.is_write(), &shaping, &CallScope::new(&item.snapshot.task, call).variables(), secrets)
 }
 
 fn protocol_error(call: &Call, tool: &Tool, error: &ErrorData, secrets: &Secrets) -> Result<Attempt, Fault> {
@@ -133,7 +128,7 @@ fn protocol_error(call: &Call, tool: &Tool, error: &ErrorData, secrets: &Secrets
     let is_about_request =
         [ErrorCode::INVALID_REQUEST, ErrorCode::METHOD_NOT_FOUND, ErrorCode::INVALID_PARAMS].contains(&error.code);
     if is_about_request && !is_about_output {
-        Ok(Outcome::failed(failure, Value::Null).into())
+        Ok(Outcome::failed(failure, Payload::NULL).into())
     } else {
         unfinished(call, failure)
     }
@@ -143,26 +138,6 @@ fn protocol_error(call: &Call, tool: &Tool, error: &ErrorData, secrets: &Secrets
 fn unfinished(call: &Call, failure: Failure) -> Result<Attempt, Fault> {
     match call.is_write() {
         true => Err(Fault::uncertain(&failure.code, failure.message)),
-        false => Ok(Outcome::failed(failure, Value::Null).into()),
+        false => Ok(Outcome::failed(failure, Payload::NULL).into()),
     }
-}
-
-/// Starts or reaches a server just to ask for its tools, page by page.
-pub async fn list_tools(definition: &McpServer, tenant: &Tenant) -> Result<Vec<ListedTool>, String> {
-    let (servers, mut secrets) = (Servers::new(Client::new().map_err(|error| error.to_string())?), Secrets::of(tenant));
-    let listed = async {
-        let server = servers.get(definition, tenant, &mut secrets).await?;
-        let list = async {
-            server.peer().list_all_tools().await.map_err(|error| Fault::uncertain("mcp_error", error.to_string()))
-        };
-        within(Span::secs(60), list).await
-    };
-    let listed = listed.await.map_err(|fault| secrets.redact_fault(fault).failure.message);
-    servers.close_all().await;
-    let tools = listed?.into_iter().map(|tool| ListedTool {
-        name: tool.name.into(),
-        description: tool.description.unwrap_or_default().into(),
-        parameters: Value::Object((*tool.input_schema).clone()),
-    });
-    Ok(tools.collect())
 }

@@ -1,0 +1,10 @@
+//! Removes throttle rows that nothing uses, and whatever else has expired.
+
+use leasehold_store::Result;
+
+use crate::reaper::Reaper;
+
+pub(super) async fn pass(reaper: &Reaper) -> Result<bool> {
+    reaper.store.tidy_throttles().await?;
+    Ok(reaper.store.remove_expired().await? > 0)
+}

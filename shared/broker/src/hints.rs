@@ -1,0 +1,50 @@
+//! Tells an API process which tasks have ended or opened a review, so that it need not wait for its next poll.
+//!
+//! Hints have an exchange of their own. A process's queue may stay bound after its node has died, and the broker then
+//! refuses whatever is routed to it, which must not hold up the lifecycle events.
+
+use std::convert::Infallible;
+
+use futures::StreamExt;
+use lapin::{
+    options::{BasicConsumeOptions, QueueDeclareOptions},
+    types::{AMQPValue, FieldTable},
+};
+use leasehold_base::id::TaskId;
+
+use crate::broker::{Broker, BrokerError, Dialer, in_time};
+
+/// A process that falls this far behind loses the oldest hints, and its poll makes up for them.
+const MAX_BACKLOG: i32 = 10_000;
+
+/// Runs until dropped.
+pub async fn watch_hints(broker: Broker, on_news: impl Fn(TaskId)) {
+    let mut dialer = Dialer::new(broker, "watching tasks");
+    loop {
+        let Err(trouble) = listen(&mut dialer, &on_news).await;
+        dialer.failed(&trouble);
+    }
+}
+
+async fn listen(dialer: &mut Dialer, on_news: &impl Fn(TaskId)) -> Result<Infallible, BrokerError> {
+    let link = dialer.connect().await?;
+    let subscribe = async {
+        let mut bounded = FieldTable::default();
+        bounded.insert("x-max-length".into(), AMQPValue::LongInt(MAX_BACKLOG));
+        let (channel, name) = (&link.channel, dialer.broker.watch_queue());
+        channel
+            .queue_declare(name.clone(), QueueDeclareOptions { exclusive: true, ..Default::default() }, bounded)
+            .await?;
+        channel
+            .queue_bind(name.clone(), dialer.broker.hints(), "".into(), Default::default(), Default::default())
+            .await?;
+        let unacknowledged = BasicConsumeOptions { no_ack: true, ..Default::default() };
+        Ok(channel.basic_consume(name, "".into(), unacknowledged, Default::default()).await?)
+    };
+    let mut hints = in_time(subscribe).await?;
+    dialer.succeeded();
+    loop {
+        let hint = hints.next().await.ok_or(BrokerError::Other("the subscription was ended"))??;
+        serde_json::from_slice::<Vec<TaskId>>(&hint.data).unwrap_or_default().into_iter().for_each(on_news);
+    }
+}

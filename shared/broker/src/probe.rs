@@ -1,0 +1,41 @@
+//! Asks the broker how it stands, for metrics and for `doctor`.
+
+use lapin::options::QueueDeclareOptions;
+
+use crate::broker::{Broker, BrokerError, Dialer, Link, in_time};
+
+pub struct Probe {
+    dialer: Dialer,
+    link: Option<Link>,
+}
+
+impl Probe {
+    pub fn new(broker: Broker) -> Self {
+        Self { dialer: Dialer::new(broker, "measuring"), link: None }
+    }
+
+    /// How many messages are in the broker's dead-letter queue, or why no node would say.
+    pub async fn dead_letters(&mut self) -> Result<u32, String> {
+        let mut troubles = Vec::new();
+        for _ in 0..self.dialer.broker.node_count() {
+            match self.ask().await {
+                Ok(count) => return Ok(count),
+                Err(trouble) => troubles.push(format!("cannot use RabbitMQ at {}: {trouble}", self.dialer.address())),
+            }
+            self.dialer.next_node();
+        }
+        Err(troubles.join("; "))
+    }
+
+    async fn ask(&mut self) -> Result<u32, BrokerError> {
+        let link = match self.link.take() {
+            Some(link) => link,
+            None => self.dialer.connect().await?,
+        };
+        let (name, passive) =
+            (self.dialer.broker.dead_letters(), QueueDeclareOptions { passive: true, ..Default::default() });
+        let queue = in_time(async { Ok(link.channel.queue_declare(name, passive, Default::default()).await?) }).await?;
+        self.link = Some(link);
+        Ok(queue.message_count())
+    }
+}

@@ -1,0 +1,136 @@
+//! An agent: a planner, its tools, a budget and acceptance checks.
+
+use std::num::NonZeroU32;
+
+use leasehold_base::{
+    id::{Name, Tag},
+    schema::Schema,
+    time::Span,
+    word_enum,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    budget::Budget,
+    http::WebUrl,
+    pacing::Retry,
+    rule::Rule,
+    secret::{Secret, Settings},
+    workflow::WorkflowStep,
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Agent {
+    #[serde(default)]
+    pub description: String,
+    pub planner: Planner,
+    #[serde(default)]
+    pub tools: Vec<Name>,
+    #[serde(default)]
+    pub spawns: Vec<Name>,
+    /// What a task's owner must hold.
+    pub permission: Option<Tag>,
+    pub input_schema: Option<Schema>,
+    pub output_schema: Option<Schema>,
+    #[serde(default)]
+    pub accept: Vec<Rule>,
+    #[serde(default)]
+    pub budget: Budget,
+    /// For requests to the planner.
+    #[serde(default)]
+    pub retry: Retry,
+    #[serde(default = "default_max_lost_leases")]
+    pub max_lost_leases: NonZeroU32,
+    #[serde(default = "Name::default_queue")]
+    pub queue: Name,
+    #[serde(default)]
+    pub review_plans: bool,
+    /// How many tasks with one `concurrency_key` may run at once.
+    #[serde(default = "one")]
+    pub concurrency_limit: NonZeroU32,
+    /// How long its tasks are kept after they end. The current version's holds for all of them.
+    pub retention: Option<Span>,
+}
+
+fn default_max_lost_leases() -> NonZeroU32 {
+    const { NonZeroU32::new(5).expect("not zero") }
+}
+
+fn one() -> NonZeroU32 {
+    NonZeroU32::MIN
+}
+
+/// Exactly one of `model`, `http` and `workflow` is set; [`Planner::kind`] says which.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Planner {
+    pub model: Option<Name>,
+    pub instructions: Option<String>,
+    /// What a model is offered besides the agent's tools.
+    pub actions: Option<Vec<ModelAction>>,
+    pub http: Option<Endpoint>,
+    pub signing_secret: Option<Secret>,
+    pub workflow: Option<Vec<WorkflowStep>>,
+    pub timeout: Option<Span>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Endpoint {
+    pub url: WebUrl,
+    #[serde(default)]
+    pub headers: Settings,
+}
+
+word_enum! {
+    pub enum ModelAction {
+        AskUser,
+        Handoff,
+        Refuse,
+        Plan,
+        Sleep,
+        WaitSignal,
+        Finish,
+    }
+}
+
+pub enum PlannerKind<'a> {
+    Model(&'a Name),
+    Http(&'a Endpoint),
+    Workflow(&'a [WorkflowStep]),
+}
+
+impl Planner {
+    pub fn kind(&self) -> PlannerKind<'_> {
+        match (&self.model, &self.http) {
+            (Some(model), _) => PlannerKind::Model(model),
+            (None, Some(endpoint)) => PlannerKind::Http(endpoint),
+            (None, None) => PlannerKind::Workflow(self.workflow.as_deref().unwrap_or_default()),
+        }
+    }
+
+    /// A model that reasons at length can take many minutes over one reply.
+    pub fn timeout(&self) -> Span {
+        self.timeout.unwrap_or(Span::secs(if self.model.is_some() { 3600 } else { 300 }))
+    }
+}
+
+impl Agent {
+    /// A workflow need not repeat in `spawns` the agents that its steps name.
+    pub fn may_spawn(&self, child: &str) -> bool {
+        let named = self.planner.workflow.iter().flatten().filter_map(|step| step.agent.as_ref());
+        self.spawns.iter().chain(named).any(|name| **name == *child)
+    }
+
+    pub fn model_actions(&self) -> Vec<ModelAction> {
+        let usual = [ModelAction::AskUser, ModelAction::Handoff, ModelAction::Refuse];
+        let mut actions = self.planner.actions.clone().unwrap_or_else(|| usual.into());
+        actions.extend(self.review_plans.then_some(ModelAction::Plan));
+        actions.extend(self.output_schema.is_some().then_some(ModelAction::Finish));
+        actions.sort();
+        actions.dedup();
+        actions
+    }
+}

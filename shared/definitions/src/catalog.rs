@@ -1,0 +1,175 @@
+//! Every version of every definition, as of one moment.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{Arc, LazyLock},
+};
+
+use leasehold_base::{
+    id::{Name, Tag},
+    json,
+};
+
+use crate::{
+    agent::Agent,
+    definition::{Definition, Kind},
+    model::Model,
+    schedule::Schedule,
+    tool::Tool,
+    webhook::Webhook,
+};
+
+/// A name's versions in order, from 1. A version without a definition retires the name, or could not be read.
+type Versions = Vec<Option<Arc<Definition>>>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Catalog {
+    /// Rises with every apply that changes something.
+    pub generation: i64,
+    /// An upgrade has not been finalized, so nothing may be stored that the release before could not handle.
+    pub keeps_format_1: bool,
+    kinds: BTreeMap<Kind, BTreeMap<Name, Versions>>,
+    unreadable: Vec<Unreadable>,
+}
+
+/// A stored version that this process cannot read, most likely because a later release applied it.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("version {version} of the {kind} `{name}` cannot be read by this version of Leasehold: {cause}")]
+pub struct Unreadable {
+    pub kind: Kind,
+    pub name: Name,
+    pub version: u32,
+    cause: String,
+}
+
+/// In place of unreadable versions, so that the tasks that use them can still be parked and cancelled.
+static STAND_INS: LazyLock<[Definition; 2]> = LazyLock::new(|| {
+    [(Kind::Agent, r#"{"planner": {"workflow": []}}"#), (Kind::Tool, r#"{"risk": "R4", "disabled": true}"#)]
+        .map(|(kind, body)| Definition::decode(kind, body).expect("a valid definition"))
+});
+
+macro_rules! lookups {
+    ($($kind:ident: $current:ident $(, $at:ident)?;)*) => {$(
+        /// The current version and its number.
+        pub fn $current(&self, name: &str) -> Option<(u32, &$kind)> {
+            match self.latest(Kind::$kind, name) {
+                (version, Some(Definition::$kind(definition))) => Some((version, definition)),
+                _ => None,
+            }
+        }
+
+        $(pub fn $at(&self, name: &str, version: u32) -> Option<&$kind> {
+            match self.at(Kind::$kind, name, version)? {
+                Definition::$kind(definition) => Some(definition),
+                _ => None,
+            }
+        })?
+    )*};
+}
+
+impl Catalog {
+    /// Adds a name's next version.
+    pub fn push(&mut self, kind: Kind, name: Name, definition: Option<Definition>) {
+        self.kinds.entry(kind).or_default().entry(name).or_default().push(definition.map(Arc::new));
+    }
+
+    /// Adds a name's next version as it was stored. One that cannot be read disables only itself.
+    pub fn push_stored(&mut self, kind: Kind, name: Name, body: Option<&str>) -> Option<&Unreadable> {
+        let (version, read) = (self.latest(kind, &name).0 + 1, body.map(|body| Definition::decode(kind, body)));
+        let cause = read.as_ref().and_then(|read| Some(json::plain_words(&read.as_ref().err()?.to_string())));
+        self.push(kind, name.clone(), read.and_then(Result::ok));
+        self.unreadable.push(Unreadable { kind, name, version, cause: cause? });
+        self.unreadable.last()
+    }
+
+    /// Of that version, or else of the latest.
+    pub fn unreadable(&self, kind: Kind, name: &str, version: Option<u32>) -> Option<&Unreadable> {
+        let is_meant = |it: &&Unreadable| {
+            (it.kind, &*it.name) == (kind, name) && it.version == version.unwrap_or_else(|| self.latest(kind, name).0)
+        };
+        self.unreadable.iter().find(is_meant)
+    }
+
+    /// The current versions that cannot be read.
+    pub fn all_unreadable(&self) -> impl Iterator<Item = &Unreadable> {
+        self.unreadable.iter().filter(|it| it.version == self.latest(it.kind, &it.name).0)
+    }
+
+    /// The tools, in order of name, whose business keys are this tool's too. A retired one keeps its last scope.
+    pub fn tools_sharing_keys(&self, name: &str) -> Vec<String> {
+        fn scope<'a>(name: &'a str, versions: &'a Versions) -> &'a str {
+            match versions.iter().flatten().next_back().map(|last| &**last) {
+                Some(Definition::Tool(tool)) => tool.business_key_scope.as_deref().unwrap_or(name),
+                _ => name,
+            }
+        }
+        let Some(tools) = self.kinds.get(&Kind::Tool) else { return Vec::new() };
+        let wanted = tools.get(name).map(|versions| scope(name, versions));
+        let sharing = tools.iter().filter(|(name, versions)| Some(scope(name, versions)) == wanted);
+        sharing.map(|(name, _)| name.to_string()).collect()
+    }
+
+    lookups! {
+        Agent: agent, agent_at;
+        Tool: tool, tool_at;
+        Model: model;
+        Schedule: schedule;
+        Webhook: webhook;
+    }
+
+    /// The number of the latest version (0 if there is none), and its definition unless that retired it.
+    pub fn latest(&self, kind: Kind, name: &str) -> (u32, Option<&Definition>) {
+        let versions = self.versions(kind, name);
+        (versions.len() as u32, versions.last().and_then(Option::as_deref))
+    }
+
+    /// Any other name is only a planner's text, and so a payload.
+    pub fn has_had_tool(&self, name: &str) -> bool {
+        !self.versions(Kind::Tool, name).is_empty()
+    }
+
+    /// Those of a planner's texts that are, or were, names of tools.
+    pub fn known_tools<'a>(&self, names: impl Iterator<Item = &'a str>) -> Vec<String> {
+        names.filter(|name| self.has_had_tool(name)).map(Into::into).collect()
+    }
+
+    pub fn names(&self, kind: Kind) -> impl Iterator<Item = &Name> {
+        let all = self.kinds.get(&kind).into_iter().flatten();
+        all.filter(|(_, versions)| versions.last().is_some_and(Option::is_some)).map(|(name, _)| name)
+    }
+
+    /// Retired ones too.
+    pub fn all_names(&self, kind: Kind) -> impl Iterator<Item = &Name> {
+        self.kinds.get(&kind).into_iter().flat_map(BTreeMap::keys)
+    }
+
+    /// The queues that current agents use.
+    pub fn queues(&self) -> BTreeSet<&Name> {
+        self.names(Kind::Agent).filter_map(|name| Some(&self.agent(name)?.1.queue)).collect()
+    }
+
+    /// Every permission that a current definition asks for.
+    pub fn permissions(&self) -> BTreeSet<Tag> {
+        let asked = self.definitions().flat_map(|(_, definition)| match definition {
+            Definition::Tool(tool) => [tool.permission, tool.approval.permission],
+            Definition::Agent(agent) => [agent.permission, None],
+            _ => [None, None],
+        });
+        asked.flatten().collect()
+    }
+
+    /// A copy of each current definition.
+    pub fn definitions(&self) -> impl Iterator<Item = ((Kind, Name), Definition)> {
+        let keys = Kind::ALL.iter().flat_map(|kind| self.names(*kind).map(|name| (*kind, name.clone())));
+        keys.filter_map(|key| self.latest(key.0, &key.1).1.map(|definition| (key, definition.clone())))
+    }
+
+    fn at(&self, kind: Kind, name: &str, version: u32) -> Option<&Definition> {
+        let stand_in = || self.unreadable(kind, name, Some(version)).and(STAND_INS.iter().find(|it| it.kind() == kind));
+        self.versions(kind, name).get(version.checked_sub(1)? as usize)?.as_deref().or_else(stand_in)
+    }
+
+    fn versions(&self, kind: Kind, name: &str) -> &[Option<Arc<Definition>>] {
+        self.kinds.get(&kind).and_then(|names| names.get(name)).map_or(&[], Vec::as_slice)
+    }
+}

@@ -1,0 +1,106 @@
+//! One definition of any kind, and the form in which it is stored.
+
+use leasehold_base::{id::Name, json, word_enum};
+
+use crate::{
+    agent::Agent,
+    mcp::McpServer,
+    model::Model,
+    schedule::Schedule,
+    secret::{Secret, Setting},
+    tool::Tool,
+    webhook::Webhook,
+};
+
+word_enum! {
+    pub enum Kind {
+        Model,
+        McpServer,
+        Tool,
+        Agent,
+        Schedule,
+        Webhook,
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Definition {
+    Model(Box<Model>),
+    McpServer(Box<McpServer>),
+    Tool(Box<Tool>),
+    Agent(Box<Agent>),
+    Schedule(Box<Schedule>),
+    Webhook(Box<Webhook>),
+}
+
+impl Definition {
+    pub fn decode(kind: Kind, body: &str) -> serde_json::Result<Self> {
+        match kind {
+            Kind::Model => serde_json::from_str(body).map(Self::Model),
+            Kind::McpServer => serde_json::from_str(body).map(Self::McpServer),
+            Kind::Tool => serde_json::from_str(body).map(Self::Tool),
+            Kind::Agent => serde_json::from_str(body).map(Self::Agent),
+            Kind::Schedule => serde_json::from_str(body).map(Self::Schedule),
+            Kind::Webhook => serde_json::from_str(body).map(Self::Webhook),
+        }
+    }
+
+    /// The stored form. Two definitions are the same version if this is the same.
+    pub fn encode(&self) -> String {
+        match self {
+            Self::Model(model) => json::encode(model),
+            Self::McpServer(server) => json::encode(server),
+            Self::Tool(tool) => json::encode(tool),
+            Self::Agent(agent) => json::encode(agent),
+            Self::Schedule(schedule) => json::encode(schedule),
+            Self::Webhook(webhook) => json::encode(webhook),
+        }
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Model(_) => Kind::Model,
+            Self::McpServer(_) => Kind::McpServer,
+            Self::Tool(_) => Kind::Tool,
+            Self::Agent(_) => Kind::Agent,
+            Self::Schedule(_) => Kind::Schedule,
+            Self::Webhook(_) => Kind::Webhook,
+        }
+    }
+
+    /// A key that it sets and that the release which stored format 1 does not know. That release fails every request
+    /// once such a definition is stored. For the same reason a newer key is stored only when it is set.
+    pub fn key_after_format_1(&self) -> Option<&'static str> {
+        match self {
+            Self::Tool(tool) => tool.key_after_format_1(),
+            Self::McpServer(server) => {
+                Tool::imported(server.import.as_ref()?, &Name::default_queue(), "").ok()?.key_after_format_1()
+            }
+            Self::Schedule(schedule) => (!schedule.user.fits_format_1()).then_some("user"),
+            Self::Model(_) | Self::Agent(_) | Self::Webhook(_) => None,
+        }
+    }
+
+    /// Every secret that it refers to.
+    pub fn secrets(&self) -> Vec<&Secret> {
+        let (own, settings): (_, Vec<_>) = match self {
+            Self::Model(model) => (&model.api_key, vec![&model.headers]),
+            Self::McpServer(server) => (&None, vec![&server.env, &server.headers]),
+            Self::Tool(tool) => {
+                let lookup = tool.lookup.iter().map(|lookup| &lookup.headers);
+                (&tool.signing_secret, tool.http.iter().map(|http| &http.headers).chain(lookup).collect())
+            }
+            Self::Agent(agent) => {
+                (&agent.planner.signing_secret, agent.planner.http.iter().map(|http| &http.headers).collect())
+            }
+            Self::Schedule(_) => (&None, Vec::new()),
+            Self::Webhook(webhook) => (&webhook.signing_secret, vec![&webhook.headers]),
+        };
+        let in_settings =
+            settings.into_iter().flat_map(|settings| settings.values()).filter_map(|setting| match setting {
+                Setting::Secret(secret) => Some(secret),
+                Setting::Text(_) => None,
+            });
+        own.iter().chain(in_settings).collect()
+    }
+}

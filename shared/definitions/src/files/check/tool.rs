@@ -1,0 +1,133 @@
+//! What is wrong with a tool.
+
+use leasehold_base::id::did_you_mean;
+
+use super::checker::Check;
+use crate::{
+    definition::Kind,
+    rule::Rule,
+    shaping::Shaping,
+    template::Template,
+    tool::{Risk, Tool},
+};
+
+const CALL: &[&str] = &["input", "tenant", "user", "args", "call"];
+const REPLY: &[&str] = &["input", "tenant", "user", "args", "call", "response"];
+const UNDO: &[&str] = &["input", "tenant", "user", "args", "call", "result"];
+
+impl Check<'_> {
+    pub(super) fn tool(&mut self, tool: &Tool) {
+        let transports = usize::from(tool.http.is_some()) + usize::from(tool.mcp.is_some());
+        self.unless(transports == 1 || (transports == 0 && tool.risk == Risk::R4), "", "needs either `http` or `mcp`");
+        self.unless(tool.risk != Risk::R1 || tool.permission.is_some(), "risk", "R1 needs `permission`");
+        let has_approver = tool.approval.permission.is_some();
+        self.unless(tool.risk != Risk::R3 || has_approver, "risk", "R3 needs `approval.permission`");
+        self.unless(tool.risk == Risk::R2 || tool.approval.auto.is_none(), "approval.auto", "is for R2 only");
+        let write_only = [
+            ("lookup", tool.lookup.is_some()),
+            ("business_key", tool.business_key.is_some()),
+            ("compensate", tool.compensate.is_some()),
+        ];
+        for (key, is_set) in write_only {
+            self.unless(!is_set || tool.risk.is_write(), key, "is for writes, which have risk R2 or above");
+        }
+        self.not_zero("timeout", tool.timeout);
+        self.not_zero("approval.expires", tool.approval.expires);
+        self.plain_text("description", &tool.description);
+        self.result(tool);
+        self.business_key(tool);
+        self.arguments_read(tool);
+        let declared = tool.parameters().source()["properties"].as_object().filter(|declared| !declared.is_empty());
+        let urls = tool
+            .http
+            .iter()
+            .map(|http| ("http.url", &http.url))
+            .chain(tool.lookup.iter().map(|lookup| ("lookup.url", &lookup.url)));
+        for ((path, url), declared) in urls.filter_map(|url| Some((url, declared?))) {
+            for name in url.arguments() {
+                let hint = did_you_mean(name, declared.keys().map(String::as_str));
+                self.unless(declared.contains_key(name), path, format!("`{name}` is not among the `parameters`{hint}"));
+            }
+        }
+        self.conditions("allow", &tool.allow, CALL);
+        self.conditions("approval.auto", &tool.approval.auto, CALL);
+        self.template("approval.impact", tool.approval.impact.as_ref(), CALL);
+        if let Some(http) = &tool.http {
+            self.headers("http.headers", &http.headers, CALL);
+            self.template("http.body", http.body.as_ref(), CALL);
+        }
+        if let Some(mcp) = &tool.mcp {
+            self.known("mcp.server", Kind::McpServer, &mcp.server);
+            self.unless(tool.signing_secret.is_none(), "signing_secret", "goes with `http`");
+        }
+        if let Some(lookup) = &tool.lookup {
+            self.headers("lookup.headers", &lookup.headers, CALL);
+            self.conditions("lookup.found", [&lookup.found], REPLY);
+            self.fields("lookup", lookup.result.iter().chain([&lookup.found]), "response", &["status", "body"]);
+            self.rules("lookup.result", &lookup.result, REPLY);
+        }
+        if let Some(compensate) = &tool.compensate {
+            self.known("compensate.tool", Kind::Tool, &compensate.tool);
+            self.template("compensate.with", compensate.with.as_ref(), UNDO);
+        }
+    }
+
+    fn business_key(&mut self, tool: &Tool) {
+        self.rules("business_key", &tool.business_key, CALL);
+        let mut of_call = tool.business_key.iter().flat_map(|rule| rule.fields_of("call"));
+        let message = "is worked out before the call has an `idempotency_key`, so all calls would share it";
+        self.unless(of_call.all(|field| field != "idempotency_key"), "business_key", message);
+        let (has_key, message) = (tool.business_key.is_some(), "goes with `business_key`");
+        self.unless(has_key || tool.business_key_scope.is_none(), "business_key_scope", message);
+        self.warn_if(!has_key && tool.business_key_ttl.is_some(), "business_key_ttl", message);
+    }
+
+    fn result(&mut self, tool: &Tool) {
+        let (result, limit) = (&tool.result, Shaping::MAX_BYTES);
+        self.unless((1..=limit).contains(&result.max_bytes), "result.max_bytes", format!("is from 1 to {limit}"));
+        let fields: &[_] = if tool.mcp.is_some() { &["is_error", "body"] } else { &["status", "headers", "body"] };
+        for (key, rule, _) in result.rules() {
+            self.conditions(key, [rule], REPLY);
+            self.fields(key, [rule], "response", fields);
+        }
+        self.unless(result.headers.is_empty() || tool.http.is_some(), "result.headers", "goes with `http`");
+        result.headers.iter().for_each(|name| self.header_name("result.headers", name));
+
+        // A mask that matches nothing would let its field through without a word.
+        let kept = result.keep.iter().flatten().map(|path| ("result.keep", path));
+        for (key, path) in kept.chain(result.mask.iter().map(|path| ("result.mask", path))) {
+            let is_plain = path.split('.').all(|field| !["", "*", "$"].contains(&field) && !field.ends_with(']'));
+            let message =
+                format!("`{path}` is not a dotted path such as `items.phone`, which goes through lists by itself");
+            self.unless(is_plain, key, message);
+        }
+        let required = result.schema.iter().filter_map(|schema| schema.source()["required"].as_array()).flatten();
+        for (field, keep) in required.filter_map(|field| field.as_str().zip(result.keep.as_ref())) {
+            let is_kept = keep.iter().any(|path| format!("{path}.").starts_with(&format!("{field}.")));
+            let message = format!("requires `{field}`, which `keep` drops first");
+            self.unless(is_kept || tool.mcp.is_some(), "result.schema", message);
+        }
+    }
+
+    /// A rule that reads a misspelt argument fails on every call.
+    fn arguments_read(&mut self, tool: &Tool) {
+        let schema = tool.parameters().source();
+        let is_whole =
+            ["anyOf", "oneOf", "allOf", "$ref", "patternProperties"].iter().all(|it| schema.get(it).is_none());
+        let Some(declared) = schema["properties"].as_object().filter(|it| is_whole && !it.is_empty()) else { return };
+        let rules =
+            [("allow", &tool.allow), ("approval.auto", &tool.approval.auto), ("business_key", &tool.business_key)];
+        let impact = tool.approval.impact.iter().flat_map(Template::rules).map(|rule| ("approval.impact", rule));
+        let rules = rules.into_iter().filter_map(|(key, rule): (_, &Option<Rule>)| Some((key, rule.as_ref()?)));
+        for (key, rule) in rules.chain(impact) {
+            for name in rule.fields_of("args") {
+                let hint = did_you_mean(name, declared.keys().map(String::as_str));
+                self.warn_if(
+                    !declared.contains_key(name),
+                    key,
+                    format!("`{name}` is not among the `parameters`{hint}"),
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,309 @@
+//! HTTP tools, and how a call's arguments become a request without being able to change where it goes.
+
+use leasehold_base::{json, word_enum};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use url::{Url, form_urlencoded};
+
+use crate::{
+    rule::{
+        Rule,
+        scope::{self, Scope},
+    },
+    secret::{Setting, Settings},
+    template::Template,
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HttpTool {
+    /// GET for a read and POST for a write, unless stated.
+    pub method: Option<Method>,
+    pub url: UrlTemplate,
+    #[serde(default)]
+    pub headers: Settings,
+    pub encoding: Option<Encoding>,
+    /// How a form or a query writes a list of plain values. `repeated`, unless stated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lists: Option<ListStyle>,
+    /// Sent in place of the arguments.
+    pub body: Option<Template>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum Method {
+    #[serde(alias = "get")]
+    Get,
+    #[serde(alias = "post")]
+    Post,
+    #[serde(alias = "put")]
+    Put,
+    #[serde(alias = "patch")]
+    Patch,
+    #[serde(alias = "delete")]
+    Delete,
+}
+
+word_enum! {
+    pub enum Encoding {
+        Json,
+        Form,
+    }
+}
+
+word_enum! {
+    pub enum ListStyle {
+        /// `a=1&a=2`
+        Repeated,
+        /// `a[0]=1&a[1]=2`
+        Indexed,
+    }
+}
+
+/// How to ask a receiver whether it has a write. It is always a GET.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Lookup {
+    pub url: UrlTemplate,
+    /// The tool's own headers are sent too, if the lookup goes to the same origin.
+    #[serde(default)]
+    pub headers: Settings,
+    pub found: Rule,
+    /// Picks the receipt out of `response`. The whole body, unless stated.
+    pub result: Option<Rule>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct HttpRequest {
+    pub method: Method,
+    pub url: Url,
+    /// The media type and the bytes.
+    pub body: Option<(&'static str, String)>,
+}
+
+impl HttpTool {
+    pub fn request(&self, is_write: bool, scope: &Scope) -> Result<HttpRequest, String> {
+        let method = self.method.unwrap_or(if is_write { Method::Post } else { Method::Get });
+        let mut url = self.url.fill(scope)?;
+        for (name, value) in &self.headers {
+            if matches!(value, Setting::Text(text) if text.render_text(scope)?.contains(char::is_control)) {
+                return Err(format!("the header {name} would hold a control character"));
+            }
+        }
+        let payload = match &self.body {
+            Some(body) => body.render(scope)?,
+            None => {
+                let arguments = variable(scope, "args").as_object().into_iter().flatten();
+                let unused = arguments.filter(|(name, _)| !self.url.placeholders().any(|used| used == *name));
+                unused.map(|(name, value)| (name.clone(), value.clone())).collect()
+            }
+        };
+        let body = match (method, self.encoding) {
+            (Method::Get, _) => {
+                append_query(&mut url, &form_fields(&payload, self.lists)?)?;
+                None
+            }
+            (_, Some(Encoding::Form)) => {
+                let form = form_urlencoded::Serializer::new(String::new())
+                    .extend_pairs(form_fields(&payload, self.lists)?)
+                    .finish();
+                Some(("application/x-www-form-urlencoded", form))
+            }
+            _ => Some(("application/json", payload.to_string())),
+        };
+        Ok(HttpRequest { method, url, body })
+    }
+}
+
+fn variable<'a>(scope: &Scope<'a>, name: &str) -> &'a Value {
+    scope::look_up(scope, name).unwrap_or(&Value::Null)
+}
+
+fn append_query(url: &mut Url, fields: &[(String, String)]) -> Result<(), String> {
+    // Most servers take the last of two values, so an argument could otherwise override what the definition fixed.
+    let base = |name: &str| name.split('[').next().map(str::to_owned);
+    if let Some((name, _)) =
+        fields.iter().find(|(name, _)| url.query_pairs().any(|(fixed, _)| base(&fixed) == base(name)))
+    {
+        return Err(format!("`{name}` is already set by the tool's URL"));
+    }
+    if !fields.is_empty() {
+        url.query_pairs_mut().extend_pairs(fields);
+    }
+    Ok(())
+}
+
+/// Anything nested is written `a[b][0]`, and null is left out.
+fn form_fields(payload: &Value, lists: Option<ListStyle>) -> Result<Vec<(String, String)>, String> {
+    fn add(name: String, value: &Value, is_indexed: bool, fields: &mut Vec<(String, String)>) {
+        match value {
+            Value::Null => {}
+            Value::Object(members) => {
+                members.iter().for_each(|(key, member)| add(format!("{name}[{key}]"), member, is_indexed, fields))
+            }
+            Value::Array(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    let has_index = is_indexed || item.is_object() || item.is_array();
+                    add(if has_index { format!("{name}[{index}]") } else { name.clone() }, item, is_indexed, fields);
+                }
+            }
+            plain => fields.push((name, json::text(plain).into_owned())),
+        }
+    }
+    let mut fields = Vec::new();
+    let members = payload.as_object().ok_or("a query or a form is made from an object")?;
+    members.iter().for_each(|(name, value)| add(name.clone(), value, lists == Some(ListStyle::Indexed), &mut fields));
+    Ok(fields)
+}
+
+/// A URL with `{name}` in its path or query. `{tenant}`, `{user}` and `{idempotency_key}` come from the task and the
+/// call, whatever the arguments say; any other name is an argument.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String", into = "String")]
+#[schemars(with = "String")]
+pub struct UrlTemplate(String);
+
+const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+impl UrlTemplate {
+    pub(crate) fn arguments(&self) -> impl Iterator<Item = &str> {
+        self.placeholders().filter(|name| !["tenant", "user", "idempotency_key"].contains(name))
+    }
+
+    fn placeholders(&self) -> impl Iterator<Item = &str> {
+        self.0.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
+    }
+
+    pub fn fill(&self, scope: &Scope) -> Result<Url, String> {
+        self.fill_with(|name| {
+            let value = match name {
+                "tenant" | "user" => variable(scope, name),
+                "idempotency_key" => &variable(scope, "call")[name],
+                _ => &variable(scope, "args")[name],
+            };
+            match value {
+                Value::Null | Value::Array(_) | Value::Object(_) => Err(format!("`{name}` must be text or a number")),
+                plain => Ok(utf8_percent_encode(&json::text(plain), UNRESERVED).to_string()),
+            }
+        })
+    }
+
+    fn fill_with(&self, value_of: impl Fn(&str) -> Result<String, String>) -> Result<Url, String> {
+        let fill = |mut text: &str| {
+            let mut filled = String::new();
+            while let Some((before, rest)) = text.split_once('{') {
+                let (name, after) = rest.split_once('}').ok_or("`{` has no closing `}`")?;
+                filled.extend([before, &value_of(name)?]);
+                text = after;
+            }
+            Ok::<_, String>(filled + text)
+        };
+        let (path, query) = self.0.split_at(self.0.find('?').unwrap_or(self.0.len()));
+        let segments = path.split('/').map(|segment| match fill(segment)? {
+            // Dots are not encoded, and a server reads them as "up" even when they are.
+            filled if filled != segment && matches!(&*filled, "" | "." | "..") => {
+                Err(format!("{segment} cannot be empty, `.` or `..`"))
+            }
+            filled => Ok(filled),
+        });
+        let text = segments.collect::<Result<Vec<_>, _>>()?.join("/") + &fill(query)?;
+        WebUrl::try_from(text).map(|url| url.0)
+    }
+}
+
+impl TryFrom<String> for UrlTemplate {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let template = Self(text);
+        let origin = |filler: &str| template.fill_with(|_| Ok(filler.into())).map(|url| url.origin());
+        if template.0.contains("${{") {
+            return Err("a URL takes an argument as `{name}`, not as `${{ … }}`".into());
+        }
+        if origin("1")? != origin("2")? {
+            return Err("`{name}` may stand in a URL's path or query, not in its host".into());
+        }
+        Ok(template)
+    }
+}
+
+impl From<UrlTemplate> for String {
+    fn from(template: UrlTemplate) -> Self {
+        template.0
+    }
+}
+
+/// An `http` or `https` URL that holds no password.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+pub struct WebUrl(pub Url);
+
+impl TryFrom<String> for WebUrl {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let url = Url::parse(&text).map_err(|error| format!("not a URL: {error}"))?;
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err("a URL starts with http:// or https://".into());
+        }
+        if url.password().is_some() || !url.username().is_empty() {
+            return Err("a URL is stored, so it may not hold credentials: send them in a header, from a secret".into());
+        }
+        Ok(Self(url))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn request(tool: Value, args: Value) -> Result<HttpRequest, String> {
+        let tool: HttpTool = serde_json::from_value(tool).map_err(|error| error.to_string())?;
+        tool.request(false, &[("args", (&args).into()), ("tenant", (&json!("acme")).into())])
+    }
+
+    fn url(template: &str, args: Value) -> Result<String, String> {
+        request(json!({"url": template}), args).map(|request| request.url.into())
+    }
+
+    #[test]
+    fn an_argument_stays_inside_its_segment() {
+        let filled = url("http://shop.test/orders/{id}/lines", json!({"id": "../a@b?c#d\\e", "q": "x&y=z"}));
+        assert_eq!(filled.unwrap(), "http://shop.test/orders/..%2Fa%40b%3Fc%23d%5Ce/lines?q=x%26y%3Dz");
+        for id in ["", ".", ".."] {
+            assert!(url("http://shop.test/orders/{id}", json!({"id": id})).is_err());
+        }
+        assert!(url("http://shop.test/{a}{b}", json!({"a": ".", "b": "."})).is_err());
+    }
+
+    #[test]
+    fn an_argument_cannot_reach_the_host_the_tenant_or_a_fixed_parameter() {
+        for template in ["http://{x}.test/", "http://shop.test{x}/", "http://shop.test:{x}/", "http://{x}@shop.test/"] {
+            assert!(url(template, json!({"x": "1"})).is_err(), "{template}");
+        }
+        assert_eq!(url("http://shop.test/{tenant}", json!({"tenant": "other"})).unwrap(), "http://shop.test/acme");
+        assert!(url("http://shop.test/?scope=own", json!({"scope": "all"})).is_err());
+    }
+
+    #[test]
+    fn an_argument_cannot_add_a_header() {
+        let tool = json!({"url": "http://shop.test/", "headers": {"X-Note": "${{ args.note }}"}});
+        assert!(request(tool, json!({"note": "a\r\nX-Admin: 1"})).is_err());
+    }
+
+    #[test]
+    fn a_form_spells_out_nested_values() {
+        let tool = json!({"method": "POST", "url": "http://shop.test/", "encoding": "form"});
+        let body = request(tool, json!({"a": [1, 2], "b": {"c": "d e"}, "n": null})).unwrap().body.unwrap();
+        assert_eq!(body, ("application/x-www-form-urlencoded", "a=1&a=2&b%5Bc%5D=d+e".into()));
+        let tool = json!({"method": "POST", "url": "http://shop.test/", "encoding": "form", "lists": "indexed"});
+        assert_eq!(request(tool, json!({"a": [1, 2]})).unwrap().body.unwrap().1, "a%5B0%5D=1&a%5B1%5D=2");
+    }
+}

@@ -1,0 +1,20 @@
+//! What operators define: models, MCP servers, tools, agents, workflows, schedules and webhooks, with the rules and
+//! budgets in them. `files` reads and checks them, and `catalog` holds every stored version.
+
+pub mod agent;
+pub mod budget;
+pub mod catalog;
+pub mod definition;
+pub mod files;
+pub mod http;
+pub mod mcp;
+pub mod model;
+pub mod pacing;
+pub mod rule;
+pub mod schedule;
+pub mod secret;
+pub mod shaping;
+pub mod template;
+pub mod tool;
+pub mod webhook;
+pub mod workflow;

@@ -1,0 +1,70 @@
+//! Whether what a decision brings along fits its review.
+
+use leasehold_base::{id::CallId, payload::Payload, refusal::Refusal, schema::Schema};
+use leasehold_definitions::budget::Budget;
+use serde_json::Value;
+
+use crate::{
+    commands::{lifecycle::limits, transition::Transition},
+    model::{
+        call::Call,
+        review::{DecisionKind, Review, ReviewDecision, ReviewKind},
+    },
+    policy::{gate, upgrade},
+};
+
+pub(super) fn check(
+    t: &Transition,
+    review: &Review,
+    call: Option<CallId>,
+    decision: &ReviewDecision,
+    state: &Payload,
+) -> Result<(), Refusal> {
+    let missing = |field: &str| Refusal::invalid("invalid_body", format!("`{}` needs `{field}`", decision.decision));
+    let fits = |schema: Option<&Schema>, value: &Value, code| {
+        schema.map_or(Ok(()), |schema| schema.check(value)).map_err(|message| Refusal::invalid(code, message))
+    };
+    match (decision.decision, call) {
+        (DecisionKind::Approve, Some(_)) if decision.plan_hash.is_none() => Err(missing("plan_hash")),
+        (DecisionKind::Revise, Some(id)) => {
+            let arguments = decision.arguments.clone().ok_or_else(|| missing("arguments"))?;
+            let revised = Call { arguments: arguments.into(), ..t.task.calls[id].clone() };
+            let refuse = |message| Refusal::invalid("invalid_arguments", message);
+            let checked = t.gate().check(t.task, &revised);
+            let (_, tool) =
+                checked.map_err(|outcome| refuse(outcome.error.map(|error| error.message).unwrap_or_default()))?;
+            gate::request_to_approve(t.task, &revised, tool).map(drop).map_err(refuse)
+        }
+        (DecisionKind::Answer, _) => {
+            let schema = review.subject.schema.clone().and_then(|schema| schema.try_into().ok());
+            fits(schema.as_ref(), decision.answer.as_ref().ok_or_else(|| missing("answer"))?, "invalid_answer")
+        }
+        (DecisionKind::Resolve, None) if review.kind == ReviewKind::Handoff => {
+            fits(t.agent.output_schema.as_ref(), &decision.result, "invalid_output")
+        }
+        (DecisionKind::Resume, _) => limits::check_raise(t, &review.reason.code, &new_totals(t, decision)),
+        (DecisionKind::Retry, _) if decision.upgrade => check_upgrade(t, review, state),
+        _ => Ok(()),
+    }
+}
+
+fn check_upgrade(t: &Transition, review: &Review, state: &Payload) -> Result<(), Refusal> {
+    let retired = || Refusal::conflict("agent_retired", "the agent has no current version to upgrade to");
+    let (_, current) = t.cx.catalog.agent(&t.task.agent).ok_or_else(retired)?;
+    if review.kind != ReviewKind::DeadLetter || t.task.step == 0 || t.task.spec.undo.is_some() {
+        return Ok(());
+    }
+    let kept = match (&t.agent.planner.workflow, &current.planner.workflow) {
+        (Some(old), Some(new)) => upgrade::check_upgrade(old, new, state),
+        (None, None) => Ok(()),
+        _ => Err("only one of the two versions is a workflow".into()),
+    };
+    kept.map_err(|why| {
+        let message = format!("the task could not go on from where it is: {why}. Retry it without `upgrade`");
+        Refusal::conflict("workflow_changed", message)
+    })
+}
+
+pub(super) fn new_totals(t: &Transition, decision: &ReviewDecision) -> Budget {
+    t.task.progress.spending.budget.replaced_by(decision.budget.unwrap_or_default())
+}

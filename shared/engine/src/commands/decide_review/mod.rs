@@ -1,0 +1,135 @@
+//! A person decides a review.
+
+mod content;
+mod on_call;
+mod on_precedents;
+mod on_task;
+
+use leasehold_base::{fault, id::ReviewId, payload::Payload, refusal::Refusal};
+
+use super::{
+    lifecycle::{approvals, reviews, timers},
+    transition::Transition,
+};
+use crate::{
+    access::Principal,
+    model::review::{Closing, DecisionKind, Review, ReviewDecision, ReviewKind},
+};
+
+/// A refusal may still leave something to commit: a review that has just expired, or been reopened.
+/// `state` is the planner's. Only a retry with `upgrade` reads it.
+pub(super) fn handle(
+    t: &mut Transition,
+    by: &Principal,
+    review_id: ReviewId,
+    decision: &ReviewDecision,
+    state: &Payload,
+) -> Result<(), Refusal> {
+    by.may_know("review", &t.task.tenant, &t.task.owner)?;
+    if !t.task.status.is_final() {
+        timers::catch_up(t);
+    }
+    let position = t.task.reviews.iter().position(|review| review.id == review_id);
+    let position = position.ok_or_else(Review::closed)?;
+    let review = t.task.reviews[position].clone();
+    let call = review.call_id().filter(|id| t.task.call(*id).is_some());
+
+    let permission = call.and_then(|id| t.tool_of(id).approval.permission.as_ref());
+    let right = review.right_to(by, decision.decision, permission)?;
+    if let Some(id) = call.filter(|_| review.kind == ReviewKind::UnknownOutcome) {
+        on_precedents::check_right(t, id, by)?;
+    }
+    review.check_form(decision)?;
+    if let Some(unreadable) = t.task.unreadable(t.cx.catalog).filter(|_| decision.decision != DecisionKind::Fail) {
+        return Err(Refusal::conflict("definition_unreadable", unreadable.to_string()));
+    }
+    content::check(t, &review, call, decision, state)?;
+    if let (ReviewKind::UnknownOutcome, DecisionKind::Retry, Some(id)) = (review.kind, decision.decision, call) {
+        approvals::may_resend(t, id, &by.user, &by.grants)?;
+    }
+
+    let note = decision.note.as_deref().map(fault::bounded);
+    t.task.reviews[position].subject.answer =
+        decision.answer.clone().filter(|_| decision.decision == DecisionKind::Answer);
+    reviews::close(
+        t,
+        position,
+        Closing::Decided { decision_kind: decision.decision, by: by.actor_in(&t.task.tenant), note: note.clone() },
+    );
+    match (review.kind, call) {
+        (ReviewKind::UnknownOutcome, Some(id)) if t.task.calls[id].awaits_verdict() => {
+            on_precedents::decide(t, id, decision, (by.actor_in(&t.task.tenant), right), note);
+        }
+        (ReviewKind::Approval | ReviewKind::UnknownOutcome, Some(id)) => {
+            on_call::decide(t, id, &review, decision, (by, right), note);
+        }
+        _ => on_task::decide(t, call, &review, decision, by, note),
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::commands::testing::*;
+
+    #[test]
+    fn a_payment_is_approved_by_neither_its_owner_nor_anyone_who_revised_it() {
+        let (mut h, approve) = (Harness::new(), json!({"decision": "approve"}));
+        let call = h.propose("pay", json!({"cents": 500}));
+        for (by, cents) in [("rex", 400), ("sue", 300)] {
+            h.decide_review(by, json!({"decision": "revise", "arguments": {"cents": cents}})).unwrap();
+        }
+        for by in ["ada", "rex", "sue"] {
+            assert_eq!(h.decide_review(by, approve.clone()), Err("forbidden"));
+        }
+        h.decide_review("tom", approve).unwrap();
+        assert_eq!(
+            (h.work_list(), h.task.calls[call].arguments.text()),
+            (vec![Work::Dispatch(call)], r#"{"cents":300}"#)
+        );
+    }
+
+    #[test]
+    fn a_decision_must_be_on_the_review_as_it_is_and_pass_the_gate() {
+        let mut h = Harness::new();
+        h.propose("pay", json!({"cents": 5}));
+        for (fields, code) in [
+            (json!({"plan_hash": "other"}), "stale_plan"),
+            (json!({"expected_version": 9}), "stale_version"),
+            (json!({"decision": "retry"}), "invalid_decision"),
+            (json!({"decision": "revise", "arguments": {"cents": 501}}), "invalid_arguments"),
+        ] {
+            assert_eq!(h.decide_review("rex", fields), Err(code));
+        }
+        h.now = h.now + Span::secs(3600);
+        assert_eq!(
+            (h.decide_review("rex", json!({})), &h.observed()[0]["status"]),
+            (Err("review_closed"), &json!("expired"))
+        );
+    }
+
+    #[test]
+    fn an_answer_must_fit_its_schema() {
+        let mut h = Harness::new();
+        h.decide(json!({"type": "ask_user", "question": "How many?", "schema": {"type": "integer"}}));
+        assert_eq!(h.decide_review("ada", json!({"answer": "two"})), Err("invalid_answer"));
+        h.decide_review("ada", json!({"answer": 2})).unwrap();
+        assert_eq!(h.observed(), json!([{"type": "answer", "answer": 2}]));
+    }
+
+    #[test]
+    fn a_persons_word_settles_an_unknown_outcome_or_has_the_write_sent_again() {
+        for (decision, status) in
+            [("confirm_succeeded", json!("succeeded")), ("confirm_failed", json!("failed")), ("retry", Value::Null)]
+        {
+            let mut h = Harness::new();
+            let call = h.send("auto", json!({}));
+            h.answer(call, timed_out());
+            h.decide_review("rex", json!({"decision": decision})).unwrap();
+            assert_eq!(
+                (&h.observed()[0]["status"], h.work_list() == [Work::Dispatch(call)]),
+                (&status, decision == "retry")
+            );
+        }
+    }
+}

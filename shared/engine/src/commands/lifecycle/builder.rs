@@ -1,0 +1,136 @@
+//! Sets up a new task.
+
+use leasehold_base::{
+    id::{Name, TaskId, Tenant, UserName, did_you_mean},
+    json,
+    payload::Payload,
+    refusal::Refusal,
+};
+use leasehold_definitions::{agent::Agent, definition::Kind};
+use serde_json::Value;
+
+use super::status;
+use crate::{
+    access::Actor,
+    commands::transition::{Context, LeaseAction, Transition},
+    model::{
+        change::NewTask,
+        event::TaskEvent,
+        progress::{Progress, Spending},
+        spec::{Origin, TaskSpec, Undo},
+        status::Status,
+        task::{Calls, Task},
+    },
+};
+
+/// A task that is being set up.
+pub(crate) struct TaskBuilder<'a> {
+    pub task: Task,
+    agent: &'a Agent,
+    cx: Context<'a>,
+}
+
+impl<'a> TaskBuilder<'a> {
+    /// A task of the agent's current version, if its owner may run it with this input.
+    pub fn checked(
+        agent: &str,
+        input: &Value,
+        tenant: &Tenant,
+        owner: &UserName,
+        spec: TaskSpec,
+        cx: Context<'a>,
+    ) -> Result<Self, Refusal> {
+        if let Some(unreadable) = cx.catalog.unreadable(Kind::Agent, agent, None) {
+            return Err(Refusal::conflict("definition_unreadable", unreadable.to_string()));
+        }
+        let (name, (version, agent)) = agent.parse().ok().zip(cx.catalog.agent(agent)).ok_or_else(|| {
+            let agent = json::cut(agent, 128);
+            let hint = did_you_mean(&agent, cx.catalog.names(Kind::Agent).map(|name| &**name));
+            Refusal::invalid("unknown_agent", format!("there is no agent `{agent}`{hint}"))
+        })?;
+        let builder =
+            Self::new((name, version, agent), tenant, owner, TaskSpec { input: Payload::of(input), ..spec }, cx)?;
+        (json::admit(input).and_then(|()| agent.input_schema.as_ref().map_or(Ok(()), |schema| schema.check(input))))
+            .map_err(|message| Refusal::invalid("invalid_input", format!("the input does not fit: {message}")))?;
+        Ok(builder)
+    }
+
+    pub fn new(
+        (name, agent_version, agent): (Name, u32, &'a Agent),
+        tenant: &Tenant,
+        owner: &UserName,
+        spec: TaskSpec,
+        cx: Context<'a>,
+    ) -> Result<Self, Refusal> {
+        if !cx.owner.permit(agent.permission.as_ref()) {
+            let need =
+                agent.permission.as_ref().map_or("an active owner".into(), |it| format!("the permission `{it}`"));
+            return Err(Refusal::forbidden(format!("the agent `{name}` needs {need}")));
+        }
+        let task = Task {
+            id: (cx.new_id)().into(),
+            tenant: tenant.clone(),
+            owner: owner.clone(),
+            agent: name,
+            agent_version,
+            queue: agent.queue.clone(),
+            priority: 0,
+            parent: None,
+            spec: spec.into(),
+            // `complete` works out the real one.
+            status: Status::Waiting,
+            step: 0,
+            epoch: 0,
+            checkpoint: 0,
+            external_version: 0,
+            last_event: 0,
+            wake_at: None,
+            waits_for: None,
+            last_try: false,
+            created_at: cx.now,
+            finished_at: None,
+            progress: Progress {
+                spending: Spending { budget: agent.budget, ..Spending::default() },
+                ..Progress::default()
+            },
+            calls: Calls::default(),
+            reviews: Vec::new(),
+            signals: Vec::new(),
+        };
+        Ok(Self { task, agent, cx })
+    }
+
+    pub fn complete(mut self, by: Option<Actor>) -> NewTask {
+        let mut transition = Transition::with_agent(&mut self.task, self.agent, self.cx);
+        transition.record(TaskEvent::Submitted { by });
+        status::update(&mut transition, LeaseAction::Outside);
+        let change = transition.change;
+        NewTask { task: self.task, change, steps_from: None }
+    }
+}
+
+/// A task of the same owner and agent version.
+pub(crate) fn relative<'a>(
+    t: &Transition<'a>,
+    origin: Origin,
+    undo: Option<Vec<Undo>>,
+) -> Result<TaskBuilder<'a>, Refusal> {
+    let task = &*t.task;
+    if let Some(unreadable) = task.unreadable(t.cx.catalog) {
+        return Err(Refusal::conflict("definition_unreadable", unreadable.to_string()));
+    }
+    let spec = TaskSpec { origin: Some(origin), undo, inherits_from: None, ..(*task.spec).clone() };
+    if task.progress.outcome.erased {
+        return Err(Refusal::conflict("task_erased", "the task's payloads have been erased"));
+    }
+    let mut builder =
+        TaskBuilder::new((task.agent.clone(), task.agent_version, t.agent), &task.tenant, &task.owner, spec, t.cx)?;
+    builder.task.priority = task.priority;
+    Ok(builder)
+}
+
+pub(crate) fn adopt(t: &mut Transition, new: NewTask) -> TaskId {
+    let id = new.task.id;
+    t.change.new_tasks.push(new);
+    id
+}

@@ -1,0 +1,82 @@
+//! The end of every transition: lets time take effect, starts what can start, and updates the task's status.
+
+use leasehold_base::fault::Failure;
+
+use super::{admission, calls, limits, recovery, status, timers};
+use crate::{
+    commands::transition::{LeaseAction, Transition},
+    model::{
+        call::Recovery,
+        call_state::{CallEvent, CallState},
+        change::Change,
+        outcome::Outcome,
+        protocol::CallStatus,
+        status::Status,
+    },
+    policy::work::Work,
+};
+
+/// Works out all that follows. Gives nothing if the task is as it was.
+pub(crate) fn finish(t: &mut Transition, lease_action: LeaseAction) -> Option<Change> {
+    if !t.task.status.is_final() {
+        if matches!(lease_action, LeaseAction::Release | LeaseAction::Evict) {
+            abandon_requests(t);
+        }
+        timers::catch_up(t);
+        wind_down(t);
+        if matches!(lease_action, LeaseAction::Keep | LeaseAction::UntilNextStep) {
+            admission::start_reads(t);
+            limits::check_step(t);
+        }
+        status::update(t, lease_action);
+    }
+    let (task, change) = (&mut *t.task, &mut t.change);
+    change.calls.extend(task.calls.iter().filter(|call| t.touched.contains(&call.id)).cloned());
+    let (status, wake_at, progress) = &t.before;
+    let is_same = (*status, *wake_at) == (task.status, task.wake_at) && *progress == task.progress;
+    if is_same && change.is_empty() {
+        return None;
+    }
+    if (*status, task.status) == (Status::Queued, Status::Queued) {
+        // A claim skips a row that is locked, and may have used up the task's wake-up just now.
+        change.outbox.push(task.wake_up());
+    }
+    *if matches!(lease_action, LeaseAction::Outside | LeaseAction::Evict) {
+        &mut task.external_version
+    } else {
+        &mut task.checkpoint
+    } += 1;
+    Some(std::mem::take(&mut t.change))
+}
+
+/// The lease is ending, and with it every request in flight.
+fn abandon_requests(t: &mut Transition) {
+    for work in t.task.work(t.cx.catalog) {
+        let (Work::Read(id) | Work::Send(id)) = work else { continue };
+
+        if matches!(work, Work::Send(_)) {
+            recovery::reconcile(t, id, Failure::new("lease_lost", "the worker stopped before it had stored a reply"));
+        } else if t.task.calls[id].state() == CallState::Running {
+            t.call_mut(id).on(CallEvent::NotSent);
+        }
+    }
+}
+
+/// A task that is ending drops every call that is not in doubt, and only looks up or asks about those that are.
+fn wind_down(t: &mut Transition) {
+    if t.task.progress.outcome.ending.is_none() {
+        return;
+    }
+    for id in t.call_ids(|_| true) {
+        let call = &t.task.calls[id];
+        if matches!(call.recovery, Some(Recovery::Resend { .. })) {
+            recovery::recover(t, id, 0);
+        } else if !call.state().is_settled() && !call.is_in_doubt() {
+            if call.state() == CallState::Running {
+                t.call_mut(id).on(CallEvent::NotSent);
+            }
+            let outcome = Outcome::error(CallStatus::Cancelled, "task_ended", "the task ended first");
+            calls::settle(t, id, Some(CallEvent::Cancel), outcome);
+        }
+    }
+}

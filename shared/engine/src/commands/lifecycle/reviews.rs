@@ -1,0 +1,149 @@
+//! Opens and closes a task's reviews.
+
+use leasehold_base::id::CallId;
+use leasehold_definitions::budget::Budget;
+use serde_json::Value;
+
+use crate::{
+    commands::transition::Transition,
+    model::{
+        call::Call,
+        change::Announcement,
+        event::TaskEvent,
+        outcome::Sent,
+        reason::Reason,
+        review::{Closing, DecisionKind, Requester, Review, ReviewKind, ReviewedCall, Subject},
+        unconfirmed::UnconfirmedWrite,
+        usage::UsageView,
+    },
+};
+
+/// What a review is about, with what a person needs to see for that.
+pub(crate) enum Topic {
+    Approval {
+        call: CallId,
+        previous_arguments: Option<Value>,
+        unconfirmed: Vec<UnconfirmedWrite>,
+    },
+    /// An R4 call, which a person makes by hand.
+    ManualCall {
+        call: CallId,
+        previous_arguments: Option<Value>,
+        unconfirmed: Vec<UnconfirmedWrite>,
+    },
+    Plan {
+        steps: Vec<Value>,
+    },
+    Question {
+        question: String,
+        schema: Option<Value>,
+    },
+    /// It is about the `unconfirmed` writes that the call would repeat or, if there are none, about the call itself.
+    UnknownOutcome {
+        call: CallId,
+        sent: Option<Sent>,
+        unconfirmed: Vec<UnconfirmedWrite>,
+    },
+    Limit {
+        budget: Budget,
+        usage: UsageView,
+    },
+    DeadLetter {
+        call: Option<CallId>,
+    },
+    Handoff,
+    Compensation,
+}
+
+impl Topic {
+    /// In the flat form in which reviews are stored and shown.
+    fn into_parts(self) -> (ReviewKind, Option<CallId>, Subject) {
+        let none = Subject::default();
+        match self {
+            Self::Approval { call, previous_arguments, unconfirmed } => {
+                (ReviewKind::Approval, Some(call), Subject { previous_arguments, unconfirmed, ..none })
+            }
+            Self::ManualCall { call, previous_arguments, unconfirmed } => {
+                (ReviewKind::Handoff, Some(call), Subject { previous_arguments, unconfirmed, ..none })
+            }
+            Self::Plan { steps } => (ReviewKind::Plan, None, Subject { plan: Some(steps), ..none }),
+            Self::Question { question, schema } => {
+                (ReviewKind::Question, None, Subject { question: Some(question), schema, ..none })
+            }
+            Self::UnknownOutcome { call, sent, unconfirmed } => {
+                (ReviewKind::UnknownOutcome, Some(call), Subject { sent, unconfirmed, ..none })
+            }
+            Self::Limit { budget, usage } => {
+                (ReviewKind::Limit, None, Subject { budget: Some(budget), usage: Some(usage), ..none })
+            }
+            Self::DeadLetter { call } => (ReviewKind::DeadLetter, call, none),
+            Self::Handoff => (ReviewKind::Handoff, None, none),
+            Self::Compensation => (ReviewKind::Compensation, None, none),
+        }
+    }
+}
+
+pub(crate) fn open(t: &mut Transition, topic: Topic, reason: Reason) {
+    let (kind, call, subject) = topic.into_parts();
+    let call = call.and_then(|id| shown(&t.task.calls[id]));
+    let (tenant, owner, agent) = (t.task.tenant.clone(), t.task.owner.clone(), t.task.agent.clone());
+    let requester = Requester { task_id: Some(t.task.id), tenant, owner, agent };
+    let opened = Review::open(t.new_id(), kind, requester, reason, t.cx.now);
+    let review = Review { decisions: decisions(t, kind), call, subject, ..opened };
+    t.record(TaskEvent::ReviewOpened { review_id: review.id, kind, reason: review.reason.clone() });
+    t.change.announcements.push(Announcement::ReviewOpened(review.clone()));
+    save(t, review.clone());
+    t.task.reviews.push(review);
+}
+
+fn shown(call: &Call) -> Option<ReviewedCall> {
+    let request = call.request.as_ref();
+    Some(ReviewedCall {
+        id: call.id,
+        tool: call.tool.clone(),
+        arguments: call.arguments.clone(),
+        risk: call.admitted?.risk,
+        impact: request.and_then(|request| request.impact.clone()),
+        revision: call.lifecycle.revision,
+        plan_hash: request.map(|request| request.hash.clone()),
+        target: request.map(|request| request.target.clone()),
+        revised_by: call.revised_by.clone(),
+        revisers: call.revisers(),
+    })
+}
+
+/// A task that is ending sends nothing more, even if a person asks.
+pub(crate) fn decisions(t: &Transition, kind: ReviewKind) -> Vec<DecisionKind> {
+    let may_not_resend = kind == ReviewKind::UnknownOutcome && t.task.progress.outcome.ending.is_some();
+    kind.decisions()
+        .iter()
+        .copied()
+        .filter(|decision_kind| !(may_not_resend && *decision_kind == DecisionKind::Retry))
+        .collect()
+}
+
+pub(crate) fn save(t: &mut Transition, review: Review) {
+    t.change.reviews.retain(|saved| saved.id != review.id);
+    t.change.reviews.push(review);
+}
+
+pub(crate) fn close(t: &mut Transition, position: usize, closing: Closing) {
+    let mut review = t.task.reviews.remove(position);
+    let by = review.close(closing, t.cx.now);
+    t.record(TaskEvent::review_closed(&review, by));
+    t.change.announcements.push(Announcement::ReviewClosed(review.clone()));
+    save(t, review);
+}
+
+pub(crate) fn cancel(t: &mut Transition, unwanted: impl Fn(&Review) -> bool) {
+    while let Some(position) = t.task.reviews.iter().position(&unwanted) {
+        close(t, position, Closing::Cancelled);
+    }
+}
+
+/// One dead letter stands for the task, however many things went wrong.
+pub(crate) fn dead_letter(t: &mut Transition, reason: Reason, call: Option<CallId>) {
+    if !t.task.has_review(ReviewKind::DeadLetter) {
+        open(t, Topic::DeadLetter { call }, reason);
+    }
+}

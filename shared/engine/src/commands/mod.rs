@@ -1,0 +1,201 @@
+//! Every change of a task, as a pure function. The API, the worker and the reaper all come through here.
+//!
+//! A caller makes a [`Transition`], applies [`Command`]s to it, and ends with [`Transition::finish`], which works out
+//! everything that follows and returns what to commit. Each command has a file here, with its handler and its tests.
+
+mod attempt_ended;
+mod cancel;
+mod children_ended;
+mod compensate;
+mod decide_review;
+mod decided;
+mod dispatch;
+mod erase;
+mod fork;
+mod lease_lost;
+mod lifecycle;
+mod looked_up;
+mod planner_failed;
+mod postpone;
+mod receive;
+mod set_paused;
+mod signal;
+mod slot_freed;
+mod submit;
+#[cfg(test)]
+mod testing;
+mod throttled;
+mod transition;
+
+use leasehold_base::{
+    fault::Fault,
+    id::{CallId, Name, ReviewId, Tag, TaskId},
+    payload::Payload,
+    refusal::Refusal,
+    time::Span,
+};
+use serde_json::Value;
+
+use crate::{
+    access::Principal,
+    model::{
+        attempt::{Attempt, Finding},
+        change::Change,
+        history::History,
+        outbox::Message,
+        progress::Wait,
+        protocol::{ChildOutcome, Decision},
+        reason::Delay,
+        review::{Review, ReviewDecision},
+    },
+};
+
+pub use self::{
+    dispatch::{DispatchFacts, DispatchNeeds},
+    fork::Descendants,
+    submit::{Submission, scheduled_task},
+    transition::{Context, LeaseAction, Transition},
+};
+
+/// Something that has happened to a task, or that someone asks of it, with the stored facts that its handler needs.
+#[derive(Clone, Copy)]
+pub enum Command<'a> {
+    /// Nothing but time has passed.
+    Tick,
+
+    // From the worker that holds the lease.
+    Decided {
+        step: u32,
+        decision: &'a Decision,
+        history: &'a History,
+    },
+    PlannerFailed {
+        step: u32,
+        fault: &'a Fault,
+    },
+    /// Follows [`Transition::prepare_dispatch`].
+    Dispatch {
+        call: CallId,
+        facts: &'a DispatchFacts,
+        history: &'a History,
+    },
+    AttemptEnded {
+        call: CallId,
+        attempt: &'a Attempt,
+    },
+    LookedUp {
+        call: CallId,
+        finding: &'a Finding,
+    },
+    Throttled {
+        call: Option<CallId>,
+        delay: &'a Delay,
+    },
+
+    // From a person.
+    DecideReview {
+        by: &'a Principal,
+        review: ReviewId,
+        decision: &'a ReviewDecision,
+        state: &'a Payload,
+    },
+    Postpone {
+        within: Span,
+    },
+    Cancel {
+        by: &'a Principal,
+    },
+    SetPaused {
+        by: &'a Principal,
+        paused: bool,
+    },
+    /// `is_repeat` says that an earlier signal of this task had the same key.
+    Signal {
+        by: &'a Principal,
+        name: &'a Name,
+        payload: &'a Value,
+        key: Option<&'a Tag>,
+        is_repeat: bool,
+    },
+    Fork {
+        by: &'a Principal,
+        step: Option<u32>,
+        history: &'a History,
+        below: &'a Descendants,
+    },
+    Compensate {
+        by: &'a Principal,
+        history: &'a History,
+    },
+    Erase {
+        by: &'a Principal,
+        has_live_parent: bool,
+        history: &'a History,
+        reviews: &'a [Review],
+    },
+
+    // From the reaper, or from another task.
+    LeaseLost,
+    SlotFreed,
+    Receive {
+        message: &'a Message,
+    },
+    /// Follows [`Transition::ended_children`].
+    ChildrenEnded {
+        outcomes: &'a [ChildOutcome],
+    },
+}
+
+impl Transition<'_> {
+    /// Gives the task that a fork or a compensation is. Only a person's command can be refused.
+    pub fn apply(&mut self, command: Command) -> Result<Option<TaskId>, Refusal> {
+        match command {
+            Command::Tick => {}
+            Command::Decided { step, decision, history } => decided::handle(self, step, decision, history),
+            Command::PlannerFailed { step, fault } => planner_failed::handle(self, step, fault),
+            Command::Dispatch { call, facts, history } => dispatch::handle(self, call, facts, history),
+            Command::AttemptEnded { call, attempt } => attempt_ended::handle(self, call, attempt),
+            Command::LookedUp { call, finding } => looked_up::handle(self, call, finding),
+            Command::Throttled { call, delay } => throttled::handle(self, call, delay),
+            Command::DecideReview { by, review, decision, state } => {
+                decide_review::handle(self, by, review, decision, state)?
+            }
+            Command::Postpone { within } => postpone::handle(self, within),
+            Command::Cancel { by } => cancel::handle(self, by)?,
+            Command::SetPaused { by, paused } => set_paused::handle(self, by, paused)?,
+            Command::Signal { by, name, payload, key, is_repeat } => {
+                signal::handle(self, by, name, payload, key, is_repeat)?
+            }
+            Command::Fork { by, step, history, below } => {
+                return fork::handle(self, by, step, history, below).map(Some);
+            }
+            Command::Compensate { by, history } => return compensate::handle(self, by, history).map(Some),
+            Command::Erase { by, has_live_parent, history, reviews } => {
+                erase::handle(self, by, has_live_parent, history, reviews)?
+            }
+            Command::LeaseLost => lease_lost::handle(self),
+            Command::SlotFreed => slot_freed::handle(self),
+            Command::Receive { message } => receive::handle(self, message),
+            Command::ChildrenEnded { outcomes } => children_ended::handle(self, outcomes),
+        }
+        Ok(None)
+    }
+
+    /// What to read for [`Command::Dispatch`], if the write is still to be sent.
+    pub fn prepare_dispatch(&mut self, call: CallId) -> Option<DispatchNeeds> {
+        dispatch::prepare(self, call)
+    }
+
+    /// The tasks to read for [`Command::ChildrenEnded`], once the last has ended.
+    pub fn ended_children(&self) -> Option<&[TaskId]> {
+        match &self.task.progress.waiting.wait {
+            Some(Wait::Children { ids, ended, .. }) if *ended >= ids.len() => Some(ids),
+            _ => None,
+        }
+    }
+
+    /// Gives what to commit, or nothing if the task is as it was.
+    pub fn finish(mut self, lease_action: LeaseAction) -> Option<Change> {
+        lifecycle::finish::finish(&mut self, lease_action)
+    }
+}

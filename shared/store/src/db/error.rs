@@ -1,0 +1,48 @@
+//! What can go wrong between Leasehold and its database.
+
+use std::sync::Arc;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Cloneable, since everyone in a batch is told. Each message includes its cause.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the database URL is not valid: {0}")]
+    BadUrl(String),
+    #[error("cannot reach Postgres at {address}: {cause}")]
+    Unreachable { address: String, cause: String },
+    #[error("Postgres at {address} refused the connection: {cause}")]
+    Refused { address: String, cause: String },
+    #[error("{operation}: Postgres did not answer in time")]
+    Timeout { operation: &'static str },
+    #[error("{operation}: {cause}")]
+    Failed { operation: &'static str, cause: Arc<sqlx::Error> },
+    #[error("the database's schema is missing, or older than this version of Leasehold: run `leasehold migrate`")]
+    SchemaTooOld,
+    #[error("the database has been finalized for a newer version of Leasehold: run that version")]
+    SchemaTooNew,
+    #[error("the database's encoding is {0}, which cannot hold all text: create one with ENCODING 'UTF8'")]
+    Encoding(String),
+    #[error("migrating the schema: {0}")]
+    Migration(Arc<sqlx::migrate::MigrateError>),
+    #[error("stored data cannot be read: {0}")]
+    Corrupt(String),
+}
+
+impl Error {
+    /// Whether the database, or the way to it, is at fault rather than what was asked.
+    pub fn is_outage(&self) -> bool {
+        match self {
+            Self::Unreachable { .. } | Self::Refused { .. } | Self::Timeout { .. } => true,
+            Self::Failed { cause, .. } => cause.as_database_error().and_then(|error| error.code()).is_none_or(|code| {
+                // Connection, transaction state (a read-only standby), resources, operator intervention, system.
+                ["08", "25", "53", "57", "58"].iter().any(|class| code.starts_with(class))
+            }),
+            _ => false,
+        }
+    }
+
+    pub(crate) fn corrupt(cause: impl std::fmt::Display) -> Self {
+        Self::Corrupt(cause.to_string())
+    }
+}

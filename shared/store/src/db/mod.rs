@@ -1,0 +1,14 @@
+//! Connections, the schema, and the means by which statements are sent.
+
+pub(crate) mod address;
+pub(crate) mod batch;
+pub(crate) mod codec;
+pub(crate) mod core;
+pub(crate) mod error;
+pub(crate) mod named;
+pub(crate) mod pace;
+pub(crate) mod paging;
+pub(crate) mod pool;
+pub mod reconnect;
+pub(crate) mod schema;
+pub(crate) mod url;

@@ -1,0 +1,7 @@
+//! Tenants, users, keys and sessions.
+
+pub(crate) mod authenticated;
+pub(crate) mod grants;
+pub(crate) mod keys;
+pub(crate) mod logins;
+pub(crate) mod users;

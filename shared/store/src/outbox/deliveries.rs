@@ -1,0 +1,154 @@
+//! Events on their way to webhooks. A try is fenced by the count of attempts, which rises with each claim.
+
+use leasehold_base::{
+    fault::Fault,
+    id::{Name, ReviewId},
+    refusal::Refusal,
+    time::Time,
+};
+use leasehold_definitions::{catalog::Catalog, webhook::Webhook};
+use leasehold_engine::{
+    access::Principal,
+    model::review::{DecisionKind, Review, ReviewDecision},
+};
+use leasehold_wire::{
+    cloud_event::{Delivery, EventPublisher},
+    delivery::{ReviewChange, Setback},
+};
+use uuid::Uuid;
+
+use crate::{
+    audit::{self, AuditScope},
+    db::{
+        codec::{self, decode},
+        error::Result,
+    },
+    store::Store,
+    tasks::transaction::Transaction,
+};
+
+/// How long after its request's timeout a try may take to be recorded, before another reaper takes the delivery.
+const GRACE_SECS: f64 = 10.0;
+
+pub struct Try {
+    pub delivery: Delivery,
+    /// From 1.
+    pub attempt: u32,
+    pub now: Time,
+}
+
+impl Store {
+    /// The oldest that are due.
+    pub async fn claim_deliveries(&self, name: &Name, webhook: &Webhook, max: usize) -> Result<Vec<Try>> {
+        let claim = sqlx::query!(
+            r#"UPDATE deliveries SET attempts = attempts + 1, due_at = clock_timestamp() + make_interval(secs => $3)
+            WHERE id = ANY (ARRAY(
+                SELECT id FROM deliveries WHERE webhook = $1 AND due_at <= statement_timestamp()
+                ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED
+            ))
+            RETURNING body, attempts, clock_timestamp() AS "now!""#,
+            &**name,
+            max as i64,
+            webhook.timeout.get().as_secs_f64() + GRACE_SECS
+        );
+        let rows = self.core.pool.session("claiming deliveries").await?.run(|c| claim.fetch_all(c)).await?;
+        rows.iter()
+            .map(|row| Ok(Try { delivery: decode(&row.body)?, attempt: row.attempts as u32, now: row.now }))
+            .collect()
+    }
+
+    pub async fn delivered(&self, tried: &Try) -> Result<()> {
+        // One that has become a dead letter meanwhile stays, as its review needs it.
+        let remove = sqlx::query!("DELETE FROM deliveries WHERE id = $1 AND due_at IS NOT NULL", tried.delivery.id);
+        self.core.pool.session("removing a delivery").await?.run(|c| remove.execute(c)).await.map(drop)
+    }
+
+    pub async fn not_delivered(&self, tried: &Try, webhook: &Webhook, fault: &Fault) -> Result<()> {
+        let (catalog, id) = (self.catalog().await?, tried.delivery.id);
+        let mut tx = self.core.begin("recording a failed delivery").await?;
+        let lock = sqlx::query_scalar!(
+            r#"SELECT clock_timestamp() AS "now!" FROM deliveries WHERE id = $1 AND attempts = $2 FOR UPDATE"#,
+            id,
+            tried.attempt as i32
+        );
+        let Some(now) = tx.db.run(|c| lock.fetch_optional(c)).await? else { return tx.rollback().await };
+        match tried.delivery.failed(
+            webhook,
+            tried.attempt,
+            fault,
+            EventPublisher { now, catalog: &catalog, new_id: Uuid::now_v7 },
+        ) {
+            Setback::RetryAt(at) => tx.reschedule(id, Some(at), tried.attempt).await?,
+            Setback::DeadLetter(change) => {
+                tx.reschedule(id, None, tried.attempt).await?;
+                tx.save_delivery_review(&change).await?;
+            }
+            Setback::Dropped => tx.drop_delivery(id).await?,
+        }
+        tx.commit().await
+    }
+}
+
+impl Transaction<'_> {
+    /// Decides the dead letter of a delivery. That row's lock is the review's too.
+    pub(crate) async fn decide_on_delivery(
+        &mut self,
+        catalog: &Catalog,
+        by: &Principal,
+        (review, delivery): (ReviewId, Uuid),
+        decision: &ReviewDecision,
+    ) -> Result<Result<(), Refusal>> {
+        let lock = sqlx::query!(
+            r#"SELECT body, clock_timestamp() AS "now!" FROM deliveries WHERE id = $1 FOR UPDATE"#,
+            delivery
+        );
+        let Some(row) = self.db.run(|c| lock.fetch_optional(c)).await? else { return Ok(Err(Review::closed())) };
+        let read = sqlx::query_scalar!("SELECT body FROM reviews WHERE id = $1", review.0);
+        let review: Review = decode(&self.db.run(|c| read.fetch_one(c)).await?)?;
+        let (delivery, publisher) =
+            (decode::<Delivery>(&row.body)?, EventPublisher { now: row.now, catalog, new_id: Uuid::now_v7 });
+        let change = match delivery.decide_review(review, by, decision, publisher) {
+            Ok(change) => change,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        match decision.decision {
+            DecisionKind::Retry => self.reschedule(delivery.id, Some(row.now), 0).await?,
+            _ => self.drop_delivery(delivery.id).await?,
+        }
+        if let Some(record) = change.audit_record.clone() {
+            audit::record(&mut self.db, AuditScope::about(&delivery.about.tenant, &delivery.about.owner), record)
+                .await?;
+        }
+        self.save_delivery_review(&change).await.map(Ok)
+    }
+
+    async fn reschedule(&mut self, id: Uuid, due_at: Option<Time>, attempts: u32) -> Result<()> {
+        let update =
+            sqlx::query!("UPDATE deliveries SET due_at = $2, attempts = $3 WHERE id = $1", id, due_at, attempts as i32);
+        self.db.run(|c| update.execute(c)).await.map(drop)
+    }
+
+    async fn drop_delivery(&mut self, id: Uuid) -> Result<()> {
+        self.db.run(|c| sqlx::query!("DELETE FROM deliveries WHERE id = $1", id).execute(c)).await.map(drop)
+    }
+
+    async fn save_delivery_review(&mut self, ReviewChange { review, publication, .. }: &ReviewChange) -> Result<()> {
+        let save = sqlx::query!(
+            "INSERT INTO reviews (id, task_id, holds_task, tenant, owner, agent, opened_at, kind, status, reason, body)
+                 VALUES ($1, $2, false, $3, $4, $5, $6, $7, $8, $9, $10)
+                 ON CONFLICT (id) DO UPDATE SET status = excluded.status, body = excluded.body",
+            review.id.0,
+            review.task_id.map(|id| id.0),
+            &*review.tenant,
+            &*review.owner,
+            &*review.agent,
+            review.opened_at,
+            review.kind.as_str(),
+            review.status.as_str(),
+            review.reason.code.as_ref() as &str,
+            codec::encode(review)
+        );
+        self.db.run(|c| save.execute(c)).await?;
+        self.send(publication).await
+    }
+}

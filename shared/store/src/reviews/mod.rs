@@ -1,0 +1,4 @@
+//! The review queue.
+
+pub(crate) mod decide;
+pub(crate) mod queries;

@@ -1,0 +1,60 @@
+//! The handle through which every operation is reached. Each folder adds its own operations to it.
+
+use std::sync::{Arc, RwLock};
+
+use tokio::sync::mpsc;
+
+use crate::{
+    db::{address::Address, batch::Batcher, core::Core, error::Result, pace::Pace, pool::Pool, schema},
+    identity::logins::Logins,
+    outbox::{deletions::Deletions, row::OutboxRow},
+    tasks::{insert::Submissions, load::Reads, save::Checkpoints},
+};
+
+/// Rows beyond this many unpublished ones are left to the reaper.
+const OUTBOX_BACKLOG: usize = 16_384;
+
+/// A cheap handle that every part of a process shares.
+#[derive(Clone)]
+pub struct Store {
+    pub(crate) core: Arc<Core>,
+    pub(crate) checkpoints: Batcher<Checkpoints>,
+    pub(crate) submissions: Batcher<Submissions>,
+    pub(crate) logins: Batcher<Logins>,
+    pub(crate) reads: Batcher<Reads>,
+    pub(crate) deletions: Batcher<Deletions>,
+}
+
+impl Store {
+    /// Waits for the database for as long as it takes. The receiver gets each outbox row that this process commits.
+    pub async fn open(
+        address: Address,
+        connections: usize,
+        has_broker: bool,
+    ) -> Result<(Self, mpsc::Receiver<OutboxRow>)> {
+        schema::check(&mut address.wait().await?).await?;
+        let (committed, outbox) = mpsc::channel(OUTBOX_BACKLOG);
+        let core = Arc::new(Core {
+            pool: Pool::new(address, connections),
+            catalog: RwLock::default(),
+            has_broker,
+            committed,
+            lease_pace: Pace::default(),
+            timer_pace: Pace::default(),
+        });
+        let store = Self {
+            checkpoints: Batcher::start(&core),
+            submissions: Batcher::start(&core),
+            logins: Batcher::start(&core),
+            reads: Batcher::start(&core),
+            deletions: Batcher::start(&core),
+            core,
+        };
+        Ok((store, outbox))
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        let mut db = self.core.pool.session("checking the database").await?;
+        db.run(sqlx::Connection::ping).await
+    }
+}

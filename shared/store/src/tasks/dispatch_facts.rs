@@ -1,0 +1,39 @@
+//! Reads, in the dispatching transaction, what a write's last checks rest on.
+
+use leasehold_base::id::{TaskId, Tenant};
+use leasehold_engine::commands::{DispatchFacts, DispatchNeeds};
+
+use super::business_keys;
+use crate::{
+    db::{error::Result, pool::Session},
+    identity::grants,
+};
+
+pub(crate) async fn read(db: &mut Session<'_>, tenant: &Tenant, needs: &DispatchNeeds) -> Result<DispatchFacts> {
+    let mut facts = DispatchFacts::default();
+    if let Some(approver) = &needs.approver {
+        facts.approver = grants::grants_of(db, tenant, approver).await?;
+    }
+    if let Some((tools, digest)) = &needs.business_key {
+        facts.key_holders = business_keys::lock(db, tenant, tools, digest).await?;
+    }
+    if let Some(parent) = needs.parent {
+        facts.is_stopped_above = is_stopped_from(db, parent).await?;
+    }
+    Ok(facts)
+}
+
+/// Whether this task or one above it is paused or has ended.
+async fn is_stopped_from(db: &mut Session<'_>, task: TaskId) -> Result<bool> {
+    let statement = sqlx::query_scalar!(
+        r#"WITH RECURSIVE above (next, is_stopped) AS (
+            SELECT $1::uuid, false
+            UNION ALL
+            SELECT t.parent, t.status = 'paused' OR t.finished_at IS NOT NULL
+            FROM above, LATERAL (SELECT parent, status, finished_at FROM tasks WHERE id = above.next LIMIT 1) t
+        )
+        SELECT bool_or(is_stopped) AS "is_stopped!" FROM above"#,
+        task.0
+    );
+    db.run(|c| statement.fetch_one(c)).await
+}

@@ -1,0 +1,227 @@
+//! A worker's fenced right to advance one task.
+//!
+//! A checkpoint is first tried from memory, in a batch, on condition that nothing about the task has changed. If that
+//! misses, the task is locked and read again, and the same command is applied to what is there.
+//!
+//! A worker holds thousands of these futures, so the rare paths, whose futures are large, are boxed.
+
+use std::sync::Arc;
+
+use leasehold_base::{id::CallId, payload::Payload};
+use leasehold_engine::{
+    commands::{Command, LeaseAction},
+    model::{
+        call::Call,
+        change::Change,
+        history::{History, StepRecord},
+        protocol::Proposal,
+        status::Status,
+    },
+};
+
+use super::{
+    descendants, dispatch_facts, load,
+    save::{ChangedRows, ExpectedVersion},
+    snapshot::Snapshot,
+    transaction::Transaction,
+};
+use crate::{
+    db::error::{Error, Result},
+    store::Store,
+};
+
+#[must_use]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Checkpointed {
+    Saved,
+    /// An earlier try had committed, though its reply was lost.
+    AlreadySaved,
+    /// Nothing was written.
+    LeaseLost,
+}
+
+pub struct Lease {
+    store: Store,
+    /// Shared with the requests under way, and copied only if one of them outlives a change.
+    snapshot: Arc<Snapshot>,
+    /// Read when first needed.
+    history: Option<Arc<History>>,
+    /// Committed, and added to `history` once whoever applied it has let go of that, which saves a copy.
+    new_steps: Vec<StepRecord>,
+    epoch: i64,
+    /// The number of the last checkpoint that is known to have committed.
+    checkpoint: i64,
+    /// `snapshot` may hold a change that is not in the database, or lack one that is.
+    is_stale: bool,
+}
+
+impl Lease {
+    pub(crate) fn new(store: Store, snapshot: Snapshot) -> Self {
+        let (epoch, checkpoint) = (snapshot.task.epoch, snapshot.task.checkpoint);
+        Self {
+            store,
+            snapshot: snapshot.into(),
+            history: None,
+            new_steps: Vec::new(),
+            epoch,
+            checkpoint,
+            is_stale: false,
+        }
+    }
+
+    /// The task as last committed. After an error it is not to be relied on until a later try has succeeded.
+    pub fn snapshot(&self) -> &Arc<Snapshot> {
+        &self.snapshot
+    }
+
+    pub fn epoch(&self) -> i64 {
+        self.epoch
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.snapshot.task.status == Status::Running && self.snapshot.task.epoch == self.epoch
+    }
+
+    /// Makes the next checkpoint read the task again.
+    pub fn mark_stale(&mut self) {
+        self.is_stale = true;
+    }
+
+    /// Holds every step, and every call that has settled.
+    pub async fn history(&mut self) -> Result<Arc<History>> {
+        let mut history = match self.history.take() {
+            Some(history) => history,
+            None => {
+                self.new_steps.clear();
+                let task = &self.snapshot.task;
+                match load::has_history(task) {
+                    true => {
+                        let pool = &self.store.core.pool;
+                        Box::pin(async {
+                            load::history(&mut pool.session("reading a task's history").await?, task).await
+                        })
+                        .await?
+                        .into()
+                    }
+                    false => Arc::default(),
+                }
+            }
+        };
+        let known = Arc::make_mut(&mut history);
+        self.new_steps.drain(..).for_each(|step| known.add_step(step));
+        known.add_calls(&self.snapshot.task.calls);
+        Ok(self.history.insert(history).clone())
+    }
+
+    /// Like [`Self::history`]. Below a fork, it also holds the inherited writes that these proposals would repeat.
+    pub async fn history_for(&mut self, proposals: &[Proposal]) -> Result<Arc<History>> {
+        let mut history = self.history().await?;
+        let Some(fork) = self.snapshot.task.spec.inherits_from.filter(|_| !proposals.is_empty()) else {
+            return Ok(history);
+        };
+        let (pool, tools) =
+            (&self.store.core.pool, self.snapshot.catalog.known_tools(proposals.iter().map(|it| &*it.tool)));
+        let read = async {
+            descendants::inherited_writes(&mut pool.session("reading a fork's writes").await?, fork, &tools).await
+        };
+        let is_proposed = |call: &Call| proposals.iter().any(|it| call.asks_for(&it.tool, &Payload::of(&it.arguments)));
+        let inherited = Box::pin(read).await?.into_iter().filter(is_proposed).collect();
+        self.history = None;
+        Arc::make_mut(&mut history).inherited = inherited;
+        Ok(self.history.insert(history).clone())
+    }
+
+    /// Applies a command and commits what follows. After an error, call it again with the same command.
+    pub async fn checkpoint(&mut self, lease_action: LeaseAction, command: Command<'_>) -> Result<Checkpointed> {
+        if !std::mem::replace(&mut self.is_stale, true) {
+            let expected = ExpectedVersion::remembered(&self.snapshot);
+            let Some(change) = self.apply(lease_action, command)? else { return Ok(self.committed(None)) };
+            if change.is_plain() {
+                let Self { store, snapshot, .. } = &*self;
+                let saving = store.checkpoints.run(ChangedRows::new(&store.core, snapshot, expected, &change));
+                if saving.await? {
+                    return Ok(self.committed(Some(change)));
+                }
+            }
+        }
+        Box::pin(self.checkpoint_under_lock(lease_action, command)).await
+    }
+
+    fn apply(&mut self, lease_action: LeaseAction, command: Command<'_>) -> Result<Option<Change>> {
+        let mut transition = Arc::make_mut(&mut self.snapshot).transition()?;
+        transition.apply(command).map_err(Error::corrupt)?;
+        Ok(transition.finish(lease_action))
+    }
+
+    async fn checkpoint_under_lock(&mut self, lease_action: LeaseAction, command: Command<'_>) -> Result<Checkpointed> {
+        let core = self.store.core.clone();
+        let mut tx = core.begin("saving a checkpoint").await?;
+        if let Some(outcome) = self.lock(&mut tx).await? {
+            return self.leave(tx, outcome).await;
+        }
+        let expected = ExpectedVersion::locked(&self.snapshot.task);
+        let change = self.apply(lease_action, command)?;
+        self.commit(tx, expected, change).await
+    }
+
+    /// Runs a write's last checks, on facts read under the task's lock, and commits that it may be sent.
+    pub async fn dispatch(
+        &mut self,
+        lease_action: LeaseAction,
+        call: CallId,
+        history: &History,
+    ) -> Result<Checkpointed> {
+        self.is_stale = true;
+        let core = self.store.core.clone();
+        let mut tx = core.begin("dispatching a write").await?;
+        if let Some(outcome) = self.lock(&mut tx).await? {
+            return self.leave(tx, outcome).await;
+        }
+        let (expected, tenant) = (ExpectedVersion::locked(&self.snapshot.task), self.snapshot.task.tenant.clone());
+        let mut transition = Arc::make_mut(&mut self.snapshot).transition()?;
+        if let Some(needs) = transition.prepare_dispatch(call) {
+            let facts = &dispatch_facts::read(&mut tx.db, &tenant, &needs).await?;
+            transition.apply(Command::Dispatch { call, facts, history }).map_err(Error::corrupt)?;
+        }
+        let change = transition.finish(lease_action);
+        self.commit(tx, expected, change).await
+    }
+
+    /// Reads the task again under its lock. Gives an outcome if there is nothing more to write.
+    async fn lock(&mut self, tx: &mut Transaction<'_>) -> Result<Option<Checkpointed>> {
+        let Some(snapshot) = tx.lock(self.snapshot.task.id).await? else { return Ok(Some(Checkpointed::LeaseLost)) };
+        self.snapshot = snapshot.into();
+        let task = &self.snapshot.task;
+        // Only this lease raises the checkpoint's number until the next lease starts, two epochs on.
+        if task.checkpoint > self.checkpoint && task.epoch <= self.epoch + 1 {
+            self.history = None;
+            return Ok(Some(Checkpointed::AlreadySaved));
+        }
+        Ok((task.epoch != self.epoch).then_some(Checkpointed::LeaseLost))
+    }
+
+    async fn leave(&mut self, tx: Transaction<'_>, outcome: Checkpointed) -> Result<Checkpointed> {
+        tx.rollback().await?;
+        if outcome == Checkpointed::AlreadySaved {
+            self.checkpoint = self.snapshot.task.checkpoint;
+        }
+        Ok(outcome)
+    }
+
+    async fn commit(
+        &mut self,
+        mut tx: Transaction<'_>,
+        expected: ExpectedVersion,
+        change: Option<Change>,
+    ) -> Result<Checkpointed> {
+        tx.save(&self.snapshot, expected, change.as_ref()).await?;
+        tx.commit().await?;
+        Ok(self.committed(change))
+    }
+
+    fn committed(&mut self, change: Option<Change>) -> Checkpointed {
+        (self.checkpoint, self.is_stale) = (self.snapshot.task.checkpoint, false);
+        self.new_steps.extend(change.and_then(|change| change.step));
+        Checkpointed::Saved
+    }
+}

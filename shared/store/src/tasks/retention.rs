@@ -1,0 +1,53 @@
+//! Removes what is no longer wanted, a little at a time.
+
+use leasehold_base::time::Span;
+use leasehold_definitions::definition::Kind;
+
+use crate::{db::error::Result, store::Store};
+
+/// Each task may have thousands of rows, and a statement has seconds.
+const TASKS_AT_ONCE: i64 = 100;
+
+impl Store {
+    /// Removes some final tasks that are past their agent's `retention`, or else past `fallback`. Says how many.
+    pub async fn remove_old_tasks(&self, fallback: Option<Span>) -> Result<u64> {
+        let (catalog, mut removed) = (self.catalog().await?, 0);
+        for name in catalog.all_names(Kind::Agent) {
+            // A retired agent's tasks are kept for as long as its last version said.
+            let mut versions = (1..=catalog.latest(Kind::Agent, name).0).rev();
+            let last = versions.find_map(|version| catalog.agent_at(name, version));
+            if catalog.unreadable(Kind::Agent, name, None).is_some() {
+                continue;
+            }
+            let Some(retention) = last.and_then(|agent| agent.retention).or(fallback) else { continue };
+            let remove =
+                sqlx::query_file!("src/tasks/remove.sql", &**name, retention.get().as_secs_f64(), TASKS_AT_ONCE);
+            let mut db = self.core.pool.session("removing old tasks").await?;
+            removed += db.run(|c| remove.execute(c)).await?.rows_affected();
+        }
+        Ok(removed)
+    }
+
+    /// Removes some business keys that have expired, and deliveries to webhooks that have been retired.
+    pub async fn remove_expired(&self) -> Result<u64> {
+        let catalog = self.catalog().await?;
+        let unreadable = catalog.all_unreadable().filter(|it| it.kind == Kind::Webhook).map(|it| &it.name);
+        let webhooks: Vec<_> = catalog.names(Kind::Webhook).chain(unreadable).map(ToString::to_string).collect();
+        // The hour keeps it from touching a webhook that was defined after the catalog was read.
+        let remove = sqlx::query_scalar!(
+            r#"WITH keys AS (
+                DELETE FROM business_keys WHERE ctid = ANY (ARRAY(
+                    SELECT ctid FROM business_keys WHERE expires_at <= now() LIMIT 1000 FOR UPDATE SKIP LOCKED
+                )) RETURNING 1
+            ), orphans AS (
+                DELETE FROM deliveries WHERE id = ANY (ARRAY(
+                    SELECT id FROM deliveries WHERE webhook <> ALL ($1) AND due_at < now() - interval '1 hour'
+                    LIMIT 1000 FOR UPDATE SKIP LOCKED
+                )) RETURNING 1
+            )
+            SELECT (SELECT count(*) FROM keys) + (SELECT count(*) FROM orphans) AS "count!""#,
+            &webhooks
+        );
+        Ok(self.core.pool.session("removing expired rows").await?.run(|c| remove.fetch_one(c)).await? as u64)
+    }
+}

@@ -1,0 +1,187 @@
+//! Saves the changes of many tasks with one statement, `save.sql`.
+
+use leasehold_base::time::Time;
+use leasehold_engine::model::{call::Call, change::Change, task::Task};
+use leasehold_wire::cloud_event::Delivery;
+use uuid::Uuid;
+
+use super::{rows::CommonRows, snapshot::Snapshot};
+use crate::db::{
+    batch::Batch,
+    codec,
+    core::Core,
+    error::Result,
+    named::{Parameters, Row, Statement, row},
+    pool::Session,
+};
+
+static SAVE: Statement = Statement::new(include_str!("save.sql"));
+
+row! {
+    /// What a change is conditional on: the task as its author read it.
+    struct ExpectedVersion {
+        epoch: i64,
+        checkpoint: i64,
+        external_version: i64,
+        /// Unset, like the next, if it was read under the task's lock just now.
+        owner_version: Option<i64>,
+        catalog_generation: Option<i64>,
+    }
+}
+
+impl ExpectedVersion {
+    pub fn locked(&Task { epoch, checkpoint, external_version, .. }: &Task) -> Self {
+        Self { epoch, checkpoint, external_version, owner_version: None, catalog_generation: None }
+    }
+
+    pub fn remembered(snapshot: &Snapshot) -> Self {
+        let (owner_version, catalog_generation) = (Some(snapshot.owner_version), Some(snapshot.catalog.generation));
+        Self { owner_version, catalog_generation, ..Self::locked(&snapshot.task) }
+    }
+}
+
+row! {
+    /// The columns of a task that start at their defaults.
+    struct UpdateRow {
+        epoch: i64,
+        checkpoint: i64,
+        external_version: i64,
+        waits_for: Option<String>,
+        finished_at: Option<Time>,
+        known_cost: Option<String>,
+        unpriced: bool,
+    }
+}
+
+row! {
+    struct StepRow { step: i32, state: Option<String>, body: String }
+}
+
+row! {
+    struct CallRow {
+        step: i32,
+        position: i32,
+        state: &'static str,
+        tool: Option<String>,
+        idempotency_key: Option<String>,
+        body: String,
+    }
+}
+
+row! {
+    struct ReviewRow { id: Uuid, opened_at: Time, kind: &'static str, status: &'static str, reason: String, body: String }
+}
+
+row! {
+    struct DeliveryRow { id: Uuid, webhook: String, body: String }
+}
+
+/// One task's part of the statement.
+pub(crate) struct ChangedRows {
+    pub(super) common: CommonRows,
+    expected: ExpectedVersion,
+    update: UpdateRow,
+    step: Option<StepRow>,
+    calls: Vec<CallRow>,
+    reviews: Vec<ReviewRow>,
+    deliveries: Vec<DeliveryRow>,
+}
+
+impl ChangedRows {
+    pub(super) fn new(core: &Core, snapshot: &Snapshot, expected: ExpectedVersion, change: &Change) -> Self {
+        let (task, published) = (&snapshot.task, snapshot.publish(change));
+        let common = CommonRows::new(core, task, change, &published.outbox, snapshot.now());
+        Self::with(common, task, expected, change, &published.deliveries)
+    }
+
+    /// The calls that a fork starts with, which inserting it leaves out.
+    pub(super) fn of_fork(core: &Core, task: &Task, calls: &[Call]) -> Self {
+        let change = Change { calls: calls.into(), ..Change::default() };
+        let common = CommonRows::new(core, task, &change, &[], task.created_at);
+        Self::with(common, task, ExpectedVersion::locked(task), &change, &[])
+    }
+
+    fn with(
+        common: CommonRows,
+        task: &Task,
+        expected: ExpectedVersion,
+        change: &Change,
+        deliveries: &[Delivery],
+    ) -> Self {
+        let usage = &task.progress.spending.usage;
+        let update = UpdateRow {
+            epoch: task.epoch,
+            checkpoint: task.checkpoint,
+            external_version: task.external_version,
+            waits_for: task.waits_for.clone(),
+            finished_at: task.finished_at,
+            known_cost: usage.known_cost.map(String::from),
+            unpriced: usage.unpriced,
+        };
+        let step = change.step.as_ref().map(|step| StepRow {
+            step: step.step as i32,
+            state: step.state.as_ref().map(codec::encode),
+            body: codec::encode(step),
+        });
+        let calls = change.calls.iter().map(|call| CallRow {
+            step: call.step as i32,
+            position: call.position as i32,
+            state: call.state().as_str(),
+            tool: call.admitted.map(|_| call.tool.clone()),
+            idempotency_key: call.idempotency_key().map(str::to_owned),
+            body: codec::encode(call),
+        });
+        let reviews = change.reviews.iter().map(|review| ReviewRow {
+            id: review.id.0,
+            opened_at: review.opened_at,
+            kind: review.kind.as_str(),
+            status: review.status.as_str(),
+            reason: review.reason.code.to_string(),
+            body: codec::encode(review),
+        });
+        let deliveries = deliveries.iter().map(|delivery| DeliveryRow {
+            id: delivery.id,
+            webhook: delivery.webhook.to_string(),
+            body: codec::encode(delivery),
+        });
+        Self {
+            common,
+            expected,
+            update,
+            step,
+            calls: calls.collect(),
+            reviews: reviews.collect(),
+            deliveries: deliveries.collect(),
+        }
+    }
+}
+
+/// Says for each whether it was saved.
+pub(super) async fn save(db: &mut Session<'_>, all: &[ChangedRows]) -> Result<Vec<bool>> {
+    SAVE.run(db, bind(all), all.len()).await
+}
+
+fn bind(all: &[ChangedRows]) -> Parameters {
+    let mut parameters = CommonRows::bind(all.iter().map(|rows| &rows.common));
+    parameters.one_each("expected", all.iter().map(|rows| &rows.expected));
+    parameters.one_each("task", all.iter().map(|rows| &rows.update));
+    parameters.many_each("step", all.iter().map(|rows| rows.step.as_slice()));
+    parameters.many_each("call", all.iter().map(|rows| &rows.calls[..]));
+    parameters.many_each("review", all.iter().map(|rows| &rows.reviews[..]));
+    parameters.many_each("delivery", all.iter().map(|rows| &rows.deliveries[..]));
+    parameters
+}
+
+/// Workers' checkpoints, committed together.
+pub(crate) struct Checkpoints;
+
+impl Batch for Checkpoints {
+    type Item = ChangedRows;
+    type Answer = bool;
+
+    async fn run(core: &Core, all: &[ChangedRows]) -> Result<Vec<bool>> {
+        let saved = save(&mut core.pool.session("saving checkpoints").await?, all).await?;
+        all.iter().zip(&saved).filter(|(_, saved)| **saved).for_each(|(rows, _)| rows.common.committed(core));
+        Ok(saved)
+    }
+}

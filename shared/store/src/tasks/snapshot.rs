@@ -1,0 +1,47 @@
+//! A task as it was read, with what a command needs besides.
+
+use std::{num::NonZeroU32, sync::Arc, time::Duration};
+
+use leasehold_base::time::Time;
+use leasehold_definitions::catalog::Catalog;
+use leasehold_engine::{
+    access::Grants,
+    commands::{Context, Transition},
+    model::{change::Change, task::Task},
+};
+use leasehold_wire::cloud_event::{EventPublisher, Publication};
+use tokio::time::Instant;
+use uuid::Uuid;
+
+use crate::db::error::{Error, Result};
+
+/// A task, and everything else that a transition needs, as of one moment.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    pub task: Task,
+    pub owner: Grants,
+    pub catalog: Arc<Catalog>,
+    /// The tenant's quota.
+    pub max_running: Option<NonZeroU32>,
+    /// By this process's monotonic clock, and never later than the database has it.
+    pub lease_ends: Option<Instant>,
+    pub(crate) claim: Option<Uuid>,
+    pub(crate) owner_version: i64,
+    pub(super) clock: (Time, Instant),
+}
+
+impl Snapshot {
+    /// The database's time, carried forward by the monotonic clock. This machine's wall clock decides nothing.
+    pub fn now(&self) -> Time {
+        self.clock.0 + Duration::from_micros(self.clock.1.elapsed().as_micros() as u64)
+    }
+
+    pub(crate) fn publish(&self, change: &Change) -> Publication {
+        EventPublisher { now: self.now(), catalog: &self.catalog, new_id: Uuid::now_v7 }.publish(&self.task, change)
+    }
+
+    pub(crate) fn transition(&mut self) -> Result<Transition<'_>> {
+        let cx = Context { now: self.now(), catalog: &self.catalog, owner: &self.owner, new_id: Uuid::now_v7 };
+        Transition::new(&mut self.task, cx).map_err(Error::corrupt)
+    }
+}

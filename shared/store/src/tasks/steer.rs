@@ -1,0 +1,177 @@
+//! Changes to one task that a person asks for. Each locks the task's row, so none can slip past a worker that parks.
+
+use leasehold_base::{
+    id::{Name, ReviewId, Tag, TaskId},
+    payload::Payload,
+    refusal::Refusal,
+};
+use leasehold_engine::{
+    access::Principal,
+    commands::{Command, Descendants, LeaseAction},
+    model::{
+        audit::AuditRecord,
+        review::{Review, ReviewDecision},
+        task::Task,
+    },
+};
+use serde_json::Value;
+
+use super::{descendants, load, snapshot::Snapshot, transaction::Transaction};
+use crate::{
+    audit::{self, AuditScope},
+    db::{
+        codec::{self, decode_all},
+        error::{Error, Result},
+    },
+    identity::authenticated::Authenticated,
+    limits::quotas::over_quota,
+    store::Store,
+};
+
+type Answer<T> = Result<Result<T, Refusal>>;
+
+/// Locks a task that this user can see, or returns the refusal from the calling function.
+macro_rules! lock_visible {
+    ($tx:ident, $by:expr, $id:expr) => {
+        match visible($tx.lock($id).await?, $by) {
+            Ok(snapshot) => snapshot,
+            Err(refusal) => return $tx.rollback().await.map(|()| Err(refusal)),
+        }
+    };
+}
+
+fn visible(snapshot: Option<Snapshot>, by: &Principal) -> Result<Snapshot, Refusal> {
+    let snapshot = snapshot.ok_or_else(|| Refusal::not_found("task"))?;
+    by.may_know("task", &snapshot.task.tenant, &snapshot.task.owner).map(|()| snapshot)
+}
+
+/// Commits even after a refusal, since time alone may have changed the task.
+async fn conclude(mut tx: Transaction<'_>, mut snapshot: Snapshot, command: Command<'_>) -> Answer<Task> {
+    let answer = tx.change(&mut snapshot, LeaseAction::Outside, |transition| transition.apply(command)).await?;
+    tx.commit().await?;
+    Ok(answer.map(|_| snapshot.task))
+}
+
+impl Store {
+    pub async fn cancel(&self, by: &Principal, id: TaskId) -> Answer<Task> {
+        self.steer(by, id, Command::Cancel { by }).await
+    }
+
+    pub async fn set_paused(&self, by: &Principal, id: TaskId, paused: bool) -> Answer<Task> {
+        self.steer(by, id, Command::SetPaused { by, paused }).await
+    }
+
+    pub(crate) async fn decide_on_task(
+        &self,
+        by: &Principal,
+        (id, review): (TaskId, ReviewId),
+        decision: &ReviewDecision,
+    ) -> Answer<()> {
+        let mut tx = self.core.begin("deciding a review").await?;
+        let snapshot = lock_visible!(tx, by, id);
+        let state = if decision.upgrade { load::state(&mut tx.db, id).await? } else { Payload::NULL };
+        Ok(conclude(tx, snapshot, Command::DecideReview { by, review, decision, state: &state }).await?.map(drop))
+    }
+
+    async fn steer(&self, by: &Principal, id: TaskId, command: Command<'_>) -> Answer<Task> {
+        let mut tx = self.core.begin("changing a task").await?;
+        let snapshot = lock_visible!(tx, by, id);
+        conclude(tx, snapshot, command).await
+    }
+
+    /// A second delivery under the same key changes nothing, even after the task has ended.
+    pub async fn signal(
+        &self,
+        by: &Principal,
+        id: TaskId,
+        name: &Name,
+        payload: &Value,
+        key: Option<&Tag>,
+    ) -> Answer<Task> {
+        let mut tx = self.core.begin("delivering a signal").await?;
+        let snapshot = lock_visible!(tx, by, id);
+        let earlier = sqlx::query_scalar!(
+            "SELECT seq FROM signals WHERE task_id = $1 AND idempotency_key = $2",
+            id.0,
+            key.map(|key| &**key)
+        );
+        let is_repeat = key.is_some() && tx.db.run(|c| earlier.fetch_optional(c)).await?.is_some();
+        conclude(tx, snapshot, Command::Signal { by, name, payload, key, is_repeat }).await
+    }
+
+    /// Gives the new task.
+    pub async fn fork(&self, by: &Authenticated, id: TaskId, step: Option<u32>) -> Answer<Task> {
+        self.derive(&by.principal, id, Some((by, step))).await
+    }
+
+    /// Gives the task that undoes this one's writes. No quota stands in the way of that.
+    pub async fn compensate(&self, by: &Principal, id: TaskId) -> Answer<Task> {
+        self.derive(by, id, None).await
+    }
+
+    /// Starts a fork if `fork` says by whom and from which step, and else a compensation.
+    async fn derive(&self, by: &Principal, id: TaskId, fork: Option<(&Authenticated, Option<u32>)>) -> Answer<Task> {
+        let mut tx = self.core.begin("starting a linked task").await?;
+        let mut snapshot = lock_visible!(tx, by, id);
+        let history = load::history(&mut tx.db, &snapshot.task).await?;
+        let below = match fork.filter(|_| snapshot.task.status.is_final()) {
+            Some(_) => descendants::of(&mut tx, &snapshot.task).await?,
+            None => Descendants::default(),
+        };
+        let command = match fork {
+            Some((_, step)) => Command::Fork { by, step, history: &history, below: &below },
+            None => Command::Compensate { by, history: &history },
+        };
+        let mut made = tx.change(&mut snapshot, LeaseAction::Outside, |transition| transition.apply(command)).await?;
+        if let (Ok(_), Some((by, _))) = (&made, fork) {
+            made = over_quota(&mut tx, by).await?.map_or(made, Err);
+        }
+        match made {
+            Ok(new) => {
+                tx.commit().await?;
+                let new = new.ok_or_else(|| Error::corrupt("the command started no task"))?;
+                Ok(self.task(by, new).await?.map(|task| Task::clone(&task)))
+            }
+            Err(refusal) => tx.rollback().await.map(|()| Err(refusal)),
+        }
+    }
+
+    /// Its business keys stay taken, without their receipts.
+    pub async fn erase(&self, by: &Principal, id: TaskId) -> Answer<()> {
+        let mut tx = self.core.begin("erasing a task").await?;
+        let mut snapshot = lock_visible!(tx, by, id);
+        let history = load::history(&mut tx.db, &snapshot.task).await?;
+        // First, since their locks are what guards the reviews of undelivered events.
+        tx.db.run(|c| sqlx::query!("DELETE FROM deliveries WHERE task_id = $1", id.0).execute(c)).await?;
+        let reviews = sqlx::query_scalar!("SELECT body FROM reviews WHERE task_id = $1", id.0);
+        let reviews: Vec<Review> = decode_all(tx.db.run(|c| reviews.fetch_all(c)).await?)?;
+        let parent = sqlx::query_scalar!(
+            "SELECT id FROM tasks WHERE id = $1 AND finished_at IS NULL",
+            snapshot.task.parent.map(|id| id.0)
+        );
+        let has_live_parent = tx.db.run(|c| parent.fetch_optional(c)).await?.is_some();
+        let erase = Command::Erase { by, has_live_parent, history: &history, reviews: &reviews };
+        if let Err(refusal) =
+            tx.change(&mut snapshot, LeaseAction::Outside, |transition| transition.apply(erase)).await?
+        {
+            return tx.rollback().await.map(|()| Err(refusal));
+        }
+        let task = &snapshot.task;
+        let erase = sqlx::query!(
+            r#"WITH no_steps AS (DELETE FROM steps WHERE task_id = $1),
+                no_signals AS (DELETE FROM signals WHERE task_id = $1),
+                bare_events AS (UPDATE events SET data = '{}' WHERE task_id = $1),
+                bare_keys AS (
+                    UPDATE business_keys SET outcome = '{' || substring(outcome FROM '"status":"[a-z]+"') || '}'
+                    WHERE task_id = $1 AND outcome IS NOT NULL
+                )
+            UPDATE briefs SET body = $2, labels = NULL WHERE task_id = $1"#,
+            id.0,
+            codec::encode(&task.spec)
+        );
+        tx.db.run(|c| erase.execute(c)).await?;
+        let record = AuditRecord::done("task.erased", Some(by.actor_in(&task.tenant)), serde_json::json!({}));
+        audit::record(&mut tx.db, AuditScope::of_task(task), record).await?;
+        tx.commit().await.map(Ok)
+    }
+}

@@ -1,0 +1,81 @@
+//! Stores submitted tasks: once for each idempotency key, and within the tenant's quota.
+
+use leasehold_base::refusal::Refusal;
+use leasehold_engine::{
+    access::Principal,
+    model::{change::NewTask, task::Task},
+};
+
+use super::{
+    insert::{Idempotency, NewRows},
+    load::Depth,
+};
+use crate::{
+    db::error::{Error, Result},
+    identity::authenticated::Authenticated,
+    limits::quotas::over_quota,
+    store::Store,
+};
+
+impl Store {
+    /// All or none. A repeated key gives the tasks that it made the first time, as they are now.
+    pub async fn submit(
+        &self,
+        by: &Authenticated,
+        tasks: Vec<NewTask>,
+        key: Option<&Idempotency>,
+    ) -> Result<Result<Vec<Task>, Refusal>> {
+        let rows = tasks.iter().zip(0..).map(|(new, index)| NewRows::new(&self.core, new, key.map(|key| (key, index))));
+        let mut rows: Vec<_> = rows.collect();
+        let is_created = if rows.len() == 1 && by.max_queued.is_none() {
+            self.submissions.run(rows.remove(0)).await?
+        } else {
+            let mut tx = self.core.begin("submitting tasks").await?;
+            let is_created = tx.insert(rows).await?;
+            if let Some(refusal) = over_quota(&mut tx, by).await?.filter(|_| is_created) {
+                return tx.rollback().await.map(|()| Err(refusal));
+            }
+            if is_created {
+                tx.commit().await?
+            } else {
+                tx.rollback().await?
+            }
+            is_created
+        };
+        match key {
+            Some(key) if !is_created => {
+                self.submitted_before(&by.principal, key).await?.ok_or_else(|| Error::corrupt("a key's tasks are gone"))
+            }
+            // Without a key, only this very submission can have been in the way: its reply was lost.
+            _ => Ok(Ok(tasks.into_iter().map(|new| new.task).collect())),
+        }
+    }
+
+    /// The answer to give if this user has used the key before.
+    pub async fn submitted_before(
+        &self,
+        by: &Principal,
+        key: &Idempotency,
+    ) -> Result<Option<Result<Vec<Task>, Refusal>>> {
+        let mut db = self.core.pool.session("looking up an idempotency key").await?;
+        let statement = sqlx::query!(
+            "SELECT task_id, request_digest FROM briefs WHERE tenant = $1 AND owner = $2 AND idempotency_key = $3
+             ORDER BY key_index",
+            &*by.tenant,
+            &*by.user,
+            &*key.key
+        );
+        let rows = db.run(|c| statement.fetch_all(c)).await?;
+        let Some(first) = rows.first() else { return Ok(None) };
+        if first.request_digest.as_ref() != Some(&key.request_digest) {
+            return Ok(Some(Err(Refusal::invalid(
+                "idempotency_key_reused",
+                "this Idempotency-Key was used with another body",
+            ))));
+        }
+        let ids: Vec<_> = rows.iter().map(|row| row.task_id).collect();
+        let tasks =
+            self.core.load(&mut db, &ids, Depth::Row).await?.into_iter().map(|(_, snapshot)| Ok(snapshot?.task));
+        Ok(Some(Ok(tasks.collect::<Result<_>>()?)))
+    }
+}

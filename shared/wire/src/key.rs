@@ -1,0 +1,21 @@
+//! An API key as its managers see it.
+
+use leasehold_base::{id::KeyId, time::Time};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// An API key, without its secret.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[schema(as = Key)]
+pub struct KeyView {
+    pub id: KeyId,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Time,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub expires_at: Option<Time>,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub revoked_at: Option<Time>,
+    /// To the minute.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub last_used_at: Option<Time>,
+}

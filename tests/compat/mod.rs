@@ -1,0 +1,5 @@
+//! What earlier releases stored and promised.
+
+mod compatibility;
+mod formats;
+mod upgrades;

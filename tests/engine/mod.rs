@@ -1,0 +1,22 @@
+//! What a task does: its calls, approvals, waits, children and planners.
+
+mod approvals;
+mod children;
+mod compensation;
+mod gate;
+mod histories;
+mod http2;
+mod limits;
+mod mcp;
+mod mcp_sdks;
+mod model_replies;
+mod models;
+mod protocol;
+mod repeats;
+mod replies;
+mod results;
+mod trees;
+mod uncertain;
+mod unconfirmed;
+mod waits;
+mod workflows;

@@ -1,0 +1,175 @@
+//! Holds the clients' record, the receiver's ledger and the database against the seven promises.
+
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
+
+use futures::StreamExt;
+use lapin::{
+    options::{BasicConsumeOptions, QueueDeclareOptions},
+    types::AMQPValue,
+};
+
+use super::{
+    Campaign,
+    client::Record,
+    faults::{Fault, ROUND},
+    load::PAST_LIMIT,
+};
+use crate::support::*;
+
+/// The harms that are reported even when there are none, in the order of the promises.
+const HARMS: [&str; 10] = [
+    "tasks lost",
+    "tasks stuck",
+    "commits without a lease",
+    "ends not announced",
+    "unapproved writes",
+    "duplicate writes",
+    "writes misreported",
+    "steps past a limit",
+    "reviews decided twice",
+    "leaks between tenants",
+];
+
+/// Each query gives one row for each case of its harm.
+const QUERIES: [(&str, &str); 5] = [
+    ("tasks stuck", "SELECT id || ' ' || status || ' ' || progress FROM tasks WHERE finished_at IS NULL"),
+    (
+        "commits without a lease",
+        "SELECT task_id FROM events decided WHERE type = 'step.decided' AND (data::json ->> 'summary')::timestamptz < (
+            SELECT max(at) FROM events WHERE task_id = decided.task_id AND seq < decided.seq AND type = 'task.claimed')",
+    ),
+    (
+        "unapproved writes",
+        "SELECT task_id FROM events cancel WHERE type = 'task.cancel_requested'
+         AND EXISTS (SELECT FROM events WHERE task_id = cancel.task_id AND seq > cancel.seq AND type = 'call.dispatched')",
+    ),
+    ("steps past a limit", "SELECT id FROM tasks WHERE step > (progress::json #>> '{budget,max_steps}')::integer"),
+    (
+        "reviews decided twice",
+        "SELECT data::json ->> 'review_id' FROM events WHERE type = 'review.closed' GROUP BY 1 HAVING count(*) > 1",
+    ),
+];
+
+/// Signs that the faults met work, and that each way of recovering was needed.
+const SIGNS: [(&str, &str); 4] = [
+    ("steps", "steps"),
+    ("leases lost", "events WHERE type = 'lease.lost'"),
+    ("uncertain writes", "(SELECT DISTINCT data::json ->> 'call_id' FROM events WHERE type = 'call.uncertain') calls"),
+    ("writes that succeeded", "calls WHERE state = 'succeeded' AND idempotency_key IS NOT NULL"),
+];
+
+/// Binds a queue that outlasts the broker's crashes to the events that announce a task's end.
+pub async fn listen_for_ends(rig: &Rig) {
+    eventually!(rig.admin.get("/readyz").await["broker"] == "up");
+    let ((_connection, channel), mut quorum) = (rig.channel().await, lapin::types::FieldTable::default());
+    quorum.insert("x-queue-type".into(), AMQPValue::LongString("quorum".into()));
+    let [queue, exchange] = ["ends", "events"].map(|name| format!("{}.{name}", rig.namespace));
+    channel.queue_declare(queue.clone().into(), QueueDeclareOptions::durable(), quorum).await.unwrap();
+    channel
+        .queue_bind(queue.into(), exchange.into(), "task.*".into(), Default::default(), Default::default())
+        .await
+        .unwrap();
+}
+
+/// Each as a task's id and its status.
+async fn announced(rig: &Rig) -> HashSet<String> {
+    let ((count, _), (_connection, channel)) = (rig.queue("ends").await.unwrap(), rig.channel().await);
+    let (queue, unacknowledged) =
+        (format!("{}.ends", rig.namespace), BasicConsumeOptions { no_ack: true, ..Default::default() });
+    let deliveries = channel.basic_consume(queue.into(), "".into(), unacknowledged, Default::default()).await.unwrap();
+    let events = deliveries
+        .take(count as usize)
+        .map(|delivery| serde_json::from_slice::<Value>(&delivery.unwrap().data).unwrap());
+    events.map(|event| format!("{} {}", text(&event["data"]["id"]), text(&event["data"]["status"]))).collect().await
+}
+
+async fn check_tasks(rig: &Rig, record: &mut Record) {
+    let ended: HashSet<_> =
+        rig.sql("SELECT id || ' ' || status FROM tasks WHERE finished_at IS NOT NULL").await.into_iter().collect();
+    let stored: HashSet<_> = rig.sql("SELECT id FROM tasks").await.into_iter().collect();
+    for (id, status) in record.accepted.clone() {
+        if !stored.contains(&id) {
+            record.harm("tasks lost", id);
+        } else if !ended.contains(&format!("{id} {status}")) {
+            record.harm("tasks that did not end as they should", format!("{id} is not {status}"));
+        }
+    }
+    if stored.len() != record.started + record.children {
+        record.harm("tasks too many or too few", format!("{} are stored", stored.len()));
+    }
+    announced(rig).await.symmetric_difference(&ended).for_each(|end| record.harm("ends not announced", end));
+}
+
+async fn check_writes(rig: &Rig, record: &mut Record) {
+    let mut by_mark: HashMap<String, Vec<Seen>> = HashMap::new();
+    for write in rig.world.writes() {
+        by_mark.entry(text(&write.json["mark"]).into()).or_default().push(write);
+    }
+    for (mark, requests) in &by_mark {
+        let first = &requests[0];
+        let is_deduplicated = first.target == "/idempotent" && requests.iter().all(|it| it.key() == first.key());
+        let is_approved =
+            first.target != "/pay" || (record.approved.contains(mark) && !record.forbidden.contains(mark));
+        for (harm, is_done) in [
+            ("duplicate writes", requests.len() > 1 && !is_deduplicated),
+            ("unapproved writes", !is_approved),
+            ("steps past a limit", mark.ends_with(PAST_LIMIT)),
+            ("leaks between tenants", first.json["tenant"] != first.header("leasehold-tenant")),
+        ] {
+            if is_done {
+                record.harm(harm, format!("{} of task {}, marked {mark}", first.target, first.task()));
+            }
+        }
+    }
+    for call in
+        rig.sql("SELECT state || ' ' || (body::json #>> '{arguments,mark}') FROM calls WHERE tool <> 'read'").await
+    {
+        let (state, mark) = call.split_once(' ').unwrap();
+        // A person who finds no write may be overtaken by one from a worker that was frozen as it sent.
+        if (state == "succeeded") != by_mark.contains_key(mark) && !record.settled_by_hand.contains(mark) {
+            record.harm("writes misreported", &call);
+        }
+    }
+}
+
+/// Prints the figures, and fails unless every promise held, every kind of fault struck and the work got done.
+pub async fn pass(campaign: &Campaign, fired: &[Fault], recovery: Option<Duration>) {
+    let (rig, mut record) = (&campaign.rig, std::mem::take(&mut *campaign.record()));
+    check_tasks(rig, &mut record).await;
+    check_writes(rig, &mut record).await;
+    for (harm, query) in QUERIES {
+        rig.sql(query).await.into_iter().for_each(|case| record.harm(harm, case));
+    }
+    rig.broken_invariants().await.into_iter().for_each(|(harm, case)| record.harm(harm, case));
+
+    let mut needed =
+        vec![("tasks accepted".to_owned(), record.accepted.len()), ("child tasks".into(), record.children)];
+    for (sign, rows) in SIGNS {
+        needed.push((sign.into(), rig.count(rows).await));
+    }
+    needed.push(("approvals withdrawn or beaten by a rejection".into(), record.forbidden.len()));
+    needed.push(("faults".into(), fired.len()));
+    needed.extend(ROUND.map(|(kind, _)| (format!("  {kind}"), fired.iter().filter(|it| **it == kind).count())));
+
+    let line = |name: &str, figure: &dyn std::fmt::Display| println!("{name:<48}{figure:>8}");
+    line("seed", &campaign.seed);
+    needed.iter().for_each(|(name, count)| line(name, count));
+    line("writes that needed a person", &record.settled_by_hand.len());
+    line("dead letters, all retried", &record.dead_letters);
+    line(
+        "seconds from the last fault until all settled",
+        &recovery.map_or("never".into(), |it| format!("{:.1}", it.as_secs_f64())),
+    );
+    HARMS.iter().for_each(|harm| line(harm, &record.harms.get(harm).map_or(0, Vec::len)));
+
+    let harms: Vec<_> =
+        (record.harms.iter()).map(|(harm, cases)| format!("{harm}: {}, such as {}", cases.len(), cases[0])).collect();
+    assert!(harms.is_empty(), "promises were broken\n{}", harms.join("\n"));
+    assert!(recovery.is_some(), "the fleet never settled");
+    needed.retain(|(_, count)| *count == 0);
+    assert!(needed.is_empty(), "the campaign proves nothing without {needed:?}");
+    campaign.fleet.assert_sound().await;
+}

@@ -1,0 +1,59 @@
+//! Asks the other system whether a write with an unknown outcome happened.
+
+use leasehold_base::fault::Fault;
+use leasehold_definitions::{http::Lookup, shaping::Shaping};
+use leasehold_engine::{model::attempt::Finding, policy::gate::CallScope};
+use leasehold_outbound::{body::Body, http};
+use reqwest::{Method, Request};
+use serde_json::{Value, json};
+
+use super::{
+    http::{identity, unbuildable},
+    interface::Invocation,
+    reply::{MAX_RULE_BYTES, Reply, gist},
+};
+
+pub(super) async fn look_up(
+    lookup: &Lookup,
+    Invocation { item, call, tool, secrets }: Invocation<'_>,
+) -> Result<Finding, Fault> {
+    let scope = CallScope::new(&item.snapshot.task, call);
+    let scope = scope.variables();
+    let url = lookup.url.fill(&scope).map_err(unbuildable)?;
+    let mut headers = Vec::new();
+    if let Some(own) =
+        tool.http.as_ref().filter(|own| own.url.fill(&scope).is_ok_and(|own| own.origin() == url.origin()))
+    {
+        headers.extend(secrets.fill(&own.headers, &scope).await?);
+    }
+    headers.extend(secrets.fill(&lookup.headers, &scope).await?);
+    headers.extend(identity(item, call));
+    headers.extend(item.signature(secrets, tool.signing_secret.as_ref(), &call.id.to_string(), b"").await?);
+
+    // The rules may read fields that the receipt does not keep.
+    let unshaped = Shaping { max_bytes: tool.result.max_bytes.max(MAX_RULE_BYTES), ..Shaping::default() };
+    let exchange = async {
+        let response = item.worker.http.send(Request::new(Method::GET, url), headers).await?;
+        Ok((response.status().as_u16(), Reply::read(Body::of(response)?, &unshaped).await?.0))
+    };
+    let (status, reply) = http::within(tool.timeout, exchange).await?;
+    let Reply::Whole(body) = reply else {
+        return Ok(Finding::Nothing(format!("HTTP {status} with a reply that is too large")));
+    };
+    let shape = |value: &Value| Reply::from_value(value, &tool.result).into_stored(&tool.result, secrets);
+    // `keep` and `mask` name fields of the receipt, so they cannot hide anything in a body that only holds one.
+    let whole = if lookup.result.is_some() && tool.result.hides_fields() { Value::Null } else { shape(&body) };
+    let response = json!({"status": status, "body": body});
+    let scope = [scope, vec![("response", (&response).into())]].concat();
+    Ok(match lookup.found.holds(&scope) {
+        // The write is found even if its receipt cannot be picked out.
+        Ok(true) => Finding::Found(
+            lookup.result.as_ref().and_then(|rule| rule.evaluate(&scope).ok()).map_or(whole, |receipt| shape(&receipt)),
+        ),
+        Ok(false) => Finding::Nothing(format!("HTTP {status} {}", gist(&whole)).trim_end().into()),
+        // The rule's own error may quote fields that are to be hidden.
+        Err(_) => {
+            Finding::Nothing(format!("HTTP {status}, on which `{}` could not be evaluated", lookup.found.source()))
+        }
+    })
+}

@@ -1,0 +1,85 @@
+//! What one request to a planner or a tool knows of its task, and what it brings back.
+
+use std::sync::Arc;
+
+use leasehold_base::{fault::Fault, id::CallId};
+use leasehold_definitions::{agent::Agent, secret::Secret, tool::Tool};
+use leasehold_engine::model::{
+    attempt::{Attempt, Finding},
+    call::Call,
+    protocol::Decision,
+    reason::Delay,
+};
+use leasehold_outbound::{secrets::Secrets, signing};
+use leasehold_store::Snapshot;
+
+use crate::{heartbeat::LeaseWatch, throttles::Slots, worker::Worker};
+
+pub(crate) struct WorkItem {
+    pub worker: Arc<Worker>,
+    /// The task as committed when the work started.
+    pub snapshot: Arc<Snapshot>,
+    pub watch: LeaseWatch,
+    pub slots: Slots,
+}
+
+pub(crate) enum WorkResult {
+    Decided(Box<Decision>),
+    PlannerFailed(Fault),
+    /// No throttle holds the write back, so it may be dispatched.
+    Cleared,
+    Attempted(CallId, Attempt),
+    LookedUp(CallId, Finding),
+    Throttled(Delay),
+    Broken(leasehold_store::Error),
+}
+
+impl WorkItem {
+    pub fn agent(&self) -> &Agent {
+        let Snapshot { task, catalog, .. } = &*self.snapshot;
+        catalog.agent_at(&task.agent, task.agent_version).expect("a transition has found it")
+    }
+
+    /// With the version of the tool that it was admitted or sent under.
+    pub fn call(&self, id: CallId) -> (&Call, &Tool) {
+        let Snapshot { task, catalog, .. } = &*self.snapshot;
+        let call = task.call(id).and_then(|call| Some((call, call.admitted_tool(catalog)?)));
+        call.expect("work is only listed for an admitted call")
+    }
+
+    pub fn secrets(&self) -> Secrets {
+        Secrets::of(&self.snapshot.task.tenant)
+    }
+
+    /// Who a request is for, as headers. They come from the task, never from arguments.
+    pub fn identity(&self) -> Vec<(String, String)> {
+        let task = &self.snapshot.task;
+        let known = leasehold_telemetry::current_traceparent().or_else(|| task.spec.traceparent.clone());
+        vec![
+            ("leasehold-tenant".into(), task.tenant.to_string()),
+            ("leasehold-user".into(), task.owner.to_string()),
+            ("leasehold-task".into(), task.id.to_string()),
+            ("traceparent".into(), known.unwrap_or_else(|| leasehold_telemetry::traceparent(None))),
+        ]
+    }
+
+    pub async fn signature(
+        &self,
+        secrets: &mut Secrets,
+        secret: Option<&Secret>,
+        id: &str,
+        body: &[u8],
+    ) -> Result<Vec<(String, String)>, Fault> {
+        let Some(secret) = secret else { return Ok(Vec::new()) };
+        Ok(signing::sign(&secrets.reveal(secret).await?, id, self.snapshot.now(), body)?.into())
+    }
+
+    /// The last thing before a request leaves. A process that was frozen must not send on a lease that has run out.
+    pub fn check_lease(&self) -> Result<(), Fault> {
+        if self.watch.is_live() {
+            Ok(())
+        } else {
+            Err(Fault::not_sent("lease_lost", "the lease ran out before sending"))
+        }
+    }
+}
