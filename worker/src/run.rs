@@ -123,7 +123,7 @@ impl Run {
         self.under_way.extract_if(|work, _| !wanted.contains(work)).for_each(|(_, item)| item.abort());
         self.slots.free_unless(&wanted).await?;
         for work in wanted {
-            // A write whose dispatch has committed is sent even now, or it would be left uncertain for nothing.
+            // A write whose dispatch has committed is sent even now, or it would be left with an unknown outcome for nothing.
             let may_start = !self.worker.draining.is_cancelled() || matches!(work, Work::Read(_) | Work::Send(_));
             if may_start && !self.under_way.contains_key(&work) {
                 let history = if matches!(work, Work::AskPlanner(_)) {
@@ -214,7 +214,7 @@ impl Run {
     }
 
     async fn after(&mut self, mut outcome: Checkpointed) -> Result<(), Abandoned> {
-        // What was read back may hold changes by others, which have yet to be settled under this lease.
+        // What was read back may hold changes by others, which have yet to be acted on under this lease.
         while outcome == Checkpointed::AlreadySaved && self.lease.is_held() {
             outcome = persist!(
                 self.worker.settings.lease,

@@ -34,7 +34,7 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Path(id): 
     render(&api, &visitor, id, html! {}, None).await
 }
 
-/// The form names the version and the plan that were shown, so a stale page cannot decide on anything else.
+/// The form names the version and the request that were shown, so a stale page cannot decide on anything else.
 pub(super) async fn decide(
     State(api): State<Shared>,
     Path(id): Path<ReviewId>,

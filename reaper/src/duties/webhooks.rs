@@ -9,7 +9,7 @@ use leasehold_outbound::{
     secrets::Secrets,
     signing,
 };
-use leasehold_store::{Result, Store, Try};
+use leasehold_store::{DeliveryAttempt, Result, Store};
 use leasehold_telemetry::metrics;
 use tokio::{sync::Notify, task::JoinSet};
 use tokio_util::sync::CancellationToken;
@@ -64,7 +64,7 @@ impl Senders {
     }
 }
 
-async fn deliver(store: &Store, http: &Client, webhook: &Webhook, due: &Try) -> Result<()> {
+async fn deliver(store: &Store, http: &Client, webhook: &Webhook, due: &DeliveryAttempt) -> Result<()> {
     let (name, mut secrets) = (&*due.delivery.webhook, Secrets::of(&due.delivery.about.tenant));
     let posted = http::within(webhook.timeout, post(http, webhook, due, &mut secrets)).await;
     metrics::WEBHOOK_DELIVERIES.with_label_values(&[name, if posted.is_ok() { "delivered" } else { "failed" }]).inc();
@@ -82,7 +82,7 @@ async fn deliver(store: &Store, http: &Client, webhook: &Webhook, due: &Try) -> 
     }
 }
 
-async fn post(http: &Client, webhook: &Webhook, due: &Try, secrets: &mut Secrets) -> Result<(), Fault> {
+async fn post(http: &Client, webhook: &Webhook, due: &DeliveryAttempt, secrets: &mut Secrets) -> Result<(), Fault> {
     let (id, body) = (due.delivery.event_id.to_string(), &due.delivery.cloud_event);
     let mut headers =
         vec![("content-type".into(), "application/cloudevents+json".into()), ("webhook-id".into(), id.clone())];

@@ -207,7 +207,7 @@ impl<'a> Auditor<'a> {
     }
 }
 
-/// Proof that a user may read a tenant's users and keys.  A request gets one from [`Principal::as_user_reader`].
+/// Proof that a user may read a tenant's users and keys. A request gets one from [`Principal::as_user_reader`].
 #[derive(Clone, Copy)]
 pub struct UserReader<'a>(&'a Tenant);
 

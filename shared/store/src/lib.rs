@@ -26,7 +26,7 @@ pub use self::{
         quotas::{Quota, QuotaChange},
         throttles::Admission,
     },
-    outbox::{deliveries::Try, row::OutboxRow},
+    outbox::{deliveries::DeliveryAttempt, row::OutboxRow},
     store::Store,
     tasks::{
         claim::{Claim, Heartbeats, Renewal},

@@ -25,7 +25,7 @@ pub struct ReviewChange {
     pub publication: Publication,
 }
 
-pub enum Setback {
+pub enum AfterFailure {
     RetryAt(Time),
     DeadLetter(Box<ReviewChange>),
     /// It told of another delivery's failure. A review for it too could go back and forth between two webhooks.
@@ -34,13 +34,13 @@ pub enum Setback {
 
 impl Delivery {
     /// `attempts` includes the one that failed. Every failure is retried, since a 404 or a 401 is often a deployment.
-    pub fn failed(&self, webhook: &Webhook, attempts: u32, fault: &Fault, publisher: EventPublisher) -> Setback {
+    pub fn failed(&self, webhook: &Webhook, attempts: u32, fault: &Fault, publisher: EventPublisher) -> AfterFailure {
         if webhook.retry.allows_another(attempts) {
             let entropy = (publisher.new_id)().as_bytes()[15];
-            return Setback::RetryAt(publisher.now + webhook.retry.delay(attempts, fault.retry_after, entropy));
+            return AfterFailure::RetryAt(publisher.now + webhook.retry.delay(attempts, fault.retry_after, entropy));
         }
         if self.about.failed_webhook.is_some() {
-            return Setback::Dropped;
+            return AfterFailure::Dropped;
         }
         let Self { id, webhook, event_id, kind, .. } = self.clone();
         let message =
@@ -54,7 +54,7 @@ impl Delivery {
             publisher.now,
         );
         review.subject.delivery = Some(Undelivered { id, webhook, event_id, kind });
-        Setback::DeadLetter(self.tell("review.opened", review, publisher).into())
+        AfterFailure::DeadLetter(self.tell("review.opened", review, publisher).into())
     }
 
     /// Closes its review. After `retry` the delivery starts afresh, and after `fail` it is dropped.

@@ -47,7 +47,7 @@ pub(super) fn handle(t: &mut Transition, id: CallId, attempt: &Attempt) {
             t.call_mut(id).pending_outcome = Some(outcome.clone());
             recovery::reconcile(t, id, failure());
         }
-        // The fault is in our credentials, not in the plan, so the person's approval is kept for a retry.
+        // The fault is in our credentials, not in the request, so the person's approval is kept for a retry.
         Attempt::Unauthorized(_) if is_write && by_person => {
             note_failed_attempt(t, id, failure());
             give_up(t, id, &failure());

@@ -106,7 +106,7 @@ pub(super) fn handle(t: &mut Transition, id: CallId, facts: &DispatchFacts, hist
     }
 }
 
-/// The approval must be of exactly this plan, unexpired, and by someone who could still give it.
+/// The approval must be of exactly this request, unexpired, and by someone who could still give it.
 fn check_approval(t: &Transition, id: CallId, facts: &DispatchFacts) -> Result<(), String> {
     let (call, tool) = (&t.task.calls[id], t.tool_of(id));
     let approval = call.approval.as_ref().ok_or("the call has no approval")?;

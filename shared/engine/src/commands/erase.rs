@@ -14,7 +14,7 @@ use crate::{
     },
 };
 
-/// The store also drops the task's steps, signals, deliveries and event data, and rewrites its brief.
+/// The store also drops the task's steps, signals, deliveries and event data, and rewrites its spec.
 pub(super) fn handle(
     t: &mut Transition,
     by: &Principal,

@@ -56,7 +56,7 @@ mod tests {
             }
             let expected =
                 if is_found { ("running", json!("receipt")) } else { ("in_review: unknown_outcome", Value::Null) };
-            assert_eq!((&*h.standing(), h.observed()[0]["result"].take()), expected);
+            assert_eq!((&*h.standing(), h.observed()[0]["result"].clone()), expected);
         }
     }
 }

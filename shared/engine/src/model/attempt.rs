@@ -31,7 +31,7 @@ impl Attempt {
     }
 }
 
-/// What a lookup learnt about an uncertain write.
+/// What a lookup learnt about a write whose outcome is unknown.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Finding {
     Found(Value),

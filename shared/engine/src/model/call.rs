@@ -80,6 +80,7 @@ pub struct Admitted {
     pub risk: Risk,
 }
 
+/// What an approver is shown and an approval is of. It exists from admission on; `approval` says if there is one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ApprovedRequest {
     pub hash: String,
@@ -161,7 +162,7 @@ impl Call {
     }
 
     /// Whether this is a write whose effect is not known yet.
-    pub fn is_in_doubt(&self) -> bool {
+    pub fn has_unknown_outcome(&self) -> bool {
         self.is_write() && matches!(self.state(), CallState::Running | CallState::Reconciling)
     }
 
@@ -203,7 +204,7 @@ impl Call {
         self.lifecycle = self.lifecycle.on(event, self.lifecycle.version).expect("the engine follows the table");
         if event == CallEvent::Revise {
             (self.request, self.approval, self.sent, self.delay, self.attempts) = (None, None, None, None, 0);
-            // What a person found out stays true. Leave to send again was given for the old plan alone.
+            // What a person found out stays true. Leave to send again was given for the old request alone.
             self.precedents.retain(|it| matches!(it.verdict, Some(Verdict::Happened(_) | Verdict::DidNotHappen)));
         }
     }

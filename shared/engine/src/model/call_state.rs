@@ -46,7 +46,7 @@ pub enum Illegal {
     Version { expected: u32, actual: u32 },
 }
 
-/// Where a call stands. The version rises with every event, the revision with every change of plan.
+/// Where a call stands. The version rises with every event, the revision with every change of request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct CallLifecycle {
     pub state: CallState,

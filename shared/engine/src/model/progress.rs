@@ -101,7 +101,7 @@ pub struct Retries {
 pub struct TaskOutcome {
     #[serde(skip_serializing_if = "is_default")]
     pub reason: Option<Reason>,
-    /// How the task will end, once no write is in doubt.
+    /// How the task will end, once no write has an unknown outcome.
     #[serde(skip_serializing_if = "is_default")]
     pub ending: Option<Ending>,
     /// The task that undoes this one's writes.

@@ -56,7 +56,6 @@ pub struct ToolOffer<'a> {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-#[expect(clippy::large_enum_variant, reason = "nearly every observation is of a call")]
 pub enum Observation {
     Call(CallObservation),
     Feedback {

@@ -91,19 +91,23 @@ fn failed(error: Failure) -> Value {
 
 impl Run<'_> {
     /// An entry is `{id, value}`, or `{id, more}` for the next results of a `for_each`.
-    fn entries(&self, is_wanted: impl Fn(&str) -> bool) -> impl DoubleEndedIterator<Item = (&str, Cow<'_, Value>)> {
+    fn entries(
+        &self,
+        is_wanted: impl Fn(&str) -> bool + Copy,
+    ) -> impl DoubleEndedIterator<Item = (&str, Cow<'_, Value>)> {
         // The id comes first, so the entries that no rule reads need not be parsed.
-        let stored =
-            self.request.log.iter().map(|entry| (entry.text().split('"').nth(3).unwrap_or_default(), Ok(entry)));
-        let new = self.new_entries.iter().map(|entry| (entry["id"].as_str().unwrap_or_default(), Err(entry)));
-        let wanted = stored.chain(new).filter(move |(id, _)| is_wanted(id));
-        wanted.map(|(id, entry)| (id, entry.map_or_else(Cow::Borrowed, |stored| Cow::Owned(stored.parse()))))
+        let stored = self.request.log.iter().filter_map(move |entry| {
+            let id = entry.text().split('"').nth(3).unwrap_or_default();
+            is_wanted(id).then(|| (id, Cow::Owned(entry.parse())))
+        });
+        let new = self.new_entries.iter().map(|entry| (entry["id"].as_str().unwrap_or_default(), Cow::Borrowed(entry)));
+        stored.chain(new.filter(move |(id, _)| is_wanted(id)))
     }
 
     /// The values of some earlier steps, by id.
     fn recall(&self, is_wanted: impl Fn(&str) -> bool) -> Value {
         let mut values = Value::from(Map::new());
-        for (id, entry) in self.entries(is_wanted) {
+        for (id, entry) in self.entries(&is_wanted) {
             match (&entry["more"], &mut values[id]) {
                 (Value::Array(more), Value::Array(results)) => results.extend_from_slice(more),
                 (more @ Value::Array(_), value) => *value = more.clone(),

@@ -1,4 +1,4 @@
-//! The checks that every proposed call passes, and the plan that a person approves.
+//! The checks that every proposed call passes, and the request that a person approves.
 
 use leasehold_base::{fault, id::did_you_mean, json, payload::LazyValue};
 use leasehold_definitions::{agent::Agent, catalog::Catalog, rule::scope::Variable, tool::Tool};

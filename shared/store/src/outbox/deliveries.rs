@@ -13,7 +13,7 @@ use leasehold_engine::{
 };
 use leasehold_wire::{
     cloud_event::{Delivery, EventPublisher},
-    delivery::{ReviewChange, Setback},
+    delivery::{AfterFailure, ReviewChange},
 };
 use uuid::Uuid;
 
@@ -30,7 +30,7 @@ use crate::{
 /// How long after its request's timeout a try may take to be recorded, before another reaper takes the delivery.
 const GRACE_SECS: f64 = 10.0;
 
-pub struct Try {
+pub struct DeliveryAttempt {
     pub delivery: Delivery,
     /// From 1.
     pub attempt: u32,
@@ -39,7 +39,7 @@ pub struct Try {
 
 impl Store {
     /// The oldest that are due.
-    pub async fn claim_deliveries(&self, name: &Name, webhook: &Webhook, max: usize) -> Result<Vec<Try>> {
+    pub async fn claim_deliveries(&self, name: &Name, webhook: &Webhook, max: usize) -> Result<Vec<DeliveryAttempt>> {
         let claim = sqlx::query!(
             r#"UPDATE deliveries SET attempts = attempts + 1, due_at = clock_timestamp() + make_interval(secs => $3)
             WHERE id = ANY (ARRAY(
@@ -53,17 +53,17 @@ impl Store {
         );
         let rows = self.core.pool.session("claiming deliveries").await?.run(|c| claim.fetch_all(c)).await?;
         rows.iter()
-            .map(|row| Ok(Try { delivery: decode(&row.body)?, attempt: row.attempts as u32, now: row.now }))
+            .map(|row| Ok(DeliveryAttempt { delivery: decode(&row.body)?, attempt: row.attempts as u32, now: row.now }))
             .collect()
     }
 
-    pub async fn delivered(&self, tried: &Try) -> Result<()> {
+    pub async fn delivered(&self, tried: &DeliveryAttempt) -> Result<()> {
         // One that has become a dead letter meanwhile stays, as its review needs it.
         let remove = sqlx::query!("DELETE FROM deliveries WHERE id = $1 AND due_at IS NOT NULL", tried.delivery.id);
         self.core.pool.session("removing a delivery").await?.run(|c| remove.execute(c)).await.map(drop)
     }
 
-    pub async fn not_delivered(&self, tried: &Try, webhook: &Webhook, fault: &Fault) -> Result<()> {
+    pub async fn not_delivered(&self, tried: &DeliveryAttempt, webhook: &Webhook, fault: &Fault) -> Result<()> {
         let (catalog, id) = (self.catalog().await?, tried.delivery.id);
         let mut tx = self.core.begin("recording a failed delivery").await?;
         let lock = sqlx::query_scalar!(
@@ -78,12 +78,12 @@ impl Store {
             fault,
             EventPublisher { now, catalog: &catalog, new_id: Uuid::now_v7 },
         ) {
-            Setback::RetryAt(at) => tx.reschedule(id, Some(at), tried.attempt).await?,
-            Setback::DeadLetter(change) => {
+            AfterFailure::RetryAt(at) => tx.reschedule(id, Some(at), tried.attempt).await?,
+            AfterFailure::DeadLetter(change) => {
                 tx.reschedule(id, None, tried.attempt).await?;
                 tx.save_delivery_review(&change).await?;
             }
-            Setback::Dropped => tx.drop_delivery(id).await?,
+            AfterFailure::Dropped => tx.drop_delivery(id).await?,
         }
         tx.commit().await
     }

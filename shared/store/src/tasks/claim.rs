@@ -10,6 +10,7 @@ use super::{lease::Lease, load::Depth};
 use crate::{
     db::{
         address::DEADLINE,
+        codec,
         error::Result,
         pool::{Pool, Session},
     },
@@ -39,7 +40,7 @@ impl Store {
             claim.lease.as_secs_f64(),
             i64::from(claim.takes_last_try),
             claim.id,
-            serde_json::json!({"worker": claim.worker}).to_string()
+            codec::encode(&serde_json::json!({"worker": claim.worker}))
         );
         let mut db = self.core.pool.session("claiming tasks").await?;
         let ids = db.run(|c| statement.fetch_all(c)).await?;

@@ -22,7 +22,7 @@ pub(crate) async fn of(tx: &mut Transaction<'_>, original: &Task) -> Result<Desc
         original.spec.inherits_from.map(|fork| fork.0)
     );
     let tree = tx.db.run(|c| tree.fetch_one(c)).await?;
-    // Only a call that needed an approval has a plan, which spares reading the results of most reads.
+    // Only a call that needed an approval has the key `plan`, which spares reading the results of most reads.
     let writes = sqlx::query_scalar!(
         r#"SELECT body FROM calls
            WHERE (task_id = ANY ($1) AND state = 'succeeded' AND strpos(body, '"plan":{"hash":') > 0)

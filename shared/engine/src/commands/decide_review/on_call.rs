@@ -63,7 +63,7 @@ pub(super) fn decide(
             let outcome = told(CallStatus::Failed, "confirmed_failed", "a person confirmed that it did not happen");
             calls::settle(t, id, Some(CallEvent::ConfirmedFailure), outcome);
         }
-        // Asking for the same plan to be sent again is a fresh approval of it.
+        // Asking for the same request to be sent again is a fresh approval of it.
         _ => {
             approvals::record(t, id, Some(by.actor_in(&t.task.tenant)), right, expires_at, note);
             let has_lookup = t.tool_of(id).lookup.is_some();

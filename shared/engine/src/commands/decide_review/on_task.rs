@@ -46,7 +46,9 @@ pub(super) fn decide(
         (ReviewKind::Plan, DecisionKind::Approve, _) => Observation::Plan { status: PlanStatus::Approved, note },
         (ReviewKind::Plan, DecisionKind::Reject, _) => Observation::Plan { status: PlanStatus::Rejected, note },
         (ReviewKind::Plan, ..) => Observation::Plan { status: PlanStatus::ChangesRequested, note },
-        _ => Observation::Answer { answer: Payload::of(&decision.answer) },
+        // These are about a call.
+        (ReviewKind::Approval | ReviewKind::UnknownOutcome, ..) => return,
+        (ReviewKind::Question, ..) => Observation::Answer { answer: Payload::of(&decision.answer) },
     };
     t.task.progress.notices.push(notice);
 }

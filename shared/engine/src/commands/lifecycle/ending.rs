@@ -10,7 +10,7 @@ use crate::{
     model::{event::TaskEvent, progress::Ending, reason::Reason, review::ReviewKind, status::Status},
 };
 
-/// Stops everything that can be stopped. The task becomes final once no write is in doubt.
+/// Stops everything that can be stopped. The task becomes final once no write has an unknown outcome.
 pub(crate) fn end(t: &mut Transition, status: Status, reason: Option<Reason>) {
     t.task.progress.outcome.ending.get_or_insert(Ending { status, reason });
     children::cancel(t);

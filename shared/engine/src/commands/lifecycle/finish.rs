@@ -62,7 +62,7 @@ fn abandon_requests(t: &mut Transition) {
     }
 }
 
-/// A task that is ending drops every call that is not in doubt, and only looks up or asks about those that are.
+/// A task that is ending drops its calls. A write whose outcome is unknown stays, to be looked up or asked about.
 fn wind_down(t: &mut Transition) {
     if t.task.progress.outcome.ending.is_none() {
         return;
@@ -71,7 +71,7 @@ fn wind_down(t: &mut Transition) {
         let call = &t.task.calls[id];
         if matches!(call.recovery, Some(Recovery::Resend { .. })) {
             recovery::recover(t, id, 0);
-        } else if !call.state().is_settled() && !call.is_in_doubt() {
+        } else if !call.state().is_settled() && !call.has_unknown_outcome() {
             if call.state() == CallState::Running {
                 t.call_mut(id).on(CallEvent::NotSent);
             }

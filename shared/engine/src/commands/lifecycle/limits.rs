@@ -14,8 +14,8 @@ use crate::{
 
 pub(crate) fn open_review(t: &mut Transition, reason: Reason) {
     if !t.task.is_at_limit(&reason.code) {
-        let progress = &t.task.progress;
-        let (budget, usage) = (progress.spending.budget.with_defaults(), (&progress.spending.usage).into());
+        let spending = &t.task.progress.spending;
+        let (budget, usage) = (spending.budget.with_defaults(), (&spending.usage).into());
         reviews::open(t, Topic::Limit { budget, usage }, reason);
     }
 }
@@ -42,12 +42,11 @@ pub(crate) fn check_step(t: &mut Transition) {
 
 /// Each limit that would stop the next step.
 fn step_limits(t: &Transition, budget: &Budget) -> impl Iterator<Item = Reason> + use<> {
-    let progress = &t.task.progress;
-    let (left, stall) = (budget.remaining(&progress.spending.usage), &progress.spending.stall);
+    let spending = &t.task.progress.spending;
+    let (left, stall) = (budget.remaining(&spending.usage), &spending.stall);
     let model_is_unpriced = matches!(t.agent.planner.kind(), PlannerKind::Model(name)
         if t.cx.catalog.model(name).is_some_and(|(_, model)| model.price.is_none()));
-    let is_cost_unknown =
-        (progress.spending.usage.unpriced || model_is_unpriced) && !progress.spending.accepts_unknown_cost;
+    let is_cost_unknown = (spending.usage.unpriced || model_is_unpriced) && !spending.accepts_unknown_cost;
     let limits = [
         (left.steps == 0, ReasonCode::MaxSteps, "the task has used all its steps"),
         (left.input_tokens == Some(0), ReasonCode::MaxInputTokens, "the task has used all its input tokens"),
@@ -69,7 +68,7 @@ fn step_limits(t: &Transition, budget: &Budget) -> impl Iterator<Item = Reason> 
             "the planner repeats itself, with the same results",
         ),
         (
-            progress.spending.plans > budget.replans().saturating_add(1),
+            spending.plans > budget.replans().saturating_add(1),
             ReasonCode::MaxReplans,
             "the planner keeps changing its plan",
         ),
@@ -104,10 +103,10 @@ pub(crate) fn check_raise(t: &Transition, code: &ReasonCode, budget: &Budget) ->
 }
 
 pub(crate) fn resume_past(t: &mut Transition, code: &ReasonCode, budget: Budget) {
-    let progress = &mut t.task.progress;
-    progress.spending.budget = budget;
-    progress.spending.accepts_unknown_cost |= *code == ReasonCode::UnknownCost;
+    let spending = &mut t.task.progress.spending;
+    spending.budget = budget;
+    spending.accepts_unknown_cost |= *code == ReasonCode::UnknownCost;
     if matches!(code, ReasonCode::MaxSameError | ReasonCode::NoProgress) {
-        progress.spending.stall = Stall::default();
+        spending.stall = Stall::default();
     }
 }

@@ -39,7 +39,7 @@ pub(crate) fn reconcile(t: &mut Transition, id: CallId, error: Failure) {
     }
 }
 
-/// Picks the next way to settle an uncertain write, after `lookups` that found nothing.
+/// Picks the next way to find out what became of a write, after `lookups` that found nothing.
 pub(crate) fn recover(t: &mut Transition, id: CallId, lookups: u32) {
     let (tool, attempts) = (t.tool_of(id), t.task.calls[id].attempts);
     let answered = t.task.calls[id].pending_outcome.clone();

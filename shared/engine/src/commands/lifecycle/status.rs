@@ -29,7 +29,8 @@ pub(crate) fn update(t: &mut Transition, lease_action: LeaseAction) {
         return;
     }
     let work = t.task.work(t.cx.catalog);
-    let ending = t.task.progress.outcome.ending.clone().filter(|_| !t.task.calls.iter().any(|call| call.is_in_doubt()));
+    let ending =
+        t.task.progress.outcome.ending.clone().filter(|_| !t.task.calls.iter().any(|call| call.has_unknown_outcome()));
     let keeps_lease = match lease_action {
         LeaseAction::Keep => !work.is_empty(),
         LeaseAction::UntilNextStep => work.iter().any(|work| !matches!(work, Work::AskPlanner(_))),
