@@ -38,6 +38,7 @@ async fn an_event_is_signed_retried_under_one_id_and_then_becomes_a_dead_letter(
         (&event["type"], &event["id"], &event["data"]),
         (&json!("task.failed"), &json!(last.header("webhook-id")), &rig.ada.task(&id).await)
     );
+    assert_eq!(event["time"], event["data"]["finished_at"]);
     let at = chrono::DateTime::from_timestamp(last.header("webhook-timestamp").parse().unwrap(), 0).unwrap();
     let [.., (_, signature)] =
         leasehold_outbound::signing::sign(SECRET, text(&event["id"]), at, last.text.as_bytes()).unwrap();

@@ -147,6 +147,7 @@ fn choice_label(choice: &Value) -> String {
 
 /// The budget's figure for the limit that was reached, if raising it is what lets the task go on.
 fn current_total(review: &Review) -> Option<Value> {
+    // A resume starts the count of errors afresh, so that limit need not be raised.
     let code = Some(&review.reason.code).filter(|code| **code != ReasonCode::MaxSameError)?.as_ref();
     json::to_value(&review.subject.budget).get(code).cloned()
 }

@@ -26,6 +26,11 @@ pub(super) struct Metadata {
     pub userinfo_endpoint: Option<url::Url>,
 }
 
+#[derive(Deserialize)]
+struct KeySet {
+    keys: Vec<Value>,
+}
+
 pub(super) struct Provider {
     pub metadata: Metadata,
     pub keys: JwkSet,
@@ -73,15 +78,13 @@ impl Cached {
 
     async fn discover(&self) -> Result<Provider, Box<dyn std::error::Error + Send + Sync>> {
         let url = format!("{}/.well-known/openid-configuration", self.issuer.trim_end_matches('/'));
-        let metadata: Metadata = self.http.0.get(url).send().await?.error_for_status()?.json().await?;
+        let metadata: Metadata = self.http.get_json(&url).await?;
         if metadata.issuer != self.issuer {
             return Err(format!("it names the issuer `{}`, not `{}`", metadata.issuer, self.issuer).into());
         }
-        let keys = self.http.0.get(metadata.jwks_uri.clone()).send().await?.error_for_status()?;
-        let keys = keys.json::<Value>().await?;
+        let KeySet { keys } = self.http.get_json(metadata.jwks_uri.as_str()).await?;
         // A key of a type that is not supported must not hide the others.
-        let keys =
-            keys["keys"].as_array().into_iter().flatten().filter_map(|key| serde_json::from_value(key.clone()).ok());
+        let keys = keys.into_iter().filter_map(|key| serde_json::from_value(key).ok());
         Ok(Provider { metadata, keys: JwkSet { keys: keys.collect() } })
     }
 }
@@ -94,6 +97,10 @@ impl Http {
     pub fn new() -> reqwest::Result<Self> {
         let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
         client.timeout(Duration::from_secs(10)).build().map(Self)
+    }
+
+    async fn get_json<T: serde::de::DeserializeOwned>(&self, url: &str) -> reqwest::Result<T> {
+        self.0.get(url).header("accept", "application/json").send().await?.error_for_status()?.json().await
     }
 }
 

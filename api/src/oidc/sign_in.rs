@@ -43,6 +43,15 @@ fn invalid_because(error: impl std::error::Error) -> Rejected {
     invalid(causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
 }
 
+/// The provider signs other kinds of token with the same keys.
+fn is_id_token(token: &str, claims: &Value) -> bool {
+    let is_plain = |kind: &str| matches!(kind.to_ascii_lowercase().trim_start_matches("application/"), "jwt" | "jose");
+    let has_plain_header = jsonwebtoken::decode_header(token).is_ok_and(|header| {
+        header.crit.is_none() && header.cty.is_none() && header.typ.as_deref().is_none_or(is_plain)
+    });
+    has_plain_header && claims["iss"].is_string() && claims["sub"].is_string() && !claims["iat"].is_null()
+}
+
 impl Oidc {
     async fn client(&self, callback: Url) -> Result<(Client, &str), Rejected> {
         let id = self.settings.client_id.as_deref().ok_or_else(|| invalid("single sign-on is not set up"))?;
@@ -87,8 +96,11 @@ impl Oidc {
         let tokens = exchange.request_async(&self.http).await.map_err(invalid_because)?;
         let token = tokens.extra_fields().id_token.as_ref().ok_or_else(|| invalid("the provider sent no ID token"))?;
         let claims = self.claims(token, client_id).await?;
-        if claims["nonce"] != nonce || !claims["sub"].is_string() {
-            return Err(invalid("its `nonce` is not that of this sign-in, or it has no `sub`"));
+        if !is_id_token(token, &claims) {
+            return Err(invalid("it is not an ID token"));
+        }
+        if claims["nonce"] != nonce {
+            return Err(invalid("its `nonce` is not that of this sign-in"));
         }
         // A token may be for other audiences too, such as Zitadel's project, if it was issued to this client.
         let is_shared = claims["aud"].as_array().is_some_and(|all| all.iter().any(|audience| audience != client_id));

@@ -126,8 +126,9 @@ impl Tool {
         self.parameters.as_ref().unwrap_or(&ANY_OBJECT)
     }
 
-    /// Everything that decides where a call goes and what is sent there.
-    pub fn transport(&self) -> impl Serialize {
+    /// Everything that decides where a call goes and what is sent there. It goes into `plan_hash`, so for a stored tool
+    /// it must always give the same bytes.
+    pub fn hashed_transport(&self) -> impl Serialize {
         (&self.http, &self.mcp)
     }
 
@@ -135,7 +136,7 @@ impl Tool {
     pub fn has_same_terms(&self, earlier: &Self) -> bool {
         let terms = |tool: &Self| {
             json::encode(&(
-                tool.transport(),
+                tool.hashed_transport(),
                 tool.risk,
                 &tool.approval.permission,
                 &tool.approval.auto,

@@ -88,15 +88,21 @@ impl EventPublisher<'_> {
         let mut all = Publication::default();
         for announcement in &change.announcements {
             let about = EventSubject::task(task);
+            // An event's time is the one that its data gives.
+            let at = |time: Option<Time>| Self { now: time.unwrap_or(self.now), ..*self };
             match announcement {
-                Announcement::ReviewOpened(review) => self.add(&mut all, "review.opened", &about, review),
-                Announcement::ReviewClosed(review) => self.add(&mut all, "review.closed", &about, review),
+                Announcement::ReviewOpened(review) => {
+                    at(Some(review.opened_at)).add(&mut all, "review.opened", &about, review)
+                }
+                Announcement::ReviewClosed(review) => {
+                    at(review.closed_at).add(&mut all, "review.closed", &about, review)
+                }
                 Announcement::TaskEnded => {
-                    let view = TaskView::from(task);
-                    self.add(&mut all, &format!("task.{}", task.status), &about, &view);
+                    let (view, publisher) = (TaskView::from(task), at(task.finished_at));
+                    publisher.add(&mut all, &format!("task.{}", task.status), &about, &view);
                     if let (Status::Failed, Some(Origin::Schedule { name, .. })) = (task.status, &task.spec.origin) {
                         let about = EventSubject { subject: schedule_subject(name), ..about };
-                        self.add(&mut all, "schedule.failed", &about, &view);
+                        publisher.add(&mut all, "schedule.failed", &about, &view);
                     }
                 }
             }

@@ -101,6 +101,17 @@ export async function startProvider(t, accounts) {
       });
     },
 
+    /** Answers for its keys as a gateway in front of it might. Gives a count of how often it has. */
+    loseKeys() {
+      let count = 0;
+      provider.use(async (context, next) => {
+        if (context.path !== "/jwks") return next();
+        count += 1;
+        context.body = { error: "maintenance" };
+      });
+      return () => count;
+    },
+
     goDown() {
       provider = undefined;
     },

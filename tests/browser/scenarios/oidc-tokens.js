@@ -76,6 +76,19 @@ scenario("a provider that is down is a 503, unless its keys are already known", 
   assert.deepEqual([ada, await warm(token)], Array(2).fill(`${team.tenant}/ada as member`));
 });
 
+scenario("a reply that is no key set leaves the known keys in use", async ({ t, rig, team }) => {
+  const provider = await startProvider(t, { ada: { tenant: team.tenant } });
+  provider.configure();
+  const underUnknownKey = await provider.accessToken("ada");
+  provider.configure();
+  const [token, who] = [await provider.accessToken("ada"), await trusting(rig, provider)];
+  const ada = await who(token);
+
+  const asked = provider.loseKeys();
+  await until("the keys to be asked for again", async () => /^401 /.test(await who(underUnknownKey)) && asked() > 0);
+  assert.deepEqual([ada, await who(token)], Array(2).fill(`${team.tenant}/ada as member`));
+});
+
 scenario("other claims can name the user and the tenant", async ({ t, rig, team }) => {
   const email = "ada@example.com";
   await team.api.grace("PUT", `/v1/tenants/${team.tenant}/users/${email}`, { roles: ["auditor"] });

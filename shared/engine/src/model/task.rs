@@ -37,7 +37,7 @@ pub struct Task {
     pub epoch: i64,
     /// Rises with each change by the worker that holds the lease.
     pub checkpoint: i64,
-    /// Rises with each change by anyone else.
+    /// Rises with each change by anyone else. Its column is `inbox`.
     pub external_version: i64,
     pub last_event: i64,
     /// When time alone next changes something.

@@ -121,7 +121,7 @@ pub(crate) fn plan_hash(task: &Task, call: &Call, tool: &Tool) -> String {
         call.id,
         call.lifecycle.revision,
         &call.tool,
-        tool.transport(),
+        tool.hashed_transport(),
         &call.arguments,
     ))
 }

@@ -3,5 +3,5 @@
 pub mod approval;
 pub mod gate;
 pub mod throttles;
-pub mod upgrade;
 pub mod work;
+pub mod workflow_upgrade;

@@ -10,7 +10,7 @@ use crate::{
         call::Call,
         review::{DecisionKind, Review, ReviewDecision, ReviewKind},
     },
-    policy::{gate, upgrade},
+    policy::{gate, workflow_upgrade},
 };
 
 pub(super) fn check(
@@ -55,7 +55,7 @@ fn check_upgrade(t: &Transition, review: &Review, state: &Payload) -> Result<(),
         return Ok(());
     }
     let kept = match (&t.agent.planner.workflow, &current.planner.workflow) {
-        (Some(old), Some(new)) => upgrade::check_upgrade(old, new, state),
+        (Some(old), Some(new)) => workflow_upgrade::check(old, new, state),
         (None, None) => Ok(()),
         _ => Err("only one of the two versions is a workflow".into()),
     };

@@ -1,4 +1,4 @@
-//! Decisions on the reviews that are about a whole task.
+//! Decisions on every other kind of review: limits, dead letters, handoffs, plans, questions and compensations.
 
 use leasehold_base::{id::CallId, payload::Payload};
 

@@ -1,4 +1,5 @@
-//! A call that would repeat an unconfirmed write waits until a person has said what became of that write.
+//! A call that would repeat an unconfirmed write waits until a person has said what became of that write. Such a
+//! write is the call's precedent.
 
 use leasehold_base::id::CallId;
 

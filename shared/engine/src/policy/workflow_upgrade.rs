@@ -7,7 +7,7 @@ use crate::model::workflow_cursor::Cursor;
 
 /// Whether a task that stands at `state` in the old steps would go on from the same place in the new ones: the steps
 /// that it has run, and the one that it is in, must still be the first and in the same order.
-pub(crate) fn check_upgrade(old: &[WorkflowStep], new: &[WorkflowStep], state: &Payload) -> Result<(), String> {
+pub(crate) fn check(old: &[WorkflowStep], new: &[WorkflowStep], state: &Payload) -> Result<(), String> {
     let cursor: Cursor = state.read().unwrap_or_default();
     let is_inside = cursor.item + cursor.pending > 0;
     let identity = |step: &WorkflowStep, index| match &step.id {
