@@ -1,16 +1,17 @@
 //! Reads the parts of a request, and turns whatever is wrong with them into a problem.
 
 use axum::{
-    body::Bytes,
+    body::{Bytes, HttpBody},
     extract::{FromRequest, FromRequestParts, Request},
     http::{Extensions, HeaderMap, StatusCode, request::Parts},
 };
-use leasehold_base::{id::Tag, json, refusal::Refusal};
+use leasehold_base::{id::Tag, json, refusal::Refusal, time::Span};
 use leasehold_engine::access::Role;
 use leasehold_store::Authenticated;
 use serde::de::DeserializeOwned;
 
 use crate::{
+    limits::Ticket,
     oidc::Identity,
     problem::{Answer, Problem},
     refusals::note_asker,
@@ -32,10 +33,13 @@ impl FromRequestParts<Shared> for Caller {
     }
 }
 
-pub(crate) async fn authenticate(api: &Api, headers: &HeaderMap, request: &Extensions) -> Answer<Authenticated> {
+pub(crate) fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     let credentials = header(headers, "authorization").and_then(|value| value.split_once(' '));
-    let token = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
-    let token = token.ok_or_else(|| Problem::unauthenticated("send `Authorization: Bearer KEY`"))?;
+    credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim())
+}
+
+pub(crate) async fn authenticate(api: &Api, headers: &HeaderMap, request: &Extensions) -> Answer<Authenticated> {
+    let token = bearer_token(headers).ok_or_else(|| Problem::unauthenticated("send `Authorization: Bearer KEY`"))?;
     // A key of ours has no dot in it, and a JWT has two.
     let caller = match api.oidc.as_ref().and_then(|oidc| Some((oidc, oidc.settings.audience.as_ref()?))) {
         Some((oidc, audience)) if token.contains('.') => {
@@ -79,12 +83,21 @@ impl Api {
 }
 
 pub(crate) async fn bytes(request: Request, api: &Shared) -> Answer<Bytes> {
-    Bytes::from_request(request, api).await.map_err(|rejection| match rejection.status() {
+    let (limiter, ticket) = (&api.limiter, request.extensions().get::<Ticket>().cloned().unwrap_or_default());
+    let announced = request.body().size_hint().upper().unwrap_or(u64::MAX).min(MAX_BODY_BYTES as u64);
+    limiter.make_room_to_receive(&ticket, announced as usize).await?;
+    let patience = limiter.limits.client_timeout;
+    let received = tokio::time::timeout(patience, Bytes::from_request(request, api)).await.map_err(|_| {
+        let detail = format!("the body did not arrive within {}", Span::from(patience));
+        Problem::new(StatusCode::REQUEST_TIMEOUT, "request_timeout", detail)
+    })?;
+    let bytes = received.map_err(|rejection| match rejection.status() {
         status @ StatusCode::PAYLOAD_TOO_LARGE => {
             Problem::new(status, "body_too_large", format!("a body may be {MAX_BODY_BYTES} bytes"))
         }
         _ => Problem::bad_request("malformed_json", "the body broke off"),
-    })
+    })?;
+    limiter.make_room_to_parse(&ticket, bytes.len()).await.map(|()| bytes)
 }
 
 /// A JSON body. An empty one reads as `null`.

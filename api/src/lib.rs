@@ -1,7 +1,10 @@
 //! The HTTP API: intake and queries. It runs no step, and never waits for the broker.
 
+mod admission;
+mod connections;
 mod console;
 mod extract;
+mod limits;
 mod observe;
 mod oidc;
 mod openapi;
@@ -13,36 +16,43 @@ mod state;
 mod unknown_query;
 mod watchers;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
-use axum::{Router, extract::DefaultBodyLimit, http::StatusCode, middleware, serve::ListenerExt};
+use axum::{Router, extract::DefaultBodyLimit, http::StatusCode, middleware};
 use leasehold_broker::Relay;
 use leasehold_store::Store;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    connections::{Acceptor, Peer},
+    limits::Limiter,
     state::{Api, Shared},
     watchers::Watchers,
 };
 
 pub use extract::MAX_BODY_BYTES;
+pub use limits::Limits;
 pub use oidc::{OidcSettings, TenantSource};
 pub use openapi::document;
 pub use problem::Problem;
 pub use routes::{definitions::Applying, identity::UserView, schedules::ScheduleView};
 pub use state::AfterApply;
 
+/// How long the requests under way get after a stop. It is longer than a statement may take.
+const LAST_CHANCE: Duration = Duration::from_secs(6);
+
 #[derive(Clone, Default)]
 pub struct Settings {
     /// Where browsers reach the console. The address listened on, unless stated.
     pub public_url: Option<url::Url>,
     pub oidc: Option<OidcSettings>,
+    pub limits: Limits,
     /// Runs once definitions have changed, before the request that changed them is answered.
     pub after_apply: Option<AfterApply>,
 }
 
-/// Returns once `stop` has been cancelled and the requests under way have been answered.
+/// Returns once `stop` has been cancelled and the requests under way have been answered, or have had their time.
 pub async fn serve(
     listener: TcpListener,
     store: Store,
@@ -54,10 +64,17 @@ pub async fn serve(
     let public_url = settings.public_url.map_or(listened_on, Ok)?;
     let oidc = settings.oidc.map(oidc::Oidc::new).transpose().map_err(std::io::Error::other)?;
     let (after_apply, watchers) = (settings.after_apply, Watchers::default());
-    let api = Arc::new(Api { public_url, oidc, after_apply, document, store, relay, watchers, stopping: stop.clone() });
-    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+    let (limiter, stopping) = (Limiter::new(settings.limits), stop.clone());
+    let api = Arc::new(Api { public_url, oidc, after_apply, document, store, relay, watchers, limiter, stopping });
+    let acceptor = Acceptor::new(listener, settings.limits.connections.get() as usize, settings.limits.client_timeout);
+    let service = router(api.clone()).into_make_service_with_connect_info::<Peer>();
+    let give_up = async {
+        stop.cancelled().await;
+        tokio::time::sleep(LAST_CHANCE).await;
+    };
     tokio::select! {
-        served = axum::serve(listener, router(api.clone())).with_graceful_shutdown(stop.cancelled_owned()) => served,
+        served = axum::serve(acceptor, service).with_graceful_shutdown(stop.clone().cancelled_owned()) => served,
+        () = give_up => Ok(()),
         () = api.watchers.run(&api.store, api.relay.broker()) => Ok(()),
     }
 }
@@ -78,6 +95,8 @@ fn router(api: Shared) -> Router {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", "this route does not take that method")
         })
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(middleware::from_fn_with_state(api.clone(), admission::admit))
         .layer(middleware::from_fn(observe::request))
+        .layer(middleware::from_fn(admission::hold_connection))
         .with_state(api)
 }

@@ -8,20 +8,21 @@ use utoipa::openapi::{
 use crate::routes;
 
 /// Any route under `/v1` may answer with these.
-const PROBLEMS: [(&str, &str); 5] = [
+const PROBLEMS: [(&str, &str); 6] = [
     ("400", "The request cannot be read"),
     ("401", "The key is missing, unknown, expired or revoked"),
     ("403", "The user lacks a right"),
     ("404", "There is no such thing, or it is someone else's"),
+    ("429", "A quota is used up, or there are too many requests or connections"),
     ("503", "The database is unavailable"),
 ];
 
 /// And any that changes something, with these.
 const CHANGE_PROBLEMS: [(&str, &str); 4] = [
+    ("408", "The body did not arrive in time"),
     ("409", "The version or plan is stale, or the task or review is past that point"),
     ("413", "The body is over 1 MiB"),
     ("422", "The body is not valid"),
-    ("429", "A quota is used up"),
 ];
 
 /// Each with its method and path.

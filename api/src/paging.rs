@@ -1,6 +1,6 @@
 //! Lists come a page at a time, each page starting after the last item of the one before.
 
-use leasehold_store::Paging;
+use leasehold_store::{Listed, Paging};
 use leasehold_wire::page::Page;
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -38,6 +38,13 @@ impl PageQuery {
         let mut items = items.into_iter();
         let page: Vec<_> = items.by_ref().take(self.limit()).collect();
         Page { next_cursor: items.next().and(page.last()).map(cursor_of), items: page }
+    }
+
+    /// For a list that may have been cut short by its bytes.
+    pub fn page_of<T>(&self, listed: Listed<T>, cursor_of: impl Fn(&T) -> String) -> Page<T> {
+        let page = self.page(listed.items, &cursor_of);
+        let cut_at = page.items.last().filter(|_| listed.is_cut).map(cursor_of);
+        Page { next_cursor: page.next_cursor.or(cut_at), ..page }
     }
 
     fn limit(&self) -> usize {

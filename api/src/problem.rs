@@ -76,7 +76,11 @@ impl From<leasehold_store::Error> for Problem {
             true => Self::new(
                 StatusCode::SERVICE_UNAVAILABLE,
                 "database_unavailable",
-                "the database is unavailable; try again",
+                if error.is_read_only() {
+                    "the database is read-only; try again"
+                } else {
+                    "the database is unavailable; try again"
+                },
             ),
             false => Self::internal(),
         }

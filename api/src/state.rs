@@ -7,7 +7,7 @@ use leasehold_broker::Relay;
 use leasehold_store::Store;
 use tokio_util::sync::CancellationToken;
 
-use crate::{oidc::Oidc, watchers::Watchers};
+use crate::{limits::Limiter, oidc::Oidc, watchers::Watchers};
 
 pub(crate) struct Api {
     pub public_url: url::Url,
@@ -18,6 +18,7 @@ pub(crate) struct Api {
     pub store: Store,
     pub relay: Relay,
     pub watchers: Watchers,
+    pub limiter: Limiter,
     /// Ends long polls and streams, which would otherwise hold up the shutdown.
     pub stopping: CancellationToken,
 }

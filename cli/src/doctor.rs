@@ -3,7 +3,10 @@
 use std::{collections::BTreeSet, process::ExitCode};
 
 use anyhow::Result;
-use leasehold_base::{id::Tenant, text::counted};
+use leasehold_base::{
+    id::{Name, Tenant},
+    text::counted,
+};
 use leasehold_broker::Probe;
 use leasehold_definitions::catalog::Catalog;
 use leasehold_outbound::secrets::Secrets;
@@ -46,17 +49,18 @@ struct Findings {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode> {
-    let mut findings = Findings::default();
+    let (mut findings, mut queues) = (Findings::default(), Vec::new());
     if let Some(store) = findings.database(&args.services).await? {
         findings.fleet(&store).await?;
         let catalog = store.catalog().await?;
+        queues.extend(catalog.queues().into_iter().cloned());
         if catalog.keeps_format_1 {
             findings.note("upgrade", Health::Warning, format_args!("it is not finalized, so {}", admin::NOT_FINALIZED));
         }
         catalog.all_unreadable().for_each(|unreadable| findings.note("definition", Health::Failed, unreadable));
         findings.secrets(&catalog, &store.tenants().await?).await?;
     }
-    findings.broker(&args.services).await?;
+    findings.broker(&args.services, &queues).await?;
     if args.json {
         output::json(&findings);
     } else {
@@ -82,8 +86,18 @@ impl Findings {
             self.note("database", Health::Failed, error);
             return Ok(None);
         }
-        self.note("database", Health::Ok, format_args!("connected to {address}"));
-        let opened = Store::open(address, 2, false).await;
+        let opened = Store::open(address.clone(), 2, false).await;
+        let writable = match &opened {
+            Ok((store, _)) => store.check_writable().await,
+            Err(_) => Ok(()),
+        };
+        match writable {
+            Ok(()) => self.note("database", Health::Ok, format_args!("connected to {address}")),
+            Err(error) if error.is_read_only() => {
+                self.note("database", Health::Failed, format_args!("{address} is read-only"))
+            }
+            Err(error) => self.note("database", Health::Failed, error),
+        }
         match &opened {
             Ok(_) => self.note("schema", Health::Ok, "up to date"),
             Err(error) => self.note("schema", Health::Failed, error),
@@ -91,15 +105,23 @@ impl Findings {
         Ok(opened.ok().map(|(store, _)| store))
     }
 
-    async fn broker(&mut self, services: &Services) -> Result<()> {
-        let (status, detail) = match services.broker()? {
-            None => (Health::Warning, "none is configured, so work is found by polling".into()),
-            Some(broker) => match Probe::new(broker).dead_letters().await {
-                Ok(0) => (Health::Ok, "connected".into()),
-                Ok(count) => (Health::Warning, format!("its dead-letter queue holds {}", counted(count, "message"))),
-                Err(why) => (Health::Failed, why),
-            },
+    async fn broker(&mut self, services: &Services, queues: &[Name]) -> Result<()> {
+        let Some(mut probe) = services.broker()?.map(Probe::new) else {
+            self.note("broker", Health::Warning, "none is configured, so work is found by polling");
+            return Ok(());
         };
+        let (mut status, mut detail) = match probe.dead_letters().await {
+            Ok(0) => (Health::Ok, "connected".into()),
+            Ok(count) => (Health::Warning, format!("its dead-letter queue holds {}", counted(count, "message"))),
+            Err(why) => (Health::Failed, why),
+        };
+        for queue in queues {
+            if status != Health::Failed
+                && let Err(why) = probe.wake(queue).await
+            {
+                (status, detail) = (Health::Failed, format!("the work queue of `{queue}` takes no messages: {why}"));
+            }
+        }
         self.note("broker", status, detail);
         Ok(())
     }
@@ -122,11 +144,16 @@ impl Findings {
             ("outbox", Health::Warning, health.outbox_lag_seconds, "a row has waited to be published"),
             ("vacuum", Health::Warning, health.snapshot_seconds, "a transaction has held it back"),
         ];
+        let has_reaper = store.presence().await?.has_reaper;
         for (check, status, seconds, what) in ages {
             match seconds > TOO_LATE_SECS {
+                _ if check == "reaper" && has_reaper == Some(false) => self.note(check, status, "none is running"),
                 true => self.note(check, status, format_args!("{what} for {seconds:.0}s")),
                 false => self.note(check, Health::Ok, "nothing is late"),
             }
+        }
+        for destination in store.open_circuits().await? {
+            self.note("destination", Health::Warning, format_args!("{destination} is unavailable"));
         }
         Ok(())
     }

@@ -13,12 +13,13 @@ mod init;
 mod output;
 mod postgres;
 mod roles;
+mod runtime;
 mod settings;
 mod telemetry;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, parser::ValueSource};
 
 /// Runs long agent jobs that take real actions, and survives crashes on the way.
 #[derive(Parser)]
@@ -44,7 +45,7 @@ enum Command {
     Reaper(roles::ReaperArgs),
     /// Bring the database's schema up to date
     Migrate(admin::MigrateArgs),
-    /// Check the connections, the schema, the secrets, and that every queue has a worker
+    /// Check the connections, the schema, the secrets, that a reaper runs, and that every queue has a worker
     Doctor(doctor::Args),
     /// Create users and set their grants, straight in the database
     #[command(subcommand)]
@@ -73,6 +74,8 @@ enum Command {
     Audit(client::reports::AuditArgs),
     /// Show completion, failures, interventions, latency and cost by agent
     Stats(client::reports::StatsArgs),
+    /// Show which models, planners, tool origins and MCP servers are available
+    Destinations(client::reports::DestinationsArgs),
     /// List, pause and run schedules
     Schedule(client::schedule::Args),
     /// Print the completion script for a shell
@@ -82,10 +85,14 @@ enum Command {
 fn main() -> ExitCode {
     // Two providers are linked in, and rustls panics unless told which to use.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
-    let Cli { command, logging } = Cli::parse();
+    let matches = Cli::command().get_matches();
+    let Cli { mut command, logging } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if let (Command::Worker(args), Some((_, stated))) = (&mut command, matches.subcommand()) {
+        args.has_default_drain = stated.value_source("drain") == Some(ValueSource::DefaultValue);
+    }
     let ended =
         telemetry::start(&logging, matches!(command, Command::Demo | Command::Eval(_))).and_then(|_flush_on_drop| {
-            let runtime = tokio::runtime::Runtime::new()?;
+            let runtime = runtime::start()?;
             let ended = runtime.block_on(run(command));
             // A thread that still reads the terminal must not hold up the exit.
             runtime.shutdown_timeout(std::time::Duration::from_millis(200));
@@ -118,6 +125,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Review(args) => client::review::run(args).await?,
         Command::Audit(args) => client::reports::audit(args).await?,
         Command::Stats(args) => client::reports::stats(args).await?,
+        Command::Destinations(args) => client::reports::destinations(args).await?,
         Command::Schedule(args) => client::schedule::run(args).await?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

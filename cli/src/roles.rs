@@ -1,8 +1,9 @@
 //! Starts the API, a worker or a reaper, and stops it in good order on SIGTERM or Ctrl-C.
 
-use std::{net::SocketAddr, time::Duration};
+use std::{net::SocketAddr, num::NonZeroU32, time::Duration};
 
 use anyhow::{Context, Result};
+use leasehold_api::Limits;
 use leasehold_base::{id::Name, time::Span};
 use leasehold_broker::Relay;
 use leasehold_reaper::Reaper;
@@ -34,6 +35,15 @@ pub struct ApiArgs {
     /// Where browsers reach the console. With https, its cookies are marked Secure
     #[arg(long, env = "LEASEHOLD_PUBLIC_URL", value_name = "URL")]
     public_url: Option<reqwest::Url>,
+    /// How many requests a second this process takes from one key
+    #[arg(long, env = "LEASEHOLD_RATE_LIMIT", default_value_t = Limits::default().rate)]
+    rate_limit: NonZeroU32,
+    /// How many connections it keeps. One key's requests and streams may take half of them
+    #[arg(long, env = "LEASEHOLD_MAX_CONNECTIONS", default_value_t = Limits::default().connections)]
+    max_connections: NonZeroU32,
+    /// How long a client may take to send a request's headers, to send its body, or to take any of a reply
+    #[arg(long, env = "LEASEHOLD_CLIENT_TIMEOUT", default_value_t = Limits::default().client_timeout.into())]
+    client_timeout: Span,
     #[command(flatten)]
     role: Role,
     #[command(flatten)]
@@ -45,7 +55,7 @@ pub struct WorkerArgs {
     /// The queues to take tasks from
     #[arg(long, env = "LEASEHOLD_QUEUE", default_value = "default", value_delimiter = ',')]
     queue: Vec<Name>,
-    /// How many tasks run at once
+    /// How many tasks run at once. A sixteenth more may run for tenants that others' slow tasks would keep out
     #[arg(long, env = "LEASEHOLD_CONCURRENCY", default_value_t = 256, value_parser = clap::value_parser!(u32).range(1..))]
     concurrency: u32,
     /// How long after its last heartbeat a task goes to another worker
@@ -57,9 +67,11 @@ pub struct WorkerArgs {
     /// How often an idle worker looks for tasks without being woken
     #[arg(long, env = "LEASEHOLD_POLL", default_value = "1s", value_parser = settings::pause)]
     poll: Duration,
-    /// How long requests under way may take to finish after SIGTERM
+    /// How long requests under way may take to finish after SIGTERM. Unless this is stated, a write gets its tool's timeout
     #[arg(long, env = "LEASEHOLD_DRAIN", default_value = "25s", value_parser = settings::duration)]
     drain: Duration,
+    #[arg(skip)]
+    pub has_default_drain: bool,
     /// Shown in events. The host's name and the process id, unless stated
     #[arg(long, env = "LEASEHOLD_NAME")]
     name: Option<String>,
@@ -75,6 +87,9 @@ pub struct ReaperArgs {
     /// How long tasks are kept after they end, for agents that state no `retention`. For good, unless stated
     #[arg(long, env = "LEASEHOLD_RETENTION")]
     retention: Option<Span>,
+    /// How long the audit trail is kept. For good, unless stated
+    #[arg(long, env = "LEASEHOLD_AUDIT_RETENTION")]
+    audit_retention: Option<Span>,
     #[command(flatten)]
     role: Role,
 }
@@ -108,7 +123,16 @@ pub async fn listen_anywhere() -> Result<TcpListener> {
 /// For a command that runs all the roles in one process, and whose Ctrl-C should be quick.
 pub fn embedded_worker(queues: Vec<Name>, poll: Duration) -> leasehold_worker::Settings {
     let (lease, slice, drain) = (Duration::from_secs(15), Duration::from_secs(10), Duration::from_secs(3));
-    leasehold_worker::Settings { name: default_worker_name(), queues, concurrency: 256, lease, slice, poll, drain }
+    leasehold_worker::Settings {
+        name: default_worker_name(),
+        queues,
+        concurrency: 256,
+        lease,
+        slice,
+        poll,
+        drain,
+        waits_for_writes: false,
+    }
 }
 
 fn default_worker_name() -> String {
@@ -139,8 +163,10 @@ async fn run_role(
 }
 
 pub async fn api(args: ApiArgs) -> Result<()> {
+    let limits =
+        Limits { rate: args.rate_limit, connections: args.max_connections, client_timeout: args.client_timeout.get() };
     let settings =
-        leasehold_api::Settings { public_url: args.public_url, oidc: args.oidc.settings(), after_apply: None };
+        leasehold_api::Settings { public_url: args.public_url, oidc: args.oidc.settings(), limits, after_apply: None };
     run_role(&args.role, async |store, relay, stop| {
         let listener = listen(args.listen).await?;
         tracing::info!("the API is listening on http://{}", listener.local_addr()?);
@@ -150,10 +176,18 @@ pub async fn api(args: ApiArgs) -> Result<()> {
 }
 
 pub async fn worker(args: WorkerArgs) -> Result<()> {
-    let WorkerArgs { queue: queues, concurrency, lease, slice, poll, drain, name, role } = args;
+    let WorkerArgs { queue: queues, concurrency, lease, slice, poll, drain, has_default_drain, name, role } = args;
     let name = name.unwrap_or_else(default_worker_name);
-    let settings =
-        leasehold_worker::Settings { name, queues, concurrency: concurrency as usize, lease, slice, poll, drain };
+    let settings = leasehold_worker::Settings {
+        name,
+        queues,
+        concurrency: concurrency as usize,
+        lease,
+        slice,
+        poll,
+        drain,
+        waits_for_writes: has_default_drain,
+    };
     run_role(&role, async |store, relay, stop| {
         tracing::info!("the worker {} is taking tasks", settings.name);
         Ok(tokio::spawn(leasehold_worker::run(store, relay, settings, stop)).await??)
@@ -164,8 +198,9 @@ pub async fn worker(args: WorkerArgs) -> Result<()> {
 pub async fn reaper(args: ReaperArgs) -> Result<()> {
     run_role(&args.role, async |store, relay, stop| {
         tracing::info!("the reaper is sweeping");
-        let (interval, retention, is_measured) = (args.interval, args.retention, args.role.metrics_listen.is_some());
-        Ok(Reaper { store, relay, interval, retention, is_measured }.run(stop).await?)
+        let ReaperArgs { interval, retention, audit_retention, .. } = args;
+        let is_measured = args.role.metrics_listen.is_some();
+        Ok(Reaper { store, relay, interval, retention, audit_retention, is_measured }.run(stop).await?)
     })
     .await
 }

@@ -38,7 +38,7 @@ impl Database {
 pub struct Services {
     #[command(flatten)]
     pub database: Database,
-    /// The most connections that this process keeps to Postgres, besides a worker's one for heartbeats
+    /// The most connections that this process keeps to Postgres. A worker's heartbeats take one of them
     #[arg(long, env = "LEASEHOLD_DATABASE_CONNECTIONS", default_value_t = 10, value_parser = clap::value_parser!(u16).range(2..))]
     database_connections: u16,
     /// RabbitMQ, as amqp://user:password@host/vhost; several nodes with commas between. AMQP_URL is read too.

@@ -12,6 +12,7 @@ pub struct Reaper {
     pub interval: Duration,
     /// For agents that state none. Without either, tasks are kept.
     pub retention: Option<Span>,
+    pub audit_retention: Option<Span>,
     /// Whether anyone reads the metrics, some of which cost a query.
     pub is_measured: bool,
 }
@@ -19,6 +20,6 @@ pub struct Reaper {
 impl Reaper {
     /// For a command that runs all the roles in one process.
     pub fn embedded(store: Store, relay: Relay, interval: Duration) -> Self {
-        Self { store, relay, interval, retention: None, is_measured: false }
+        Self { store, relay, interval, retention: None, audit_retention: None, is_measured: false }
     }
 }

@@ -1,7 +1,10 @@
 //! The HTTP API: intake, rights, tenants, records and the review queue.
 
+mod bulk_actions;
 mod input;
 mod intake;
+mod overload;
+mod plans;
 mod records;
 mod review_queue;
 mod routes;

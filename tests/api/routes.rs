@@ -16,6 +16,7 @@ const READERS: &str = "owner reviewer auditor admin";
 const KNOWERS: &str = "owner reviewer auditor admin operator";
 const STEERERS: &str = "owner admin";
 const PAUSERS: &str = "owner admin operator";
+const BULK_PAUSERS: &str = "owner colleague admin operator stranger";
 const DECIDERS: &str = "owner reviewer admin";
 const REDRIVERS: &str = "reviewer admin operator stranger";
 const AUDITORS: &str = "auditor admin stranger";
@@ -30,6 +31,7 @@ const TABLE: &[(&str, &str, &str, u16, &str)] = &[
     ("GET /v1/me", "", "", 200, KNOWN),
     ("POST /v1/tasks", "", r#"{"agent": "script"}"#, 202, MEMBERS),
     ("POST /v1/tasks/batch", "", r#"{"tasks": [{"agent": "script"}]}"#, 202, MEMBERS),
+    ("POST /v1/tasks/actions", "", r#"{"filter": {}, "action": "pause", "dry_run": true}"#, 200, BULK_PAUSERS),
     ("GET /v1/tasks", "", "", 200, LISTERS),
     ("GET /v1/tasks/{id}", "open", "", 200, KNOWERS),
     ("DELETE /v1/tasks/{id}", "open", "", 409, STEERERS),
@@ -50,6 +52,7 @@ const TABLE: &[(&str, &str, &str, u16, &str)] = &[
     ("GET /v1/audit/export", "", "", 200, AUDITORS),
     ("GET /v1/stats", "", "", 200, LISTERS),
     ("GET /v1/workers", "", "", 200, "operator"),
+    ("GET /v1/destinations", "", "", 200, "operator"),
     ("GET /v1/schedules", "", "", 200, LISTERS),
     ("POST /v1/schedules/{name}/pause", "", "", 200, PAUSERS),
     ("POST /v1/schedules/{name}/resume", "", "", 200, PAUSERS),
@@ -75,6 +78,8 @@ const TABLE: &[(&str, &str, &str, u16, &str)] = &[
     ("GET /console/reviews/{id}", "review", "", 200, KNOWERS),
     ("POST /console/reviews/{id}", "review", "decision=reject&expected_version=9", 409, DECIDERS),
     ("GET /console/tasks", "", "", 200, LISTERS),
+    ("GET /console/actions?action=pause", "", "", 200, BULK_PAUSERS),
+    ("POST /console/actions?action=pause", "", "before=2020-01-01T00:00:00Z", 200, BULK_PAUSERS),
     ("GET /console/submit", "", "", 200, MEMBERS),
     ("POST /console/submit", "", "agent=script", 303, MEMBERS),
     ("GET /console/tasks/{id}", "open", "", 200, KNOWERS),
@@ -91,7 +96,7 @@ const TABLE: &[(&str, &str, &str, u16, &str)] = &[
 fn every_route_has_a_row() {
     let mut served: Vec<_> =
         leasehold_api::all_routes().iter().map(|(method, path)| format!("{method} {path}")).collect();
-    let mut listed: Vec<_> = TABLE.iter().map(|(route, ..)| route.to_string()).collect();
+    let mut listed: Vec<_> = TABLE.iter().map(|(route, ..)| route.split('?').next().unwrap().to_owned()).collect();
     served.sort();
     listed.sort();
     assert_eq!(served, listed);

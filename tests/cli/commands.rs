@@ -28,7 +28,8 @@ async fn the_client_commands_show_tasks_and_tell_how_they_ended() {
     let (review, mut watch) = (rig.ada.review(&id, "approval").await, rig.launch(&format!("task watch {id}")).spawn());
     assert!(rig.launch("review list").ok().await.contains("Pays 5."));
     assert!(!rig.launch("review list --before 2020-01-01T00:00:00Z").ok().await.contains("Pays 5."));
-    assert!(rig.launch("review list --since 1h").run().await.2.contains("expected a time in RFC 3339"));
+    assert!(rig.launch("review list --since 1h").ok().await.contains("Pays 5."));
+    assert!(rig.launch("review list --since noon").run().await.2.contains("a time in RFC 3339"));
     assert!(rig.launch(&format!("review show {}", text(&review["id"]))).ok().await.contains(r#"{"cents":5}"#));
     let approve = || rig.launch(&format!("review decide {} approve", text(&review["id"])));
     assert!(approve().run().await.2.contains("needs the permission `approve`"));

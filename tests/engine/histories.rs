@@ -13,7 +13,7 @@ use leasehold_engine::{
     commands::{Command, Context, DispatchFacts, LeaseAction, Submission, Transition},
     model::{
         attempt::{Attempt, Finding},
-        history::History,
+        history::{Detail, History},
         outcome::Outcome,
         protocol::{CallStatus, Decision},
         review::{DecisionKind, Review, ReviewDecision, ReviewKind},
@@ -161,7 +161,7 @@ impl Game<'_> {
             *[LeaseAction::Keep, LeaseAction::Keep, LeaseAction::Keep, LeaseAction::Keep, LeaseAction::UntilNextStep]
                 .choose(&mut self.rng)
                 .unwrap();
-        let history = lease.history().await.unwrap();
+        let history = lease.history(Detail::Writes).await.unwrap();
         let outcome = if let Some(Work::Dispatch(call)) = work {
             let facts = DispatchFacts { approver: Some(self.reviewer.grants.clone()), ..Default::default() };
             self.model.apply(cx, LeaseAction::Keep, |task, history| {

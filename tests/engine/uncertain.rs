@@ -155,7 +155,7 @@ async fn a_write_that_is_known_not_to_have_arrived_is_retried_under_its_key() {
     let closed = tokio::net::TcpSocket::new_v4().unwrap();
     closed.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     let tool = format!(
-        "{{risk: R2, http: {{url: 'http://{}/'}}, approval: {{auto: true}}, retry: {{initial: 10ms}}}}",
+        "{{risk: R2, http: {{url: 'http://{}/'}}, approval: {{auto: true}}, retry: {{initial: 10ms, max_elapsed: 300ms}}}}",
         closed.local_addr().unwrap()
     );
     rig.apply(&format!("tools: {{auto: {tool}}}")).await;

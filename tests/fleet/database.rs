@@ -146,8 +146,8 @@ async fn a_role_on_an_unmigrated_database_names_the_command_to_run() {
 async fn pages_of_an_empty_claim(rig: &Rig) -> u64 {
     let explain = format!(
         "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;
-         PREPARE claim (text, text, bigint, float8, bigint, uuid, text) AS {};
-         EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) EXECUTE claim ('default', '', 8, 15, 1, NULL, '')",
+         PREPARE claim (text, text, bigint, float8, bigint, uuid, text, text[], bigint) AS {};
+         EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) EXECUTE claim ('default', '', 8, 15, 1, NULL, '', '{{}}', 1000000)",
         include_str!("../../shared/store/src/tasks/claim.sql")
     );
     let plan = serde_json::from_str::<Value>(&rig.sql(&explain).await[0]).unwrap()[0]["Plan"].take();

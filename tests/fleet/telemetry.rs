@@ -91,11 +91,11 @@ async fn doctor_names_what_is_wrong_and_passes_once_it_is_mended() {
     let (code, shown, _) = rig.launch("doctor --json").broker(&broker.url).run().await;
     let mut findings = serde_json::from_str::<Value>(&shown).unwrap()["items"].take();
     findings.as_array_mut().unwrap().retain(|found| found["status"] == "failed");
-    assert_eq!((code, pluck(&findings, "/check")), (1, json!(["queue", "secret", "broker"])), "{shown}");
+    assert_eq!((code, pluck(&findings, "/check")), (1, json!(["queue", "reaper", "secret", "broker"])), "{shown}");
     assert!(shown.contains("`night` has no worker") && shown.contains("PLANNER_KEY") && !shown.contains("guest"));
 
-    let _night = rig.worker("--queue night").await;
-    eventually!(rig.count("workers").await == 2);
+    let _more = rig.fleet(1, "--queue night").await;
+    eventually!(rig.count("workers").await == 2 && rig.count("reapers").await == 1);
     rig.launch("doctor").env("PLANNER_KEY", "present").ok().await;
     let (code, shown, _) = rig.launch("doctor").database(&empty_database().await.1).run().await;
     assert!(code == 1 && shown.contains("leasehold migrate"), "{shown}");

@@ -183,7 +183,17 @@ impl Rig {
     pub async fn claim(&self, max_tasks: usize) -> Vec<Lease> {
         let (id, queue, lease) = (uuid::Uuid::now_v7(), &"default".parse().unwrap(), Duration::from_secs(600));
         self.store
-            .claim(&Claim { id, worker: "test", queue, after_tenant: "", max_tasks, takes_last_try: true, lease })
+            .claim(&Claim {
+                id,
+                worker: "test",
+                queue,
+                after_tenant: "",
+                except: &[],
+                max_bytes: 1 << 30,
+                max_tasks,
+                takes_last_try: true,
+                lease,
+            })
             .await
             .unwrap()
     }

@@ -311,14 +311,19 @@ fn check_chat(request: &Value, pairing: &mut Pairing) -> Result<(), String> {
             "tool" => pairing.result(&message["tool_call_id"], &message["content"])?,
             _ => {
                 pairing.settled()?;
+                // Another model's reply needs stand-ins, as at DeepSeek and at Gemini.
+                let (reasoning, signature) = match message["reasoning_content"] == " " {
+                    true => (" ", "skip_thought_signature_validator"),
+                    false => (PRIVATE_REASONING, "signed"),
+                };
                 require(
-                    message["reasoning_content"] == PRIVATE_REASONING && message["tool_calls"] != json!([]),
+                    message["reasoning_content"] == reasoning && message["tool_calls"] != json!([]),
                     "reasoning_content must be passed back",
                 )?;
-                pairing.heard.reasonings += 1;
+                pairing.heard.reasonings += usize::from(reasoning == PRIVATE_REASONING);
                 for call in items(&message["tool_calls"]) {
                     require(
-                        call["extra_content"]["google"]["thought_signature"] == "signed",
+                        call["extra_content"]["google"]["thought_signature"] == signature,
                         "a call lacks its thought_signature",
                     )?;
                     pairing.call(&call["id"], &call["function"]["name"], &parsed(&call["function"]["arguments"]))?;
@@ -339,6 +344,8 @@ fn check_responses(request: &Value, pairing: &mut Pairing) -> Result<(), String>
     for (index, item) in input.iter().enumerate() {
         match text(&item["type"]) {
             "message" if item["role"] == "user" => pairing.user(&item["content"])?,
+            // Only a message that this API made has parts, and is tied to a reasoning item.
+            "message" if item["content"].is_string() => pairing.settled()?,
             "message" => {
                 pairing.heard.reasonings += 1;
                 require(

@@ -1,16 +1,23 @@
 //! Fills the worker's free slots: when a wake-up comes, when a slot frees, and at each slow poll.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
+use leasehold_base::id::Tenant;
 use leasehold_broker::{Relay, WakeUps};
 use leasehold_store::{Claim, Lease, Result, reconnect::Pauses};
-use tokio::{task::JoinSet, time::sleep};
+use tokio::{
+    task::{Id, JoinSet},
+    time::{Instant, sleep, sleep_until},
+};
 use uuid::Uuid;
 
 use crate::{run::Run, worker::Worker};
 
 /// Larger claims are no faster, and would let one worker take a burst that others could share.
 const MAX_CLAIM: usize = 256;
+const MAX_CLAIM_BYTES: usize = 8 << 20;
+/// A worker has one spare slot for so many. Only a tenant that is crowded out by others' slow tasks gets one.
+const SLOTS_PER_SPARE: usize = 16;
 /// After the drain, how long tasks get to commit their handover. What is left then is the reaper's.
 const HANDOVER: Duration = Duration::from_secs(3);
 
@@ -18,7 +25,12 @@ struct Claims<'a> {
     worker: &'a Arc<Worker>,
     running: JoinSet<()>,
     /// The one task, if any, that is on its last try.
-    last_try: Option<tokio::task::Id>,
+    last_try: Option<Id>,
+    tenants: HashMap<Id, Tenant>,
+    /// How many tasks each tenant has here.
+    shares: HashMap<Tenant, usize>,
+    /// The spare slots are for when the ordinary ones have stood still until then.
+    spare_due: Instant,
     /// For each queue, the tenant whose turn came last.
     turns: Vec<String>,
     next_queue: usize,
@@ -29,7 +41,17 @@ struct Claims<'a> {
 pub(crate) async fn run(worker: &Arc<Worker>, relay: Relay) {
     let settings = &worker.settings;
     let turns = vec![String::new(); settings.queues.len()];
-    let mut claims = Claims { worker, running: JoinSet::new(), last_try: None, turns, next_queue: 0, unanswered: None };
+    let mut claims = Claims {
+        worker,
+        running: JoinSet::new(),
+        last_try: None,
+        tenants: HashMap::new(),
+        shares: HashMap::new(),
+        spare_due: Instant::now(),
+        turns,
+        next_queue: 0,
+        unanswered: None,
+    };
     let mut wake_ups = WakeUps::subscribe(relay, settings.queues.clone());
     let (mut held, mut outage) = (Vec::new(), None::<Pauses>);
     while !worker.draining.is_cancelled() {
@@ -65,6 +87,10 @@ pub(crate) async fn run(worker: &Arc<Worker>, relay: Relay) {
     let end_drain = async {
         sleep(settings.drain).await;
         worker.drained.cancel();
+        if settings.waits_for_writes {
+            let writes_end = *worker.writes_end();
+            sleep_until(writes_end).await;
+        }
         sleep(HANDOVER).await;
     };
     tokio::select! {
@@ -76,17 +102,42 @@ pub(crate) async fn run(worker: &Arc<Worker>, relay: Relay) {
 
 impl Claims<'_> {
     fn free_slots(&self) -> usize {
-        self.worker.settings.concurrency.saturating_sub(self.running.len())
+        let Worker { settings, memory, .. } = &**self.worker;
+        if memory.free() == 0 { 0 } else { settings.concurrency.saturating_sub(self.running.len()) }
     }
 
-    fn note_end(&mut self, ended: Result<(tokio::task::Id, ()), tokio::task::JoinError>) {
+    fn spare_slots(&self) -> usize {
+        self.worker.settings.concurrency / SLOTS_PER_SPARE
+    }
+
+    /// How many tasks to claim now, and the tenants to pass over.
+    fn room(&self) -> (usize, Vec<String>) {
+        let (free, spare) = (self.free_slots(), self.spare_slots());
+        if free > 0 || Instant::now() < self.spare_due || self.worker.memory.is_overdrawn() {
+            return (free, Vec::new());
+        }
+        let crowding = self.shares.iter().filter(|(_, share)| **share >= spare).map(|(tenant, _)| tenant.to_string());
+        (spare.min((self.worker.settings.concurrency + spare).saturating_sub(self.running.len())), crowding.collect())
+    }
+
+    fn note_end(&mut self, ended: Result<(Id, ()), tokio::task::JoinError>) {
         let id = ended.map_or_else(|panic| panic.id(), |(id, ())| id);
         self.last_try.take_if(|last_try| *last_try == id);
+        let Some(tenant) = self.tenants.remove(&id) else { return };
+        match self.shares.remove(&tenant).unwrap_or(1) {
+            1 => {}
+            share => {
+                self.shares.insert(tenant, share - 1);
+                if share > self.spare_slots() {
+                    self.spare_due = Instant::now() + self.worker.settings.poll;
+                }
+            }
+        }
     }
 
     /// Claims from each queue in turn, until the worker is full or every queue has come back empty.
     async fn fill(&mut self) -> Result<()> {
-        let Worker { store, settings, draining, .. } = &**self.worker;
+        let Worker { store, settings, draining, memory, .. } = &**self.worker;
         if let Some(claim) = self.unanswered {
             store.recover_claim(claim).await?.into_iter().for_each(|lease| self.start(lease));
             self.unanswered = None;
@@ -96,8 +147,12 @@ impl Claims<'_> {
             while let Some(ended) = self.running.try_join_next_with_id() {
                 self.note_end(ended);
             }
-            if self.free_slots() == 0 {
+            let (room, except) = self.room();
+            if room == 0 {
                 break;
+            }
+            if self.free_slots() > 0 && self.running.len() + self.spare_slots() < settings.concurrency {
+                self.spare_due = Instant::now() + settings.poll;
             }
             let queue = self.next_queue;
             self.next_queue = (queue + 1) % settings.queues.len();
@@ -106,7 +161,9 @@ impl Claims<'_> {
                 worker: &settings.name,
                 queue: &settings.queues[queue],
                 after_tenant: &self.turns[queue],
-                max_tasks: self.worker.settings.concurrency.saturating_sub(self.running.len()).min(MAX_CLAIM),
+                except: &except,
+                max_tasks: room.min(MAX_CLAIM),
+                max_bytes: memory.free().clamp(1, MAX_CLAIM_BYTES),
                 takes_last_try: self.last_try.is_none(),
                 lease: settings.lease,
             };
@@ -122,9 +179,11 @@ impl Claims<'_> {
     }
 
     fn start(&mut self, lease: Lease) {
-        let is_last_try = lease.snapshot().task.last_try;
+        let (is_last_try, tenant) = (lease.snapshot().task.last_try, lease.snapshot().task.tenant.clone());
         let mut run = Run::new(self.worker.clone(), lease);
         let id = self.running.spawn(async move { run.until_lease_ends().await }).id();
+        *self.shares.entry(tenant.clone()).or_default() += 1;
+        self.tenants.insert(id, tenant);
         if is_last_try {
             self.last_try = Some(id);
         }

@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use leasehold_base::id::TaskId;
@@ -12,6 +12,9 @@ use tokio::{
     sync::watch,
     time::{Instant, MissedTickBehavior, sleep_until},
 };
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+type Watched = HashMap<(TaskId, i64), watch::Sender<Standing>>;
 
 #[derive(Clone, Copy)]
 struct Standing {
@@ -43,8 +46,8 @@ impl LeaseWatch {
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Leases(Mutex<HashMap<(TaskId, i64), watch::Sender<Standing>>>);
+#[derive(Clone, Default)]
+pub(crate) struct Leases(Arc<Mutex<Watched>>);
 
 impl Leases {
     pub fn watch(&self, lease: &Lease) -> LeaseWatch {
@@ -62,7 +65,16 @@ impl Leases {
         self.held().len()
     }
 
-    pub async fn keep_alive(&self, heartbeats: Heartbeats) {
+    /// Renews until the guard is dropped, on a thread of its own, so that nothing which a task does can delay that.
+    pub fn keep_alive(&self, heartbeats: Heartbeats) -> std::io::Result<DropGuard> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let (leases, stop) = (self.clone(), CancellationToken::new());
+        let guard = stop.clone().drop_guard();
+        let beat = move || runtime.block_on(stop.run_until_cancelled(leases.renew_for_ever(heartbeats)));
+        std::thread::Builder::new().name("heartbeats".into()).spawn(beat).map(|_| guard)
+    }
+
+    async fn renew_for_ever(&self, heartbeats: Heartbeats) {
         let mut ticks = tokio::time::interval(heartbeats.interval());
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
@@ -98,7 +110,7 @@ impl Leases {
         }
     }
 
-    fn held(&self) -> MutexGuard<'_, HashMap<(TaskId, i64), watch::Sender<Standing>>> {
+    fn held(&self) -> MutexGuard<'_, Watched> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,13 +1,17 @@
 //! The worker: claims tasks, keeps their leases alive, and runs their planners and tools one step at a time.
 
+mod circuits;
 mod claims;
 mod heartbeat;
+mod late_reply;
 mod mcp;
+mod memory;
 mod observe;
 mod perform;
 mod persist;
 mod planner;
 mod run;
+mod target;
 mod throttles;
 mod tool;
 mod work_item;
@@ -23,30 +27,35 @@ use leasehold_telemetry::metrics;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::{heartbeat::Leases, mcp::servers::Servers, worker::Worker};
+use crate::{circuits::Circuits, heartbeat::Leases, mcp::servers::Servers, memory::Memory, worker::Worker};
 
 pub use mcp::listing::list_tools;
 pub use worker::Settings;
 
 /// Returns once `stop` has been cancelled and every task has been handed over.
-pub async fn run(store: Store, relay: Relay, settings: Settings, stop: CancellationToken) -> reqwest::Result<()> {
-    let http = Client::new()?;
+pub async fn run(store: Store, relay: Relay, settings: Settings, stop: CancellationToken) -> std::io::Result<()> {
+    let http = Client::new().map_err(std::io::Error::other)?;
     metrics::WORKER_SLOTS.with_label_values(metrics::ONLY).add(settings.concurrency as f64);
     let (mcp, heartbeats) = (Servers::new(http.clone()), store.heartbeats(settings.lease));
+    let leases = Leases::default();
+    let _beating = leases.keep_alive(heartbeats)?;
     let worker = Arc::new(Worker {
+        circuits: Circuits::new(store.clone()),
+        memory: Memory::new(settings.concurrency),
+        writes_end: tokio::time::Instant::now().into(),
         settings,
         store,
         http,
         mcp,
-        leases: Leases::default(),
+        leases,
         draining: stop,
         drained: CancellationToken::new(),
     });
     let id = Uuid::now_v7();
-    // On a task of its own, so that nothing which the claim loop waits for can delay a heartbeat.
+    worker.circuits.refresh().await;
     let upkeep = tokio::spawn({
         let worker = worker.clone();
-        async move { tokio::join!(worker.leases.keep_alive(heartbeats), worker.mcp.close_idle(), worker.stay_listed(id)) }
+        async move { tokio::join!(worker.circuits.keep_fresh(), worker.mcp.close_idle(), worker.stay_listed(id)) }
     });
     claims::run(&worker, relay).await;
     upkeep.abort();

@@ -5,8 +5,10 @@
 
 use std::time::Instant;
 
-use leasehold_base::fault::{Fault, FaultKind};
-use leasehold_definitions::agent::PlannerKind;
+use leasehold_base::{
+    fault::{Fault, FaultKind},
+    id::Name,
+};
 use leasehold_engine::{
     model::{attempt::Attempt, task::Task},
     policy::work::Work,
@@ -36,8 +38,13 @@ pub(crate) fn lease(task: &Task, worker: &str) -> Span {
     in_trace(span, task)
 }
 
-pub(crate) async fn request(item: &WorkItem, work: Work, request: impl Future<Output = WorkResult>) -> WorkResult {
-    let (span, started) = (in_trace(span(item, work), &item.snapshot.task), Instant::now());
+pub(crate) async fn request(
+    item: &WorkItem,
+    work: Work,
+    model: Option<&Name>,
+    request: impl Future<Output = WorkResult>,
+) -> WorkResult {
+    let (span, started) = (in_trace(span(item, work, model), &item.snapshot.task), Instant::now());
     let result = request.instrument(span.clone()).await;
     let (seconds, step, call) = (started.elapsed().as_secs_f64(), step(item, work), work.call());
     let failed = |fault: &Fault| {
@@ -71,13 +78,9 @@ fn step(item: &WorkItem, work: Work) -> u32 {
     if let Work::AskPlanner(step) = work { step } else { item.snapshot.task.step }
 }
 
-fn span(item: &WorkItem, work: Work) -> Span {
+fn span(item: &WorkItem, work: Work, model: Option<&Name>) -> Span {
     let step = i64::from(step(item, work));
-    let model = match item.agent().planner.kind() {
-        PlannerKind::Model(name) => item.snapshot.catalog.model(name),
-        _ => None,
-    };
-    match (work, model) {
+    match (work, model.and_then(|name| item.snapshot.catalog.model(name))) {
         (Work::AskPlanner(_), Some((_, model))) => info_span!(
             target: TRACE_ONLY,
             "chat",

@@ -1,50 +1,68 @@
-//! Does one piece of a task's work, once its throttle allows. It commits nothing, and only gives a result.
+//! Does one piece of a task's work, once its circuits and its throttle allow. It commits nothing, and only gives a result.
 
 use std::sync::Arc;
 
-use leasehold_definitions::{agent::PlannerKind, pacing::Throttle};
+use leasehold_definitions::destination::{Evidence, Line};
 use leasehold_engine::{model::history::History, policy::work::Work};
+use leasehold_store::Result;
 
 use crate::{
-    observe, planner, tool,
+    circuits::Ending,
+    observe,
+    persist::persist,
+    planner,
+    target::{self, Target},
+    tool,
     work_item::{WorkItem, WorkResult},
 };
 
 /// `history` is given for `Work::AskPlanner`.
 pub(crate) async fn perform(item: &WorkItem, work: Work, history: Option<Arc<History>>) -> WorkResult {
-    if let Some(throttle) = throttle(item, work) {
-        match item.slots.take(Some(work), &throttle).await {
-            Ok(None) => {}
-            Ok(Some(delay)) => return WorkResult::Throttled(delay),
-            Err(error) => return WorkResult::Broken(error),
-        }
-    }
-    observe::request(item, work, std::pin::pin!(request(item, work, history))).await
+    try_each_target(item, work, &history.unwrap_or_default()).await.unwrap_or_else(WorkResult::Broken)
 }
 
-async fn request(item: &WorkItem, work: Work, history: Option<Arc<History>>) -> WorkResult {
+/// Goes on to the next target only while one is unavailable.
+async fn try_each_target(item: &WorkItem, work: Work, history: &History) -> Result<WorkResult> {
+    let circuits = &item.worker.circuits;
+    let (mut line, mut failed) = (Line { destinations: Vec::new(), is_of_writes: false }, None);
+    for target in target::of(item, work) {
+        if let Some(route) = target.route.as_ref().filter(|_| target.heeds_circuits)
+            && let Some(open) = persist!(item.worker.settings.lease, circuits.admit(route, target.is_unrepeatable))?
+        {
+            line.destinations.push(open);
+            line.is_of_writes = target.is_unrepeatable;
+            continue;
+        }
+        let probed = target.route.as_ref().map(|route| circuits.open_on(route)).unwrap_or_default();
+        if let Some(throttle) = &target.throttle
+            && let Some(delay) = item.slots.take(Some(work), throttle).await?
+        {
+            circuits.cancel_probes(&probed).await;
+            return Ok(WorkResult::Throttled(delay));
+        }
+        let result =
+            observe::request(item, work, target.model, std::pin::pin!(request(item, work, &target, history))).await;
+        let Some(route) = target.route.as_ref().filter(|_| !matches!(result, WorkResult::Cleared)) else {
+            return Ok(result);
+        };
+        let (task, fault) = (item.snapshot.task.id, result.fault());
+        circuits.note(route, Ending { task, fault, probed: &probed, is_unrepeatable: target.is_unrepeatable }).await;
+        if matches!(route.judge(fault), Evidence::Up | Evidence::Nothing) {
+            return Ok(result);
+        }
+        failed = Some(result);
+    }
+    Ok(failed.unwrap_or(WorkResult::Unavailable(line)))
+}
+
+async fn request(item: &WorkItem, work: Work, target: &Target<'_>, history: &History) -> WorkResult {
     match work {
         Work::AskPlanner(step) => {
-            let decided = planner::decide(item, step, &history.unwrap_or_default()).await;
+            let decided = planner::decide(item, step, target.model, history).await;
             decided.map_or_else(WorkResult::PlannerFailed, |decision| WorkResult::Decided(decision.into()))
         }
         Work::Dispatch(_) => WorkResult::Cleared,
         Work::Read(id) | Work::Send(id) => WorkResult::Attempted(id, tool::attempt(item, id).await),
         Work::Lookup(id) => WorkResult::LookedUp(id, Box::pin(tool::look_up(item, id)).await),
-    }
-}
-
-/// Limits are always the current ones, whichever version the work is for.
-fn throttle(item: &WorkItem, work: Work) -> Option<Throttle> {
-    let catalog = &item.snapshot.catalog;
-    match (work, item.agent().planner.kind()) {
-        (Work::AskPlanner(_), PlannerKind::Model(name)) if item.snapshot.task.spec.undo.is_none() => {
-            catalog.model(name)?.1.throttle(name)
-        }
-        (Work::Read(id) | Work::Dispatch(id), _) => {
-            let name = &item.call(id).0.tool;
-            catalog.tool(name)?.1.throttle(name)
-        }
-        _ => None,
     }
 }

@@ -6,14 +6,19 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use leasehold_base::time::Span;
+use leasehold_definitions::agent::Agent;
 use leasehold_engine::{
     commands::{Command, LeaseAction},
-    model::protocol::{Action, Proposal},
-    policy::{throttles::of_task, work::Work},
+    model::{
+        history::Detail,
+        protocol::{Action, Proposal},
+    },
+    policy::{detail, throttles::of_task, work::Work},
 };
-use leasehold_store::{Checkpointed, Error, Lease};
+use leasehold_store::{Checkpointed, Error, Lease, Snapshot};
 use leasehold_telemetry::metrics;
 use tokio::{
+    sync::OwnedSemaphorePermit,
     task::{AbortHandle, JoinSet},
     time::{Instant, sleep},
 };
@@ -21,6 +26,8 @@ use tracing::Instrument;
 
 use crate::{
     heartbeat::LeaseWatch,
+    late_reply,
+    memory::Held,
     observe,
     perform::perform,
     persist::persist,
@@ -35,10 +42,21 @@ pub(crate) struct Run {
     watch: LeaseWatch,
     slots: Slots,
     /// Dropping the set aborts every request.
-    items: JoinSet<(Work, WorkResult)>,
+    items: JoinSet<Done>,
     under_way: HashMap<Work, AbortHandle>,
+    /// A write that has ended, until that is known to be committed.
+    uncommitted: Option<Box<Done>>,
+    memory: Held,
     slice_ends: Instant,
     has_decided: bool,
+}
+
+struct Done {
+    work: Work,
+    result: WorkResult,
+    /// Only a write's is kept. Any other would make the next checkpoint copy the task.
+    item: Option<WorkItem>,
+    _parsing: Option<OwnedSemaphorePermit>,
 }
 
 /// Why a task was left to the reaper.
@@ -59,6 +77,8 @@ impl Run {
         let (watch, slots) = (worker.leases.watch(&lease), Slots::new(&worker, &lease));
         let slice_ends = Instant::now() + worker.settings.slice;
         Self {
+            memory: worker.memory.hold(lease.bytes()),
+            uncommitted: None,
             worker,
             lease,
             watch,
@@ -79,13 +99,30 @@ impl Run {
                 () = watch.lapsed() => Err(Abandoned::Lapsed),
                 ended = self.advance() => ended,
             };
+            if let Err(why) = &ended {
+                tracing::warn!("stopped working on a task: {why}");
+                Box::pin(self.see_write_through()).await;
+            }
             self.items.shutdown().await;
-            match ended {
-                Ok(()) => self.slots.free_all().await,
-                Err(why) => tracing::warn!("stopped working on a task: {why}"),
+            if ended.is_ok() {
+                self.slots.free_all().await;
             }
         };
         run.instrument(span).await;
+    }
+
+    /// A write's reply is evidence about it whoever holds the lease, so only the other requests are dropped.
+    async fn see_write_through(&mut self) {
+        self.under_way.extract_if(|work, _| !matches!(work, Work::Send(_))).for_each(|(_, item)| item.abort());
+        let mut writes: Vec<_> = self.uncommitted.take().map(|done| *done).into_iter().collect();
+        while let Some(ended) = self.items.join_next().await {
+            writes.extend(ended);
+        }
+        for Done { result, item, .. } in writes {
+            if let Some(item) = item {
+                late_reply::offer(&self.worker.store, &item, result).await;
+            }
+        }
     }
 
     async fn advance(&mut self) -> Result<(), Abandoned> {
@@ -93,7 +130,13 @@ impl Run {
         while self.lease.is_held() {
             self.follow_state().await?;
             match self.next_result().await? {
-                Some((work, result)) => self.commit(work, &result).await?,
+                Some(done) if done.item.is_some() => {
+                    let (work, result) = (done.work, done.result.clone());
+                    self.uncommitted = Some(done.into());
+                    self.commit(work, &result).await?;
+                    self.uncommitted = None;
+                }
+                Some(done) => self.commit(done.work, &done.result).await?,
                 None => self.refresh().await?,
             }
         }
@@ -113,7 +156,16 @@ impl Run {
                 return self.checkpoint(Command::Throttled { call: None, delay: &delay }).await;
             }
         }
+        let task = &self.lease.snapshot().task;
+        if task.step == 0 && task.spec.concurrency_key.is_some() {
+            persist!(self.worker.settings.lease, Box::pin(self.worker.store.note_start(task.id)))?;
+        }
         self.checkpoint(Command::Tick).await
+    }
+
+    fn agent(&self) -> &Agent {
+        let Snapshot { task, catalog, .. } = &**self.lease.snapshot();
+        catalog.agent_at(&task.agent, task.agent_version).expect("a transition has found it")
     }
 
     /// Drops the requests that are no longer wanted, and starts those that are.
@@ -127,38 +179,49 @@ impl Run {
             let may_start = !self.worker.draining.is_cancelled() || matches!(work, Work::Read(_) | Work::Send(_));
             if may_start && !self.under_way.contains_key(&work) {
                 let history = if matches!(work, Work::AskPlanner(_)) {
-                    Some(persist!(self.worker.settings.lease, self.lease.history())?)
+                    let detail = detail::to_plan(self.agent());
+                    Some(persist!(self.worker.settings.lease, self.lease.history(detail))?)
                 } else {
                     None
                 };
                 let (worker, snapshot) = (self.worker.clone(), self.lease.snapshot().clone());
-                let item = WorkItem { worker, snapshot, watch: self.watch.clone(), slots: self.slots.clone() };
-                let item = async move { (work, perform(&item, work, history).await) };
+                let (watch, slots, parsing) = (self.watch.clone(), self.slots.clone(), Default::default());
+                let mut item = WorkItem { worker, snapshot, watch, slots, parsing };
+                if let Work::Send(call) = work {
+                    let mut writes_end = self.worker.writes_end();
+                    *writes_end = writes_end.max(Instant::now() + item.call(call).1.timeout.get());
+                }
+                let item = async move {
+                    let (result, _parsing) = (perform(&item, work, history).await, item.parsing.take());
+                    Done { work, result, _parsing, item: matches!(work, Work::Send(_)).then_some(item) }
+                };
                 self.under_way.insert(work, self.items.spawn(item.in_current_span()));
             }
         }
+        self.memory = self.worker.memory.hold(self.lease.bytes());
         Ok(())
     }
 
     /// Gives nothing when it is the task itself that needs another look: a timer, a cancel, a handover.
-    async fn next_result(&mut self) -> Result<Option<(Work, WorkResult)>, Abandoned> {
+    async fn next_result(&mut self) -> Result<Option<Done>, Abandoned> {
         let snapshot = self.lease.snapshot();
         let timer = snapshot.task.next_timer().map_or(Duration::MAX, |at| Span::between(snapshot.now(), at).get());
         let external_version = snapshot.task.external_version;
+        let outlasts_drain = self.outlasts_drain();
         while !self.under_way.is_empty() {
             tokio::select! {
                 biased;
                 Some(ended) = self.items.join_next_with_id() => match ended {
-                    Ok((id, (work, result))) if self.under_way.get(&work).is_some_and(|item| item.id() == id) => {
-                        self.under_way.remove(&work);
-                        return Ok(Some((work, result)));
+                    Ok((id, done)) if self.under_way.get(&done.work).is_some_and(|item| item.id() == id) => {
+                        self.under_way.remove(&done.work);
+                        return Ok(Some(done));
                     }
                     Err(panic) if panic.is_panic() => return Err(panic.into()),
                     _ => {}
                 },
                 () = self.watch.news_since(external_version) => break,
                 () = sleep(timer) => break,
-                () = self.worker.drained.cancelled() => break,
+                () = self.worker.drained.cancelled(), if !outlasts_drain => break,
             }
         }
         Ok(None)
@@ -168,7 +231,8 @@ impl Run {
         match (work, result) {
             (Work::AskPlanner(step), WorkResult::Decided(decision)) => {
                 let proposals = if let Action::CallTools { calls } = &decision.action { &calls[..] } else { &[] };
-                let history = persist!(self.worker.settings.lease, self.lease.history_for(proposals))?;
+                let detail = detail::to_take(&decision.action, self.agent());
+                let history = persist!(self.worker.settings.lease, self.lease.history_for(detail, proposals))?;
                 self.has_decided = true;
                 self.checkpoint(Command::Decided { step, decision, history: &history }).await
             }
@@ -178,7 +242,8 @@ impl Run {
             (Work::Dispatch(call), WorkResult::Cleared) if !self.worker.draining.is_cancelled() => {
                 let revised = self.lease.snapshot().task.call(call).filter(|call| call.revised_by.is_some());
                 let revised = revised.map(|call| Proposal::new(&call.tool, call.arguments.parse()));
-                let history = persist!(self.worker.settings.lease, self.lease.history_for(revised.as_slice()))?;
+                let history =
+                    persist!(self.worker.settings.lease, self.lease.history_for(Detail::Writes, revised.as_slice()))?;
                 let outcome = persist!(
                     self.worker.settings.lease,
                     Box::pin(self.lease.dispatch(self.lease_action_when(false), call, &history))
@@ -192,6 +257,9 @@ impl Run {
                 self.checkpoint(Command::LookedUp { call: *call, finding }).await
             }
             (_, WorkResult::Throttled(delay)) => self.checkpoint(Command::Throttled { call: work.call(), delay }).await,
+            (_, WorkResult::Unavailable(line)) => {
+                self.checkpoint(Command::Unavailable { call: work.call(), line }).await
+            }
             (_, WorkResult::Broken(error)) => Err(error.clone().into()),
             _ => self.refresh().await,
         }
@@ -204,7 +272,8 @@ impl Run {
 
     async fn checkpoint(&mut self, command: Command<'_>) -> Result<(), Abandoned> {
         let is_idle_in_drain = self.worker.draining.is_cancelled() && self.under_way.is_empty();
-        let lease_action = self.lease_action_when(is_idle_in_drain || self.worker.drained.is_cancelled());
+        let is_out_of_time = self.worker.drained.is_cancelled() && !self.outlasts_drain();
+        let lease_action = self.lease_action_when(is_idle_in_drain || is_out_of_time);
         let (started, before) = (Instant::now(), self.lease.snapshot().task.checkpoint);
         let outcome = persist!(self.worker.settings.lease, self.lease.checkpoint(lease_action, command))?;
         if self.lease.snapshot().task.checkpoint > before {
@@ -224,12 +293,18 @@ impl Run {
         if outcome == Checkpointed::LeaseLost { Err(Abandoned::LeaseLost) } else { Ok(()) }
     }
 
+    fn outlasts_drain(&self) -> bool {
+        self.worker.settings.waits_for_writes && self.under_way.keys().any(|work| matches!(work, Work::Send(_)))
+    }
+
     fn lease_action_when(&self, is_leaving: bool) -> LeaseAction {
         match () {
             () if is_leaving => LeaseAction::Release,
             // The step has begun, so it is not handed on because a signal or a timer made us look at the task.
             () if self.under_way.keys().any(|work| matches!(work, Work::AskPlanner(_))) => LeaseAction::Keep,
-            () if self.has_decided && Instant::now() >= self.slice_ends => LeaseAction::UntilNextStep,
+            () if self.has_decided && (Instant::now() >= self.slice_ends || self.worker.memory.is_overdrawn()) => {
+                LeaseAction::UntilNextStep
+            }
             () => LeaseAction::Keep,
         }
     }

@@ -23,12 +23,21 @@ pub(crate) struct Slots {
     task: TaskId,
     epoch: i64,
     held: Arc<Mutex<Vec<Slot>>>,
+    /// The throttles that have turned it away.
+    refused: Arc<Mutex<Vec<String>>>,
 }
 
 impl Slots {
     pub fn new(worker: &Worker, lease: &Lease) -> Self {
         let (store, lease_length) = (worker.store.clone(), worker.settings.lease);
-        Self { store, lease_length, task: lease.snapshot().task.id, epoch: lease.epoch(), held: Arc::default() }
+        Self {
+            store,
+            lease_length,
+            task: lease.snapshot().task.id,
+            epoch: lease.epoch(),
+            held: Arc::default(),
+            refused: Arc::default(),
+        }
     }
 
     /// Returns when the work may start, or at once with the delay that it must park for.
@@ -46,6 +55,7 @@ impl Slots {
             }
             Admission::Later(delay) => {
                 self.held().retain(|held| *held != slot);
+                self.refused().push(slot.0);
                 Ok(Some(delay))
             }
         }
@@ -64,9 +74,12 @@ impl Slots {
     }
 
     /// The lease has ended, and its slots with it. This only wakes the next in line sooner than a reaper would.
+    /// That may be this very task, if there was room again before it had parked.
     pub async fn free_all(&self) {
-        let all = std::mem::take(&mut *self.held());
-        for (name, work) in all {
+        let (held, mut refused) = (std::mem::take(&mut *self.held()), std::mem::take(&mut *self.refused()));
+        refused.sort();
+        refused.dedup();
+        for (name, work) in held.into_iter().chain(refused.into_iter().map(|name| (name, None))) {
             if let Err(error) = self.free(&name, work).await {
                 tracing::debug!("{error}");
             }
@@ -80,6 +93,10 @@ impl Slots {
 
     fn holder(&self, work: Option<Work>) -> Uuid {
         work.and_then(Work::call).map_or(self.task.0, |call| call.0)
+    }
+
+    fn refused(&self) -> MutexGuard<'_, Vec<String>> {
+        self.refused.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn held(&self) -> MutexGuard<'_, Vec<Slot>> {

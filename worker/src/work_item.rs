@@ -1,9 +1,9 @@
 //! What one request to a planner or a tool knows of its task, and what it brings back.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use leasehold_base::{fault::Fault, id::CallId};
-use leasehold_definitions::{agent::Agent, secret::Secret, tool::Tool};
+use leasehold_definitions::{agent::Agent, destination::Line, secret::Secret, tool::Tool};
 use leasehold_engine::model::{
     attempt::{Attempt, Finding},
     call::Call,
@@ -12,6 +12,7 @@ use leasehold_engine::model::{
 };
 use leasehold_outbound::{secrets::Secrets, signing};
 use leasehold_store::Snapshot;
+use tokio::sync::OwnedSemaphorePermit;
 
 use crate::{heartbeat::LeaseWatch, throttles::Slots, worker::Worker};
 
@@ -21,8 +22,11 @@ pub(crate) struct WorkItem {
     pub snapshot: Arc<Snapshot>,
     pub watch: LeaseWatch,
     pub slots: Slots,
+    /// Room for a large reply, which is kept until the result has been committed.
+    pub parsing: OnceLock<OwnedSemaphorePermit>,
 }
 
+#[derive(Clone)]
 pub(crate) enum WorkResult {
     Decided(Box<Decision>),
     PlannerFailed(Fault),
@@ -31,7 +35,19 @@ pub(crate) enum WorkResult {
     Attempted(CallId, Attempt),
     LookedUp(CallId, Finding),
     Throttled(Delay),
+    Unavailable(Line),
     Broken(leasehold_store::Error),
+}
+
+impl WorkResult {
+    pub fn fault(&self) -> Option<&Fault> {
+        match self {
+            Self::PlannerFailed(fault)
+            | Self::Attempted(_, Attempt::Faulted(fault))
+            | Self::LookedUp(_, Finding::Unanswered(fault)) => Some(fault),
+            _ => None,
+        }
+    }
 }
 
 impl WorkItem {
@@ -45,6 +61,13 @@ impl WorkItem {
         let Snapshot { task, catalog, .. } = &*self.snapshot;
         let call = task.call(id).and_then(|call| Some((call, call.admitted_tool(catalog)?)));
         call.expect("work is only listed for an admitted call")
+    }
+
+    /// Waits until the worker has the memory to parse so many bytes.
+    pub async fn make_room_for(&self, bytes: usize) {
+        if let Some(room) = self.worker.memory.to_parse(bytes).await {
+            let _ = self.parsing.set(room);
+        }
     }
 
     pub fn secrets(&self) -> Secrets {

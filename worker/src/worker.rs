@@ -1,14 +1,18 @@
 //! A worker's settings, and what all of its tasks share.
 
-use std::time::Duration;
+use std::{
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 
 use leasehold_base::id::Name;
 use leasehold_outbound::http::Client;
 use leasehold_store::Store;
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::{heartbeat::Leases, mcp::servers::Servers};
+use crate::{circuits::Circuits, heartbeat::Leases, mcp::servers::Servers, memory::Memory};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -22,6 +26,8 @@ pub struct Settings {
     pub poll: Duration,
     /// How long requests under way may take to finish after the worker is told to stop.
     pub drain: Duration,
+    /// A write under way may take its tool's whole timeout instead.
+    pub waits_for_writes: bool,
 }
 
 /// What all of a worker's tasks share.
@@ -31,6 +37,10 @@ pub(crate) struct Worker {
     pub http: Client,
     pub mcp: Servers,
     pub leases: Leases,
+    pub circuits: Circuits,
+    pub memory: Memory,
+    /// By when every write that has been sent will have its reply or its timeout.
+    pub writes_end: Mutex<Instant>,
     /// Start nothing new, and hand each task over as soon as it has nothing under way.
     pub draining: CancellationToken,
     /// Hand each task over now.
@@ -38,6 +48,10 @@ pub(crate) struct Worker {
 }
 
 impl Worker {
+    pub fn writes_end(&self) -> MutexGuard<'_, Instant> {
+        self.writes_end.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Keeps this worker on the list of live ones, until dropped.
     pub async fn stay_listed(&self, id: Uuid) {
         const EVERY: Duration = Duration::from_secs(5);

@@ -7,6 +7,7 @@ use axum::{
 };
 use leasehold_base::refusal::Refusal;
 use leasehold_store::KeyKind;
+use leasehold_wire::task_filter::TaskFilter;
 use serde::de::DeserializeOwned;
 
 use super::{
@@ -17,6 +18,7 @@ use crate::{
     extract::{self, bytes, header},
     problem::Problem,
     refusals::note_asker,
+    routes::tasks,
     state::Shared,
 };
 
@@ -32,6 +34,16 @@ pub(super) fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> 
 pub(super) struct Query<T>(pub T);
 
 pub(super) struct Path<T>(pub T);
+
+pub(super) struct Filtered(pub TaskFilter);
+
+impl FromRequestParts<Shared> for Filtered {
+    type Rejection = ErrorPage;
+
+    async fn from_request_parts(parts: &mut Parts, api: &Shared) -> Shown<Self> {
+        Ok(Self(tasks::Filtered::from_request_parts(parts, api).await?.0))
+    }
+}
 
 impl<T: DeserializeOwned> FromRequestParts<Shared> for Query<T> {
     type Rejection = ErrorPage;

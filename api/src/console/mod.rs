@@ -2,6 +2,7 @@
 
 mod audit;
 mod bulk;
+mod bulk_action;
 mod chart;
 mod decision;
 mod definitions;
@@ -28,6 +29,10 @@ use axum::{
 
 use crate::state::Shared;
 
+pub(crate) fn session_of(headers: &axum::http::HeaderMap) -> Option<&str> {
+    extract::cookie(headers, extract::SESSION_COOKIE)
+}
+
 pub(crate) fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Shared>)> {
     let asset =
         |media_type: &'static str, text: &'static str| get(async move || ([(header::CONTENT_TYPE, media_type)], text));
@@ -48,6 +53,8 @@ pub(crate) fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Shared>)
         ("GET", "/console/reviews/{id}", get(review::page)),
         ("POST", "/console/reviews/{id}", post(review::decide)),
         ("GET", "/console/tasks", get(task_list::page)),
+        ("GET", "/console/actions", get(bulk_action::count)),
+        ("POST", "/console/actions", post(bulk_action::act)),
         ("GET", "/console/submit", get(task_list::form)),
         ("POST", "/console/submit", post(task_list::submit)),
         ("GET", "/console/tasks/{id}", get(task::page)),

@@ -9,8 +9,8 @@ use leasehold_base::{
     time::{Span, Time},
 };
 use leasehold_wire::{
-    bulk::ReviewFilter,
-    stats::{AgentStats, Period, ReviewGroup, WorkerView},
+    destination::{DestinationStatus, DestinationView},
+    stats::{AgentStats, Period, ReviewAges, WorkerView},
 };
 use maud::{Markup, html};
 
@@ -23,22 +23,27 @@ use super::{
 };
 use crate::state::Shared;
 
-const HOURS: i32 = 24;
+const HOURS: u32 = 24;
 
 pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
     let (store, by, now) = (&api.store, &visitor.by.principal, visitor.by.now);
-    let (view, everything) = (by.listing(None)?, ReviewFilter::default());
-    let (periods, groups, agents, workers) = tokio::try_join!(
-        store.periods(&view, HOURS, Span::secs(3600)),
-        store.review_groups(&view, &everything),
-        store.agent_stats(&view, now - Span::days(1).get()),
+    let view = by.listing(None)?;
+    let (periods, ages, agents, workers) = tokio::try_join!(
+        store.hours(&view, HOURS, now),
+        store.review_ages(&view),
+        store.agent_stats(&view, now - Span::days(1).get(), now),
         store.workers(),
     )?;
+    let mut troubled = match by.as_operator() {
+        Ok(operator) => store.destinations(operator).await?,
+        Err(_) => Vec::new(),
+    };
+    troubled.retain(|destination| destination.status != DestinationStatus::Up);
     let content = html! {
         header.title { h1 { "Overview" } p.hint { "The last 24 hours, by the hour" @if view.tenant.is_none() { ", in all tenants" } } }
-        // These queries read a day of tasks, so they are repeated less often than other pages'.
         div #overview data-live="30" {
-            div.charts { (history(&periods)) (review_ages(&groups, now)) (fleet(&workers, by.is_operator())) }
+            @if !troubled.is_empty() { (destinations(&troubled, now)) }
+            div.charts { (history(&periods)) (review_ages(&ages, now)) (fleet(&workers, by.is_operator())) }
             @if agents.is_empty() { (parts::empty("No tasks in the last 24 hours", html! { "Figures by agent appear here once tasks have run." })) } @else { (by_agent(&agents)) }
         }
     };
@@ -87,18 +92,40 @@ fn history(periods: &[Period]) -> Markup {
     }
 }
 
-fn review_ages(groups: &[ReviewGroup], now: Time) -> Markup {
+fn destinations(troubled: &[DestinationView], now: Time) -> Markup {
+    html! {
+        section.card.scroll tabindex="0" aria-label="Outages" {
+            h2 { "Outages" }
+            table {
+                thead { tr { th { "Destination" } th { "Status" } th { "Since" } th { "Last failure" } th.number { "Tasks waiting" } } }
+                tbody {
+                    @for destination in troubled {
+                        tr {
+                            th scope="row" {
+                                (parts::text(&destination.name))
+                                span.meta { " " (destination.kind.as_str().replace('_', " ")) @if let Some(tenant) = &destination.tenant { ", for " (tenant) } }
+                            }
+                            td { (parts::capitalized(destination.status.as_str())) }
+                            td { @if let Some(since) = destination.since { (parts::ago(since, now)) } }
+                            td { (destination.cause.as_deref().unwrap_or_default()) }
+                            td.number { (number(destination.waiting)) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn review_ages(ages: &ReviewAges, now: Time) -> Markup {
     const AGES: [&str; 3] = ["under 1 h", "under 1 day", "older"];
-    let bar = |(index, (age, tone))| {
-        let count: i64 = groups.iter().map(|group: &ReviewGroup| group.by_age[index as usize]).sum();
-        Bar { parts: vec![(count as f64, tone)], caption: format!("{count} {age}") }
+    let bar = |(count, (age, tone)): (i64, _)| {
+        let or_more = if count == ReviewAges::MAX_COUNTED { " or more" } else { "" };
+        Bar { parts: vec![(count as f64, tone)], caption: format!("{count}{or_more} {age}") }
     };
-    let all: Vec<_> = (0_u8..).zip(AGES.into_iter().zip(["calm", "warn", "bad"])).map(bar).collect();
-    let oldest = groups
-        .iter()
-        .map(|group| group.oldest)
-        .min()
-        .map(|oldest| format!("oldest {}", Span::between(oldest, now).rough()));
+    let all: Vec<_> = ages.counts.into_iter().zip(AGES.into_iter().zip(["calm", "warn", "bad"])).map(bar).collect();
+    let oldest = ages.oldest.map(|oldest| format!("oldest {}", Span::between(oldest, now).rough()));
+    let whole = |top: f64| whole(top) + if top as i64 == ReviewAges::MAX_COUNTED { " or more" } else { "" };
     bars("Open reviews, by age", &oldest.unwrap_or_else(|| "none".into()), &all, whole, &AGES)
 }
 

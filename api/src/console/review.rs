@@ -10,7 +10,7 @@ use leasehold_engine::model::{
     review::{Review, ReviewKind, ReviewStatus, ReviewedCall},
     unconfirmed::UnconfirmedWrite,
 };
-use leasehold_store::{Paging, VisibleTask};
+use leasehold_store::{Listed, Paging, VisibleTask};
 use leasehold_wire::bulk::ReviewFilter;
 use maud::{Markup, html};
 use serde_json::Value;
@@ -68,7 +68,7 @@ async fn render(api: &Api, visitor: &Visitor, id: ReviewId, notice: Markup, type
     let successors = if is_open || review.task_id.is_none() {
         Vec::new()
     } else {
-        api.store.reviews(by, &open_ones, Paging { limit: 20, after: None }).await??
+        api.store.reviews(by, &open_ones, Paging { limit: 20, after: None }).await??.items
     };
     // An operator is not shown the task's payloads.
     let evidence = match review.task_id.filter(|_| review.subject.delivery.is_none()) {
@@ -271,9 +271,10 @@ fn facts(review: &Review, now: Time) -> Markup {
 /// What the agent was asked, what it found, and what it said, up to the moment of this review.
 async fn evidence(api: &Api, task: &VisibleTask, review: &Review) -> Shown {
     let first_step = task.step.saturating_sub(EVIDENCE as u32) as i32;
-    let mut calls = api.store.calls(task, Paging { limit: 1000, after: Some((first_step, -1)) }).await?;
+    let Listed { items: mut calls, is_cut } =
+        api.store.calls(&task.head(), Paging { limit: 1000, after: Some((first_step, -1)) }).await?;
     calls.retain(|call| call.settled_at.is_some_and(|at| at <= review.opened_at));
-    let events = api.store.events(task, Paging { limit: 200, after: Some(task.last_event - 200) }).await?;
+    let events = api.store.events(&task.head(), Paging { limit: 200, after: Some(task.last_event - 200) }).await?.items;
     // An event is stamped when it is committed, which is after the review that it opens, so the order is what counts.
     let opening = events.iter().position(|event| event.data["review_id"] == review.id.to_string()).unwrap_or(0);
     let decided = events[..opening].iter().rfind(|event| event.kind == "step.decided");
@@ -285,6 +286,7 @@ async fn evidence(api: &Api, task: &VisibleTask, review: &Review) -> Shown {
             (parts::excerpt(&task.spec.input.parse()))
             @if !calls.is_empty() {
                 h3 { "What the agent did before" }
+                @if is_cut { p.notice.warn { "Its calls are too large for one page, so the latest are left out. The API has them all." } }
                 @for call in &calls[calls.len().saturating_sub(EVIDENCE)..] { (timeline::call(call, true)) }
             }
             @if let Some(said) = said { h3 { "In the agent’s own words" } blockquote { (text(said)) } }

@@ -8,8 +8,8 @@ use leasehold_base::{
     time::{Span, Time},
 };
 use leasehold_engine::model::{reason::ReasonCode, review::ReviewStatus, spec::Origin, status::Status};
-use leasehold_store::{Paging, TaskFilter, VisibleTask};
-use leasehold_wire::{bulk::ReviewFilter, task::TaskView};
+use leasehold_store::{Listed, Paging, Payloads, VisibleTask};
+use leasehold_wire::{bulk::ReviewFilter, task::TaskView, task_filter::TaskFilter};
 use maud::{Markup, html};
 
 use super::{
@@ -30,11 +30,10 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Path(id): 
     let (by, now) = (&visitor.by.principal, visitor.by.now);
     let task = api.store.task_view(by, id).await??;
     let open = ReviewFilter { task_id: Some(id), status: Some(ReviewStatus::Open), ..ReviewFilter::default() };
-    let reviews = api.store.reviews(by, &open, Paging { limit: 50, after: None }).await??;
-    let children = api
-        .store
-        .tasks(by, &TaskFilter { parent: Some(id), ..TaskFilter::default() }, Paging { limit: CHILDREN, after: None })
-        .await??;
+    let reviews = api.store.reviews(by, &open, Paging { limit: 50, after: None }).await??.items;
+    let its_own = TaskFilter { parent_id: Some(id), ..TaskFilter::default() };
+    let Listed { items: children, is_cut } =
+        api.store.tasks(by, &its_own, Paging { limit: CHILDREN, after: None }, Payloads::NotNeeded).await??;
     let record = match api.store.task(by, id).await? {
         Ok(whole) => record(&api, &whole).await?,
         Err(_) => html! { p.notice { "As an operator you see how this task stands, but not what it is about." } },
@@ -62,7 +61,7 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Path(id): 
                     section.card {
                         h2 { "Children" }
                         ul.rows { @for child in &children { li { (task_list::row(child, now, false)) } } }
-                        @if children.len() == CHILDREN { p.more { a href={ "/console/tasks?parent_id=" (id) } { "All children" } } }
+                        @if is_cut || children.len() == CHILDREN { p.more { a href={ "/console/tasks?parent_id=" (id) } { "All children" } } }
                     }
                 }
             }
@@ -72,15 +71,13 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Path(id): 
 }
 
 async fn record(api: &Api, task: &VisibleTask) -> Shown {
-    let events = api
-        .store
-        .events(task, Paging { limit: RECENT_EVENTS as usize, after: Some(task.last_event - RECENT_EVENTS) })
-        .await?;
-    let calls = api
-        .store
-        .calls(task, Paging { limit: 200, after: Some((task.step.saturating_sub(RECENT_STEPS) as i32, -1)) })
-        .await?;
+    let (head, last_events) = (task.head(), Some(task.last_event - RECENT_EVENTS));
+    let events = api.store.events(&head, Paging { limit: RECENT_EVENTS as usize, after: last_events }).await?;
+    let last_steps = Some((task.step.saturating_sub(RECENT_STEPS) as i32, -1));
+    let calls = api.store.calls(&head, Paging { limit: 200, after: last_steps }).await?;
+    let (is_cut, events, calls) = (events.is_cut || calls.is_cut, events.items, calls.items);
     Ok(html! {
+        @if is_cut { p.notice { "This task’s record is too large for one page, so its latest part is left out. The API has all of it." } }
         section.card {
             @if task.progress.outcome.erased { p.hint { "This task’s payloads have been erased." } } @else { h2 { "Input" } (parts::excerpt(&task.spec.input.parse())) }
             @if !task.progress.output.is_null() { h2 { "Output" } (parts::value(&task.progress.output.parse())) }

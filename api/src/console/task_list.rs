@@ -13,13 +13,15 @@ use leasehold_base::{
 };
 use leasehold_definitions::definition::Kind;
 use leasehold_engine::{access::Role, commands::Submission, model::status::Status};
+use leasehold_store::Payloads;
 use leasehold_wire::task::TaskView;
 use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::{
+    bulk_action,
     error_page::{ErrorPage, Shown},
-    extract::{Form, Posted, Query},
+    extract::{Filtered, Form, Posted, Query},
     frame::{self, Section},
     parts,
     visitor::Visitor,
@@ -36,37 +38,36 @@ const LABELS: usize = 3;
 pub(super) async fn page(
     State(api): State<Shared>,
     visitor: Visitor,
-    Query(mut filter): Query<tasks::Filter>,
+    Filtered(mut filter): Filtered,
     Query(paging): Query<PageQuery>,
 ) -> Shown<Response> {
     // One box takes an id or a label.
-    filter.label = filter.label.map(|label| label.trim().into());
-    if let Some(id) = filter.label.as_deref().and_then(|text| text.parse::<TaskId>().ok()) {
+    filter.label.iter_mut().for_each(|label| *label = label.trim().into());
+    if let Some(id) = filter.label.first().and_then(|text| text.parse::<TaskId>().ok()) {
         return Ok(Redirect::to(&format!("/console/tasks/{id}")).into_response());
     }
-    let (by, parent) = (&visitor.by, filter.parent_id.map(|id| id.to_string()));
-    let page = tasks::page(&api, by, &filter, &paging).await?;
-    let narrowed = [
-        ("label", filter.label.as_deref()),
-        ("status", filter.status.map(Status::as_str)),
-        ("agent", filter.agent.as_deref()),
-        ("tenant", filter.tenant.as_deref()),
-        ("parent_id", parent.as_deref()),
-    ];
+    let by = &visitor.by;
+    let page = tasks::page(&api, by, &filter, &paging, Payloads::NotNeeded).await?;
+    let stated = bulk_action::stated(&filter);
+    let narrowed: Vec<_> = stated.iter().map(|(name, value)| (*name, Some(&**value))).collect();
     let content = html! {
         header.title { h1 { "Tasks" } @if by.principal.grants.has_role(Role::Member) { a.button.primary href="/console/submit" { "New task" } } }
         form.filters {
-            label.grow { "Search" input type="search" name="label" value=[narrowed[0].1] placeholder="A task’s id, or a label such as customer=42"; }
-            (parts::select("Status", "status", Status::ALL.iter().map(|status| status.as_str()), narrowed[1].1))
-            (parts::select("Agent", "agent", by.catalog.names(Kind::Agent).map(|name| &**name), narrowed[2].1))
-            @if by.principal.is_operator() { label { "Tenant" input name="tenant" value=[narrowed[3].1] placeholder="All"; } }
+            label.grow { "Search" input type="search" name="label" value=[filter.label.first()] placeholder="A task’s id, or a label such as customer=42"; }
+            @for label in filter.label.iter().skip(1).map(Some).chain(filter.label.first().map(|_| None)) {
+                label { "And the label" input name="label" value=[label]; }
+            }
+            (parts::select("Status", "status", Status::ALL.iter().map(|status| status.as_str()), filter.status.map(Status::as_str)))
+            (parts::select("Agent", "agent", by.catalog.names(Kind::Agent).map(|name| &**name), filter.agent.as_deref()))
+            @if by.principal.is_operator() { label { "Tenant" input name="tenant" value=[filter.tenant.as_deref()] placeholder="All"; } }
             button { "Search" }
         }
         div #tasks data-live {
             @if !page.items.is_empty() {
                 ul.rows.card aria-label="Tasks, newest first" { @for task in &page.items { li { (row(task, by.now, by.principal.is_operator())) } } }
                 (parts::next_page("/console/tasks", &narrowed, page.next_cursor.as_deref()))
-            } @else if narrowed.iter().any(|(_, value)| value.is_some()) {
+                @if !narrowed.is_empty() { (bulk_action::offers(&visitor, &filter)) }
+            } @else if !narrowed.is_empty() {
                 (parts::empty("No task matches", html! { a href="/console/tasks" { "Show all tasks" } }))
             } @else {
                 (parts::empty("No tasks yet", html! { "Start one here, or with " code { "leasehold task submit" } "." }))

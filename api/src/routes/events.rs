@@ -41,11 +41,11 @@ pub(super) async fn list_events(
     Query(page): Query<PageQuery>,
     headers: HeaderMap,
 ) -> Answer<Response> {
-    let task = api.store.task(&by.principal, id).await??;
+    let task = api.store.task_head(&by.principal, id).await??;
     let paging = page.paging(|seq| seq.parse().ok())?;
     if !header(&headers, "accept").is_some_and(|accept| accept.contains("text/event-stream")) {
         return Ok(
-            Json(page.page(api.store.events(&task, paging).await?, |event| event.seq.to_string())).into_response()
+            Json(page.page_of(api.store.events(&task, paging).await?, |event| event.seq.to_string())).into_response()
         );
     }
     let resumed = header(&headers, "last-event-id").map(str::parse).transpose();
@@ -53,7 +53,7 @@ pub(super) async fn list_events(
         resumed.map_err(|_| Problem::bad_request("invalid_header", "Last-Event-ID is the `seq` of an event"))?;
     let last_sent = resumed.or(paging.after).unwrap_or(0);
     // A browser reconnects after every end of a stream, until it gets something other than a 200.
-    if task.status.is_final() && last_sent >= task.last_event {
+    if task.pulse.status.is_final() && last_sent >= task.pulse.last_event {
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
     let follower = Follower { news: api.watchers.watch(id), api, headers, id, last_sent };
@@ -90,14 +90,13 @@ impl Follower {
 
     async fn read(&mut self) -> Answer<Option<Vec<Event>>> {
         let store = &self.api.store;
-        let task = store
-            .task(&authenticate(&self.api, &self.headers, &Default::default()).await?.principal, self.id)
-            .await??;
-        if self.last_sent >= task.last_event {
-            return Ok((!task.status.is_final()).then(Vec::new));
+        let by = authenticate(&self.api, &self.headers, &Default::default()).await?;
+        let task = store.task_head(&by.principal, self.id).await??;
+        if self.last_sent >= task.pulse.last_event {
+            return Ok((!task.pulse.status.is_final()).then(Vec::new));
         }
-        let events = store.events(&task, Paging { limit: MAX_LIMIT, after: Some(self.last_sent) }).await?;
-        self.last_sent = events.last().map_or(task.last_event, |event| event.seq);
+        let events = store.events(&task, Paging { limit: MAX_LIMIT, after: Some(self.last_sent) }).await?.items;
+        self.last_sent = events.last().map_or(task.pulse.last_event, |event| event.seq);
         Ok(Some(events))
     }
 }

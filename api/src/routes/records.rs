@@ -1,13 +1,27 @@
 //! A task's whole record: exporting it, and erasing its payloads.
 
-use axum::{Json, extract::State, http::StatusCode};
-use leasehold_base::id::TaskId;
-use leasehold_engine::model::audit::AuditRecord;
-use leasehold_store::AuditScope;
-use leasehold_wire::task::TaskRecord;
+use std::io;
+
+use axum::{
+    body::Body,
+    extract::State,
+    http::{StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use futures::{Stream, StreamExt, stream};
+use leasehold_base::{id::TaskId, json};
+use leasehold_engine::model::{audit::AuditRecord, review::Review};
+use leasehold_store::{AuditScope, Listed, Paging};
+use leasehold_wire::{
+    bulk::ReviewFilter,
+    task::{CallView, TaskRecord, TaskView},
+    timeline::Event,
+};
+use serde::Serialize;
 
 use crate::{
     extract::{Caller, Path},
+    paging::MAX_LIMIT,
     problem::Answer,
     state::Shared,
 };
@@ -20,12 +34,58 @@ pub(super) async fn export_task(
     State(api): State<Shared>,
     Caller(by): Caller,
     Path(id): Path<TaskId>,
-) -> Answer<Json<TaskRecord>> {
-    let (store, by) = (&api.store, &by.principal);
-    let task = store.task(by, id).await??;
+) -> Answer<Response> {
+    let (store, by) = (api.store.clone(), by.principal);
+    let task = store.task(&by, id).await??;
     let record = AuditRecord::done("task.exported", Some(by.actor_in(&task.tenant)), serde_json::json!({}));
     store.record(AuditScope::of_task(&task), record).await?;
-    Ok(Json(store.whole_record(by, &task).await??))
+
+    let start = format!(r#"{{"task":{}"#, json::encode(&TaskView::from(&*task)));
+    let source = (store, task.head(), by);
+    let events = list(
+        "events",
+        source.clone(),
+        |event: &Event| event.seq,
+        async |(store, task, _), paging| store.events(&task, paging).await.map_err(io::Error::other),
+    );
+    let place = |call: &CallView| (call.step as i32, call.position as i32);
+    let calls = list("calls", source.clone(), place, async |(store, task, _), paging| {
+        Ok(store.calls(&task, paging).await.map_err(io::Error::other)?.map(|call| CallView::new(&call, &task.owner)))
+    });
+    let reviews = list(
+        "reviews",
+        source,
+        |review: &Review| review.id,
+        move |(store, _, by), paging| async move {
+            let its_own = ReviewFilter { task_id: Some(id), ..ReviewFilter::default() };
+            store.reviews(&by, &its_own, paging).await.map_err(io::Error::other)?.map_err(io::Error::other)
+        },
+    );
+    let text =
+        stream::iter([Ok(start)]).chain(events).chain(calls).chain(reviews).chain(stream::iter([Ok("}".into())]));
+    Ok(([(header::CONTENT_TYPE, "application/json")], Body::from_stream(text)).into_response())
+}
+
+/// One more member of a JSON object, read a page at a time. A failure part-way breaks the connection.
+fn list<Source: Clone, Key, T: Serialize, F: Future<Output = io::Result<Listed<T>>>>(
+    name: &str,
+    source: Source,
+    key_of: fn(&T) -> Key,
+    read: impl Fn(Source, Paging<Key>) -> F,
+) -> impl Stream<Item = io::Result<String>> {
+    let start = format!(r#","{name}":["#);
+    let pages = stream::try_unfold(Some(None), move |after: Option<Option<Key>>| {
+        let page = after.map(|after| (after.is_none(), read(source.clone(), Paging { limit: MAX_LIMIT, after })));
+        async move {
+            let Some((is_first, page)) = page else { return Ok(None) };
+            let Listed { items, is_cut } = page.await?;
+            let next = items.last().filter(|_| is_cut || items.len() == MAX_LIMIT).map(|last| Some(key_of(last)));
+            let comma = if is_first || items.is_empty() { "" } else { "," };
+            let end = if next.is_none() { "]" } else { "" };
+            Ok(Some((format!("{comma}{}{end}", items.iter().map(json::encode).collect::<Vec<_>>().join(",")), next)))
+        }
+    });
+    stream::iter([Ok(start)]).chain(pages)
 }
 
 /// Erase a final task's payloads

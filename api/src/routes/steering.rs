@@ -2,7 +2,10 @@
 
 use axum::{Json, extract::State, http::HeaderMap};
 use leasehold_base::id::{Name, TaskId};
-use leasehold_wire::task::TaskView;
+use leasehold_wire::{
+    bulk_action::{ActionOutcome, BulkAction},
+    task::TaskView,
+};
 use serde::Deserialize;
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -13,6 +16,18 @@ use crate::{
     problem::Answer,
     state::Shared,
 };
+
+/// Cancel, pause or resume all the tasks that match a filter
+///
+/// It reaches the tasks that the user could act on one by one, and their descendants.
+#[utoipa::path(post, path = "/v1/tasks/actions", tag = "tasks", request_body = BulkAction, responses((status = 200, description = "How many", body = ActionOutcome)))]
+pub(super) async fn act_on_tasks(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Body(bulk): Body<BulkAction>,
+) -> Answer<Json<ActionOutcome>> {
+    Ok(Json(api.store.act_on_many(&by.principal, &bulk, by.now).await??))
+}
 
 /// Cancel a task and its descendants
 ///

@@ -5,7 +5,7 @@ use axum::{
     extract::State,
     http::{HeaderMap, HeaderName, StatusCode, header::LOCATION},
 };
-use leasehold_base::{id::Tag, json, refusal::Refusal};
+use leasehold_base::{effort, id::Tag, json, refusal::Refusal};
 use leasehold_engine::{access::Role, commands::Submission, model::task::Task};
 use leasehold_store::{Authenticated, Idempotency};
 use leasehold_wire::task::TaskView;
@@ -91,7 +91,7 @@ pub(crate) async fn submit(
             false => refusal,
         })
     };
-    Ok(match (submissions.into_iter().enumerate().map(admit).collect(), &key) {
+    Ok(match (effort::as_one_step(|| submissions.into_iter().enumerate().map(admit).collect()), &key) {
         (Ok(tasks), _) => api.store.submit(by, tasks, key.as_ref()).await??,
         // A retry must get its task even if the agent has changed since the first try.
         (Err(refusal), Some(key)) => api.store.submitted_before(&by.principal, key).await?.unwrap_or(Err(refusal))?,

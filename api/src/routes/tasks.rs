@@ -1,15 +1,20 @@
 //! Reading tasks and their calls.
 
-use axum::{Json, extract::State};
+use axum::{
+    Json,
+    extract::{FromRequestParts, State},
+    http::request::Parts,
+};
 use leasehold_base::{
     id::{Name, TaskId, Tenant},
     time::{self, Span, Time},
 };
 use leasehold_engine::model::status::Status;
-use leasehold_store::{Authenticated, TaskFilter};
+use leasehold_store::{Authenticated, Payloads};
 use leasehold_wire::{
     page::Page,
     task::{CallView, TaskView},
+    task_filter::TaskFilter,
 };
 use serde::Deserialize;
 use tokio::time::{Instant, sleep_until};
@@ -25,19 +30,35 @@ use crate::{
 /// A longer wait returns after this, as if it had run out.
 const MAX_WAIT: Span = Span::secs(300);
 
-#[derive(Clone, Deserialize, IntoParams)]
+#[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(crate) struct Filter {
-    pub status: Option<Status>,
-    pub agent: Option<Name>,
-    /// `name=value`, or only the name.
-    pub label: Option<String>,
+struct Filter {
+    status: Option<Status>,
+    agent: Option<Name>,
     /// Created at or after.
     #[param(value_type = Option<String>, format = DateTime)]
     since: Option<Time>,
-    pub parent_id: Option<TaskId>,
+    /// Created before.
+    #[param(value_type = Option<String>, format = DateTime)]
+    before: Option<Time>,
+    parent_id: Option<TaskId>,
     /// For an operator, who otherwise sees all tenants.
-    pub tenant: Option<Tenant>,
+    tenant: Option<Tenant>,
+}
+
+/// A task filter from a query, in which `label` may be repeated.
+pub(crate) struct Filtered(pub TaskFilter);
+
+impl FromRequestParts<Shared> for Filtered {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, api: &Shared) -> Answer<Self> {
+        let Filter { status, agent, since, before, parent_id, tenant } = Query::from_request_parts(parts, api).await?.0;
+        let pairs = url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+        let label = pairs.filter(|(name, value)| name == "label" && !value.is_empty()).map(|(_, value)| value.into());
+        let filter = TaskFilter { status, agent, label: label.collect(), since, before, parent_id, tenant };
+        filter.check().map(|()| Self(filter)).map_err(|detail| Problem::bad_request("invalid_query", detail))
+    }
 }
 
 pub(super) fn plausible(since: Option<Time>) -> Answer<Option<Time>> {
@@ -50,24 +71,27 @@ pub(super) fn plausible(since: Option<Time>) -> Answer<Option<Time>> {
 /// List tasks, newest first
 ///
 /// An operator sees those of all tenants, without their payloads.
-#[utoipa::path(get, path = "/v1/tasks", tag = "tasks", params(Filter, PageQuery), responses((status = 200, description = "A page", body = Page<TaskView>)))]
+#[utoipa::path(get, path = "/v1/tasks", tag = "tasks",
+    params(Filter, ("label" = Option<String>, Query, description = "`name=value`, or only the name. Repeat it for tasks that have several"), PageQuery),
+    responses((status = 200, description = "A page", body = Page<TaskView>)))]
 pub(super) async fn list_tasks(
     State(api): State<Shared>,
     Caller(by): Caller,
-    Query(filter): Query<Filter>,
+    Filtered(filter): Filtered,
     Query(page): Query<PageQuery>,
 ) -> Answer<Json<Page<TaskView>>> {
-    self::page(&api, &by, &filter, &page).await.map(Json)
+    self::page(&api, &by, &filter, &page, Payloads::Shown).await.map(Json)
 }
 
-pub(crate) async fn page(api: &Api, by: &Authenticated, filter: &Filter, page: &PageQuery) -> Answer<Page<TaskView>> {
-    let Filter { status, agent, label, since, parent_id, tenant } = filter.clone();
-    if label.as_ref().is_some_and(|label| label.contains(char::is_control)) {
-        return Err(Problem::bad_request("invalid_query", "`label` holds a control character"));
-    }
-    let filter = TaskFilter { status, agent, label, since: plausible(since)?, parent: parent_id, tenant };
-    let tasks = api.store.tasks(&by.principal, &filter, page.paging(|id| id.parse().ok())?).await??;
-    Ok(page.page(tasks, |task| task.id.to_string()))
+pub(crate) async fn page(
+    api: &Api,
+    by: &Authenticated,
+    filter: &TaskFilter,
+    page: &PageQuery,
+    payloads: Payloads,
+) -> Answer<Page<TaskView>> {
+    let tasks = api.store.tasks(&by.principal, filter, page.paging(|id| id.parse().ok())?, payloads).await??;
+    Ok(page.page_of(tasks, |task| task.id.to_string()))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -111,12 +135,12 @@ pub(super) async fn list_calls(
     Path(id): Path<TaskId>,
     Query(page): Query<PageQuery>,
 ) -> Answer<Json<Page<CallView>>> {
-    let task = api.store.task(&by.principal, id).await??;
+    let task = api.store.task_head(&by.principal, id).await??;
     let paging = page.paging(|cursor| {
         cursor.split_once('.').and_then(|(step, position)| step.parse().ok().zip(position.parse().ok()))
     })?;
     let calls = api.store.calls(&task, paging).await?;
-    Ok(Json(page.page(calls.iter().map(|call| CallView::new(call, &task.owner)), |call| {
+    Ok(Json(page.page_of(calls.map(|call| CallView::new(&call, &task.owner)), |call| {
         format!("{}.{}", call.step, call.position)
     })))
 }

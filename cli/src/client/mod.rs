@@ -1,6 +1,7 @@
 //! The commands that are clients of the HTTP API, and what they share.
 
 mod bulk;
+mod bulk_action;
 mod interactive;
 pub mod reports;
 pub mod review;
@@ -8,13 +9,14 @@ mod review_filter;
 pub mod review_output;
 pub mod schedule;
 pub mod task;
+mod task_filter;
 pub mod watch;
 
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use leasehold_api::Problem;
-use leasehold_base::time::Time;
+use leasehold_base::time::{Span, Time};
 use leasehold_definitions::budget::Budget;
 use leasehold_wire::page::Page;
 use reqwest::{Method, RequestBuilder, Response};
@@ -160,6 +162,13 @@ pub fn budget_argument(text: &str) -> Result<Budget, String> {
 
 pub fn time_argument(text: &str) -> Result<Time, &'static str> {
     text.parse().map_err(|_| "expected a time in RFC 3339, such as 2030-01-01T00:00:00Z")
+}
+
+/// A time, or how long ago.
+pub fn past_argument(text: &str) -> Result<Time, &'static str> {
+    let ago = |span: Span| (Time::from(std::time::SystemTime::now()) - span.get()).max(Time::UNIX_EPOCH);
+    (text.parse().ok().or_else(|| text.parse().ok().map(ago)))
+        .ok_or("expected how long ago, such as 2h, or a time in RFC 3339, such as 2030-01-01T00:00:00Z")
 }
 
 fn note_more<T>(page: &Page<T>) {

@@ -1,4 +1,4 @@
-//! `leasehold audit` and `leasehold stats`.
+//! `leasehold audit`, `leasehold stats` and `leasehold destinations`.
 
 use std::{io::Write, time::Duration};
 
@@ -8,11 +8,11 @@ use leasehold_base::{
     time::{Span, Time},
 };
 use leasehold_engine::model::audit::AuditOutcome;
-use leasehold_wire::{audit::AuditEntry, page::Page, stats::AgentStats};
+use leasehold_wire::{audit::AuditEntry, destination::DestinationView, page::Page, stats::AgentStats};
 use reqwest::Method;
 use serde::Serialize;
 
-use super::{Connection, note_more, time_argument};
+use super::{Connection, note_more, past_argument};
 use crate::output::{self, excerpt, or_blank};
 
 #[derive(clap::Args, Serialize)]
@@ -26,10 +26,10 @@ pub struct AuditArgs {
     outcome: Option<AuditOutcome>,
     #[arg(long = "task")]
     task_id: Option<TaskId>,
-    /// In RFC 3339
-    #[arg(long, value_parser = time_argument)]
+    /// How long ago, such as 2h, or a time in RFC 3339
+    #[arg(long, value_parser = past_argument)]
     since: Option<Time>,
-    #[arg(long, value_parser = time_argument)]
+    #[arg(long, value_parser = past_argument)]
     before: Option<Time>,
     /// Export all that matches, in this format. The export is itself recorded
     #[arg(long, value_parser = ["jsonl", "csv"])]
@@ -78,8 +78,8 @@ pub async fn audit(args: AuditArgs) -> Result<()> {
 
 #[derive(clap::Args, Serialize)]
 pub struct StatsArgs {
-    /// Tasks created at or after, in RFC 3339. The last 24 hours, unless stated
-    #[arg(long, value_parser = time_argument)]
+    /// Tasks created at or after: how long ago, such as 2h, or a time in RFC 3339. The last 24 hours, unless stated
+    #[arg(long, value_parser = past_argument)]
     since: Option<Time>,
     /// For an operator, who otherwise sees all tenants
     #[arg(long)]
@@ -117,5 +117,29 @@ pub async fn stats(args: StatsArgs) -> Result<()> {
             output::table(header, page.items.iter().map(row), "No task was created in that time.");
         },
     );
+    Ok(())
+}
+
+#[derive(clap::Args)]
+pub struct DestinationsArgs {
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub async fn destinations(DestinationsArgs { connection }: DestinationsArgs) -> Result<()> {
+    connection.print(&connection.client()?.get("/v1/destinations").await?, |page: &Page<DestinationView>| {
+        let row = |it: &DestinationView| {
+            [
+                it.kind.to_string(),
+                it.name.clone() + &or_blank(it.tenant.as_ref().map(|tenant| format!(" for {tenant}"))),
+                it.status.to_string(),
+                or_blank(it.since.map(output::age)),
+                it.waiting.to_string(),
+                or_blank(it.cause.as_ref()),
+            ]
+        };
+        let header = ["KIND", "NAME", "STATUS", "FOR", "WAITING", "CAUSE"];
+        output::table(header, page.items.iter().map(row), "No definition names a destination.");
+    });
     Ok(())
 }

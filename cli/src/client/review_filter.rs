@@ -7,7 +7,7 @@ use leasehold_base::{
 use leasehold_engine::model::review::{ReviewKind, ReviewStatus};
 use leasehold_wire::bulk::ReviewFilter;
 
-use super::time_argument;
+use super::past_argument;
 use crate::output;
 
 #[derive(clap::Args)]
@@ -21,11 +21,11 @@ pub(super) struct Filter {
     /// A reason's code
     #[arg(long)]
     reason: Option<Tag>,
-    /// Opened at or after, in RFC 3339
-    #[arg(long, value_parser = time_argument)]
+    /// Opened at or after: how long ago, such as 2h, or a time in RFC 3339
+    #[arg(long, value_parser = past_argument)]
     since: Option<Time>,
     /// Opened before
-    #[arg(long, value_parser = time_argument)]
+    #[arg(long, value_parser = past_argument)]
     before: Option<Time>,
     /// For an operator, who otherwise sees all tenants
     #[arg(long)]

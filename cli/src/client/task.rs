@@ -21,7 +21,10 @@ use leasehold_wire::{
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Client, Connection, Unavailable, budget_argument, json_argument, note_more, text, time_argument, watch};
+use super::{
+    Client, Connection, Unavailable, budget_argument, bulk_action, json_argument, note_more, task_filter::Filter, text,
+    time_argument, watch,
+};
 use crate::output::{self, excerpt, or_blank};
 
 #[derive(clap::Args)]
@@ -43,21 +46,8 @@ enum Command {
     Show { id: TaskId },
     /// List tasks, newest first
     List {
-        #[arg(long, value_parser = output::one_of(Status::ALL))]
-        status: Option<Status>,
-        #[arg(long)]
-        agent: Option<Name>,
-        /// NAME=VALUE, or only the name
-        #[arg(long)]
-        label: Option<String>,
-        #[arg(long, value_parser = time_argument)]
-        since: Option<Time>,
-        /// Only this task's children
-        #[arg(long)]
-        parent: Option<TaskId>,
-        /// For an operator, who otherwise sees all tenants
-        #[arg(long)]
-        tenant: Option<String>,
+        #[command(flatten)]
+        filter: Filter,
         #[arg(long, default_value_t = 50)]
         limit: usize,
     },
@@ -72,6 +62,8 @@ enum Command {
     Pause { id: TaskId },
     /// Resume a paused task
     Resume { id: TaskId },
+    /// Cancel, pause or resume all the tasks that match a filter
+    Bulk(bulk_action::Args),
     /// Send a task a signal
     Signal {
         id: TaskId,
@@ -154,19 +146,11 @@ pub async fn run(Args { command, connection }: Args) -> Result<ExitCode> {
             task
         }
         Command::Watch { id } => return follow(&client, &connection, id, true).await,
-        Command::List { status, agent, label, since, parent, tenant, limit } => {
-            let since = since.map(|since| since.to_rfc3339());
-            let filter = [
-                ("status", text(status)),
-                ("agent", text(agent)),
-                ("label", label),
-                ("since", since),
-                ("parent_id", text(parent)),
-                ("tenant", tenant),
-            ];
-            connection.print(&client.list("/v1/tasks", &filter, limit).await?, show_list);
+        Command::List { filter, limit } => {
+            connection.print(&client.list("/v1/tasks", &filter.as_query(), limit).await?, show_list);
             return Ok(ExitCode::SUCCESS);
         }
+        Command::Bulk(args) => return bulk_action::run(&client, &connection, args).await.map(|()| ExitCode::SUCCESS),
         Command::Calls { id } => {
             connection.print(&client.list(&format!("/v1/tasks/{id}/calls"), &(), usize::MAX).await?, show_calls);
             return Ok(ExitCode::SUCCESS);

@@ -121,7 +121,7 @@ struct Dev<'a> {
     stop: &'a CancellationToken,
     /// Those that have a worker.
     queues: BTreeSet<Name>,
-    workers: JoinSet<reqwest::Result<()>>,
+    workers: JoinSet<std::io::Result<()>>,
 }
 
 impl Dev<'_> {

@@ -25,7 +25,7 @@ pub fn rewrite(planned: Vec<Difference>, stubs: SocketAddr, planners: Option<u16
             Definition::Model(_) => {}
             Definition::Tool(tool) => stub(&name, tool, stubs)?,
             Definition::Agent(agent) => {
-                (agent.queue, agent.retention) = (Name::default_queue(), None);
+                (agent.queue, agent.retention, agent.retry) = (Name::default_queue(), None, counted(agent.retry));
                 for (endpoint, port) in agent.planner.http.iter_mut().zip(planners) {
                     let rest = &endpoint.url.0[url::Position::BeforePath..];
                     endpoint.url.0 = format!("http://127.0.0.1:{port}{rest}").parse()?;
@@ -49,6 +49,11 @@ fn stub(name: &Name, tool: &mut Tool, stubs: SocketAddr) -> Result<()> {
         *key = Rule::compile(&format!("[user, {}\n]", key.source())).map_err(anyhow::Error::msg)?;
     }
     (tool.mcp, tool.signing_secret, tool.rate_limit, tool.timeout) = (None, None, None, STUB_TIMEOUT);
-    tool.retry = Retry { initial: Span::millis(10), max: Span::millis(100), ..tool.retry };
+    tool.retry = Retry { initial: Span::millis(10), max: Span::millis(100), ..counted(tool.retry) };
     Ok(())
+}
+
+/// An evaluation does not wait out an outage, and one case's failures must open no circuit for the others.
+fn counted(retry: Retry) -> Retry {
+    Retry { max_attempts: retry.max_attempts.or(std::num::NonZeroU32::new(5)), max_elapsed: None, ..retry }
 }

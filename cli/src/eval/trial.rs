@@ -17,10 +17,11 @@ use leasehold_engine::{
         status::Status,
     },
 };
-use leasehold_store::{Authenticated, Paging, Store, TaskFilter};
+use leasehold_store::{Authenticated, Paging, Payloads, Store};
 use leasehold_wire::{
     bulk::ReviewFilter,
     task::{TaskRecord, TaskView},
+    task_filter::TaskFilter,
 };
 use tokio::time::Instant;
 
@@ -130,7 +131,7 @@ impl Trial<'_> {
     async fn has_come_to_rest(&mut self, id: TaskId) -> Result<bool> {
         let (store, by) = (&self.stage.store, self.user.principal.clone());
         let open = ReviewFilter { status: Some(ReviewStatus::Open), ..ReviewFilter::default() };
-        let mut reviews = store.reviews(&by, &open, Paging::ALL).await??;
+        let mut reviews = store.reviews(&by, &open, Paging::ALL).await??.items;
         reviews.retain(|review| review.task_id >= Some(id));
         for review in &reviews {
             let tool = review.call.as_ref().map(|call| &*call.tool);
@@ -142,7 +143,7 @@ impl Trial<'_> {
                 return self.decide(review, scripted).await.map(|()| false);
             }
         }
-        let mut family = store.tasks(&by, &TaskFilter::default(), Paging::ALL).await??;
+        let mut family = store.tasks(&by, &TaskFilter::default(), Paging::ALL, Payloads::NotNeeded).await??.items;
         family.retain(|task| task.id >= id && !task.status.is_final());
         let waits_for = |task: &TaskView, code| task.reason.as_ref().is_some_and(|reason| reason.code == code);
         let is_held_up = |task: &TaskView| match task.status {
@@ -178,9 +179,8 @@ impl Trial<'_> {
     /// The user has no other tasks that are as new as this one.
     async fn records(&self, first: TaskId) -> Result<Vec<TaskRecord>> {
         let (store, by, mut records) = (&self.stage.store, &self.user.principal, Vec::new());
-        for view in
-            store.tasks(by, &TaskFilter::default(), Paging::ALL).await??.iter().rev().filter(|view| view.id >= first)
-        {
+        let tasks = store.tasks(by, &TaskFilter::default(), Paging::ALL, Payloads::NotNeeded).await??.items;
+        for view in tasks.iter().rev().filter(|view| view.id >= first) {
             records.push(store.whole_record(by, &store.task(by, view.id).await??).await??);
         }
         Ok(records)

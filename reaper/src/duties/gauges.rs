@@ -55,6 +55,9 @@ async fn measure(store: &Store) -> Result<()> {
             .set(of_kind().map(|group| group.count).sum::<i64>() as f64);
         metrics::REVIEW_AGE.with_label_values(&[kind.as_str()]).set(age);
     }
+    let open_circuits = store.open_circuits().await?.into_iter().filter(|destination| destination.tenant.is_none());
+    metrics::DESTINATIONS_DOWN.reset();
+    open_circuits.for_each(|it| metrics::DESTINATIONS_DOWN.with_label_values(&[it.kind.as_str(), &it.name]).set(1.0));
     metrics::OUTBOX_ROWS.with_label_values(ONLY).set(health.outbox_rows as f64);
     metrics::OUTBOX_LAG.with_label_values(ONLY).set(health.outbox_lag_seconds);
     metrics::UNSETTLED_WRITES.with_label_values(ONLY).set(health.uncertain_writes as f64);

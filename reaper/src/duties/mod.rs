@@ -2,9 +2,12 @@
 //!
 //! A duty's `pass` does a bounded amount of work, and says whether to go on at once.
 
+mod circuits;
+mod counts;
 mod gauges;
 mod leases;
 mod outbox;
+mod presence;
 mod retention;
 mod schedules;
 mod slots;
@@ -31,8 +34,12 @@ impl Reaper {
         // A counter that first appears at one hides that one from `increase`.
         metrics::LEASES_LOST.with_label_values(metrics::ONLY).reset();
         let (often, seldom) = (self.interval, self.interval * INTERVALS_PER_TIDY);
+        let grace = leases::Grace::default();
         tokio::join!(
-            repeat("Leases", often, &stop, || leases::pass(self)),
+            repeat("Leases", often, &stop, || leases::pass(self, &grace)),
+            repeat("Circuits", often, &stop, || circuits::pass(self)),
+            repeat("Counts", often, &stop, || counts::pass(self)),
+            presence::run(self, &stop),
             repeat("Timers", often, &stop, || timers::pass(self)),
             repeat("Slots", often, &stop, || slots::pass(self)),
             repeat("Schedules", often, &stop, || schedules::pass(self)),

@@ -6,5 +6,6 @@ use crate::reaper::Reaper;
 
 pub(super) async fn pass(reaper: &Reaper) -> Result<bool> {
     reaper.store.tidy_throttles().await?;
+    reaper.store.tidy_circuits().await?;
     Ok(reaper.store.remove_expired().await? > 0)
 }

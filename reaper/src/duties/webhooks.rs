@@ -17,10 +17,13 @@ use tokio_util::sync::CancellationToken;
 use crate::reaper::Reaper;
 
 const IN_FLIGHT_PER_WEBHOOK: usize = 32;
+/// An event carries its whole task, so a few large ones fill the room of many.
+const BYTES_PER_WEBHOOK: usize = 4 << 20;
 
 #[derive(Default)]
 struct Senders {
-    in_flight: HashMap<Name, JoinSet<()>>,
+    /// The requests, each of which gives its size, and those sizes added up.
+    in_flight: HashMap<Name, (JoinSet<usize>, usize)>,
     /// A request has ended, so there is room for another.
     has_room: Arc<Notify>,
 }
@@ -34,7 +37,7 @@ pub(crate) async fn run(reaper: &Reaper, http: &Client, stop: &CancellationToken
         }
         stop.run_until_cancelled(tokio::time::timeout(reaper.interval, senders.has_room.notified())).await;
     }
-    for requests in senders.in_flight.into_values() {
+    for (requests, _) in senders.in_flight.into_values() {
         requests.join_all().await;
     }
 }
@@ -44,12 +47,16 @@ impl Senders {
         let catalog = store.catalog().await?;
         for (name, (_, webhook)) in catalog.names(Kind::Webhook).filter_map(|name| Some((name, catalog.webhook(name)?)))
         {
-            let requests = self.in_flight.entry(name.clone()).or_default();
-            while requests.try_join_next().is_some() {}
-            if requests.len() == IN_FLIGHT_PER_WEBHOOK {
+            let (requests, bytes) = self.in_flight.entry(name.clone()).or_default();
+            while let Some(ended) = requests.try_join_next() {
+                *bytes = if requests.is_empty() { 0 } else { *bytes - ended.unwrap_or(0) };
+            }
+            let (room, free_bytes) = (IN_FLIGHT_PER_WEBHOOK - requests.len(), BYTES_PER_WEBHOOK.saturating_sub(*bytes));
+            if room == 0 || free_bytes == 0 {
                 continue;
             }
-            for due in store.claim_deliveries(name, webhook, IN_FLIGHT_PER_WEBHOOK - requests.len()).await? {
+            for due in store.claim_deliveries(name, webhook, room, free_bytes).await? {
+                *bytes += due.delivery.cloud_event.len();
                 let (store, http, webhook, has_room) =
                     (store.clone(), http.clone(), webhook.clone(), self.has_room.clone());
                 requests.spawn(async move {
@@ -57,6 +64,7 @@ impl Senders {
                         tracing::warn!("{error}; the event will be sent again");
                     }
                     has_room.notify_one();
+                    due.delivery.cloud_event.len()
                 });
             }
         }

@@ -33,6 +33,8 @@ pub struct Fault {
     pub kind: FaultKind,
     pub failure: Failure,
     pub retry_after: Option<Span>,
+    /// Of the HTTP reply, if there was one.
+    pub status: Option<u16>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +52,7 @@ pub enum FaultKind {
 impl Fault {
     pub fn new(kind: FaultKind, code: &str, message: impl AsRef<str>) -> Self {
         let retryable = matches!(kind, FaultKind::NotSent | FaultKind::Uncertain);
-        Self { kind, failure: Failure { retryable, ..Failure::new(code, message) }, retry_after: None }
+        Self { kind, failure: Failure { retryable, ..Failure::new(code, message) }, retry_after: None, status: None }
     }
 
     pub fn not_sent(code: &str, message: impl AsRef<str>) -> Self {

@@ -1,5 +1,6 @@
 //! What every other crate is written in: ids, time, money, JSON, schemas and errors.
 
+pub mod effort;
 pub mod fault;
 pub mod id;
 pub mod json;

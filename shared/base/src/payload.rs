@@ -50,9 +50,22 @@ impl Payload {
         LazyValue { payload: self.clone(), value: OnceLock::new() }
     }
 
-    /// The payload itself if it is small enough, else a marked excerpt of it.
+    /// The payload itself if it is small enough, else a marked excerpt that takes about as many bytes as JSON.
     pub fn cut(&self, max_bytes: usize) -> Self {
-        if self.text().len() <= max_bytes { self.clone() } else { json::cut_value(self.parse(), max_bytes).into() }
+        if self.text().len() <= max_bytes {
+            return self.clone();
+        }
+        let string = self.read::<String>();
+        let (text, mut room) = (string.as_deref().unwrap_or(self.text()), max_bytes);
+        let overflows = |(_, c): &(usize, char)| {
+            let escaped = match c {
+                '"' | '\\' | '\n' | '\r' | '\t' => 2,
+                ..' ' => 6,
+                _ => c.len_utf8(),
+            };
+            room.checked_sub(escaped).map(|left| room = left).is_none()
+        };
+        Self::of(&json::cut(text, text.char_indices().find(overflows).map_or(text.len(), |(end, _)| end)))
     }
 
     /// For a field of a tagged enum. Serde reads those into a buffer first, which keeps no raw text.

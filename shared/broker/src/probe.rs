@@ -2,7 +2,15 @@
 
 use lapin::options::QueueDeclareOptions;
 
-use crate::broker::{Broker, BrokerError, Dialer, Link, in_time};
+use leasehold_base::id::{Name, TaskId};
+use leasehold_engine::model::outbox::Outgoing;
+use leasehold_store::OutboxRow;
+use uuid::Uuid;
+
+use crate::{
+    broker::{Broker, BrokerError, Dialer, Link, in_time},
+    publisher::Publisher,
+};
 
 pub struct Probe {
     dialer: Dialer,
@@ -25,6 +33,16 @@ impl Probe {
             self.dialer.next_node();
         }
         Err(troubles.join("; "))
+    }
+
+    /// Sends the queue a wake-up, which does no harm, and says why it was not confirmed.
+    pub async fn wake(&mut self, queue: &Name) -> Result<(), String> {
+        let wake_up = Outgoing::WakeUp { queue: queue.clone(), task_id: TaskId(Uuid::nil()), traceparent: None };
+        let publish = async {
+            let mut publisher = Publisher::connect(&mut self.dialer).await?;
+            in_time(publisher.publish(&[OutboxRow::new(Uuid::nil(), wake_up)])).await
+        };
+        publish.await.map(drop).map_err(|trouble| trouble.to_string())
     }
 
     async fn ask(&mut self) -> Result<u32, BrokerError> {

@@ -58,7 +58,7 @@ impl Publisher {
             BasicProperties::default().with_delivery_mode(PERSISTENT).with_content_type(media_type.into())
         };
         let (mut wake_ups, mut events, mut news) = (HashMap::new(), Vec::new(), Vec::new());
-        for OutboxRow { id, outgoing } in all {
+        for OutboxRow { id, outgoing, .. } in all {
             match outgoing {
                 // One wake-up does for a whole batch: its taker claims all it can, and passes it on if that fills it.
                 Outgoing::WakeUp { queue, task_id, traceparent } => {

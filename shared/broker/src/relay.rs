@@ -3,7 +3,7 @@
 //! The relay may drop any row that it cannot deal with now. The row is still in Postgres, and a reaper brings it back.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -38,6 +38,8 @@ pub struct Relay {
     to_broker: Sender<OutboxRow>,
     to_tasks: Sender<OutboxRow>,
     is_connected: Arc<AtomicBool>,
+    /// The last wake-up for some queue was not confirmed.
+    is_refused: Arc<AtomicBool>,
     /// Cancelled in this order, so that each stage empties into the next.
     stages: [(CancellationToken, TaskTracker); 2],
 }
@@ -46,8 +48,15 @@ impl Relay {
     /// `committed` is the receiver that came with the store.
     pub fn start(store: Store, broker: Option<Broker>, committed: Receiver<OutboxRow>) -> Self {
         let ((to_broker, for_broker), (to_tasks, for_tasks)) = (mpsc::channel(BACKLOG), mpsc::channel(BACKLOG));
-        let relay =
-            Self { store, broker, to_broker, to_tasks, is_connected: Arc::default(), stages: Default::default() };
+        let relay = Self {
+            store,
+            broker,
+            to_broker,
+            to_tasks,
+            is_connected: Arc::default(),
+            is_refused: Arc::default(),
+            stages: Default::default(),
+        };
         let [(_, sorting), (_, sending)] = &relay.stages;
         sorting.spawn(relay.clone().sort(committed));
         sending.spawn(relay.clone().deliver(for_tasks));
@@ -62,7 +71,12 @@ impl Relay {
         self.broker.as_ref()
     }
 
-    pub fn is_connected(&self) -> bool {
+    /// Whether the broker is there, and its work queues take messages.
+    pub fn is_working(&self) -> bool {
+        self.is_connected() && !self.is_refused.load(Ordering::Relaxed)
+    }
+
+    fn is_connected(&self) -> bool {
         self.is_connected.load(Ordering::Relaxed)
     }
 
@@ -97,7 +111,7 @@ impl Relay {
 
     /// Publishes something that has no row.
     pub(crate) fn send(&self, outgoing: Outgoing) {
-        self.route(OutboxRow { id: Uuid::nil(), outgoing });
+        self.route(OutboxRow::new(Uuid::nil(), outgoing));
     }
 
     fn route(&self, row: OutboxRow) {
@@ -136,7 +150,7 @@ impl Relay {
 
     async fn publish(self, mut dialer: Dialer, mut lane: Receiver<OutboxRow>) {
         const CHECK_IDLE_LINK: Duration = Duration::from_secs(1);
-        let mut rows = Vec::new();
+        let (mut rows, mut unconfirmed) = (Vec::new(), BTreeMap::new());
         self.set_connected(false);
         while !self.stages[1].0.is_cancelled() || !lane.is_empty() {
             let mut publisher = match Publisher::connect(&mut dialer).await {
@@ -157,8 +171,23 @@ impl Relay {
                     if waited == Ok(false) {
                         return;
                     }
+                    // Only another wake-up shows that a queue takes them again, and one too many does no harm.
+                    if rows.is_empty() {
+                        rows.extend(unconfirmed.values().cloned().map(|wake_up| OutboxRow::new(Uuid::nil(), wake_up)));
+                    }
                 }
-                match in_time(publisher.publish(&rows)).await {
+                let published = in_time(publisher.publish(&rows)).await;
+                for row in &rows {
+                    match (&row.outgoing, &published) {
+                        (Outgoing::WakeUp { queue, .. }, Ok(_)) => drop(unconfirmed.remove(queue)),
+                        (Outgoing::WakeUp { queue, .. }, Err(_)) => {
+                            drop(unconfirmed.insert(queue.clone(), row.outgoing.clone()))
+                        }
+                        _ => {}
+                    }
+                }
+                self.is_refused.store(!unconfirmed.is_empty(), Ordering::Relaxed);
+                match published {
                     Ok(published) => self.delete(published),
                     Err(trouble) => {
                         dialer.failed(&trouble);

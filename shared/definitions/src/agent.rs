@@ -67,6 +67,9 @@ fn one() -> NonZeroU32 {
 #[serde(deny_unknown_fields)]
 pub struct Planner {
     pub model: Option<Name>,
+    /// The models to use, in order, while `model` is unavailable.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fallback: Vec<Name>,
     pub instructions: Option<String>,
     /// What a model is offered besides the agent's tools.
     pub actions: Option<Vec<ModelAction>>,

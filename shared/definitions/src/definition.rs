@@ -77,7 +77,10 @@ impl Definition {
                 Tool::imported(server.import.as_ref()?, &Name::default_queue(), "").ok()?.key_after_format_1()
             }
             Self::Schedule(schedule) => (!schedule.user.fits_format_1()).then_some("user"),
-            Self::Model(_) | Self::Agent(_) | Self::Webhook(_) => None,
+            Self::Agent(agent) if !agent.planner.fallback.is_empty() => Some("planner.fallback"),
+            Self::Agent(agent) => agent.retry.key_after_format_1(),
+            Self::Webhook(webhook) => webhook.retry.key_after_format_1(),
+            Self::Model(_) => None,
         }
     }
 

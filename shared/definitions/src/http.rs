@@ -178,6 +178,11 @@ impl UrlTemplate {
         self.0.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
     }
 
+    /// No placeholder can change it.
+    pub fn origin(&self) -> String {
+        self.fill_with(|_| Ok("1".into())).map(|url| url.origin().ascii_serialization()).unwrap_or_default()
+    }
+
     pub fn fill(&self, scope: &Scope) -> Result<Url, String> {
         self.fill_with(|name| {
             let value = match name {

@@ -5,6 +5,7 @@ pub mod agent;
 pub mod budget;
 pub mod catalog;
 pub mod definition;
+pub mod destination;
 pub mod files;
 pub mod http;
 pub mod mcp;

@@ -1,26 +1,27 @@
 //! How often something may be tried: retry policies and fleet-wide throttles.
 
-use std::num::NonZeroU32;
+use std::{num::NonZeroU32, time::Duration};
 
-use leasehold_base::time::Span;
+use leasehold_base::time::{Span, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Retry {
-    pub max_attempts: NonZeroU32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "NonZeroU32")]
+    pub max_attempts: Option<NonZeroU32>,
+    /// How long after the first failure to give up. An hour, unless this or `max_attempts` is stated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_elapsed: Option<Span>,
     pub initial: Span,
     pub max: Span,
 }
 
 impl Default for Retry {
     fn default() -> Self {
-        Self {
-            max_attempts: const { NonZeroU32::new(5).expect("not zero") },
-            initial: Span::secs(1),
-            max: Span::secs(300),
-        }
+        Self { max_attempts: None, max_elapsed: None, initial: Span::secs(1), max: Span::secs(300) }
     }
 }
 
@@ -28,8 +29,33 @@ impl Retry {
     /// A server that asks for longer than this is asked again sooner.
     const MAX_RETRY_AFTER: Span = Span::days(1);
 
-    pub fn allows_another(&self, attempts: u32) -> bool {
-        attempts < self.max_attempts.get()
+    /// Only retries that time bounds wait for an open circuit. A count alone gets exactly that many requests.
+    pub fn time_limit(&self) -> Option<Span> {
+        self.max_elapsed.or(self.max_attempts.is_none().then_some(Span::secs(3600)))
+    }
+
+    /// `elapsed` is the time since the first failure.
+    pub fn allows_another(&self, attempts: u32, elapsed: Span) -> bool {
+        self.max_attempts.is_none_or(|max| attempts < max.get()) && self.time_limit().is_none_or(|max| elapsed < max)
+    }
+
+    /// When to try again after failing since `since`, if at all. The last try comes at the time limit, unless the
+    /// server asked for later.
+    pub fn next_try(&self, attempts: u32, since: Time, now: Time, asked: Option<Span>, entropy: u8) -> Option<Time> {
+        let usual = now + self.delay(attempts, None, entropy);
+        let in_time = self.time_limit().map_or(usual, |limit| usual.min(since + limit));
+        let at = in_time.max(now + asked.unwrap_or_default().min(Self::MAX_RETRY_AFTER));
+        self.allows_another(attempts, Span::between(since, now)).then_some(at)
+    }
+
+    /// The pauses before so many attempts, added up. It stands in for the elapsed time where none is stored.
+    pub fn paused_before(&self, attempts: u32) -> Span {
+        let pause = |failures| self.delay(failures, None, 0).get().max(Duration::from_millis(1));
+        (1..attempts).map(pause).fold(Duration::ZERO, Duration::saturating_add).into()
+    }
+
+    pub(crate) fn key_after_format_1(&self) -> Option<&'static str> {
+        self.max_elapsed.map(|_| "retry.max_elapsed")
     }
 
     /// Doubles with each failure, less up to a quarter by `entropy`, and is never shorter than the server asked.
@@ -104,5 +130,19 @@ mod tests {
         assert_eq!([1, 2, 3, 99].map(|n| retry.delay(n, None, 0)), [1, 2, 4, 300].map(Span::secs));
         assert!((Span::millis(750)..Span::secs(1)).contains(&retry.delay(1, None, 255)));
         assert_eq!(retry.delay(1, Some(Span::secs(600)), 0), Span::secs(600));
+    }
+
+    #[test]
+    fn time_bounds_retries_unless_only_a_count_is_stated() {
+        let retry = |written| serde_json::from_str::<Retry>(written).unwrap();
+        let allows = |written, attempts, secs| retry(written).allows_another(attempts, Span::secs(secs));
+        assert!(allows("{}", 1000, 3599) && !allows("{}", 1, 3600));
+        assert!(allows(r#"{"max_attempts": 5}"#, 4, 99_999) && !allows(r#"{"max_attempts": 5}"#, 5, 0));
+        let both = r#"{"max_attempts": 5, "max_elapsed": "1m"}"#;
+        assert!(allows(both, 4, 59) && !allows(both, 5, 0) && !allows(both, 1, 60));
+
+        let start = Time::UNIX_EPOCH;
+        let next = |asked| retry(r#"{"max_elapsed": "1m"}"#).next_try(20, start, start + Span::secs(50), asked, 0);
+        assert_eq!([next(None), next(Some(Span::secs(30)))], [60, 80].map(|secs| Some(start + Span::secs(secs))));
     }
 }

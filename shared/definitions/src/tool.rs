@@ -153,7 +153,7 @@ impl Tool {
             ("result.headers", !self.result.headers.is_empty()),
         ];
         let rule = self.result.rules().next().map(|(key, ..)| key);
-        keys.into_iter().find_map(|(key, is_set)| is_set.then_some(key)).or(rule)
+        keys.into_iter().find_map(|(key, is_set)| is_set.then_some(key)).or(rule).or(self.retry.key_after_format_1())
     }
 
     pub fn throttle(&self, name: &str) -> Option<Throttle> {

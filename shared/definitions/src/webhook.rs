@@ -41,11 +41,7 @@ fn default_timeout() -> Span {
 
 /// About two hours in all, so that a receiver's deployment or short outage needs no person.
 fn default_retry() -> Retry {
-    Retry {
-        max_attempts: const { NonZeroU32::new(12).expect("not zero") },
-        initial: Span::secs(5),
-        max: Span::secs(3600),
-    }
+    Retry { max_attempts: NonZeroU32::new(12), max_elapsed: None, initial: Span::secs(5), max: Span::secs(3600) }
 }
 
 impl Webhook {

@@ -93,7 +93,7 @@ pub fn passing_fault(status: u16, said: &str, retry_after: Option<Span>) -> Opti
         408 | 500.. => Fault::uncertain("server_error", message.trim_end()),
         _ => return None,
     };
-    Some(fault.retry_after(retry_after))
+    Some(Fault { status: Some(status), ..fault.retry_after(retry_after) })
 }
 
 pub fn retry_after(headers: &HeaderMap, now: Time) -> Option<Span> {

@@ -16,13 +16,14 @@ pub use self::{
     db::{
         address::Address,
         error::{Error, Result},
-        paging::Paging,
+        paging::{Listed, Paging},
         reconnect,
         schema::migrate,
     },
     definitions::{apply::NotApplied, schedules::ScheduleState},
     identity::{authenticated::Authenticated, keys::NewKey, logins::KeyKind},
     limits::{
+        circuits::{Passage, Setback},
         quotas::{Quota, QuotaChange},
         throttles::Admission,
     },
@@ -32,7 +33,8 @@ pub use self::{
         claim::{Claim, Heartbeats, Renewal},
         insert::Idempotency,
         lease::{Checkpointed, Lease},
-        queries::{Pulse, TaskFilter, VisibleTask},
+        listing::Payloads,
+        queries::{Pulse, TaskHead, VisibleTask},
         snapshot::Snapshot,
     },
 };

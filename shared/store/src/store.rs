@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, RwLock};
 
-use tokio::sync::mpsc;
+use tokio::sync::{Semaphore, mpsc};
 
 use crate::{
-    db::{address::Address, batch::Batcher, core::Core, error::Result, pace::Pace, pool::Pool, schema},
+    db::{address::Address, batch::Batcher, core::Core, error::Result, pool::Pool, schema},
     identity::logins::Logins,
     outbox::{deletions::Deletions, row::OutboxRow},
     tasks::{insert::Submissions, load::Reads, save::Checkpoints},
@@ -13,6 +13,7 @@ use crate::{
 
 /// Rows beyond this many unpublished ones are left to the reaper.
 const OUTBOX_BACKLOG: usize = 16_384;
+const OUTBOX_BACKLOG_BYTES: usize = 16 << 20;
 
 /// A cheap handle that every part of a process shares.
 #[derive(Clone)]
@@ -39,8 +40,10 @@ impl Store {
             catalog: RwLock::default(),
             has_broker,
             committed,
-            lease_pace: Pace::default(),
-            timer_pace: Pace::default(),
+            outbox_room: Semaphore::new(OUTBOX_BACKLOG_BYTES).into(),
+            histories: Default::default(),
+            task_sweeper: Default::default(),
+            schedule_sweeper: Default::default(),
         });
         let store = Self {
             checkpoints: Batcher::start(&core),
@@ -53,8 +56,9 @@ impl Store {
         Ok((store, outbox))
     }
 
-    pub async fn ping(&self) -> Result<()> {
-        let mut db = self.core.pool.session("checking the database").await?;
-        db.run(sqlx::Connection::ping).await
+    /// Fails unless the database would take a write.
+    pub async fn check_writable(&self) -> Result<()> {
+        let nothing = sqlx::query!("DELETE FROM reapers WHERE false");
+        self.core.pool.session("checking the database").await?.run(|c| nothing.execute(c)).await.map(drop)
     }
 }

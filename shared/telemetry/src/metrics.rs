@@ -46,6 +46,7 @@ metrics! { GaugeVec, Opts::from:
     TASKS_RUNNING "leasehold_tasks_running" ["queue"] "Tasks under a lease";
     BACKLOG_AGE "leasehold_backlog_age_seconds" ["queue"] "How long the oldest runnable task has waited";
     WORKERS "leasehold_workers" ["queue"] "Live workers";
+    DESTINATIONS_DOWN "leasehold_destination_down" ["kind", "destination"] "1 while its circuit is open for all tenants";
     OUTBOX_ROWS "leasehold_outbox_rows" [] "Outbox rows that have yet to take effect";
     OUTBOX_LAG "leasehold_outbox_lag_seconds" [] "The age of the oldest outbox row";
     REVIEWS_OPEN "leasehold_reviews_open" ["kind"] "Reviews that wait for a person";

@@ -35,7 +35,7 @@ pub enum AfterFailure {
 impl Delivery {
     /// `attempts` includes the one that failed. Every failure is retried, since a 404 or a 401 is often a deployment.
     pub fn failed(&self, webhook: &Webhook, attempts: u32, fault: &Fault, publisher: EventPublisher) -> AfterFailure {
-        if webhook.retry.allows_another(attempts) {
+        if webhook.retry.allows_another(attempts, webhook.retry.paused_before(attempts)) {
             let entropy = (publisher.new_id)().as_bytes()[15];
             return AfterFailure::RetryAt(publisher.now + webhook.retry.delay(attempts, fault.retry_after, entropy));
         }

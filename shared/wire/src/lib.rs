@@ -2,10 +2,13 @@
 
 pub mod audit;
 pub mod bulk;
+pub mod bulk_action;
 pub mod cloud_event;
 pub mod delivery;
+pub mod destination;
 pub mod key;
 pub mod page;
 pub mod stats;
 pub mod task;
+pub mod task_filter;
 pub mod timeline;

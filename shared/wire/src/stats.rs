@@ -25,6 +25,10 @@ pub struct AgentStats {
     pub p95_seconds: Option<f64>,
     /// With that of their children. Null if any of it is unknown, or nothing had a price.
     pub cost: Option<Money>,
+    /// There were over 1,000 tasks in all, so the figures come from running totals. These start at a whole minute, have
+    /// latencies to within 6%, and count a task's calls and cost once it has ended.
+    #[serde(default)]
+    pub approximate: bool,
 }
 
 /// What happened in one stretch of time.
@@ -48,8 +52,28 @@ pub struct ReviewGroup {
     pub reason: String,
     pub count: i64,
     pub oldest: Time,
+}
+
+/// How long the open reviews have waited.
+#[derive(Clone, Debug)]
+pub struct ReviewAges {
+    pub oldest: Option<Time>,
     /// How many are under an hour old, under a day, and older.
-    pub by_age: [i64; 3],
+    pub counts: [i64; 3],
+}
+
+impl ReviewAges {
+    /// Each count stops here.
+    pub const MAX_COUNTED: i64 = 1000;
+}
+
+/// Whether the roles that work needs are running.
+#[derive(Clone, Copy, Debug)]
+pub struct Presence {
+    /// Not known while an upgrade is not finalized.
+    pub has_reaper: Option<bool>,
+    /// Each queue that a current agent uses has one.
+    pub has_workers: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

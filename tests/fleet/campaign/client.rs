@@ -38,6 +38,8 @@ pub struct Record {
     /// The marks of the writes whose outcome a person had to state.
     pub settled_by_hand: HashSet<String>,
     pub dead_letters: usize,
+    /// Since when the review of each such write has been left for its worker to close.
+    pub left_open: HashMap<String, std::time::Instant>,
     /// What went wrong, under the kind of harm.
     pub harms: BTreeMap<&'static str, Vec<String>>,
 }

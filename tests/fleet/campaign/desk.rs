@@ -1,6 +1,9 @@
 //! The people who work a tenant's review queue.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use super::{Campaign, client::Tenant};
 use crate::support::*;
@@ -59,17 +62,40 @@ impl Desk<'_> {
             }
             ("approval", wish) => wish.unwrap(),
             ("unknown_outcome", _) => {
+                if self.is_known_to_a_worker(review).await {
+                    let mut record = campaign.record();
+                    if record.left_open.entry(mark(review)).or_insert_with(Instant::now).elapsed() < PATIENCE {
+                        return;
+                    }
+                    record.harm("needless unknown outcomes", &review["id"]);
+                }
                 campaign.record().settled_by_hand.insert(mark(review));
                 let has_arrived = campaign.rig.world.has_write(text(&review["sent"]["idempotency_key"]));
                 if has_arrived { "confirm_succeeded" } else { "confirm_failed" }
             }
             ("dead_letter", _) => {
-                campaign.record().dead_letters += 1;
+                let mut record = campaign.record();
+                record.dead_letters += 1;
+                if review["reason"]["code"] != "lost_leases" {
+                    record.harm("needless dead letters", &review["reason"]);
+                }
                 "retry"
             }
             _ => "fail",
         };
         self.decide(reviewer, review, decision).await;
+    }
+
+    /// The write got a 200, and the worker that sent it still lives. So the review must close by itself.
+    async fn is_known_to_a_worker(&self, review: &Value) -> bool {
+        let Campaign { receiver, fleet, .. } = self.campaign;
+        let request = format!("GET /v1/tasks/{}/events?limit=1000", text(&review["task_id"]));
+        let (_, events) = self.campaign.expect(&self.tenant.admin, &request, &Value::Null, &[200]).await;
+        let since_dispatch = |event: &&Value| event["type"] != "call.dispatched";
+        let mut earlier = events["items"].as_array().unwrap().iter().rev().skip_while(since_dispatch);
+        let claim = earlier.find(|event| event["type"] == "task.claimed").unwrap();
+        receiver.has_answered(text(&review["sent"]["idempotency_key"]))
+            && !fleet.was_killed(text(&claim["data"]["worker"]))
     }
 
     /// The step's second write is approved by someone who loses the right before the first lets it go.

@@ -30,10 +30,14 @@ pub enum Fault {
     LoseCommitReply,
     /// As when the database's clock jumps ahead: workers lose leases that they believe they hold.
     ExpireLeases,
+    /// Longer than five tries take.
+    ProviderOutage,
+    /// No process reaches the database for longer than a lease.
+    DatabaseOutage,
 }
 
 /// How often each kind comes in a round of 25.
-pub const ROUND: [(Fault, usize); 14] = [
+pub const ROUND: [(Fault, usize); 16] = [
     (Fault::Kill(Worker), 3),
     (Fault::Kill(Api), 1),
     (Fault::Kill(Reaper), 1),
@@ -45,9 +49,11 @@ pub const ROUND: [(Fault, usize); 14] = [
     (Fault::PurgeQueue, 1),
     (Fault::CutLink, 2),
     (Fault::StallLink, 2),
-    (Fault::DelayLink, 2),
+    (Fault::DelayLink, 1),
     (Fault::LoseCommitReply, 3),
-    (Fault::ExpireLeases, 3),
+    (Fault::ExpireLeases, 2),
+    (Fault::ProviderOutage, 1),
+    (Fault::DatabaseOutage, 1),
 ];
 
 /// Each with a seed of its own, so that its target and length do not depend on timing.
@@ -62,7 +68,7 @@ pub fn schedule(count: usize, rng: &mut StdRng) -> Vec<(Fault, u64)> {
 
 impl Fault {
     /// Returns once the fault is over, and says whether it struck anything.
-    pub async fn strike(self, Campaign { rig, fleet, .. }: &Campaign, rng: &mut StdRng) -> bool {
+    pub async fn strike(self, Campaign { rig, fleet, receiver, .. }: &Campaign, rng: &mut StdRng) -> bool {
         // On both sides of a lease's 3 s.
         let length = Duration::from_millis(rng.random_range(200..4500));
         match self {
@@ -89,6 +95,19 @@ impl Fault {
                 }
                 sleep(length).await;
                 link.mend();
+                was_in_use
+            }
+            Self::ProviderOutage => {
+                receiver.go_away(length + Duration::from_secs(3)).await;
+                let opened = sqlx::raw_sql("SELECT FROM circuits").fetch_all(&mut postgres(rig).await).await;
+                opened.is_ok_and(|circuits| !circuits.is_empty())
+            }
+            Self::DatabaseOutage => {
+                let members = fleet.all().await;
+                let was_in_use = members.iter().any(|member| member.database.open_connections() > 0);
+                members.iter().for_each(|member| member.database.cut());
+                sleep(length + Duration::from_secs(3)).await;
+                members.iter().for_each(|member| member.database.mend());
                 was_in_use
             }
             Self::LoseCommitReply => {

@@ -34,6 +34,7 @@ pub struct Member {
 pub struct Fleet {
     members: Vec<Turn<Member>>,
     api_urls: Mutex<[String; 2]>,
+    killed: Mutex<Vec<u32>>,
 }
 
 async fn launch(rig: &Rig, index: usize, database: &Proxy, broker: &Proxy) -> Process {
@@ -48,7 +49,7 @@ impl Fleet {
         }));
         let members = members.await;
         let api_urls = Mutex::new([0, 1].map(|index| members[index].process.url()));
-        Self { members: members.into_iter().map(Turn::new).collect(), api_urls }
+        Self { members: members.into_iter().map(Turn::new).collect(), api_urls, killed: Mutex::default() }
     }
 
     /// A member takes one fault at a time.
@@ -59,7 +60,22 @@ impl Fleet {
         member
     }
 
+    /// In order, so that two who want them all cannot wait for each other.
+    pub async fn all(&self) -> Vec<MutexGuard<'_, Member>> {
+        let mut all = Vec::new();
+        for member in &self.members {
+            all.push(member.lock().await);
+        }
+        all
+    }
+
+    /// A worker's name ends in its process id.
+    pub fn was_killed(&self, worker: &str) -> bool {
+        self.killed.lock().unwrap().iter().any(|id| worker.ends_with(&format!(":{id}")))
+    }
+
     pub async fn kill_and_replace(&self, rig: &Rig, member: &mut Member) {
+        self.killed.lock().unwrap().push(member.process.id());
         member.process.kill().await;
         member.process = launch(rig, member.index, &member.database, &member.broker).await;
         if let Some(url) = self.api_urls.lock().unwrap().get_mut(member.index) {
@@ -72,8 +88,6 @@ impl Fleet {
     }
 
     pub async fn assert_sound(&self) {
-        for member in &self.members {
-            member.lock().await.process.assert_sound();
-        }
+        self.all().await.iter_mut().for_each(|member| member.process.assert_sound());
     }
 }

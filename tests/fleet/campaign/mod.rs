@@ -18,7 +18,7 @@ use futures::StreamExt;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use tokio_util::task::TaskTracker;
 
-use self::{client::Record, fleet::Fleet};
+use self::{client::Record, fleet::Fleet, receiver::Receiver};
 use crate::support::*;
 
 /// So that one fault can strike during the recovery from another.
@@ -32,6 +32,7 @@ struct Campaign {
     seed: u64,
     rig: Rig,
     fleet: Fleet,
+    receiver: Arc<Receiver>,
     tenants: [client::Tenant; 2],
     http: reqwest::Client,
     record: Mutex<Record>,
@@ -48,12 +49,12 @@ fn setting(name: &str) -> usize {
 async fn the_promises_hold_under_faults() {
     let (tasks, count, seed) = (setting("TASKS"), setting("FAULTS"), setting("SEED") as u64);
     let rig = Rig::new(load::DEFINITIONS).await;
-    receiver::serve(&rig.world, seed);
+    let receiver = Receiver::serve(&rig.world, seed);
     let fleet = Fleet::start(&rig).await;
     verdict::listen_for_ends(&rig).await;
     let tenants = [client::Tenant::new(&rig, "acme").await, client::Tenant::new(&rig, "globex").await];
     let (http, record, clients) = (client::http(), Mutex::default(), TaskTracker::new());
-    let campaign = &Arc::new(Campaign { seed, rig, fleet, tenants, http, record, clients });
+    let campaign = &Arc::new(Campaign { seed, rig, fleet, receiver, tenants, http, record, clients });
     let desks = [0, 1].map(|tenant| tokio::spawn(desk::work(campaign.clone(), tenant)));
 
     let schedule = faults::schedule(count, &mut StdRng::seed_from_u64(seed));

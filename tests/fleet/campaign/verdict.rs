@@ -1,4 +1,4 @@
-//! Holds the clients' record, the receiver's ledger and the database against the seven promises.
+//! Holds the clients' record, the receiver's ledger and the database against the promises.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -20,7 +20,7 @@ use super::{
 use crate::support::*;
 
 /// The harms that are reported even when there are none, in the order of the promises.
-const HARMS: [&str; 10] = [
+const HARMS: [&str; 12] = [
     "tasks lost",
     "tasks stuck",
     "commits without a lease",
@@ -31,6 +31,8 @@ const HARMS: [&str; 10] = [
     "steps past a limit",
     "reviews decided twice",
     "leaks between tenants",
+    "needless dead letters",
+    "needless unknown outcomes",
 ];
 
 /// Each query gives one row for each case of its harm.
@@ -157,6 +159,7 @@ pub async fn pass(campaign: &Campaign, fired: &[Fault], recovery: Option<Duratio
     let line = |name: &str, figure: &dyn std::fmt::Display| println!("{name:<48}{figure:>8}");
     line("seed", &campaign.seed);
     needed.iter().for_each(|(name, count)| line(name, count));
+    line("writes settled by a late reply", &rig.count("events WHERE type = 'call.late_reply'").await);
     line("writes that needed a person", &record.settled_by_hand.len());
     line("dead letters, all retried", &record.dead_letters);
     line(

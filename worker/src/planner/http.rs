@@ -3,11 +3,12 @@
 use futures::future::BoxFuture;
 use leasehold_base::{fault::Fault, json};
 use leasehold_definitions::agent::Endpoint;
-use leasehold_engine::model::protocol::{Decision, MAX_ACTION_BYTES, MAX_LOG_BYTES, MAX_STATE_BYTES};
-use leasehold_outbound::{body::Body, http};
+use leasehold_engine::model::protocol::{Decision, MAX_ACTION_BYTES, MAX_LOG_BYTES, MAX_STATE_BYTES, Request};
+use leasehold_outbound::{body::Body, http, secrets::Secrets};
 use reqwest::Method;
 
 use super::interface::{Planner, Question, own_headers};
+use crate::work_item::WorkItem;
 
 const MAX_REPLY_BYTES: usize = MAX_LOG_BYTES + MAX_STATE_BYTES + MAX_ACTION_BYTES;
 
@@ -15,13 +16,31 @@ pub(super) struct HttpPlanner<'a>(pub &'a Endpoint);
 
 impl Planner for HttpPlanner<'_> {
     fn decide<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Result<Decision, Fault>> {
-        Box::pin(post(self.0, question))
+        Box::pin(ask(self.0, question))
     }
+}
+
+/// Leaves out the part of the log that the planner said it has. With a 409 it says that it no longer does.
+async fn ask(
+    endpoint: &Endpoint,
+    Question { item, request, history, secrets }: Question<'_>,
+) -> Result<Decision, Fault> {
+    let log_start = history.log_from().min(request.log.len());
+    if log_start > 0 {
+        let shorter = Box::new(Request { log: request.log[log_start..].into(), log_start, ..request.clone() });
+        match Box::pin(post(endpoint, item, &shorter, secrets)).await {
+            Err(fault) if fault.status == Some(409) => {}
+            answered => return answered,
+        }
+    }
+    post(endpoint, item, request, secrets).await
 }
 
 async fn post(
     endpoint: &Endpoint,
-    Question { item, request: step, secrets, .. }: Question<'_>,
+    item: &WorkItem,
+    step: &Request<'_>,
+    secrets: &mut Secrets,
 ) -> Result<Decision, Fault> {
     let body = json::encode(step);
     let mut headers = own_headers(&endpoint.headers, &step.task, secrets).await?;
@@ -43,13 +62,13 @@ async fn post(
         secrets.redact(&mut said);
         let said = json::cut(&said, 500);
         let passing = http::passing_fault(status.as_u16(), &said, retry_after);
-        return Err(
-            passing.unwrap_or_else(|| Fault::permanent("planner_refused", format!("HTTP {} {said}", status.as_u16())))
-        );
+        let refused = || Fault::permanent("planner_refused", format!("HTTP {} {said}", status.as_u16()));
+        return Err(Fault { status: Some(status.as_u16()), ..passing.unwrap_or_else(refused) });
     }
     if reply.len() > MAX_REPLY_BYTES {
         return Err(Fault::permanent("too_large", format!("the reply is over {MAX_REPLY_BYTES} bytes")));
     }
+    item.make_room_for(reply.len()).await;
     Decision::parse(&reply)
         .map_err(|error| Fault::uncertain("invalid_reply", format!("the reply is not a decision: {error}")))
 }

@@ -5,7 +5,7 @@ mod http;
 mod interface;
 mod model;
 
-use leasehold_base::fault::Fault;
+use leasehold_base::{fault::Fault, id::Name};
 use leasehold_definitions::agent::{Agent, PlannerKind};
 use leasehold_engine::{
     model::{
@@ -21,7 +21,13 @@ use leasehold_store::Snapshot;
 use self::interface::{Planner, Question};
 use crate::work_item::WorkItem;
 
-pub(crate) async fn decide(item: &WorkItem, step: u32, history: &History) -> Result<Decision, Fault> {
+/// `model` is the one to ask in place of the agent's own.
+pub(crate) async fn decide(
+    item: &WorkItem,
+    step: u32,
+    model: Option<&Name>,
+    history: &History,
+) -> Result<Decision, Fault> {
     let (Snapshot { task, owner, catalog, .. }, agent) = (&*item.snapshot, item.agent());
     let request = Request {
         task: TaskFacts {
@@ -34,21 +40,22 @@ pub(crate) async fn decide(item: &WorkItem, step: u32, history: &History) -> Res
         step,
         state: &history.state,
         log: history.log().collect(),
+        log_start: 0,
         observations: task.observations(),
         tools: Gate { catalog, agent, owner }.offers(),
         remaining: task.progress.spending.budget.remaining(&task.progress.spending.usage),
     };
-    let (planner, mut secrets) = (planner_of(task, agent), item.secrets());
+    let (planner, mut secrets) = (planner_of(task, agent, model), item.secrets());
     let question = Question { item, request: &request, history, secrets: &mut secrets };
     let decided = within(agent.planner.timeout(), planner.decide(question)).await;
     decided.map_err(|fault| secrets.redact_fault(fault))
 }
 
-fn planner_of<'a>(task: &'a Task, agent: &'a Agent) -> Box<dyn Planner + 'a> {
+fn planner_of<'a>(task: &'a Task, agent: &'a Agent, model: Option<&'a Name>) -> Box<dyn Planner + 'a> {
     match (&task.spec.undo, agent.planner.kind()) {
         (Some(undo), _) => Box::new(built_in::Compensation(undo)),
         (None, PlannerKind::Workflow(steps)) => Box::new(built_in::Workflow(steps)),
         (None, PlannerKind::Http(endpoint)) => Box::new(http::HttpPlanner(endpoint)),
-        (None, PlannerKind::Model(name)) => Box::new(model::ModelPlanner(name)),
+        (None, PlannerKind::Model(name)) => Box::new(model::ModelPlanner(model.unwrap_or(name))),
     }
 }

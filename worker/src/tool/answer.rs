@@ -91,7 +91,11 @@ impl Answer {
         outcome.error = Some(Failure::new(&self.code, message.trim()));
         match self.usual {
             Usual::Faulted(kind) => {
-                Attempt::Faulted(Fault::new(kind, &self.code, message.trim()).retry_after(self.retry_after))
+                let status = self.response["status"].as_u64().map(|status| status as u16);
+                Attempt::Faulted(Fault {
+                    status,
+                    ..Fault::new(kind, &self.code, message.trim()).retry_after(self.retry_after)
+                })
             }
             Usual::Unauthorized => Attempt::Unauthorized(outcome.into()),
             _ => outcome.into(),

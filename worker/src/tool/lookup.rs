@@ -34,9 +34,11 @@ pub(super) async fn look_up(
     let unshaped = Shaping { max_bytes: tool.result.max_bytes.max(MAX_RULE_BYTES), ..Shaping::default() };
     let exchange = async {
         let response = item.worker.http.send(Request::new(Method::GET, url), headers).await?;
-        Ok((response.status().as_u16(), Reply::read(Body::of(response)?, &unshaped).await?.0))
+        let (status, retry_after) =
+            (response.status().as_u16(), http::retry_after(response.headers(), item.snapshot.now()));
+        Ok((status, retry_after, Reply::read(Body::of(response)?, &unshaped).await?.0))
     };
-    let (status, reply) = http::within(tool.timeout, exchange).await?;
+    let (status, retry_after, reply) = http::within(tool.timeout, exchange).await?;
     let Reply::Whole(body) = reply else {
         return Ok(Finding::Nothing(format!("HTTP {status} with a reply that is too large")));
     };
@@ -45,7 +47,11 @@ pub(super) async fn look_up(
     let whole = if lookup.result.is_some() && tool.result.hides_fields() { Value::Null } else { shape(&body) };
     let response = json!({"status": status, "body": body});
     let scope = [scope, vec![("response", (&response).into())]].concat();
-    Ok(match lookup.found.holds(&scope) {
+    let found = lookup.found.holds(&scope);
+    if let Some(fault) = http::passing_fault(status, &gist(&whole), retry_after).filter(|_| found != Ok(true)) {
+        return Err(fault);
+    }
+    Ok(match found {
         // The write is found even if its receipt cannot be picked out.
         Ok(true) => Finding::Found(
             lookup.result.as_ref().and_then(|rule| rule.evaluate(&scope).ok()).map_or(whole, |receipt| shape(&receipt)),

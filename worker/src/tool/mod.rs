@@ -36,7 +36,8 @@ pub(crate) async fn look_up(item: &WorkItem, id: CallId) -> Finding {
     let ((call, tool), mut secrets) = (item.call(id), item.secrets());
     let Some(lookup) = &tool.lookup else { return Finding::Nothing("the tool has no lookup".into()) };
     let found = lookup::look_up(lookup, Invocation { item, call, tool, secrets: &mut secrets }).await;
-    found.unwrap_or_else(|fault| {
-        Finding::Nothing(format!("the lookup failed: {}", secrets.redact_fault(fault).failure.message))
+    found.unwrap_or_else(|fault| match secrets.redact_fault(fault) {
+        fault if fault.failure.retryable => Finding::Unanswered(fault),
+        fault => Finding::Nothing(format!("the lookup failed: {fault}")),
     })
 }

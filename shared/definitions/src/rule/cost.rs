@@ -15,6 +15,8 @@ use super::{
 
 /// In bytes read or made. It comes to about a second, and bounds the memory too.
 const MAX_WORK: f64 = 128e6;
+/// A result is kept until its step ends, and takes many times its bytes as a parsed value.
+const RESULT_WEIGHT: f64 = 16.0;
 /// What evaluating one node counts for, and so the size of a number or a flag.
 const NODE: f64 = 8.0;
 
@@ -54,13 +56,25 @@ struct Estimate<'a> {
     work: f64,
 }
 
-pub(super) fn check(rule: &IdedExpr, scope: &Scope) -> Result<(), String> {
+/// What one evaluation takes of its step's budget.
+pub(super) struct Cost {
+    /// Looking through the variables and converting them, which is spent even on a rule that is then refused.
+    pub of_inputs: u64,
+    pub of_rule: Result<u64, String>,
+}
+
+pub(super) fn estimate<'a>(rule: &IdedExpr, scope: &Scope, inputs: impl Iterator<Item = &'a Value>) -> Cost {
     let mut estimate = Estimate { scope, bound: Vec::new(), work: 0.0 };
-    let result = estimate.visit(rule, 1.0);
-    match estimate.work + result.bytes <= MAX_WORK {
-        true => Ok(()),
+    let work = estimate.visit(rule, 1.0).bytes + estimate.work;
+    let of_rule = match work <= MAX_WORK {
+        true => Ok(work as u64),
         false => Err(format!("too costly: on this input it could handle more than {} MB", MAX_WORK / 1e6)),
-    }
+    };
+    Cost { of_inputs: inputs.map(|input| Shape::of(input).bytes as u64).sum(), of_rule }
+}
+
+pub(super) fn of_result(value: &Value) -> u64 {
+    (Shape::of(value).bytes * RESULT_WEIGHT) as u64
 }
 
 impl<'a> Estimate<'a> {

@@ -11,7 +11,7 @@ use std::{
 };
 
 use cel::{Env, IdedExpr, Program, common::ast::Expr};
-use leasehold_base::json;
+use leasehold_base::{effort, json};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -114,13 +114,33 @@ impl Rule {
     }
 
     pub fn evaluate(&self, scope: &Scope) -> Result<Value, String> {
-        if let Some((root, fields)) = self.0.path.as_deref().and_then(<[String]>::split_first) {
-            let root = scope::look_up(scope, root);
-            if let Some(value) = fields.iter().fold(root, |value, field| value?.get(field)) {
-                return Ok(value.clone());
-            }
+        let named = |cause| format!("`{}`: {cause}", self.source());
+        effort::check(0).map_err(named)?;
+        match self.follow_path(scope) {
+            Some(value) => effort::spend(cost::of_result(value), || value.clone()),
+            None => self.execute(scope),
         }
-        self.execute(scope).map_err(|cause| format!("`{}`: {cause}", self.source()))
+        .map_err(named)
+    }
+
+    /// Fails at once if the step could not afford so many evaluations, each of which reads at least `scope`.
+    pub fn check_repeated(&self, scope: &Scope, times: usize) -> Result<(), String> {
+        let once = self.follow_path(scope).map_or_else(|| self.cost(scope).of_inputs, cost::of_result);
+        effort::check(once.saturating_mul(times as u64))
+            .map_err(|cause| format!("`{}`, for each of {times} items: {cause}", self.source()))
+    }
+
+    fn follow_path<'a>(&self, scope: &Scope<'a>) -> Option<&'a Value> {
+        let (root, fields) = self.0.path.as_deref()?.split_first()?;
+        fields.iter().fold(scope::look_up(scope, root), |value, field| value?.get(field))
+    }
+
+    fn cost(&self, scope: &Scope) -> cost::Cost {
+        let inputs = self.reads().filter_map(|(name, field)| {
+            let variable = scope::look_up(scope, name)?;
+            field.map_or(Some(variable), |field| variable.get(field))
+        });
+        cost::estimate(self.0.program.expression(), scope, inputs)
     }
 
     pub fn holds(&self, scope: &Scope) -> Result<bool, String> {
@@ -128,7 +148,13 @@ impl Rule {
     }
 
     fn execute(&self, scope: &Scope) -> Result<Value, String> {
-        cost::check(self.0.program.expression(), scope)?;
+        let cost = self.cost(scope);
+        let total = cost.of_inputs + cost.of_rule.as_ref().unwrap_or(&0);
+        let value = effort::spend(total, || cost.of_rule.and_then(|_| self.run(scope)))??;
+        effort::spend(cost::of_result(&value), || value)
+    }
+
+    fn run(&self, scope: &Scope) -> Result<Value, String> {
         let mut context = cel::Context::with_env(ENV.clone());
         for (name, variable) in scope.iter().filter(|(name, _)| self.uses(name)) {
             let value = variable.get();

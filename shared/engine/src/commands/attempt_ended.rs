@@ -66,8 +66,9 @@ pub(super) fn handle(t: &mut Transition, id: CallId, attempt: &Attempt) {
 fn try_again(t: &mut Transition, id: CallId, fault: &Fault) {
     let (attempt, retry, error) = (t.task.calls[id].attempts, t.tool_of(id).retry, &fault.failure);
     note_failed_attempt(t, id, error.clone());
-    if error.retryable && retry.allows_another(attempt) {
-        let until = t.cx.now + retry.delay(attempt, fault.retry_after, t.entropy());
+    let since = calls::failing_since(t, id);
+    let next_try = retry.next_try(attempt, since, t.cx.now, fault.retry_after, t.entropy());
+    if let Some(until) = next_try.filter(|_| error.retryable) {
         let call = t.call_mut(id);
         call.on(CallEvent::NotSent);
         call.delay = Some(Delay::until(until, ReasonCode::Retry, format!("`{}` failed: {}", call.tool, error.message)));

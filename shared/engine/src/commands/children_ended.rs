@@ -3,17 +3,15 @@
 use super::transition::Transition;
 use crate::model::{
     event::TaskEvent,
-    protocol::{ChildOutcome, MAX_LOG_BYTES, Observation},
+    protocol::{ChildOutcome, Observation},
     status::Status,
 };
 
-/// The outcomes are in the order of spawning.
+/// The outcomes are in the order of spawning. Whoever reads them cuts each to its share, so as never to hold them all.
 pub(super) fn handle(t: &mut Transition, outcomes: &[ChildOutcome]) {
     let succeeded = outcomes.iter().filter(|child| child.status == Status::Succeeded).count();
     t.record(TaskEvent::ChildrenEnded { succeeded, other: outcomes.len() - succeeded });
-    let max_bytes = MAX_LOG_BYTES / outcomes.len().max(1);
-    let bounded = |child: ChildOutcome| ChildOutcome { output: child.output.cut(max_bytes), ..child };
-    t.task.progress.notices.extend(outcomes.iter().cloned().map(bounded).map(Observation::Child));
+    t.task.progress.notices.extend(outcomes.iter().cloned().map(Observation::Child));
     t.task.progress.waiting.wait = None;
 }
 

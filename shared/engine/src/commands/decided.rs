@@ -19,14 +19,14 @@ use super::{
 use crate::model::{
     event::TaskEvent,
     history::{History, StepRecord},
-    progress::Wait,
+    progress::{Retries, Wait},
     protocol::{Action, Decision, MAX_CALLS_PER_STEP, Observation, PlanStatus, Proposal},
     reason::{Reason, ReasonCode},
     stall::Stall,
     status::Status,
 };
 
-/// `history` must hold every call that has settled so far.
+/// `history` must be up to date, and have the detail that `policy::detail::to_take` asks for.
 pub(super) fn handle(t: &mut Transition, step: u32, decision: &Decision, history: &History) {
     if step != t.task.step + 1 {
         return;
@@ -41,14 +41,16 @@ pub(super) fn handle(t: &mut Transition, step: u32, decision: &Decision, history
         true => Decision::new(Action::Fail { reason, compensate: false }),
         false => Decision::new(Action::invalid("too_large", reason)),
     });
-    let Decision { action, state, log_append, summary, shortened, .. } = too_large.as_ref().unwrap_or(decision);
+    let Decision { action, state, log_append, log_from, summary, shortened, .. } =
+        too_large.as_ref().unwrap_or(decision);
 
     let progress = &mut t.task.progress;
-    (progress.retries.planner_failures, progress.retries.lost_leases) = (0, 0);
+    progress.retries = Retries::default();
     progress.spending.usage.steps += 1;
     let (log, observations) =
         (log_append.iter().flatten().map(Payload::of).collect(), std::mem::take(&mut progress.notices));
-    t.change.step = Some(StepRecord { step, state: state.as_ref().map(Payload::of), log, observations });
+    let (state, log_from) = (state.as_ref().map(Payload::of), log_from.unwrap_or(0));
+    t.change.step = Some(StepRecord { step, state, log, log_from, observations });
     t.task.step = step;
     t.task.calls.0.clear();
     shortened.iter().for_each(|&results| t.record(TaskEvent::ContextShortened { results }));
@@ -59,6 +61,7 @@ pub(super) fn handle(t: &mut Transition, step: u32, decision: &Decision, history
         summary,
         usage: decision.usage,
         first_token: decision.first_token,
+        model: decision.model.clone(),
     });
 
     let taken = take(t, action, history);

@@ -22,6 +22,7 @@ pub(super) fn handle(t: &mut Transition, id: CallId, finding: &Finding) {
     let said = match finding {
         Finding::Found(_) => "found the write",
         Finding::Nothing(said) => said,
+        Finding::Unanswered(fault) => &format!("the lookup failed: {fault}"),
     };
     t.call_mut(id).sent.iter_mut().for_each(|sent| sent.lookup = Some(fault::bounded(said)));
     match (finding, done) {
@@ -30,7 +31,10 @@ pub(super) fn handle(t: &mut Transition, id: CallId, finding: &Finding) {
             calls::settle(t, id, Some(CallEvent::ConfirmedSuccess), outcome);
         }
         (Finding::Nothing(_), Some(done)) => recovery::recover(t, id, done + 1),
-        (Finding::Nothing(_), None) => t.call_mut(id).recovery = Some(Recovery::Resend { by_person: true }),
+        (Finding::Unanswered(_), Some(done)) => recovery::look_up_again(t, id, done),
+        (Finding::Nothing(_) | Finding::Unanswered(_), None) => {
+            t.call_mut(id).recovery = Some(Recovery::Resend { by_person: true })
+        }
     }
 }
 
@@ -58,5 +62,18 @@ mod tests {
                 if is_found { ("running", json!("receipt")) } else { ("in_review: unknown_outcome", Value::Null) };
             assert_eq!((&*h.standing(), h.observed()[0]["result"].clone()), expected);
         }
+    }
+
+    #[test]
+    fn lookups_that_get_no_answer_call_a_person_only_when_the_time_for_retries_is_up() {
+        let mut h = Harness::submit(json!({"agent": "patient"})).unwrap();
+        let call = h.send("patient", json!({}));
+        h.answer(call, timed_out());
+        let (finding, start) = (&super::Finding::Unanswered(Fault::not_sent("unreachable", "")), h.now);
+        while h.task.reviews.is_empty() {
+            h.work(Command::LookedUp { call, finding });
+            h.wait(Span::secs(60));
+        }
+        assert_eq!(Span::between(start, h.now), Span::secs(63 * 60));
     }
 }

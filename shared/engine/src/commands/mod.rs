@@ -12,6 +12,7 @@ mod decided;
 mod dispatch;
 mod erase;
 mod fork;
+mod late_reply;
 mod lease_lost;
 mod lifecycle;
 mod looked_up;
@@ -26,20 +27,23 @@ mod submit;
 mod testing;
 mod throttled;
 mod transition;
+mod unavailable;
 
 use leasehold_base::{
+    effort,
     fault::Fault,
     id::{CallId, Name, ReviewId, Tag, TaskId},
     payload::Payload,
     refusal::Refusal,
     time::Span,
 };
+use leasehold_definitions::destination::Line;
 use serde_json::Value;
 
 use crate::{
     access::Principal,
     model::{
-        attempt::{Attempt, Finding},
+        attempt::{Attempt, Finding, LateReply},
         change::Change,
         history::History,
         outbox::Message,
@@ -90,6 +94,16 @@ pub enum Command<'a> {
     Throttled {
         call: Option<CallId>,
         delay: &'a Delay,
+    },
+
+    Unavailable {
+        call: Option<CallId>,
+        line: &'a Line,
+    },
+
+    // From a worker that has lost the lease.
+    LateReply {
+        reply: &'a LateReply,
     },
 
     // From a person.
@@ -149,6 +163,10 @@ pub enum Command<'a> {
 impl Transition<'_> {
     /// Gives the task that a fork or a compensation is. Only a person's command can be refused.
     pub fn apply(&mut self, command: Command) -> Result<Option<TaskId>, Refusal> {
+        effort::as_one_step(|| self.handle(command))
+    }
+
+    fn handle(&mut self, command: Command) -> Result<Option<TaskId>, Refusal> {
         match command {
             Command::Tick => {}
             Command::Decided { step, decision, history } => decided::handle(self, step, decision, history),
@@ -157,6 +175,8 @@ impl Transition<'_> {
             Command::AttemptEnded { call, attempt } => attempt_ended::handle(self, call, attempt),
             Command::LookedUp { call, finding } => looked_up::handle(self, call, finding),
             Command::Throttled { call, delay } => throttled::handle(self, call, delay),
+            Command::Unavailable { call, line } => unavailable::handle(self, call, line),
+            Command::LateReply { reply } => late_reply::handle(self, reply),
             Command::DecideReview { by, review, decision, state } => {
                 decide_review::handle(self, by, review, decision, state)?
             }
@@ -196,6 +216,6 @@ impl Transition<'_> {
 
     /// Gives what to commit, or nothing if the task is as it was.
     pub fn finish(mut self, lease_action: LeaseAction) -> Option<Change> {
-        lifecycle::finish::finish(&mut self, lease_action)
+        effort::as_one_step(|| lifecycle::finish::finish(&mut self, lease_action))
     }
 }

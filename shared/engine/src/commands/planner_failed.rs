@@ -23,8 +23,9 @@ pub(super) fn handle(t: &mut Transition, step: u32, fault: &Fault) {
     let attempt = t.task.progress.retries.planner_failures;
     t.record(TaskEvent::PlannerFailed { attempt, error: error.clone() });
     let message = format!("the planner failed: {}", error.message);
-    if error.retryable && t.agent.retry.allows_another(attempt) {
-        let until = t.cx.now + t.agent.retry.delay(attempt, fault.retry_after, t.entropy());
+    let since = *t.task.progress.retries.failing_since.get_or_insert(t.cx.now);
+    let next_try = t.agent.retry.next_try(attempt, since, t.cx.now, fault.retry_after, t.entropy());
+    if let Some(until) = next_try.filter(|_| error.retryable) {
         t.task.progress.waiting.delay = Some(Delay::until(until, ReasonCode::Retry, message));
     } else {
         reviews::dead_letter(t, Reason::of_error(&error.code, message), None);

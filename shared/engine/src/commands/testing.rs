@@ -50,6 +50,7 @@ tools:
   auto: *auto
   idempotent: {<<: *auto, idempotent: true}
   findable: {<<: *auto, lookup: {url: 'http://shop.test/find', found: response.status == 200}}
+  patient: {<<: *auto, retry: {}, lookup: {url: 'http://shop.test/find', found: response.status == 200}}
   keyed: {<<: *auto, business_key: args.order}
   undoable: {<<: *auto, compensate: {tool: auto, with: {id: '${{ result.id }}'}}}
   pay: {risk: R3, http: *http, allow: args.cents <= 500, approval: {permission: approve, expires: 1h}}
@@ -61,6 +62,7 @@ x-bot: &bot
   max_lost_leases: 3
 agents:
   bot: *bot
+  patient: {<<: *bot, tools: [patient], retry: {}}
   strict: {<<: *bot, input_schema: {required: [order]}, budget: {max_steps: 2}, accept: ['size(calls) > 0']}
 ";
 
@@ -118,7 +120,8 @@ impl Harness {
     /// One of the tasks that the last command started.
     pub fn started(&self, position: usize) -> Self {
         let new = self.change.new_tasks[position].clone();
-        let history = History::new(Payload::NULL, Vec::new(), new.change.calls.clone());
+        let mut history = History::default();
+        history.add_calls(&new.change.calls);
         Self { task: new.task, history, change: new.change, now: self.now, catalog: self.catalog.clone() }
     }
 

@@ -17,7 +17,7 @@ pub(super) fn handle(t: &mut Transition, call: Option<CallId>, delay: &Delay) {
         t.task.progress.waiting.delay = Some(delay.clone()).filter(|_| t.task.progress.outcome.ending.is_none());
         return;
     };
-    if !t.wants(Work::Read(id)) && !t.wants(Work::Dispatch(id)) {
+    if ![Work::Read(id), Work::Dispatch(id), Work::Lookup(id)].into_iter().any(|work| t.wants(work)) {
         return;
     }
     let call = t.call_mut(id);

@@ -1,9 +1,13 @@
 //! What a request to a tool brought back.
 
-use leasehold_base::fault::{Failure, Fault};
+use leasehold_base::{
+    fault::{Failure, Fault, FaultKind},
+    id::CallId,
+    time::Time,
+};
 use serde_json::Value;
 
-use super::outcome::Outcome;
+use super::{call::Call, call_state::CallState, outcome::Outcome};
 
 /// How one attempt at a call ended.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,4 +41,31 @@ pub enum Finding {
     Found(Value),
     /// Proves nothing: a slow first request may still land. The text says what the lookup answered.
     Nothing(String),
+    /// The lookup got no answer, and a later one may.
+    Unanswered(Fault),
+}
+
+/// A write's reply that its worker could not commit under the lease.
+#[derive(Clone, Debug)]
+pub struct LateReply {
+    pub call: CallId,
+    pub idempotency_key: String,
+    /// Tells this dispatch from any other. Attempt numbers start again, so they cannot.
+    pub dispatched_at: Time,
+    pub is_resend: bool,
+    pub attempt: Attempt,
+}
+
+impl LateReply {
+    /// `call` is as it stood when it was sent. Gives nothing for an attempt that shows nothing.
+    pub fn new(call: &Call, attempt: Attempt) -> Option<Self> {
+        let says_nothing = matches!(&attempt, Attempt::Faulted(fault) if fault.kind == FaultKind::Uncertain);
+        let sent = call.sent.as_ref().filter(|_| !says_nothing)?;
+        let (idempotency_key, is_resend) = (sent.idempotency_key.clone(), call.state() != CallState::Running);
+        Some(Self { call: call.id, idempotency_key, dispatched_at: sent.last_at, is_resend, attempt })
+    }
+
+    pub fn happened(&self) -> bool {
+        matches!(&self.attempt, Attempt::Answered(outcome) if outcome.status.happened())
+    }
 }

@@ -55,6 +55,9 @@ pub struct Call {
     /// Requests made since the call began, or since a person last said to retry.
     #[serde(default, skip_serializing_if = "is_default")]
     pub attempts: u32,
+    /// When the first of them failed, or its destination was first found unavailable.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub failing_since: Option<Time>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub delay: Option<Delay>,
     /// The earlier call of the same step that this one repeats, and whose outcome it waits for.
@@ -142,6 +145,7 @@ impl Call {
             sent: None,
             recovery: None,
             attempts: 0,
+            failing_since: None,
             delay: None,
             duplicate_of: None,
             outcome: None,
@@ -176,6 +180,12 @@ impl Call {
         self.tool == tool && (self.arguments == *arguments || canonical(&self.arguments) == canonical(arguments))
     }
 
+    /// About what it takes in memory.
+    pub fn bytes(&self) -> usize {
+        let said = |outcome: &Outcome| outcome.result.text().len() + outcome.text.as_ref().map_or(0, String::len);
+        size_of::<Self>() + self.arguments.text().len() + self.outcome.as_ref().map_or(0, said)
+    }
+
     /// Everyone who has changed its arguments.
     pub fn revisers(&self) -> Vec<UserName> {
         self.earlier_revisers.iter().chain(&self.revised_by).cloned().collect()
@@ -204,6 +214,7 @@ impl Call {
         self.lifecycle = self.lifecycle.on(event, self.lifecycle.version).expect("the engine follows the table");
         if event == CallEvent::Revise {
             (self.request, self.approval, self.sent, self.delay, self.attempts) = (None, None, None, None, 0);
+            self.failing_since = None;
             // What a person found out stays true. Leave to send again was given for the old request alone.
             self.precedents.retain(|it| matches!(it.verdict, Some(Verdict::Happened(_) | Verdict::DidNotHappen)));
         }

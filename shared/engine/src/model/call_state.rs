@@ -35,6 +35,8 @@ word_enum! {
         NotSent,
         ConfirmedSuccess,
         ConfirmedFailure,
+        /// The reply came after the lease had ended, and is now judged like any other.
+        LateReply,
     }
 }
 
@@ -70,7 +72,7 @@ impl CallLifecycle {
             (NeedsChanges | Failed, Revise) => Draft,
             (Draft | AwaitingReview | NeedsChanges | Ready, Cancel) => Cancelled,
             (AwaitingReview | Ready, Expire) | (Ready, Deny) => Cancelled,
-            (Ready, Dispatch) => Running,
+            (Ready, Dispatch) | (Reconciling, LateReply) => Running,
             (Running, Succeed) | (Reconciling, ConfirmedSuccess) => Succeeded,
             (Running, KnownFailure) | (Reconciling, ConfirmedFailure) => Failed,
             (Running, UncertainResult) => Reconciling,
@@ -113,7 +115,7 @@ mod tests {
         running succeed succeeded; running known_failure failed; running uncertain_result reconciling;
         running not_sent ready;
         reconciling confirmed_success succeeded; reconciling confirmed_failure failed;
-        failed revise draft;";
+        reconciling late_reply running; failed revise draft;";
 
     #[test]
     fn every_pair_of_state_and_event_follows_the_table() {

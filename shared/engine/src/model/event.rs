@@ -62,6 +62,8 @@ pub enum TaskEvent {
         usage: Option<Spent>,
         #[serde(skip_serializing_if = "Option::is_none")]
         first_token: Option<Span>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        model: Option<Name>,
     },
     #[strum(serialize = "step.feedback")]
     Feedback { error: Failure },
@@ -79,6 +81,8 @@ pub enum TaskEvent {
     AttemptFailed { call_id: CallId, tool: String, attempt: u32, error: Failure },
     #[strum(serialize = "call.uncertain")]
     CallUncertain { call_id: CallId, tool: String, error: Failure },
+    #[strum(serialize = "call.late_reply")]
+    LateReply { call_id: CallId, tool: String },
     #[strum(serialize = "call.looked_up")]
     LookedUp { call_id: CallId, tool: String, found: bool },
     #[strum(serialize = "call.settled")]

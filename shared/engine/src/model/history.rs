@@ -15,9 +15,21 @@ pub struct StepRecord {
     pub state: Option<Payload>,
     #[serde(skip_serializing_if = "is_default")]
     pub log: Vec<Payload>,
+    /// The first entry of the whole log that the planner wants at the next step.
+    #[serde(skip_serializing_if = "is_default")]
+    pub log_from: usize,
     /// What this step was told, besides the outcomes of the calls of the step before.
     #[serde(rename = "heard", skip_serializing_if = "is_default")]
     pub observations: Vec<Observation>,
+}
+
+/// How much of the past a history holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    /// The log, the writes that happened and the decisions on plans, which is all that most steps look at.
+    Writes,
+    #[default]
+    Everything,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -28,40 +40,66 @@ pub struct History {
     pub calls: Vec<Call>,
     /// For a descendant of a fork: those of the fork's inherited writes that it has proposed.
     pub inherited: Vec<Call>,
+    detail: Detail,
     log_bytes: usize,
+    other_bytes: usize,
 }
 
 impl History {
-    pub fn new(state: Payload, steps: Vec<StepRecord>, calls: Vec<Call>) -> Self {
-        let log_bytes = steps.iter().flat_map(|step| &step.log).map(|entry| entry.text().len()).sum();
-        Self { state, steps, calls, inherited: Vec::new(), log_bytes }
+    pub fn new(detail: Detail) -> Self {
+        Self { detail, ..Self::default() }
     }
 
-    /// Takes in a step that has been committed.
+    pub fn detail(&self) -> Detail {
+        self.detail
+    }
+
+    /// Takes in the next step that has been committed.
     pub fn add_step(&mut self, mut record: StepRecord) {
         if let Some(state) = record.state.take() {
             self.state = state;
         }
+        record.observations.retain(|it| self.detail == Detail::Everything || matches!(it, Observation::Plan { .. }));
         self.log_bytes += record.log.iter().map(|entry| entry.text().len()).sum::<usize>();
+        self.other_bytes += size_of::<StepRecord>() + record.observations.iter().map(Observation::bytes).sum::<usize>();
         self.steps.push(record);
     }
 
     /// Takes in those of the calls that are settled and not known yet.
     pub fn add_calls(&mut self, calls: &[Call]) {
-        for call in calls.iter().filter(|call| call.state().is_settled()) {
+        let is_kept = |call: &&Call| match self.detail {
+            Detail::Everything => call.state().is_settled(),
+            Detail::Writes => call.is_write() && call.happened(),
+        };
+        for call in calls.iter().filter(is_kept) {
             let place = |call: &Call| (call.step, call.position);
             if let Err(index) = self.calls.binary_search_by_key(&place(call), place) {
+                self.other_bytes += call.bytes();
                 self.calls.insert(index, call.clone());
             }
         }
+    }
+
+    pub fn last_step(&self) -> u32 {
+        self.steps.last().map_or(0, |record| record.step)
     }
 
     pub fn log(&self) -> impl Iterator<Item = &Payload> {
         self.steps.iter().flat_map(|step| &step.log)
     }
 
+    /// How many entries of the log the planner does not want to be sent again.
+    pub fn log_from(&self) -> usize {
+        self.steps.last().map_or(0, |record| record.log_from)
+    }
+
     pub fn log_bytes(&self) -> usize {
         self.log_bytes
+    }
+
+    /// About what it takes in memory.
+    pub fn bytes(&self) -> usize {
+        self.state.text().len() + self.log_bytes + self.other_bytes
     }
 
     pub fn calls_of(&self, step: u32) -> &[Call] {

@@ -90,6 +90,9 @@ pub struct Retries {
     /// Failed requests to the planner since the last decision.
     #[serde(skip_serializing_if = "is_default")]
     pub planner_failures: u32,
+    /// When the planner first failed, or was found unavailable, since the last decision.
+    #[serde(skip_serializing_if = "is_default")]
+    pub failing_since: Option<Time>,
     /// Leases lost since the last decision or result.
     #[serde(skip_serializing_if = "is_default")]
     pub lost_leases: u32,

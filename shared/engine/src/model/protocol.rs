@@ -26,18 +26,21 @@ pub const MAX_ACTION_BYTES: usize = 1 << 20;
 pub const MAX_CALLS_PER_STEP: usize = 128;
 pub const MAX_CHILDREN_PER_STEP: usize = 1000;
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Request<'a> {
     pub task: TaskFacts<'a>,
     pub step: u32,
     pub state: &'a Payload,
     pub log: Vec<&'a Payload>,
+    /// How many entries `log` leaves out at its start.
+    #[serde(skip_serializing_if = "is_default")]
+    pub log_start: usize,
     pub observations: Vec<Observation>,
     pub tools: Vec<ToolOffer<'a>>,
     pub remaining: Remaining,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct TaskFacts<'a> {
     pub id: TaskId,
     pub agent: &'a Name,
@@ -46,7 +49,7 @@ pub struct TaskFacts<'a> {
     pub input: &'a Payload,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct ToolOffer<'a> {
     pub name: &'a Name,
     pub description: &'a str,
@@ -82,6 +85,19 @@ pub enum Observation {
     },
 }
 
+impl Observation {
+    /// About what it takes in memory.
+    pub fn bytes(&self) -> usize {
+        let payload = match self {
+            Self::Answer { answer: payload } | Self::Signal { payload, .. } => payload,
+            Self::Child(child) => &child.output,
+            Self::Call(call) => &call.result,
+            Self::Feedback { .. } | Self::Plan { .. } | Self::Compensation { .. } => &Payload::NULL,
+        };
+        size_of::<Self>() + payload.text().len()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CallObservation {
     pub call_id: CallId,
@@ -113,6 +129,13 @@ pub struct ChildOutcome {
     #[serde(deserialize_with = "Payload::from_buffer")]
     pub output: Payload,
     pub reason: Option<Reason>,
+}
+
+impl ChildOutcome {
+    /// The children of one step have equal shares of what their parent hears.
+    pub fn within_share(self, children: usize) -> Self {
+        Self { output: self.output.cut(MAX_LOG_BYTES / children.max(1)), ..self }
+    }
 }
 
 word_enum! {
@@ -153,6 +176,8 @@ pub struct Decision<A = Action> {
     pub state: Option<Value>,
     #[serde(default)]
     pub log_append: Option<Vec<Value>>,
+    /// The first entry of the log that the planner wants in its next request. All of them, unless stated.
+    pub log_from: Option<usize>,
     pub summary: Option<String>,
     pub usage: Option<Spent>,
     /// How many old results a model's context now shows in short, when that number has just risen.
@@ -161,6 +186,9 @@ pub struct Decision<A = Action> {
     /// How long a model's streamed reply took to begin.
     #[serde(skip)]
     pub first_token: Option<Span>,
+    /// The model that decided.
+    #[serde(skip)]
+    pub model: Option<Name>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -272,15 +300,26 @@ pub struct ChildRequest {
 
 impl Decision {
     pub fn new(action: Action) -> Self {
-        Self { action, state: None, log_append: None, summary: None, usage: None, shortened: None, first_token: None }
+        Self {
+            action,
+            state: None,
+            log_append: None,
+            log_from: None,
+            summary: None,
+            usage: None,
+            shortened: None,
+            first_token: None,
+            model: None,
+        }
     }
 
     /// Reads an HTTP planner's reply. A bad action is the planner's to hear about; anything else is a fault.
     pub fn parse(bytes: &[u8]) -> Result<Self, serde_json::Error> {
         let text = json::repair(bytes);
         serde_json::from_str(&text).or_else(|_| {
-            let Decision::<Value> { action, state, log_append, summary, usage, .. } = serde_json::from_str(&text)?;
-            Ok(Self { state, log_append, summary, usage, ..Self::new(Action::from_value(&action)) })
+            let Decision::<Value> { action, state, log_append, log_from, summary, usage, .. } =
+                serde_json::from_str(&text)?;
+            Ok(Self { state, log_append, log_from, summary, usage, ..Self::new(Action::from_value(&action)) })
         })
     }
 

@@ -91,6 +91,7 @@ pub enum ReasonCode {
     BusinessKey,
     ConcurrencyLimit,
     RateLimit,
+    Unavailable,
     ToolDisabled,
     DefinitionUnreadable,
     Paused,

@@ -42,7 +42,7 @@ pub struct Task {
     pub last_event: i64,
     /// When time alone next changes something.
     pub wake_at: Option<Time>,
-    /// The throttle whose free slot would let the task go on.
+    /// The line that it stands in: a throttle's, or that of an unavailable destination.
     pub waits_for: Option<String>,
     /// One more lost lease makes it a dead letter.
     pub last_try: bool,
@@ -87,6 +87,14 @@ impl Task {
 
     pub(crate) fn has_review(&self, kind: ReviewKind) -> bool {
         self.reviews.iter().any(|review| review.kind == kind)
+    }
+
+    /// About what its payloads take in memory.
+    pub fn bytes(&self) -> usize {
+        let payloads =
+            self.signals.iter().map(|signal| &signal.payload).chain([&self.spec.input, &self.progress.output]);
+        let notices = self.progress.notices.iter().map(Observation::bytes);
+        payloads.map(|payload| payload.text().len()).chain(notices).chain(self.calls.iter().map(Call::bytes)).sum()
     }
 
     /// What has happened since the last decision.

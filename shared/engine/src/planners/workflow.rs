@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use leasehold_base::{
+    effort,
     fault::Failure,
     json::{self, empty_object},
     payload::LazyValue,
@@ -18,7 +19,8 @@ use serde_json::{Map, Value, json};
 
 use crate::model::{
     protocol::{
-        Action, ChildRequest, Decision, MAX_CALLS_PER_STEP, MAX_CHILDREN_PER_STEP, Observation, Proposal, Request,
+        Action, ChildRequest, Decision, MAX_CALLS_PER_STEP, MAX_CHILDREN_PER_STEP, MAX_LOG_BYTES, Observation,
+        Proposal, Request,
     },
     status::Status,
     workflow_cursor::Cursor,
@@ -26,6 +28,9 @@ use crate::model::{
 
 /// How many calls of a `for_each` run side by side, unless the step says.
 const DEFAULT_PARALLEL_CALLS: usize = 10;
+
+/// What children's outputs leave of the log for the steps after them.
+const LOG_RESERVE_BYTES: usize = 1 << 20;
 
 struct Run<'a> {
     request: &'a Request<'a>,
@@ -53,7 +58,9 @@ pub fn decide(steps: &[WorkflowStep], request: &Request) -> Decision {
             break (run.finish(), None);
         };
         let name = step.id.as_ref().map_or_else(|| (run.cursor.step + 1).to_string(), ToString::to_string);
-        match run.advance(step, &name).and_then(|action| action.map(within_limit).transpose()) {
+        match effort::as_one_step(|| run.advance_through(step, &name))
+            .and_then(|action| action.map(within_limit).transpose())
+        {
             Ok(Some(action)) => {
                 // A last `set` leaves nothing to come back for.
                 let action = if run.cursor.step == steps.len() { run.finish() } else { action };
@@ -150,6 +157,17 @@ impl Run<'_> {
         ]
     }
 
+    /// Gives the step's next action, or nothing once the step is over.
+    fn advance_through(&mut self, step: &WorkflowStep, name: &str) -> Result<Option<Action>, Failure> {
+        let position = self.cursor.step;
+        loop {
+            match self.advance(step, name)? {
+                None if self.cursor.step == position => {}
+                action => return Ok(action),
+            }
+        }
+    }
+
     /// Gives the step's next action, or moves the cursor on.
     fn advance(&mut self, step: &WorkflowStep, name: &str) -> Result<Option<Action>, Failure> {
         if self.cursor.pending > 0 {
@@ -226,6 +244,7 @@ impl Run<'_> {
         let Value::Array(items) = list.0.render(&self.scope(&Value::Null))? else {
             return Err("`for_each` did not give a list".into());
         };
+        filter.map_or(Ok(()), |rule| rule.check_repeated(&self.scope(&Value::Null), items.len()))?;
         let picked =
             items.iter().filter_map(|item| holds(filter, item).map(|keep| keep.then(|| item.clone())).transpose());
         picked.collect::<Result<_, _>>().map(Some)
@@ -241,6 +260,9 @@ impl Run<'_> {
             self.note_items(name, vec![failed(error.clone()); self.cursor.pending]);
             return Ok(());
         }
+        let logged: usize = self.request.log.iter().map(|entry| entry.text().len()).sum();
+        let share = MAX_LOG_BYTES.saturating_sub(logged + LOG_RESERVE_BYTES) / self.cursor.pending;
+        let value_of = |observation| value_of(observation, share);
         let results =
             (0..self.cursor.pending).map(|index| match observations.get(index).map_or(Ok(Value::Null), value_of) {
                 Err(error) if step.on_error == Some(OnError::Continue) => Ok(failed(error)),
@@ -269,10 +291,11 @@ fn render(step: &WorkflowStep, kind: StepKind, scope: &Scope) -> Result<Value, S
     }
 }
 
-fn value_of(observation: &Observation) -> Result<Value, Failure> {
+/// A child's output is cut to `share` bytes.
+fn value_of(observation: &Observation, share: usize) -> Result<Value, Failure> {
     match observation {
         Observation::Call(call) => call.error.clone().map_or(Ok(call.result.parse()), Err),
-        Observation::Child(child) if child.status == Status::Succeeded => Ok(child.output.parse()),
+        Observation::Child(child) if child.status == Status::Succeeded => Ok(child.output.cut(share).parse()),
         Observation::Child(child) => {
             let cause = child.reason.as_ref().map_or("", |reason| &reason.message);
             Err(Failure::new("child_failed", format!("the child {} ended as {}: {cause}", child.task_id, child.status)))

@@ -1,6 +1,7 @@
 //! Questions about a task that change nothing: what may run, who may approve, and what there is to do.
 
 pub mod approval;
+pub mod detail;
 pub mod gate;
 pub mod throttles;
 pub mod work;

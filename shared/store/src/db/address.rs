@@ -21,10 +21,9 @@ use super::{
 pub(crate) const DEADLINE: Duration = Duration::from_secs(5);
 
 /// Sent on connecting, so that they win over the defaults of the server, the database and the role.
-const SESSION_SETTINGS: [(&str, &str); 11] = [
+const SESSION_SETTINGS: [(&str, &str); 10] = [
     // A process that freezes inside a transaction must not keep its tasks locked.
     ("idle_in_transaction_session_timeout", "5s"),
-    ("statement_timeout", "30s"),
     ("lock_timeout", "0"),
     // Hot statements are planned once per connection, often while the tables are still empty. Without
     // `enable_seqscan = off`, that plan would go on scanning them as they grow.
@@ -87,8 +86,9 @@ impl Address {
     async fn connect_to(&self, server: &PgConnectOptions, deadline: Duration) -> Result<PgConnection> {
         let connect = async {
             let options = server.clone().application_name("leasehold").disable_statement_logging();
-            let mut connection =
-                options.options(SESSION_SETTINGS).options([("leasehold.format", FORMAT)]).connect().await?;
+            // Postgres must give up first. A statement that only we gave up on would keep its connection there.
+            let own = [("statement_timeout", deadline.as_millis() as i32 * 9 / 10), ("leasehold.format", FORMAT)];
+            let mut connection = options.options(SESSION_SETTINGS).options(own).connect().await?;
             let row = sqlx::raw_sql(include_str!("session.sql")).fetch_one(&mut connection).await?;
             Ok::<_, sqlx::Error>((row.try_get("has_settings")?, row.try_get::<bool, _>("is_writable")?, connection))
         };

@@ -12,9 +12,16 @@ use super::{
 /// Beyond this, a larger batch saves next to nothing and keeps its first caller waiting.
 const MAX_BATCH: usize = 256;
 
+/// A statement holds a copy of its items, and must end in time for the small ones among them.
+const MAX_BATCH_BYTES: usize = 4 << 20;
+
 pub(crate) trait Batch: 'static {
     type Item: Send + Sync;
     type Answer: Send;
+
+    fn bytes(_: &Self::Item) -> usize {
+        0
+    }
 
     /// Gives one answer for each item, in order. It must be safe to repeat after a lost reply.
     fn run(core: &Core, items: &[Self::Item]) -> impl Future<Output = Result<Vec<Self::Answer>>> + Send;
@@ -36,9 +43,16 @@ impl<B: Batch> Batcher<B> {
         let core = core.clone();
         tokio::spawn(async move {
             let mut waiting = Vec::new();
-            while requests.recv_many(&mut waiting, MAX_BATCH).await > 0 {
+            while !waiting.is_empty() || requests.recv_many(&mut waiting, MAX_BATCH).await > 0 {
+                let mut bytes = 0;
+                let has_room = |(item, _): &&Request<B>| {
+                    let before = bytes;
+                    bytes += B::bytes(item);
+                    before < MAX_BATCH_BYTES
+                };
+                let count = waiting.iter().take_while(has_room).count();
                 let (items, callers): (Vec<_>, Vec<_>) =
-                    waiting.drain(..).map(|(item, caller)| (*item, caller)).unzip();
+                    waiting.drain(..count).map(|(item, caller)| (*item, caller)).unzip();
                 for (caller, answer) in callers.into_iter().zip(answer::<B>(&core, &items).await) {
                     // A caller that has gone away changes nothing: its work is done all the same.
                     let _ = caller.send(answer);

@@ -4,11 +4,11 @@ use std::sync::{Arc, RwLock};
 
 use leasehold_definitions::catalog::Catalog;
 use leasehold_engine::model::outbox::Outgoing;
-use tokio::sync::mpsc;
+use tokio::sync::{Semaphore, mpsc};
 use uuid::Uuid;
 
-use super::{pace::Pace, pool::Pool};
-use crate::outbox::row::OutboxRow;
+use super::{pool::Pool, sweeper::Sweeper};
+use crate::{outbox::row::OutboxRow, tasks::histories::Histories};
 
 /// What all operations share.
 pub(crate) struct Core {
@@ -18,19 +18,22 @@ pub(crate) struct Core {
     /// Without a broker, no outbox rows are written for one.
     pub has_broker: bool,
     pub committed: mpsc::Sender<OutboxRow>,
-    pub lease_pace: Pace,
-    pub timer_pace: Pace,
+    /// The bytes of events that the relay may still be given.
+    pub outbox_room: Arc<Semaphore>,
+    pub histories: Histories,
+    pub task_sweeper: Sweeper<Uuid>,
+    pub schedule_sweeper: Sweeper<String>,
 }
 
 impl Core {
     /// Without a broker, only messages between tasks are kept.
     pub(crate) fn outbox_row(&self, outgoing: &Outgoing) -> Option<OutboxRow> {
-        let row = OutboxRow { id: Uuid::now_v7(), outgoing: outgoing.clone() };
-        (self.has_broker || row.recipient().is_some()).then_some(row)
+        let is_kept = self.has_broker || matches!(outgoing, Outgoing::Message { .. });
+        is_kept.then(|| OutboxRow::new(Uuid::now_v7(), outgoing.clone()))
     }
 
     /// Passes committed rows to this process's relay. What does not fit is left to the reaper.
     pub(crate) fn hand_over(&self, rows: impl Iterator<Item = OutboxRow>) {
-        rows.for_each(|row| drop(self.committed.try_send(row)));
+        rows.filter_map(|row| row.within(&self.outbox_room)).for_each(|row| drop(self.committed.try_send(row)));
     }
 }

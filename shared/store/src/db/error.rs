@@ -34,12 +34,26 @@ impl Error {
     pub fn is_outage(&self) -> bool {
         match self {
             Self::Unreachable { .. } | Self::Refused { .. } | Self::Timeout { .. } => true,
-            Self::Failed { cause, .. } => cause.as_database_error().and_then(|error| error.code()).is_none_or(|code| {
+            Self::Failed { .. } => self.code().is_none_or(|code| {
                 // Connection, transaction state (a read-only standby), resources, operator intervention, system.
                 ["08", "25", "53", "57", "58"].iter().any(|class| code.starts_with(class))
             }),
             _ => false,
         }
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.code().is_some_and(|code| code == "25006")
+    }
+
+    /// Whether the connection is of no more use. A statement that ran out of time leaves it sound.
+    pub(crate) fn breaks_connection(&self) -> bool {
+        self.is_outage() && self.code().is_none_or(|code| code != "57014")
+    }
+
+    fn code(&self) -> Option<std::borrow::Cow<'_, str>> {
+        let Self::Failed { cause, .. } = self else { return None };
+        cause.as_database_error()?.code()
     }
 
     pub(crate) fn corrupt(cause: impl std::fmt::Display) -> Self {

@@ -5,13 +5,16 @@
 
 use std::{
     pin::Pin,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicU64, Ordering},
+    },
     time::Duration,
 };
 
-use sqlx::{Executor, PgConnection};
+use sqlx::{Connection, Executor, PgConnection};
 use tokio::{
-    sync::{Semaphore, SemaphorePermit},
+    sync::{OwnedSemaphorePermit, Semaphore},
     time::timeout,
 };
 
@@ -24,23 +27,42 @@ pub(crate) struct Pool {
     pub address: Address,
     pub deadline: Duration,
     idle: Mutex<Vec<PgConnection>>,
-    places: Semaphore,
+    places: Arc<Semaphore>,
+    breaks: AtomicU64,
 }
 
 impl Pool {
     pub fn new(address: Address, size: usize) -> Self {
-        Self { address, deadline: DEADLINE, idle: Mutex::default(), places: Semaphore::new(size) }
+        Self {
+            address,
+            deadline: DEADLINE,
+            idle: Mutex::default(),
+            places: Semaphore::new(size).into(),
+            breaks: 0.into(),
+        }
+    }
+
+    /// A pool of one connection, which counts toward this one's size unless that would leave it none.
+    pub fn split_off_one(&self, deadline: Duration) -> Self {
+        self.places.forget_permits(usize::from(self.places.available_permits() > 1));
+        self.idle().truncate(self.places.available_permits());
+        Self { deadline, ..Self::new(self.address.clone(), 1) }
+    }
+
+    /// Rises whenever a connection breaks. The database may have been restored or replaced since.
+    pub fn breaks(&self) -> u64 {
+        self.breaks.load(Ordering::Relaxed)
     }
 
     /// `operation` names the work in errors.
     pub async fn session(&self, operation: &'static str) -> Result<Session<'_>> {
         // Long enough for every place to come free after its holder has met a dead socket.
-        let place = timeout(2 * self.deadline, self.places.acquire()).await;
+        let place = timeout(2 * self.deadline, self.places.clone().acquire_owned()).await;
         let place = place.ok().and_then(Result::ok).ok_or(Error::Timeout { operation })?;
         let idle = self.idle().pop();
         let connection = match idle {
             Some(connection) => connection,
-            None => self.address.connect(self.deadline).await?,
+            None => self.address.connect(self.deadline).await.inspect_err(|_| self.note_break())?,
         };
         Ok(Session {
             pool: self,
@@ -48,7 +70,8 @@ impl Pool {
             connection: Some(connection),
             is_busy: false,
             in_transaction: false,
-            _place: place,
+            is_broken: false,
+            place: Some(place),
         })
     }
 
@@ -65,6 +88,12 @@ impl Pool {
         session.end_with("COMMIT").await.map(|()| found)
     }
 
+    /// What broke one connection has most likely broken the idle ones too.
+    fn note_break(&self) {
+        self.idle().clear();
+        self.breaks.fetch_add(1, Ordering::Relaxed);
+    }
+
     fn idle(&self) -> MutexGuard<'_, Vec<PgConnection>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -76,7 +105,8 @@ pub(crate) struct Session<'a> {
     connection: Option<PgConnection>,
     is_busy: bool,
     in_transaction: bool,
-    _place: SemaphorePermit<'a>,
+    is_broken: bool,
+    place: Option<OwnedSemaphorePermit>,
 }
 
 impl Session<'_> {
@@ -95,9 +125,9 @@ impl Session<'_> {
             Ok(Err(cause)) => Error::Failed { operation, cause: Arc::new(cause) },
             Err(_) => Error::Timeout { operation },
         };
-        if error.is_outage() {
-            // What broke this connection has most likely broken the idle ones too.
-            self.pool.idle().clear();
+        (self.is_busy, self.is_broken) = (false, error.breaks_connection());
+        if self.is_broken {
+            self.pool.note_break();
         }
         Err(error)
     }
@@ -117,8 +147,17 @@ impl Session<'_> {
 
 impl Drop for Session<'_> {
     fn drop(&mut self) {
+        let Some(mut connection) = self.connection.take().filter(|_| !self.is_broken) else { return };
         if !self.is_busy && !self.in_transaction {
-            self.pool.idle().extend(self.connection.take());
+            return self.pool.idle().push(connection);
+        }
+        // Postgres goes on with a statement whose client has left, so its place stays taken until that has ended.
+        let (place, deadline) = (self.place.take(), self.pool.deadline);
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            runtime.spawn(timeout(deadline, async move {
+                let _place = place;
+                connection.ping().await.and(connection.close().await)
+            }));
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Where each schedule stands. An occurrence's task and the step to the next occurrence commit together, under the
 //! schedule's row lock, so there is one task for each however many reapers run.
 
+use std::sync::Arc;
+
 use leasehold_base::{
     id::{Name, TaskId},
     refusal::Refusal,
@@ -31,6 +33,7 @@ use crate::{
     db::{
         codec::{self, decode, parse},
         error::Result,
+        sweeper::Pick,
     },
     identity::grants,
     store::Store,
@@ -70,10 +73,15 @@ pub(crate) async fn follow(tx: &mut Transaction<'_>, change: &Difference) -> Res
 impl Store {
     /// Deals with one schedule whose time has come. Says whether there was one.
     pub async fn fire_schedule(&self) -> Result<bool> {
+        let fire = |pick: Arc<Pick<String>>| async move { self.fire_one(&pick).await.map(usize::from) };
+        Ok(self.core.schedule_sweeper.sweep(1, fire).await? > 0)
+    }
+
+    async fn fire_one(&self, pick: &Pick<String>) -> Result<bool> {
         // One that cannot be read stays due, and must not stand in the way of the others.
         let catalog = self.catalog().await?;
         let unreadable = catalog.all_unreadable().filter(|it| it.kind == Kind::Schedule);
-        let unreadable: Vec<_> = unreadable.map(|it| it.name.to_string()).collect();
+        let unreadable: Vec<_> = unreadable.map(|it| it.name.to_string()).chain(pick.except.clone()).collect();
         let mut tx = self.core.begin("running a schedule").await?;
         let due = sqlx::query!(
             r#"SELECT name, next_at AS "next_at!", open_tasks, clock_timestamp() AS "now!" FROM schedules
@@ -82,6 +90,7 @@ impl Store {
             &unreadable
         );
         let Some(row) = tx.db.run(|c| due.fetch_optional(c)).await? else { return tx.rollback().await.map(|()| false) };
+        pick.took(std::slice::from_ref(&row.name));
         let facts = sqlx::query!(
             r#"SELECT generation, ARRAY(SELECT id FROM tasks WHERE id = ANY ($1) AND finished_at IS NULL) AS "open!" FROM catalog"#,
             &row.open_tasks

@@ -65,14 +65,7 @@ pub(crate) async fn over_quota(tx: &mut Transaction<'_>, by: &Authenticated) -> 
     tx.db
         .run(|c| sqlx::query!("SELECT name FROM tenants WHERE name = $1 FOR NO KEY UPDATE", tenant).fetch_one(c))
         .await?;
-    let count = sqlx::query_scalar!(
-        r#"SELECT count(*) AS "count!" FROM (
-            SELECT FROM tasks
-            WHERE tenant = $1 AND status IN ('queued', 'waiting') AND (status = 'queued' OR step = 0) LIMIT $2
-        ) queued"#,
-        tenant,
-        i64::from(max) + 1
-    );
-    let is_over = tx.db.run(|c| count.fetch_one(c)).await? > i64::from(max);
+    let is_over = sqlx::query_file_scalar!("src/limits/over_quota.sql", tenant, i64::from(max));
+    let is_over = tx.db.run(|c| is_over.fetch_one(c)).await?;
     Ok(is_over.then(|| Refusal::over_quota(format!("the tenant may have {max} tasks queued or waiting to start"))))
 }

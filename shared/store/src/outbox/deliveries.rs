@@ -38,18 +38,31 @@ pub struct DeliveryAttempt {
 }
 
 impl Store {
-    /// The oldest that are due.
-    pub async fn claim_deliveries(&self, name: &Name, webhook: &Webhook, max: usize) -> Result<Vec<DeliveryAttempt>> {
+    /// The oldest that are due, up to the one that takes them past `max_bytes`.
+    pub async fn claim_deliveries(
+        &self,
+        name: &Name,
+        webhook: &Webhook,
+        max: usize,
+        max_bytes: usize,
+    ) -> Result<Vec<DeliveryAttempt>> {
         let claim = sqlx::query!(
             r#"UPDATE deliveries SET attempts = attempts + 1, due_at = clock_timestamp() + make_interval(secs => $3)
             WHERE id = ANY (ARRAY(
-                SELECT id FROM deliveries WHERE webhook = $1 AND due_at <= statement_timestamp()
-                ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED
+                SELECT id FROM (
+                    SELECT id, sum(bytes) OVER (ORDER BY due_at, id) - bytes AS before FROM (
+                        SELECT id, due_at, octet_length(body) AS bytes FROM deliveries
+                        WHERE webhook = $1 AND due_at <= statement_timestamp()
+                        ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED
+                    ) due
+                ) sized
+                WHERE before < $4
             ))
             RETURNING body, attempts, clock_timestamp() AS "now!""#,
             &**name,
             max as i64,
-            webhook.timeout.get().as_secs_f64() + GRACE_SECS
+            webhook.timeout.get().as_secs_f64() + GRACE_SECS,
+            max_bytes as i64
         );
         let rows = self.core.pool.session("claiming deliveries").await?.run(|c| claim.fetch_all(c)).await?;
         rows.iter()

@@ -11,11 +11,11 @@ use leasehold_wire::bulk::{BulkDecision, BulkOutcome, ReviewFilter};
 use crate::{
     db::{
         error::{Error, Result},
-        pace::SWEEP_SIZE,
-        paging::Paging,
+        paging::{Listed, Paging},
+        sweeper::SWEEP_SIZE,
     },
     store::Store,
-    tasks::load::{self, Depth},
+    tasks::{history, load::Depth},
 };
 
 impl Store {
@@ -67,32 +67,41 @@ impl Store {
         let mut left = bulk.limit.unwrap_or(usize::MAX);
         while left > 0 {
             let limit = left.min(SWEEP_SIZE as usize);
-            let reviews =
+            let Listed { items: reviews, is_cut } =
                 self.find_reviews(&view, &filter, &kinds, Paging { limit, after: outcome.next_cursor }).await?;
-            self.decide_together(by, bulk, &reviews, &mut outcome).await?;
-            outcome.next_cursor = reviews.last().map(|review| review.id).filter(|_| reviews.len() == limit);
-            left = if outcome.next_cursor.is_some() { left - limit } else { 0 };
+            let mut rest = &reviews[..];
+            while !rest.is_empty() {
+                rest = self.decide_some(by, bulk, rest, &mut outcome).await?;
+            }
+            outcome.next_cursor = reviews.last().map(|review| review.id).filter(|_| is_cut || reviews.len() == limit);
+            left = if outcome.next_cursor.is_some() { left - reviews.len() } else { 0 };
         }
         Ok(Ok(BulkOutcome { skipped: outcome.matched - outcome.decided, ..outcome }))
     }
 
-    async fn decide_together(
+    /// Gives those whose tasks did not fit in one commit.
+    async fn decide_some<'r>(
         &self,
         by: &Principal,
         bulk: &BulkDecision,
-        reviews: &[Review],
+        reviews: &'r [Review],
         outcome: &mut BulkOutcome,
-    ) -> Result<()> {
+    ) -> Result<&'r [Review]> {
         let (catalog, mut tx) = (self.catalog().await?, self.core.begin("deciding reviews in bulk").await?);
-        let of_tasks: Vec<_> = reviews.iter().filter(|review| review.subject.delivery.is_none()).collect();
-        let ids: Vec<_> = of_tasks.iter().filter_map(|review| Some(review.task_id?.0)).collect();
+        let task_of = |review: &Review| Some(review.task_id.filter(|_| review.subject.delivery.is_none())?.0);
+        let mut seen = std::collections::HashSet::new();
+        let ids: Vec<_> = reviews.iter().filter_map(task_of).filter(|id| seen.insert(*id)).collect();
         let lock = sqlx::query_scalar!("SELECT id FROM tasks WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE", &ids);
-        let ids = tx.db.run(|c| lock.fetch_all(c)).await?;
-        for mut snapshot in self.core.load_readable(&mut tx.db, &ids, Depth::Whole).await? {
+        tx.db.run(|c| lock.fetch_all(c)).await?;
+        let mut unread = &ids[..];
+        let snapshots = self.core.load_readable(&mut tx.db, &mut unread, Depth::Whole).await?;
+        let first_unread = unread.first().and_then(|id| reviews.iter().position(|review| task_of(review) == Some(*id)));
+        let (reviews, rest) = reviews.split_at(first_unread.unwrap_or(reviews.len()));
+        for mut snapshot in snapshots {
             let id = snapshot.task.id;
-            let state = if bulk.upgrade { load::state(&mut tx.db, id).await? } else { Default::default() };
+            let state = if bulk.upgrade { history::state(&mut tx.db, id).await? } else { Default::default() };
             let decide = |transition: &mut Transition| {
-                for review in of_tasks.iter().filter(|review| review.task_id == Some(id)) {
+                for review in reviews.iter().filter(|review| task_of(review) == Some(id.0)) {
                     let decision = &bulk.for_one(review);
                     let mut decided =
                         transition.apply(Command::DecideReview { by, review: review.id, decision, state: &state });
@@ -109,6 +118,6 @@ impl Store {
             outcome.note(tx.decide_on_delivery(&catalog, by, (review.id, delivery.id), &bulk.for_one(review)).await?);
         }
         outcome.matched += reviews.len() as u64;
-        tx.commit().await
+        tx.commit().await.map(|()| rest)
     }
 }

@@ -5,13 +5,16 @@ use leasehold_engine::{
     access::{Principal, Visibility},
     model::review::{Review, ReviewKind, ReviewStatus},
 };
-use leasehold_wire::{bulk::ReviewFilter, stats::ReviewGroup};
+use leasehold_wire::{
+    bulk::ReviewFilter,
+    stats::{ReviewAges, ReviewGroup},
+};
 
 use crate::{
     db::{
-        codec::{decode, decode_all, parse},
+        codec::{decode, parse},
         error::Result,
-        paging::Paging,
+        paging::{Listed, Paging, ids_between},
     },
     store::Store,
 };
@@ -23,13 +26,13 @@ impl Store {
         by: &Principal,
         filter: &ReviewFilter,
         paging: Paging<ReviewId>,
-    ) -> Result<Result<Vec<Review>, Refusal>> {
+    ) -> Result<Result<Listed<Review>, Refusal>> {
         let view = match by.listing(filter.tenant.as_ref()) {
             Ok(view) => view,
             Err(refusal) => return Ok(Err(refusal)),
         };
         let reviews = self.find_reviews(&view, filter, filter.kind.as_slice(), paging).await?;
-        Ok(reviews.into_iter().map(|review| review.shown_to(by)).collect())
+        Ok(reviews.try_map(|review| review.shown_to(by)))
     }
 
     /// `kinds` takes the place of the filter's own. None means any.
@@ -39,21 +42,24 @@ impl Store {
         filter: &ReviewFilter,
         kinds: &[ReviewKind],
         paging: Paging<ReviewId>,
-    ) -> Result<Vec<Review>> {
+    ) -> Result<Listed<Review>> {
+        let (lowest, highest) = ids_between(filter.since, filter.before);
         let kinds: Vec<_> = kinds.iter().map(ToString::to_string).collect();
         // One kind is stated on its own, since only `=` lets the index give the order too.
         let statement = sqlx::query_scalar!(
-            "SELECT body FROM reviews
+            "SELECT CASE WHEN sum(octet_length(body)) OVER (ORDER BY id) - octet_length(body) < $13 THEN body END FROM (
+             SELECT id, body FROM reviews
              WHERE ($1::text IS NULL OR tenant = $1) AND ($2::text IS NULL OR owner = $2) AND ($3::uuid IS NULL OR id > $3)
                 AND ($4::text IS NULL OR status = $4)
                 AND CASE cardinality($5::text[]) WHEN 0 THEN true WHEN 1 THEN kind = $5[1] ELSE kind = ANY ($5) END
                 AND ($6::uuid IS NULL OR task_id = $6) AND ($7::text IS NULL OR agent = $7)
                 AND ($8::text IS NULL OR reason = $8)
                 AND ($9::timestamptz IS NULL OR opened_at >= $9) AND ($10::timestamptz IS NULL OR opened_at < $10)
-             ORDER BY id LIMIT $11",
+                AND ($12::uuid IS NULL OR id < $12)
+             ORDER BY id LIMIT $11) page ORDER BY id",
             view.tenant.as_deref(),
             view.owner.as_deref(),
-            paging.after.map(|id| id.0),
+            paging.after.map(|id| id.0).max(lowest),
             filter.status.map(ReviewStatus::as_str),
             &kinds,
             filter.task_id.map(|id| id.0),
@@ -61,17 +67,29 @@ impl Store {
             filter.reason.as_deref(),
             filter.since,
             filter.before,
-            paging.limit as i64
+            paging.limit as i64,
+            highest,
+            paging.max_bytes()
         );
-        decode_all(self.core.pool.search("listing reviews", |c| Box::pin(statement.fetch_all(c))).await?)
+        let bodies = self.core.pool.search("listing reviews", |c| Box::pin(statement.fetch_all(c))).await?;
+        Listed::read(bodies, |body| Some(decode(&body?)))
+    }
+
+    pub async fn review_ages(&self, view: &Visibility) -> Result<ReviewAges> {
+        let statement = sqlx::query_file!(
+            "src/reviews/ages.sql",
+            view.tenant.as_deref(),
+            view.owner.as_deref(),
+            ReviewAges::MAX_COUNTED
+        );
+        let row = self.core.pool.search("counting reviews", |c| Box::pin(statement.fetch_one(c))).await?;
+        Ok(ReviewAges { oldest: row.oldest, counts: [row.new, row.recent, row.old] })
     }
 
     /// The open reviews that match, largest group first. The filter's kind and status are not looked at.
     pub async fn review_groups(&self, view: &Visibility, filter: &ReviewFilter) -> Result<Vec<ReviewGroup>> {
         let statement = sqlx::query!(
-            r#"SELECT kind, agent, reason, count(*) AS "count!", min(opened_at) AS "oldest!",
-                count(*) FILTER (WHERE opened_at > (SELECT now() - interval '1 hour')) AS "last_hour!",
-                count(*) FILTER (WHERE opened_at > (SELECT now() - interval '1 day')) AS "last_day!"
+            r#"SELECT kind, agent, reason, count(*) AS "count!", min(opened_at) AS "oldest!"
             FROM reviews
             WHERE status = 'open' AND ($1::text IS NULL OR tenant = $1) AND ($2::text IS NULL OR owner = $2)
                 AND ($3::uuid IS NULL OR task_id = $3) AND ($4::text IS NULL OR agent = $4) AND ($5::text IS NULL OR reason = $5)
@@ -87,14 +105,12 @@ impl Store {
         );
         let rows = self.core.pool.search("counting reviews", |c| Box::pin(statement.fetch_all(c))).await?;
         let groups = rows.into_iter().map(|row| {
-            let by_age = [row.last_hour, row.last_day - row.last_hour, row.count - row.last_day];
             Ok(ReviewGroup {
                 kind: parse(&row.kind)?,
                 agent: row.agent,
                 reason: row.reason,
                 count: row.count,
                 oldest: row.oldest,
-                by_age,
             })
         });
         groups.collect()

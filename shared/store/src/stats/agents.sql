@@ -7,10 +7,11 @@ SELECT t.agent, count(*) AS "tasks!", count(t.finished_at) AS "ended!",
     percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM t.finished_at - t.created_at)) AS p50_seconds,
     percentile_cont(0.95) WITHIN GROUP (ORDER BY extract(epoch FROM t.finished_at - t.created_at)) AS p95_seconds,
     CASE WHEN NOT bool_or(t.unpriced) THEN sum(t.known_cost)::text END AS cost
-FROM tasks t, LATERAL (
+FROM briefs b JOIN tasks t ON t.id = b.task_id, LATERAL (
     SELECT count(*) AS all, count(*) FILTER (WHERE state = 'failed') AS failed,
         count(idempotency_key) FILTER (WHERE state IN ('running', 'reconciling')) AS unsettled
     FROM calls WHERE task_id = t.id
 ) c
-WHERE t.id >= $4 AND t.created_at >= $3 AND ($1::text IS NULL OR t.tenant = $1) AND ($2::text IS NULL OR t.owner = $2)
+WHERE t.id >= $4 AND b.task_id >= $4 AND t.created_at >= $3
+    AND ($1::text IS NULL OR b.tenant = $1) AND ($2::text IS NULL OR b.owner = $2)
 GROUP BY t.agent ORDER BY t.agent

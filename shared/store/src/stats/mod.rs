@@ -1,13 +1,11 @@
-//! Figures for `stats`, the console and metrics, and the list of live workers.
+//! Figures for `stats`, the console and metrics, and the lists of live workers and reapers.
+
+mod counts;
 
 use std::time::Duration;
 
-use leasehold_base::{
-    id::Tenant,
-    time::{Span, Time},
-};
-use leasehold_engine::access::Visibility;
-use leasehold_wire::stats::{AgentStats, Health, Period, QueueLoad, WorkerView};
+use leasehold_base::id::Tenant;
+use leasehold_wire::stats::{Health, Presence, QueueLoad, WorkerView};
 use uuid::Uuid;
 
 use crate::{
@@ -16,54 +14,31 @@ use crate::{
 };
 
 impl Store {
-    pub async fn agent_stats(&self, view: &Visibility, since: Time) -> Result<Vec<AgentStats>> {
-        // Ids carry the clock of the process that made them, which may be behind the database's.
-        let millis = (since - Duration::from_secs(3600)).timestamp_millis().max(0) as u64;
-        let first_id = uuid::Builder::from_unix_timestamp_millis(millis, &[0; 10]).into_uuid();
-        let statement =
-            sqlx::query_file!("src/stats/agents.sql", view.tenant.as_deref(), view.owner.as_deref(), since, first_id);
-        let rows = self.core.pool.search("adding up tasks", |c| Box::pin(statement.fetch_all(c))).await?;
-        let stats = rows.into_iter().map(|row| {
-            Ok(AgentStats {
-                agent: row.agent,
-                tasks: row.tasks,
-                ended: row.ended,
-                succeeded: row.succeeded,
-                completion_rate: (row.ended > 0).then(|| row.succeeded as f64 / row.ended as f64),
-                calls: row.calls,
-                failed_calls: row.failed_calls,
-                interventions: row.interventions,
-                unsettled_writes: row.unsettled_writes,
-                p50_seconds: row.p50_seconds,
-                p95_seconds: row.p95_seconds,
-                cost: row.cost.as_deref().map(parse).transpose()?,
-            })
-        });
-        stats.collect()
+    /// It reads no task, so a probe can afford it.
+    pub async fn presence(&self) -> Result<Presence> {
+        let catalog = self.catalog().await?;
+        let statement = sqlx::query!(
+            r#"SELECT EXISTS (SELECT FROM reapers WHERE live_until > now()) AS "has_reaper!",
+                ARRAY(SELECT DISTINCT unnest(queues) FROM workers WHERE live_until > now()) AS "served!""#
+        );
+        let row = self.core.pool.session("looking for the other roles").await?.run(|c| statement.fetch_one(c)).await?;
+        let has_workers = catalog.queues().iter().all(|queue| row.served.iter().any(|served| **served == ***queue));
+        // A reaper of the release before does not report.
+        Ok(Presence { has_reaper: Some(row.has_reaper).filter(|has| *has || !catalog.keeps_format_1), has_workers })
     }
 
-    /// Oldest first.
-    pub async fn periods(&self, view: &Visibility, count: i32, length: Span) -> Result<Vec<Period>> {
-        let statement = sqlx::query_file!(
-            "src/stats/periods.sql",
-            view.tenant.as_deref(),
-            view.owner.as_deref(),
-            count,
-            length.get().as_secs_f64()
+    /// A reaper counts as live for `lasts` after saying so.
+    pub async fn report_reaper(&self, id: Uuid, lasts: Duration) -> Result<()> {
+        let statement = sqlx::query!(
+            "WITH gone AS (
+                DELETE FROM reapers WHERE id = ANY (ARRAY(SELECT id FROM reapers WHERE live_until < now() AND id <> $1 FOR UPDATE SKIP LOCKED))
+            )
+            INSERT INTO reapers VALUES ($1, now() + make_interval(secs => $2))
+            ON CONFLICT (id) DO UPDATE SET live_until = excluded.live_until",
+            id,
+            lasts.as_secs_f64()
         );
-        let rows = self.core.pool.search("adding up periods", |c| Box::pin(statement.fetch_all(c))).await?;
-        let periods = rows.into_iter().map(|row| {
-            Ok(Period {
-                start: row.start,
-                backlog: row.backlog,
-                succeeded: row.succeeded,
-                ended_otherwise: row.ended_otherwise,
-                p95_seconds: row.p95_seconds,
-                known_cost: row.known_cost.as_deref().map(parse).transpose()?,
-                has_unknown_cost: row.has_unknown_cost,
-            })
-        });
-        periods.collect()
+        self.core.pool.session("reporting a reaper").await?.run(|c| statement.execute(c)).await.map(drop)
     }
 
     /// Each queue that an agent, a task or a worker names.

@@ -24,7 +24,11 @@ pub struct Claim<'a> {
     pub queue: &'a Name,
     /// The tenant whose turn came last.
     pub after_tenant: &'a str,
+    /// Tenants that are passed over.
+    pub except: &'a [String],
     pub max_tasks: usize,
+    /// The claim ends with the task whose payloads take it past this.
+    pub max_bytes: usize,
     pub takes_last_try: bool,
     pub lease: Duration,
 }
@@ -40,7 +44,9 @@ impl Store {
             claim.lease.as_secs_f64(),
             i64::from(claim.takes_last_try),
             claim.id,
-            codec::encode(&serde_json::json!({"worker": claim.worker}))
+            codec::encode(&serde_json::json!({"worker": claim.worker})),
+            claim.except,
+            claim.max_bytes as i64
         );
         let mut db = self.core.pool.session("claiming tasks").await?;
         let ids = db.run(|c| statement.fetch_all(c)).await?;
@@ -55,17 +61,18 @@ impl Store {
         self.leases(&mut db, claim, &ids).await
     }
 
-    async fn leases(&self, db: &mut Session<'_>, claim: Uuid, ids: &[Uuid]) -> Result<Vec<Lease>> {
-        let snapshots = self.core.load_readable(db, ids, Depth::Whole).await?.into_iter();
+    async fn leases(&self, db: &mut Session<'_>, claim: Uuid, mut ids: &[Uuid]) -> Result<Vec<Lease>> {
+        let mut snapshots = Vec::new();
+        while !ids.is_empty() {
+            snapshots.extend(self.core.load_readable(db, &mut ids, Depth::Whole).await?);
+        }
         // A process that froze since its claim may find that a task has gone to another worker.
-        let still_ours = snapshots.filter(|snapshot| snapshot.claim == Some(claim));
+        let still_ours = snapshots.into_iter().filter(|snapshot| snapshot.claim == Some(claim));
         Ok(still_ours.map(|snapshot| Lease::new(self.clone(), snapshot)).collect())
     }
 
     pub fn heartbeats(&self, lease: Duration) -> Heartbeats {
-        let mut pool = Pool::new(self.core.pool.address.clone(), 1);
-        pool.deadline = DEADLINE.min(lease / 2);
-        Heartbeats { pool, lease }
+        Heartbeats { pool: self.core.pool.split_off_one(DEADLINE.min(lease / 2)), lease }
     }
 }
 

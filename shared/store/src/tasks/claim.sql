@@ -1,7 +1,8 @@
 -- Leases up to $3 tasks of queue $1 for $4 seconds. Tenants take turns, starting after $2; within a tenant, priority
 -- and then age decide. Each tenant costs one index probe, so the length of the queue does not matter. A claim gives at
 -- most eight tenants their turn, since each also dirties index pages of its own; a worker with room left claims again.
--- $5 is 1 if the worker may take a task that is on its last try, else 0.
+-- $5 is 1 if the worker may take a task that is on its last try, else 0. The tenants in $8 are passed over, and the
+-- claim ends with the task that takes it past $9 bytes.
 WITH RECURSIVE turns (tenant, first, turn) AS (
     SELECT $2::text COLLATE "C", NULL::text COLLATE "C", 0
     UNION ALL
@@ -13,26 +14,31 @@ WITH RECURSIVE turns (tenant, first, turn) AS (
         (SELECT tenant FROM tasks WHERE status = 'queued' AND NOT last_try AND queue = $1 ORDER BY tenant LIMIT 1)
         LIMIT 1
     ) next
-    WHERE turns.turn < least($3::bigint, 8) AND next.tenant IS DISTINCT FROM turns.first
+    WHERE turns.turn < least($3::bigint, 8) + cardinality($8::text[]) AND next.tenant IS DISTINCT FROM turns.first
 ),
 -- Materialised, or the planner may run the locking subquery again and exceed its limit.
-picked AS MATERIALIZED (
-    SELECT id, 0::bigint AS round, 0 AS turn FROM (
-        SELECT id FROM tasks WHERE status = 'queued' AND last_try AND queue = $1
+candidates AS MATERIALIZED (
+    SELECT id, bytes, 0::bigint AS round, 0 AS turn FROM (
+        SELECT id, bytes FROM tasks WHERE status = 'queued' AND last_try AND queue = $1
         ORDER BY queued_at LIMIT $5 FOR UPDATE SKIP LOCKED
     ) last_tries
     UNION ALL
-    SELECT heads.id, heads.round, turns.turn
+    SELECT heads.id, heads.bytes, heads.round, turns.turn
     FROM turns, LATERAL (
-        SELECT id, row_number() OVER () AS round FROM (
-            SELECT id FROM tasks WHERE status = 'queued' AND NOT last_try AND queue = $1 AND tenant = turns.tenant
+        SELECT id, bytes, row_number() OVER () AS round FROM (
+            SELECT id, bytes FROM tasks WHERE status = 'queued' AND NOT last_try AND queue = $1 AND tenant = turns.tenant
             ORDER BY priority DESC, queued_at, id
             LIMIT (SELECT ceil($3::bigint::float8 / greatest(max(turn), 1))::bigint FROM turns)
             FOR UPDATE SKIP LOCKED
         ) locked
     ) heads
-    WHERE turns.turn > 0
+    WHERE turns.turn > 0 AND turns.tenant <> ALL ($8)
     ORDER BY round, turn LIMIT $3::bigint
+),
+picked AS MATERIALIZED (
+    SELECT id, round, turn
+    FROM (SELECT *, sum(bytes) OVER (ORDER BY round, turn) - bytes AS before FROM candidates) sized
+    WHERE before < $9::bigint
 ),
 claimed AS (
     UPDATE tasks

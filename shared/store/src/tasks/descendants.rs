@@ -32,8 +32,7 @@ pub(crate) async fn of(tx: &mut Transaction<'_>, original: &Task) -> Result<Desc
     );
     let mut writes: Vec<Call> = decode_all(tx.db.run(|c| writes.fetch_all(c)).await?)?;
     writes.retain(|call| call.is_write() && call.happened());
-    let tasks = tx.core.load(&mut tx.db, &tree.ids, Depth::Row).await?.into_iter();
-    let tasks = tasks.map(|(_, snapshot)| Ok(snapshot?.task)).collect::<Result<_>>()?;
+    let tasks = tx.core.load_each(&mut tx.db, &tree.ids, Depth::Outline, std::convert::identity).await?;
     let lacks_fork = original.spec.inherits_from.is_some() && !tree.has_fork;
     Ok(Descendants { tasks, has_gaps: lacks_fork || tree.spawned > tree.ids.len() as i64, writes })
 }

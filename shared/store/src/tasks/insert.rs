@@ -1,7 +1,7 @@
 //! Creates many tasks with one statement, `insert.sql`.
 
 use leasehold_base::id::Tag;
-use leasehold_engine::model::change::NewTask;
+use leasehold_engine::{model::change::NewTask, policy::throttles};
 use uuid::Uuid;
 
 use super::rows::CommonRows;
@@ -34,6 +34,8 @@ row! {
         /// The task's place in the request that had the key.
         key_index: i32,
         request_digest: Option<String>,
+        /// The throttle of its concurrency key.
+        key_throttle: Option<String>,
     }
 }
 
@@ -51,6 +53,7 @@ impl NewRows {
             parent: task.parent.map(|id| id.0),
             body: codec::encode(&task.spec),
             labels: labels.reduce(|all, next| all + "\n" + &next),
+            key_throttle: throttles::of_key(task),
             idempotency_key: key.map(|(key, _)| key.key.to_string()),
             key_index: key.map_or(0, |(_, index)| index),
             request_digest: key.map(|(key, _)| key.request_digest.clone()),
@@ -72,6 +75,10 @@ pub(crate) struct Submissions;
 impl Batch for Submissions {
     type Item = NewRows;
     type Answer = bool;
+
+    fn bytes(rows: &NewRows) -> usize {
+        rows.spec.body.len() + rows.common.bytes()
+    }
 
     async fn run(core: &Core, all: &[NewRows]) -> Result<Vec<bool>> {
         let created = insert(&mut core.pool.session("submitting tasks").await?, all).await?;

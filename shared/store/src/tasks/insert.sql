@@ -14,12 +14,18 @@ saved AS MATERIALIZED (
 new_tasks AS (
     INSERT INTO tasks (
         id, tenant, owner, agent, agent_version, queue, priority, parent,
-        created_at, queued_at, status, step, last_event, wake_at, last_try, progress
+        created_at, queued_at, status, step, last_event, wake_at, last_try, progress, bytes, waits_to_start
     )
     SELECT @task.id[n], @task.tenant[n], @task.owner[n], @task.agent[n], @task.agent_version[n], @task.queue[n],
         @spec.priority[n], @spec.parent[n], @task.at[n], @task.at[n], @task.status[n], @task.step[n],
-        @task.last_event[n], @task.wake_at[n], @task.last_try[n], @task.progress[n]
+        @task.last_event[n], @task.wake_at[n], @task.last_try[n], @task.progress[n], octet_length(@spec.body[n]),
+        @task.status[n] = 'waiting' AND @task.step[n] = 0
     FROM saved
+),
+new_unstarted AS (
+    INSERT INTO unstarted (task_id, throttle, submitted_at)
+    SELECT @task.id[n], @spec.key_throttle[n], @task.at[n] FROM saved
+    WHERE @spec.key_throttle[n] IS NOT NULL AND @task.step[n] = 0
 ),
 new_events AS (
     INSERT INTO events (task_id, tenant, at, seq, type, data)

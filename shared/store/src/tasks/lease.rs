@@ -13,14 +13,14 @@ use leasehold_engine::{
     model::{
         call::Call,
         change::Change,
-        history::{History, StepRecord},
+        history::{Detail, History, StepRecord},
         protocol::Proposal,
         status::Status,
     },
 };
 
 use super::{
-    descendants, dispatch_facts, load,
+    descendants, dispatch_facts, history,
     save::{ChangedRows, ExpectedVersion},
     snapshot::Snapshot,
     transaction::Transaction,
@@ -53,12 +53,34 @@ pub struct Lease {
     checkpoint: i64,
     /// `snapshot` may hold a change that is not in the database, or lack one that is.
     is_stale: bool,
+    /// The pool's count of broken connections when the lease began.
+    breaks: u64,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let Self { store, snapshot, history, new_steps, breaks, .. } = self;
+        if let Some(mut history) = history.take().filter(|_| !snapshot.task.status.is_final()) {
+            add_steps(Arc::make_mut(&mut history), new_steps);
+            store.core.histories.keep(snapshot.task.id, history, *breaks);
+        }
+    }
+}
+
+/// A step that would leave a gap is dropped, and read with the others.
+fn add_steps(history: &mut History, steps: &mut Vec<StepRecord>) {
+    for step in steps.drain(..) {
+        if step.step == history.last_step() + 1 {
+            history.add_step(step);
+        }
+    }
 }
 
 impl Lease {
     pub(crate) fn new(store: Store, snapshot: Snapshot) -> Self {
         let (epoch, checkpoint) = (snapshot.task.epoch, snapshot.task.checkpoint);
         Self {
+            breaks: store.core.pool.breaks(),
             store,
             snapshot: snapshot.into(),
             history: None,
@@ -87,35 +109,36 @@ impl Lease {
         self.is_stale = true;
     }
 
-    /// Holds every step, and every call that has settled.
-    pub async fn history(&mut self) -> Result<Arc<History>> {
-        let mut history = match self.history.take() {
-            Some(history) => history,
-            None => {
-                self.new_steps.clear();
-                let task = &self.snapshot.task;
-                match load::has_history(task) {
-                    true => {
-                        let pool = &self.store.core.pool;
-                        Box::pin(async {
-                            load::history(&mut pool.session("reading a task's history").await?, task).await
-                        })
-                        .await?
-                        .into()
-                    }
-                    false => Arc::default(),
-                }
-            }
-        };
-        let known = Arc::make_mut(&mut history);
-        self.new_steps.drain(..).for_each(|step| known.add_step(step));
-        known.add_calls(&self.snapshot.task.calls);
-        Ok(self.history.insert(history).clone())
+    /// About how much memory the task takes, or will once its history has been read.
+    pub fn bytes(&self) -> usize {
+        self.snapshot.task.bytes() + self.history.as_ref().map_or(self.snapshot.stored_bytes, |history| history.bytes())
+    }
+
+    /// Up to date, and with at least this detail. Only what this process does not have yet is read.
+    pub async fn history(&mut self, detail: Detail) -> Result<Arc<History>> {
+        let (core, task) = (&self.store.core, &self.snapshot.task);
+        let known = self.history.take().or_else(|| core.histories.take(task.id, self.breaks));
+        let known = known.filter(|known| known.detail() >= detail);
+        // A fork inherits writes even when it starts at the first step.
+        let lacks_inherited = known.is_none() && task.spec.origin.is_some();
+        let mut shared = known.unwrap_or_else(|| History::new(detail).into());
+        let history = Arc::make_mut(&mut shared);
+        match history.last_step() + self.new_steps.len() as u32 == task.step && !lacks_inherited {
+            true => add_steps(history, &mut self.new_steps),
+            false => self.new_steps.clear(),
+        }
+        if history.last_step() < task.step || lacks_inherited {
+            let read =
+                async { history::catch_up(&mut core.pool.session("reading a history").await?, task, history).await };
+            Box::pin(read).await?;
+        }
+        history.add_calls(&task.calls);
+        Ok(self.history.insert(shared).clone())
     }
 
     /// Like [`Self::history`]. Below a fork, it also holds the inherited writes that these proposals would repeat.
-    pub async fn history_for(&mut self, proposals: &[Proposal]) -> Result<Arc<History>> {
-        let mut history = self.history().await?;
+    pub async fn history_for(&mut self, detail: Detail, proposals: &[Proposal]) -> Result<Arc<History>> {
+        let mut history = self.history(detail).await?;
         let Some(fork) = self.snapshot.task.spec.inherits_from.filter(|_| !proposals.is_empty()) else {
             return Ok(history);
         };
@@ -194,7 +217,6 @@ impl Lease {
         let task = &self.snapshot.task;
         // Only this lease raises the checkpoint's number until the next lease starts, two epochs on.
         if task.checkpoint > self.checkpoint && task.epoch <= self.epoch + 1 {
-            self.history = None;
             return Ok(Some(Checkpointed::AlreadySaved));
         }
         Ok((task.epoch != self.epoch).then_some(Checkpointed::LeaseLost))

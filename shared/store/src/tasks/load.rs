@@ -1,13 +1,9 @@
-//! Reads tasks and their histories.
+//! Reads tasks, a bounded number of bytes at a time.
 
 use std::{collections::HashMap, num::NonZeroU32};
 
-use leasehold_base::{id::TaskId, payload::Payload, time::Span};
-use leasehold_engine::model::{
-    call::Call,
-    history::History,
-    task::{Calls, Task},
-};
+use leasehold_base::{id::TaskId, time::Span};
+use leasehold_engine::model::task::{Calls, Task};
 use tokio::time::Instant;
 use uuid::Uuid;
 
@@ -23,26 +19,35 @@ use crate::{
     identity::grants,
 };
 
+const BYTES_AT_ONCE: i64 = 4 << 20;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Depth {
+    /// Enough to show the task without its input and output.
+    Outline,
     /// Enough to show the task, but not to change it.
     Row,
     Whole,
 }
 
 impl Core {
-    /// Those of the tasks that exist, in the order asked. One that cannot be read does not fail the others.
-    pub(crate) async fn load(
+    /// Reads from the front of `ids` as many as fit at once, and leaves the others there. Gives those that exist, in
+    /// order. One that cannot be read does not fail the others.
+    pub(crate) async fn load_some(
         &self,
         db: &mut Session<'_>,
-        ids: &[Uuid],
+        ids: &mut &[Uuid],
         depth: Depth,
     ) -> Result<Vec<(Uuid, Result<Snapshot>)>> {
         if ids.is_empty() {
             return Ok(Vec::new());
         }
-        let asked_at = Instant::now();
-        let rows = db.run(|c| sqlx::query_file!("src/tasks/load.sql", ids, depth == Depth::Whole).fetch_all(c)).await?;
+        let (asked_at, is_outline) = (Instant::now(), depth == Depth::Outline);
+        // What an outline leaves out costs only Postgres's time.
+        let max_bytes = if is_outline { 8 * BYTES_AT_ONCE } else { BYTES_AT_ONCE };
+        let statement = sqlx::query_file!("src/tasks/load.sql", *ids, depth == Depth::Whole, is_outline, max_bytes);
+        let rows = db.run(|c| statement.fetch_all(c)).await?;
+        *ids = rows.last().filter(|last| last.is_last).map_or(&[], |last| &ids[last.position as usize..]);
         let answered_at = Instant::now();
         let catalog = self.catalog(db, rows.first().map_or(0, |row| row.generation)).await?;
         let snapshots = rows.into_iter().map(|row| {
@@ -81,6 +86,7 @@ impl Core {
                     max_running: row.max_running.and_then(|max| NonZeroU32::new(max as u32)),
                     lease_ends: row.lease_expires_at.map(|at| asked_at + Span::between(row.now, at).get()),
                     claim: row.claim,
+                    stored_bytes: row.bytes as usize,
                     owner_version: row.owner_version,
                     clock: (row.now, answered_at),
                 })
@@ -90,45 +96,34 @@ impl Core {
         Ok(snapshots.collect())
     }
 
-    /// Like [`Self::load`], leaving out, with a log line, any task that cannot be read.
+    /// Like [`Self::load_some`]. A task that cannot be read is logged, and sweeps leave it out for a while.
     pub(crate) async fn load_readable(
         &self,
         db: &mut Session<'_>,
-        ids: &[Uuid],
+        ids: &mut &[Uuid],
         depth: Depth,
     ) -> Result<Vec<Snapshot>> {
-        let loaded = self.load(db, ids, depth).await?.into_iter();
-        Ok(loaded.filter_map(|(_, snapshot)| snapshot.inspect_err(|error| tracing::error!("{error}")).ok()).collect())
+        let readable =
+            |(id, snapshot): (_, Result<_>)| snapshot.map_err(|why| self.task_sweeper.leave_out(id, &why)).ok();
+        Ok(self.load_some(db, ids, depth).await?.into_iter().filter_map(readable).collect())
     }
-}
 
-/// A fork inherits writes even when it starts at the first step.
-pub(crate) fn has_history(task: &Task) -> bool {
-    task.step > 0 || task.spec.origin.is_some()
-}
-
-/// The planner's memory and the settled calls.
-pub(crate) async fn history(db: &mut Session<'_>, task: &Task) -> Result<History> {
-    let row = sqlx::query!(
-        r#"SELECT
-            (SELECT state FROM steps WHERE task_id = $1 AND state IS NOT NULL ORDER BY step DESC LIMIT 1) AS state,
-            ARRAY(SELECT body FROM steps WHERE task_id = $1 ORDER BY step) AS "steps!",
-            ARRAY(SELECT body FROM calls WHERE task_id = $1 ORDER BY step, position) AS "calls!""#,
-        task.id.0
-    );
-    let row = db.run(|c| row.fetch_one(c)).await?;
-    let mut calls: Vec<Call> = decode_all(row.calls)?;
-    calls.retain(|call| call.state().is_settled());
-    Ok(History::new(decode(row.state.as_deref().unwrap_or("null"))?, decode_all(row.steps)?, calls))
-}
-
-/// The planner's state alone.
-pub(crate) async fn state(db: &mut Session<'_>, task: TaskId) -> Result<Payload> {
-    let latest = sqlx::query_scalar!(
-        r#"SELECT state AS "state!" FROM steps WHERE task_id = $1 AND state IS NOT NULL ORDER BY step DESC LIMIT 1"#,
-        task.0
-    );
-    decode(db.run(|c| latest.fetch_optional(c)).await?.as_deref().unwrap_or("null"))
+    /// Reads them all, and holds on only to what `keep` makes of each.
+    pub(crate) async fn load_each<T>(
+        &self,
+        db: &mut Session<'_>,
+        mut ids: &[Uuid],
+        depth: Depth,
+        mut keep: impl FnMut(Task) -> T,
+    ) -> Result<Vec<T>> {
+        let mut kept = Vec::new();
+        while !ids.is_empty() {
+            for (_, snapshot) in self.load_some(db, &mut ids, depth).await? {
+                kept.push(keep(snapshot?.task));
+            }
+        }
+        Ok(kept)
+    }
 }
 
 /// Tasks to show, fetched together.
@@ -142,8 +137,11 @@ impl Batch for Reads {
         let ids: Vec<_> = ids.iter().map(|id| id.0).collect();
         let mut db = core.pool.session("reading tasks").await?;
         let mut found: HashMap<_, Vec<_>> = HashMap::new();
-        for (id, snapshot) in core.load(&mut db, &ids, Depth::Row).await? {
-            found.entry(id).or_default().push(snapshot.map(|snapshot| snapshot.task));
+        let mut unread = &ids[..];
+        while !unread.is_empty() {
+            for (id, snapshot) in core.load_some(&mut db, &mut unread, Depth::Row).await? {
+                found.entry(id).or_default().push(snapshot.map(|snapshot| snapshot.task));
+            }
         }
         Ok(ids.iter().map(|id| found.get_mut(id).and_then(Vec::pop).transpose()).collect())
     }

@@ -1,12 +1,17 @@
 //! Tasks: how they are created, claimed, changed, read and removed.
 
+pub(crate) mod bulk;
 pub(crate) mod business_keys;
 pub(crate) mod claim;
 pub(crate) mod counters;
 pub(crate) mod descendants;
 pub(crate) mod dispatch_facts;
+pub(crate) mod histories;
+pub(crate) mod history;
 pub(crate) mod insert;
+pub(crate) mod late_reply;
 pub(crate) mod lease;
+pub(crate) mod listing;
 pub(crate) mod load;
 pub(crate) mod queries;
 pub(crate) mod retention;

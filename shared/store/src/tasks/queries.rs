@@ -1,9 +1,8 @@
-//! Read-only queries for the API. Each takes whose view it is, or a task that was fetched under one.
+//! Reads one task for the API. Each query takes whose view it is, or a task that was fetched under one.
 
 use leasehold_base::{
-    id::{Name, TaskId, Tenant},
+    id::{TaskId, UserName},
     refusal::Refusal,
-    time::Time,
 };
 use leasehold_engine::{
     access::Principal,
@@ -16,27 +15,14 @@ use leasehold_wire::{
 };
 use uuid::Uuid;
 
-use super::load::Depth;
 use crate::{
     db::{
-        codec::{decode, decode_all, parse},
+        codec::{decode, parse},
         error::Result,
-        paging::Paging,
+        paging::{Listed, Paging},
     },
     store::Store,
 };
-
-#[derive(Clone, Debug, Default)]
-pub struct TaskFilter {
-    pub status: Option<Status>,
-    pub agent: Option<Name>,
-    /// `name`, `name=value` or `name:value`.
-    pub label: Option<String>,
-    pub since: Option<Time>,
-    pub parent: Option<TaskId>,
-    /// For an operator, who otherwise sees all tenants.
-    pub tenant: Option<Tenant>,
-}
 
 /// Just enough of a task to tell whether a watcher should look.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,94 +43,80 @@ impl std::ops::Deref for VisibleTask {
     }
 }
 
+/// The same proof, without the task's payloads.
+#[derive(Clone, Debug)]
+pub struct TaskHead {
+    id: TaskId,
+    pub owner: UserName,
+    pub pulse: Pulse,
+}
+
+impl VisibleTask {
+    pub fn head(&self) -> TaskHead {
+        let pulse = Pulse { status: self.status, last_event: self.last_event };
+        TaskHead { id: self.id, owner: self.owner.clone(), pulse }
+    }
+}
+
 impl Store {
     pub async fn task(&self, by: &Principal, id: TaskId) -> Result<Result<VisibleTask, Refusal>> {
         let task = self.reads.run(id).await??.ok_or_else(|| Refusal::not_found("task"));
         Ok(task.and_then(|task| by.may_see("task", &task.tenant, &task.owner).map(|()| VisibleTask(task))))
     }
 
+    pub async fn task_head(&self, by: &Principal, id: TaskId) -> Result<Result<TaskHead, Refusal>> {
+        let statement = sqlx::query!("SELECT tenant, owner, status, last_event FROM tasks WHERE id = $1", id.0);
+        let row = self.core.pool.session("reading a task").await?.run(|c| statement.fetch_optional(c)).await?;
+        let Some(row) = row else { return Ok(Err(Refusal::not_found("task"))) };
+        let (owner, pulse) = (parse(&row.owner)?, Pulse { status: parse(&row.status)?, last_event: row.last_event });
+        Ok(by.may_see("task", &parse(&row.tenant)?, &owner).map(|()| TaskHead { id, owner, pulse }))
+    }
+
     /// As this user may see it.
     pub async fn task_view(&self, by: &Principal, id: TaskId) -> Result<Result<TaskView, Refusal>> {
-        Ok(self
-            .reads
-            .run(id)
-            .await??
-            .map_or_else(|| Err(Refusal::not_found("task")), |task| TaskView::shown_to(&task, by)))
+        let task = self.reads.run(id).await??.ok_or_else(|| Refusal::not_found("task"));
+        Ok(task.and_then(|task| TaskView::shown_to(&task, by)))
     }
 
-    /// Newest first, and each as this user may see it.
-    pub async fn tasks(
-        &self,
-        by: &Principal,
-        filter: &TaskFilter,
-        paging: Paging<TaskId>,
-    ) -> Result<Result<Vec<TaskView>, Refusal>> {
-        // Labels are payloads, so a search by label stays within what the user may see whole.
-        let view = match by.listing(filter.tenant.as_ref()).and_then(|view| match (&filter.label, &filter.tenant) {
-            (None, _) => Ok(view),
-            (_, Some(other)) if *other != by.tenant => Err(Refusal::forbidden("another tenant's labels are payloads")),
-            _ => by.own_listing(),
-        }) {
-            Ok(view) => view,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
-        // The tenant and the cursor are stated for both tables, so that the planner may start from either.
-        let statement = sqlx::query_scalar!(
-            "SELECT t.id FROM briefs b JOIN tasks t ON t.id = b.task_id
-             WHERE ($1::text IS NULL OR (b.tenant = $1 AND t.tenant = $1)) AND ($2::text IS NULL OR b.owner = $2)
-                AND ($3::uuid IS NULL OR (b.task_id < $3 AND t.id < $3))
-                AND ($4::text IS NULL OR t.status = $4) AND ($5::text IS NULL OR t.agent = $5)
-                AND ($6::text IS NULL OR b.labels @> ARRAY[$6]) AND ($7::timestamptz IS NULL OR t.created_at >= $7)
-                AND ($8::uuid IS NULL OR b.parent = $8)
-             ORDER BY t.id DESC LIMIT $9",
-            view.tenant.as_deref(),
-            view.owner.as_deref(),
-            paging.after.map(|id| id.0),
-            filter.status.map(Status::as_str),
-            filter.agent.as_deref(),
-            filter.label,
-            filter.since,
-            filter.parent.map(|id| id.0),
-            paging.limit as i64
-        );
-        let ids = self.core.pool.search("listing tasks", |c| Box::pin(statement.fetch_all(c))).await?;
-        let snapshots =
-            self.core.load_readable(&mut self.core.pool.session("listing tasks").await?, &ids, Depth::Row).await?;
-        Ok(snapshots.iter().map(|snapshot| TaskView::shown_to(&snapshot.task, by)).collect())
-    }
-
-    pub async fn events(&self, task: &VisibleTask, paging: Paging<i64>) -> Result<Vec<Event>> {
+    pub async fn events(&self, task: &TaskHead, paging: Paging<i64>) -> Result<Listed<Event>> {
         let statement = sqlx::query!(
-            "SELECT seq, type AS kind, at, data FROM events WHERE task_id = $1 AND seq > $2 ORDER BY seq LIMIT $3",
+            "SELECT seq, type AS kind, at,
+                CASE WHEN sum(octet_length(data)) OVER (ORDER BY seq) - octet_length(data) < $4 THEN data END AS data
+             FROM events WHERE task_id = $1 AND seq > $2 ORDER BY seq LIMIT $3",
             task.id.0,
             paging.after.unwrap_or(0),
-            paging.limit as i64
+            paging.limit as i64,
+            paging.max_bytes()
         );
         let rows = self.core.pool.session("reading events").await?.run(|c| statement.fetch_all(c)).await?;
-        rows.into_iter()
-            .map(|row| Ok(Event { seq: row.seq, kind: row.kind, at: row.at, data: decode(&row.data)? }))
-            .collect()
+        Listed::read(rows, |row| {
+            Some(decode(&row.data?).map(|data| Event { seq: row.seq, kind: row.kind, at: row.at, data }))
+        })
     }
 
     /// In order of step and position, which together are the key.
-    pub async fn calls(&self, task: &VisibleTask, paging: Paging<(i32, i32)>) -> Result<Vec<Call>> {
+    pub async fn calls(&self, task: &TaskHead, paging: Paging<(i32, i32)>) -> Result<Listed<Call>> {
         let (step, position) = paging.after.unwrap_or((-1, 0));
         let statement = sqlx::query_scalar!(
-            "SELECT body FROM calls WHERE task_id = $1 AND (step, position) > ($2, $3) ORDER BY step, position LIMIT $4",
+            "SELECT CASE WHEN sum(octet_length(body)) OVER (ORDER BY step, position) - octet_length(body) < $5 THEN body END
+             FROM calls WHERE task_id = $1 AND (step, position) > ($2, $3) ORDER BY step, position LIMIT $4",
             task.id.0,
             step,
             position,
-            paging.limit as i64
+            paging.limit as i64,
+            paging.max_bytes()
         );
-        decode_all(self.core.pool.session("reading calls").await?.run(|c| statement.fetch_all(c)).await?)
+        let bodies = self.core.pool.session("reading calls").await?.run(|c| statement.fetch_all(c)).await?;
+        Listed::read(bodies, |body| Some(decode(&body?)))
     }
 
+    /// All at once, so not for a request.
     pub async fn whole_record(&self, by: &Principal, task: &VisibleTask) -> Result<Result<TaskRecord, Refusal>> {
-        let (events, calls) = (self.events(task, Paging::ALL).await?, self.calls(task, Paging::ALL).await?);
-        let calls = calls.iter().map(|call| CallView::new(call, &task.owner)).collect();
-        let reviews =
-            self.reviews(by, &ReviewFilter { task_id: Some(task.id), ..ReviewFilter::default() }, Paging::ALL).await?;
-        Ok(reviews.map(|reviews| TaskRecord { task: TaskView::from(&**task), events, calls, reviews }))
+        let (head, its_own) = (task.head(), ReviewFilter { task_id: Some(task.id), ..ReviewFilter::default() });
+        let events = self.events(&head, Paging::ALL).await?.items;
+        let calls = self.calls(&head, Paging::ALL).await?.map(|call| CallView::new(&call, &task.owner)).items;
+        let reviews = self.reviews(by, &its_own, Paging::ALL).await?;
+        Ok(reviews.map(|reviews| TaskRecord { task: TaskView::from(&**task), events, calls, reviews: reviews.items }))
     }
 
     pub async fn pulses(&self, ids: &[TaskId]) -> Result<Vec<(TaskId, Pulse)>> {

@@ -9,7 +9,8 @@ use crate::{db::error::Result, store::Store};
 const TASKS_AT_ONCE: i64 = 100;
 
 impl Store {
-    /// Removes some final tasks that are past their agent's `retention`, or else past `fallback`. Says how many.
+    /// Removes some final tasks that are past their agent's `retention`, or else past `fallback`, and their counts.
+    /// Says how many rows that was.
     pub async fn remove_old_tasks(&self, fallback: Option<Span>) -> Result<u64> {
         let (catalog, mut removed) = (self.catalog().await?, 0);
         for name in catalog.all_names(Kind::Agent) {
@@ -19,13 +20,25 @@ impl Store {
             if catalog.unreadable(Kind::Agent, name, None).is_some() {
                 continue;
             }
-            let Some(retention) = last.and_then(|agent| agent.retention).or(fallback) else { continue };
-            let remove =
-                sqlx::query_file!("src/tasks/remove.sql", &**name, retention.get().as_secs_f64(), TASKS_AT_ONCE);
-            let mut db = self.core.pool.session("removing old tasks").await?;
-            removed += db.run(|c| remove.execute(c)).await?.rows_affected();
+            let retention = last.and_then(|agent| agent.retention).or(fallback);
+            removed += self.remove_old_counts(name, retention).await?;
+            if let Some(retention) = retention {
+                removed += self.remove_old_tasks_of(name, retention).await? as u64;
+            }
         }
         Ok(removed)
+    }
+
+    async fn remove_old_tasks_of(&self, agent: &str, retention: Span) -> Result<usize> {
+        let sweep = self.core.task_sweeper.sweep(TASKS_AT_ONCE, |pick| async move {
+            let (mut tx, seconds) = (self.core.begin("removing old tasks").await?, retention.get().as_secs_f64());
+            let old = sqlx::query_file_scalar!("src/tasks/old.sql", agent, seconds, pick.limit, &pick.except);
+            let ids = tx.db.run(|c| old.fetch_all(c)).await?;
+            pick.took(&ids);
+            tx.db.run(|c| sqlx::query_file!("src/tasks/remove.sql", &ids).execute(c)).await?;
+            tx.commit().await.map(|()| ids.len())
+        });
+        sweep.await
     }
 
     /// Removes some business keys that have expired, and deliveries to webhooks that have been retired.

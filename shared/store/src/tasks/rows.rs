@@ -80,6 +80,12 @@ impl CommonRows {
         parameters
     }
 
+    /// Of the columns that can hold payloads.
+    pub fn bytes(&self) -> usize {
+        let texts = self.events.iter().map(|row| &row.data).chain(self.outgoing.iter().map(|row| &row.body));
+        texts.chain([&self.task.progress]).map(String::len).sum()
+    }
+
     /// Does what must wait for the commit.
     pub fn committed(&self, core: &Core) {
         core.hand_over(self.outbox.iter().cloned());

@@ -50,6 +50,8 @@ row! {
         finished_at: Option<Time>,
         known_cost: Option<String>,
         unpriced: bool,
+        /// What this change adds to the task's steps, calls, reviews and signals.
+        new_bytes: i64,
     }
 }
 
@@ -109,7 +111,8 @@ impl ChangedRows {
         deliveries: &[Delivery],
     ) -> Self {
         let usage = &task.progress.spending.usage;
-        let update = UpdateRow {
+        let mut update = UpdateRow {
+            new_bytes: 0,
             epoch: task.epoch,
             checkpoint: task.checkpoint,
             external_version: task.external_version,
@@ -144,15 +147,13 @@ impl ChangedRows {
             webhook: delivery.webhook.to_string(),
             body: codec::encode(delivery),
         });
-        Self {
-            common,
-            expected,
-            update,
-            step,
-            calls: calls.collect(),
-            reviews: reviews.collect(),
-            deliveries: deliveries.collect(),
-        }
+        let (calls, reviews): (Vec<_>, Vec<_>) = (calls.collect(), reviews.collect());
+        let bodies = (step.iter().map(|row| &row.body))
+            .chain(calls.iter().map(|row| &row.body))
+            .chain(reviews.iter().map(|row| &row.body));
+        let signal = change.signal_received.iter().map(|(signal, _)| signal.payload.text().len());
+        update.new_bytes = bodies.map(String::len).chain(signal).sum::<usize>() as i64;
+        Self { common, expected, update, step, calls, reviews, deliveries: deliveries.collect() }
     }
 }
 
@@ -178,6 +179,11 @@ pub(crate) struct Checkpoints;
 impl Batch for Checkpoints {
     type Item = ChangedRows;
     type Answer = bool;
+
+    fn bytes(rows: &ChangedRows) -> usize {
+        let texts = rows.step.iter().flat_map(|row| &row.state).chain(rows.deliveries.iter().map(|row| &row.body));
+        rows.common.bytes() + rows.update.new_bytes as usize + texts.map(String::len).sum::<usize>()
+    }
 
     async fn run(core: &Core, all: &[ChangedRows]) -> Result<Vec<bool>> {
         let saved = save(&mut core.pool.session("saving checkpoints").await?, all).await?;

@@ -11,7 +11,16 @@ WITH saved AS (
         agent_version = @task.agent_version[n], queue = @task.queue[n], wake_at = @task.wake_at[n],
         waits_for = @task.waits_for[n], last_try = @task.last_try[n], finished_at = @task.finished_at[n],
         progress = @task.progress[n], known_cost = @task.known_cost[n]::numeric, unpriced = @task.unpriced[n],
-        queued_at = CASE WHEN @task.status[n] = 'queued' AND status <> 'queued' THEN clock_timestamp() ELSE queued_at END,
+        bytes = bytes + @task.new_bytes[n], waits_to_start = @task.status[n] = 'waiting' AND @task.step[n] = 0,
+        queued_at = CASE
+            WHEN @task.status[n] <> 'queued' OR status = 'queued' THEN queued_at
+            WHEN waits_for IS NULL THEN clock_timestamp()
+            -- Room is being kept for a task that comes from a line, so it goes to the front.
+            ELSE least(clock_timestamp(), (
+                SELECT min(queued_at) - interval '1 microsecond' FROM tasks
+                WHERE status = 'queued' AND NOT last_try AND queue = t.queue AND tenant = t.tenant AND priority = t.priority
+            ))
+        END,
         lease_expires_at = CASE WHEN @task.status[n] = 'running' THEN lease_expires_at END,
         claim = CASE WHEN @task.status[n] = 'running' THEN claim END
     FROM generate_subscripts(@task.id, 1) n,

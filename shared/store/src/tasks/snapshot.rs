@@ -26,6 +26,8 @@ pub struct Snapshot {
     /// By this process's monotonic clock, and never later than the database has it.
     pub lease_ends: Option<Instant>,
     pub(crate) claim: Option<Uuid>,
+    /// About how much has been stored for the task, its history included.
+    pub(crate) stored_bytes: usize,
     pub(crate) owner_version: i64,
     pub(super) clock: (Time, Instant),
 }

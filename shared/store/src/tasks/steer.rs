@@ -16,7 +16,7 @@ use leasehold_engine::{
 };
 use serde_json::Value;
 
-use super::{descendants, load, snapshot::Snapshot, transaction::Transaction};
+use super::{descendants, history, snapshot::Snapshot, transaction::Transaction};
 use crate::{
     audit::{self, AuditScope},
     db::{
@@ -69,7 +69,7 @@ impl Store {
     ) -> Answer<()> {
         let mut tx = self.core.begin("deciding a review").await?;
         let snapshot = lock_visible!(tx, by, id);
-        let state = if decision.upgrade { load::state(&mut tx.db, id).await? } else { Payload::NULL };
+        let state = if decision.upgrade { history::state(&mut tx.db, id).await? } else { Payload::NULL };
         Ok(conclude(tx, snapshot, Command::DecideReview { by, review, decision, state: &state }).await?.map(drop))
     }
 
@@ -113,7 +113,7 @@ impl Store {
     async fn derive(&self, by: &Principal, id: TaskId, fork: Option<(&Authenticated, Option<u32>)>) -> Answer<Task> {
         let mut tx = self.core.begin("starting a linked task").await?;
         let mut snapshot = lock_visible!(tx, by, id);
-        let history = load::history(&mut tx.db, &snapshot.task).await?;
+        let history = history::whole(&mut tx.db, &snapshot.task).await?;
         let below = match fork.filter(|_| snapshot.task.status.is_final()) {
             Some(_) => descendants::of(&mut tx, &snapshot.task).await?,
             None => Descendants::default(),
@@ -140,7 +140,7 @@ impl Store {
     pub async fn erase(&self, by: &Principal, id: TaskId) -> Answer<()> {
         let mut tx = self.core.begin("erasing a task").await?;
         let mut snapshot = lock_visible!(tx, by, id);
-        let history = load::history(&mut tx.db, &snapshot.task).await?;
+        let history = history::whole(&mut tx.db, &snapshot.task).await?;
         // First, since their locks are what guards the reviews of undelivered events.
         tx.db.run(|c| sqlx::query!("DELETE FROM deliveries WHERE task_id = $1", id.0).execute(c)).await?;
         let reviews = sqlx::query_scalar!("SELECT body FROM reviews WHERE task_id = $1", id.0);
@@ -159,6 +159,7 @@ impl Store {
         let task = &snapshot.task;
         let erase = sqlx::query!(
             r#"WITH no_steps AS (DELETE FROM steps WHERE task_id = $1),
+                no_place AS (DELETE FROM unstarted WHERE task_id = $1),
                 no_signals AS (DELETE FROM signals WHERE task_id = $1),
                 bare_events AS (UPDATE events SET data = '{}' WHERE task_id = $1),
                 bare_keys AS (

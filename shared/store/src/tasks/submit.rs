@@ -3,7 +3,7 @@
 use leasehold_base::refusal::Refusal;
 use leasehold_engine::{
     access::Principal,
-    model::{change::NewTask, task::Task},
+    model::{change::NewTask, protocol::MAX_LOG_BYTES, task::Task},
 };
 
 use super::{
@@ -74,8 +74,12 @@ impl Store {
             ))));
         }
         let ids: Vec<_> = rows.iter().map(|row| row.task_id).collect();
-        let tasks =
-            self.core.load(&mut db, &ids, Depth::Row).await?.into_iter().map(|(_, snapshot)| Ok(snapshot?.task));
-        Ok(Some(Ok(tasks.collect::<Result<_>>()?)))
+        // The outputs of a whole batch have equal shares, like those of a step's children.
+        let within_share = |mut task: Task| {
+            task.progress.output = task.progress.output.cut(MAX_LOG_BYTES / ids.len());
+            task.progress.notices.clear();
+            task
+        };
+        Ok(Some(Ok(self.core.load_each(&mut db, &ids, Depth::Row, within_share).await?)))
     }
 }

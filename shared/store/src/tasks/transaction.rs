@@ -73,7 +73,8 @@ impl Transaction<'_> {
     pub async fn lock(&mut self, id: TaskId) -> Result<Option<Snapshot>> {
         let lock = sqlx::query_scalar!("SELECT id FROM tasks WHERE id = $1 FOR NO KEY UPDATE", id.0);
         let ids = self.db.run(|c| lock.fetch_all(c)).await?;
-        self.core.load(&mut self.db, &ids, Depth::Whole).await?.pop().map(|(_, snapshot)| snapshot).transpose()
+        let mut loaded = self.core.load_some(&mut self.db, &mut &ids[..], Depth::Whole).await?;
+        loaded.pop().map(|(_, snapshot)| snapshot).transpose()
     }
 
     /// Applies the messages that were waiting for a task. Once its last child has ended, it is told how they all did.
@@ -84,31 +85,34 @@ impl Transaction<'_> {
             transition.apply(Command::Receive { message }).map_err(Error::corrupt)?;
         }
         if let Some(children) = transition.ended_children() {
-            let (ids, mut outcomes): (Vec<_>, _) = (children.iter().map(|id| id.0).collect(), Vec::new());
-            for (_, child) in self.core.load(&mut self.db, &ids, Depth::Row).await? {
-                let Task { id: task_id, status, progress, .. } = child?.task;
-                outcomes.push(ChildOutcome {
-                    task_id,
-                    status,
-                    output: progress.output,
-                    reason: progress.outcome.reason,
-                });
-            }
+            let ids: Vec<_> = children.iter().map(|id| id.0).collect();
+            let outcome = |Task { id: task_id, status, progress, .. }| {
+                let (output, reason) = (progress.output, progress.outcome.reason);
+                ChildOutcome { task_id, status, output, reason }.within_share(ids.len())
+            };
+            let outcomes = self.core.load_each(&mut self.db, &ids, Depth::Row, outcome).await?;
             transition.apply(Command::ChildrenEnded { outcomes: &outcomes }).map_err(Error::corrupt)?;
         }
         let change = transition.finish(LeaseAction::Outside);
         self.save(snapshot, expected, change.as_ref()).await
     }
 
-    /// Applies the same command to each of these tasks, which the caller has locked.
-    pub async fn change_each(&mut self, ids: &[Uuid], lease_action: LeaseAction, command: Command<'_>) -> Result<()> {
-        for mut snapshot in self.core.load_readable(&mut self.db, ids, Depth::Whole).await? {
+    /// Applies the same command to as many of these tasks as can be loaded at once, and gives those. The caller has
+    /// locked them.
+    pub async fn change_some<'i>(
+        &mut self,
+        ids: &'i [Uuid],
+        lease_action: LeaseAction,
+        command: Command<'_>,
+    ) -> Result<&'i [Uuid]> {
+        let mut rest = ids;
+        for mut snapshot in self.core.load_readable(&mut self.db, &mut rest, Depth::Whole).await? {
             match self.change(&mut snapshot, lease_action, |transition| transition.apply(command)).await {
-                Err(error @ Error::Corrupt(_)) => tracing::error!(task = %snapshot.task.id, "{error}"),
+                Err(error @ Error::Corrupt(_)) => self.core.task_sweeper.leave_out(snapshot.task.id.0, &error),
                 other => drop(other?),
             }
         }
-        Ok(())
+        Ok(&ids[..ids.len() - rest.len()])
     }
 
     pub async fn change<R>(

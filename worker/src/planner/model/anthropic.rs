@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{
     conversation::{Conversation, Item},
     json_parts::{append, count, field, items, list},
-    wire::{CallShape, Reply, Stop, Streamed, Wire, add_tools},
+    wire::{CallShape, PlainCall, Reply, Stop, Streamed, Wire, add_tools},
 };
 
 /// The API requires a limit. This one leaves room for thinking, and every current model takes it.
@@ -154,6 +154,12 @@ impl Wire for Anthropic {
         let passages =
             passages.map(|blocks| blocks.iter().filter_map(|block| block["text"].as_str()).collect::<String>());
         passages.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n").trim().into()
+    }
+
+    fn message(&self, text: &str, calls: &[PlainCall]) -> Value {
+        let call = |it: &PlainCall| json!({"type": "tool_use", "id": it.id, "name": it.name, "input": it.arguments});
+        let words = (!text.is_empty()).then(|| json!({"type": "text", "text": text}));
+        words.into_iter().chain(calls.iter().map(call)).collect()
     }
 
     fn call_shape(&self) -> CallShape {

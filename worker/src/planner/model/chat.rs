@@ -5,15 +5,36 @@ use serde_json::{Value, json};
 use super::{
     chat_stream::{merge, merge_message},
     conversation::{Conversation, Item},
-    errors,
+    errors::{self, Proof},
     json_parts::{field, items, list},
     markup,
-    wire::{CallShape, Reply, Stop, Streamed, Wire, add_tools, openai_reasoning_tokens, openai_tokens},
+    wire::{CallShape, PlainCall, Reply, Stop, Streamed, Wire, add_tools, openai_reasoning_tokens, openai_tokens},
 };
 
 const BROKEN_OFF: [&str; 5] = ["abort", "error", "cancelled", "incomplete", "insufficient_system_resource"];
 
 pub(super) struct Chat;
+
+/// Gives the replies that lack it the stand-in which such providers take, and says whether there were any. It is sent
+/// only on demand, since other servers refuse a field that they do not know.
+pub(super) fn supply(proof: Proof, conversation: &mut Conversation) -> bool {
+    let mut supplied = false;
+    for item in &mut conversation.items {
+        let Item::Assistant { message, .. } = item else { continue };
+        let (places, stand_in) = match proof {
+            Proof::ReasoningContent => (vec![field(message, "reasoning_content")], json!(" ")),
+            Proof::ThoughtSignature => {
+                let calls = message.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten();
+                let signature = json!({"google": {"thought_signature": "skip_thought_signature_validator"}});
+                (calls.map(|call| field(call, "extra_content")).collect(), signature)
+            }
+        };
+        for place in places.into_iter().filter(|place| place.is_null()) {
+            (*place, supplied) = (stand_in.clone(), true);
+        }
+    }
+    supplied
+}
 
 impl Wire for Chat {
     fn address(&self) -> (&'static str, &'static str) {
@@ -111,6 +132,15 @@ impl Wire for Chat {
             .iter()
             .any(|name| message[name].as_str().is_some_and(|it| !it.is_empty()));
         markup::without_reasoning(&text, is_parsed).into()
+    }
+
+    fn message(&self, text: &str, calls: &[PlainCall]) -> Value {
+        let mut message = json!({"role": "assistant", "content": (!text.is_empty()).then_some(text)});
+        for PlainCall { id, name, arguments } in calls {
+            let function = json!({"name": name, "arguments": arguments.to_string()});
+            list(field(&mut message, "tool_calls")).push(json!({"id": id, "type": "function", "function": function}));
+        }
+        message
     }
 
     fn call_shape(&self) -> CallShape {

@@ -53,9 +53,18 @@ pub(super) enum Refused {
     StaleReasoning(Fault),
     /// Encrypted reasoning was asked of a model that has none.
     NoReasoning(Fault),
+    /// The provider wants this with every earlier reply, and another model's replies have none.
+    Lacks(Proof, Fault),
     /// The error stands for a reply that ended like this.
     Stopped(Stop),
     Fault(Fault),
+}
+
+/// What a Chat Completions server may ask for, to see that a reply was reasoned.
+#[derive(Clone, Copy)]
+pub(super) enum Proof {
+    ReasoningContent,
+    ThoughtSignature,
 }
 
 impl From<Fault> for Refused {
@@ -91,7 +100,7 @@ pub(super) fn classify(status: u16, body: &Value, retry_after: Option<Span>) -> 
         _ if mentions(OUT_OF_MONEY) && !(status == 429 && mentions(PER_MINUTE)) => {
             Fault::permanent("provider_quota", message).into()
         }
-        429 => Fault::not_sent("rate_limited", message.trim_end()).retry_after(retry_after).into(),
+        429 => http::passing_fault(status, &said, retry_after).unwrap_or_else(refused).into(),
         _ if mentions(SLIPS) => Refused::Stopped(Stop::Slip(said)),
         200..=499 if mentions(BLOCKED) => Refused::Stopped(Stop::Refused(said)),
         413 => Refused::TooLong,
@@ -99,6 +108,8 @@ pub(super) fn classify(status: u16, body: &Value, retry_after: Option<Span>) -> 
             Refused::TooLong
         }
         400 if mentions(&["encrypted content is not supported"]) => Refused::NoReasoning(refused()),
+        400 if mentions(&["reasoning_content"]) => Refused::Lacks(Proof::ReasoningContent, refused()),
+        400 if mentions(&["thought_signature"]) => Refused::Lacks(Proof::ThoughtSignature, refused()),
         400 if mentions(&["signature", "thinking"]) => Refused::StaleReasoning(refused()),
         200..=299 | 409 => Fault::uncertain("provider_error", said).retry_after(retry_after).into(),
         401 | 403 => Fault::permanent("provider_auth", message).into(),

@@ -28,7 +28,7 @@ use leasehold_base::{
     payload::Payload,
     time::Span,
 };
-use leasehold_definitions::model::Model;
+use leasehold_definitions::model::{Model, ModelApi};
 use leasehold_engine::model::protocol::{Action, Decision, Request, Spent};
 use leasehold_outbound::secrets::Secrets;
 use serde_json::Value;
@@ -63,12 +63,14 @@ async fn next_step(name: &Name, Question { item, request, history, secrets }: Qu
             offers
         }
     };
-    let mut conversation = match Conversation::recall(item, request, history, &offers, model.api)? {
+    let fallback = Some(name).filter(|name| item.agent().planner.model.as_ref() != Some(name));
+    let mut conversation = match Conversation::recall(item, request, history, &offers, (model.api, fallback)) {
         Ok(conversation) => conversation,
         Err(deferred) => return Ok(Decision::new(deferred)),
     };
 
-    let before: Window = request.state.read().unwrap_or_default();
+    // The stored window is the main model's. A fallback works its own out at each step.
+    let before: Window = request.state.read().filter(|_| fallback.is_none()).unwrap_or_default();
     let mut window = before;
     let (reply, first_token) = ask(item, model, request, &mut conversation, &mut window, secrets).await?;
     // A request that ended in an error used nothing that is billed.
@@ -91,13 +93,14 @@ async fn next_step(name: &Name, Question { item, request, history, secrets }: Qu
         Stop::Refused(reason) => Action::Refuse { reason },
         Stop::Unfinished(reason) => return Err(errors::unfinished(Some(&reason))),
         Stop::Complete | Stop::Paused => {
-            let turn = Turn::mend(
+            let mut turn = Turn::mend(
                 model.api,
                 reply.message,
                 reply.stop == Stop::Paused,
                 request.step,
                 &conversation.call_ids(),
             );
+            turn.fallback = fallback.cloned();
             let text = turn.text();
             let action = turn.first_action(&offers, item.agent());
             summary = Some(json::cut(&text, 500).into_owned()).filter(|text| !text.is_empty());
@@ -106,9 +109,19 @@ async fn next_step(name: &Name, Question { item, request, history, secrets }: Qu
             action
         }
     };
-    let state = (window != before).then(|| json::to_value(&window));
+    let state = (window != before && fallback.is_none()).then(|| json::to_value(&window));
     let shortened = window.shortens_more_than(&before);
-    Ok(Decision { action, state, log_append: Some(log), summary, usage, shortened, first_token })
+    Ok(Decision {
+        action,
+        state,
+        log_append: Some(log),
+        log_from: None,
+        summary,
+        usage,
+        shortened,
+        first_token,
+        model: Some(name.clone()),
+    })
 }
 
 /// Sends the conversation, shortening it for as long as it does not fit.
@@ -143,7 +156,14 @@ async fn ask(
             Err(Refused::TooLong) => window.overflowed(bytes),
             Err(Refused::StaleReasoning(_)) if window.drop_stale_reasoning(conversation) => {}
             Err(Refused::NoReasoning(_)) if window.stop_asking_for_reasoning() => {}
-            Err(Refused::StaleReasoning(fault) | Refused::NoReasoning(fault) | Refused::Fault(fault)) => {
+            Err(Refused::Lacks(proof, _)) if model.api == ModelApi::OpenaiChat && chat::supply(proof, conversation) => {
+            }
+            Err(
+                Refused::StaleReasoning(fault)
+                | Refused::NoReasoning(fault)
+                | Refused::Lacks(_, fault)
+                | Refused::Fault(fault),
+            ) => {
                 return Err(fault);
             }
         }

@@ -1,6 +1,6 @@
 //! Puts a model's conversation together from the task's rows. Every call gets exactly one result.
 
-use leasehold_base::fault::{Failure, Fault};
+use leasehold_base::{fault::Failure, id::Name};
 use leasehold_definitions::model::ModelApi;
 use leasehold_engine::model::{
     call::Call,
@@ -26,8 +26,8 @@ impl<'a> Conversation<'a> {
         request: &Request,
         history: &History,
         offers: &'a [Offer],
-        api: ModelApi,
-    ) -> Result<Result<Self, Action>, Fault> {
+        (api, fallback): (ModelApi, Option<&Name>),
+    ) -> Result<Self, Action> {
         let instructions = item.agent().planner.instructions.as_deref().unwrap_or_default();
         let system = if offers.is_empty() && !instructions.is_empty() {
             instructions.into()
@@ -51,16 +51,13 @@ impl<'a> Conversation<'a> {
                 .log
                 .iter()
                 .find_map(|entry| if let Entry::Turn(turn) = entry.read()? { Some(turn) } else { None });
+            let is_own = |turn: &Turn| turn.api == api && turn.fallback.as_ref() == fallback;
+            is_paused = turn.as_ref().is_some_and(|turn| turn.is_paused && is_own(turn));
+            // A reply that was paused in mid-thought has nothing that another model could be shown.
+            let turn = turn.filter(|turn| is_own(turn) || !turn.calls().is_empty() || !turn.text().is_empty());
+            let turn = turn.map(|turn| if is_own(&turn) { turn } else { turn.translated(api, record.step) });
             let calls = turn.as_ref().map(Turn::calls).unwrap_or_default();
-            is_paused = turn.as_ref().is_some_and(|turn| turn.is_paused);
-            if let Some(turn) = turn {
-                if turn.api != api {
-                    let message =
-                        format!("the task's history is in the {} format, and its model now speaks {api}", turn.api);
-                    return Err(Fault::permanent("model_api_changed", message));
-                }
-                items.push(Item::Assistant { message: turn.message, keeps_reasoning: true });
-            }
+            items.extend(turn.map(|turn| Item::Assistant { message: turn.message, keeps_reasoning: true }));
             if calls.is_empty() {
                 items.extend(
                     feedback(led_to(record.step)).map(|error| Item::User(format!("Leasehold: {}", error.message))),
@@ -74,7 +71,7 @@ impl<'a> Conversation<'a> {
             next_step = record.step + groups.len() as u32;
             for (step, (action, positions)) in (record.step..).zip(groups) {
                 if step == request.step {
-                    return Ok(Err(action));
+                    return Err(action);
                 }
                 for (index, position) in positions.into_iter().enumerate() {
                     results[position] =
@@ -90,7 +87,7 @@ impl<'a> Conversation<'a> {
         if matches!(items.last(), Some(Item::Assistant { .. })) && !is_paused {
             items.push(Item::User("Go on.".into()));
         }
-        Ok(Ok(Self { task: request.task.id, system, offers, items }))
+        Ok(Self { task: request.task.id, system, offers, items })
     }
 }
 

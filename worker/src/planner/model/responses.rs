@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use super::{
     conversation::{Conversation, Item},
     json_parts::{append, field, items, list},
-    wire::{CallShape, FILTERED, Reply, Stop, Streamed, Wire, add_tools, openai_reasoning_tokens, openai_tokens},
+    wire::{
+        CallShape, FILTERED, PlainCall, Reply, Stop, Streamed, Wire, add_tools, openai_reasoning_tokens, openai_tokens,
+    },
 };
 
 pub(super) struct Responses;
@@ -99,6 +101,12 @@ impl Wire for Responses {
         let text =
             |message: &Value| items(&message["content"]).iter().filter_map(|part| part["text"].as_str()).collect();
         said.map(text).collect::<Vec<String>>().join("\n\n").trim().into()
+    }
+
+    fn message(&self, text: &str, calls: &[PlainCall]) -> Value {
+        let call = |PlainCall { id, name, arguments }: &PlainCall| json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments.to_string()});
+        let words = (!text.is_empty()).then(|| json!({"type": "message", "role": "assistant", "content": text}));
+        words.into_iter().chain(calls.iter().map(call)).collect()
     }
 
     fn call_shape(&self) -> CallShape {

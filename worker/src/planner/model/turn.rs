@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use leasehold_base::json::{self, empty_object};
+use leasehold_base::{
+    id::Name,
+    json::{self, empty_object},
+};
 use leasehold_definitions::{
     agent::{Agent, ModelAction},
     model::ModelApi,
@@ -16,13 +19,16 @@ use super::{
     json_parts::{field, items},
     markup,
     offers::{Offer, Route, fit_name},
-    wire::CallShape,
+    wire::{CallShape, PlainCall},
 };
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Turn {
     pub api: ModelApi,
     pub message: Value,
+    /// The model that wrote it, if that was not the agent's main one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<Name>,
     /// By the call's position: the start of arguments that were no JSON object, and stand as `{}` in the message.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     broken: BTreeMap<usize, String>,
@@ -62,6 +68,11 @@ fn parse_arguments(written: &Value) -> Option<Value> {
     arguments.is_object().then_some(arguments)
 }
 
+/// One that every provider takes. Mistral takes nothing but nine letters and digits.
+fn plain_id(step: u32, position: usize) -> String {
+    format!("L{step:05}{position:03}")
+}
+
 impl Turn {
     /// Replaces only what a provider would refuse to be sent back: a missing, blank or repeated id, an impossible
     /// name, arguments that are no object. Any other id stays as it is, since some providers keep a signature in it.
@@ -73,8 +84,7 @@ impl Turn {
             let id = field(call, shape.id);
             let is_word = |id: &str| !id.is_empty() && !id.contains(|c: char| c.is_whitespace() || c.is_control());
             if !id.as_str().is_some_and(|id| is_word(id) && !earlier_ids.contains(id) && ids.insert(id.to_owned())) {
-                // Mistral takes nothing but nine letters and digits.
-                *id = format!("L{step:05}{position:03}").into();
+                *id = plain_id(step, position).into();
             }
             let call = if let Some(inner) = shape.inner { field(call, inner) } else { call };
             *field(call, "name") = fit_name(call["name"].as_str().unwrap_or_default()).into();
@@ -91,7 +101,16 @@ impl Turn {
                 *written = arguments.to_string().into();
             }
         }
-        Self { api, message, broken, is_paused }
+        Self { api, message, fallback: None, broken, is_paused }
+    }
+
+    /// Its words and calls as another model can be shown them. Reasoning and ids mean something only to their author.
+    pub fn translated(self, api: ModelApi, step: u32) -> Self {
+        let calls = self.calls().into_iter().enumerate().map(|(position, call)| {
+            let arguments = Some(call.arguments).filter(Value::is_object).unwrap_or_else(empty_object);
+            PlainCall { id: plain_id(step, position), name: call.name, arguments }
+        });
+        Self { api, message: formats::of(api).message(&self.text(), &calls.collect::<Vec<_>>()), ..self }
     }
 
     pub fn text(&self) -> String {

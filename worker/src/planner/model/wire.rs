@@ -32,6 +32,15 @@ pub(super) trait Wire: Sync {
     fn text(&self, message: &Value) -> String;
 
     fn call_shape(&self) -> CallShape;
+
+    /// A reply of another model, in this format. The text may be empty.
+    fn message(&self, text: &str, calls: &[PlainCall]) -> Value;
+}
+
+pub(super) struct PlainCall {
+    pub id: String,
+    pub name: String,
+    pub arguments: Value,
 }
 
 #[derive(PartialEq)]

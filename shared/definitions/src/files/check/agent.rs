@@ -29,6 +29,13 @@ impl Check<'_> {
         if let Some(model) = &planner.model {
             self.known("planner.model", Kind::Model, model);
         }
+        self.unless(planner.fallback.is_empty() || planner.model.is_some(), "planner.fallback", "goes with `model`");
+        for (index, name) in planner.fallback.iter().enumerate() {
+            let (path, mut earlier) =
+                (format!("planner.fallback.{index}"), planner.model.iter().chain(&planner.fallback[..index]));
+            self.known(&path, Kind::Model, name);
+            self.unless(earlier.all(|model| model != name), &path, format!("`{name}` has been tried by then"));
+        }
         if let Some(endpoint) = &planner.http {
             self.headers("planner.http.headers", &endpoint.headers, TASK);
             let has_placeholder = endpoint.url.0.as_str().contains("%7B") || endpoint.url.0.as_str().contains('{');

@@ -60,10 +60,10 @@ fn revive(t: &mut Transition, upgrade: bool) {
         admission::reopen(t, id);
     }
     let progress = &mut t.task.progress;
-    (progress.retries.lost_leases, progress.retries.planner_failures, progress.waiting.delay) = (0, 0, None);
-    for id in t.call_ids(|call| call.state().is_unsent() && call.attempts > 0) {
+    (progress.retries, progress.waiting.delay) = Default::default();
+    for id in t.call_ids(|call| call.state().is_unsent() && (call.attempts > 0 || call.failing_since.is_some())) {
         let call = t.call_mut(id);
-        (call.attempts, call.delay) = (0, None);
+        (call.attempts, call.failing_since, call.delay) = (0, None, None);
     }
     let current = t.cx.catalog.agent(&t.task.agent);
     if let Some((agent_version, agent)) = current.filter(|(version, _)| upgrade && *version != t.task.agent_version) {

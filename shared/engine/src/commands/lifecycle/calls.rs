@@ -1,6 +1,6 @@
 //! Ends a call, with all that follows from its end.
 
-use leasehold_base::id::CallId;
+use leasehold_base::{id::CallId, time::Time};
 
 use super::{business_keys, reviews};
 use crate::{
@@ -53,7 +53,7 @@ pub(crate) fn settle(t: &mut Transition, id: CallId, event: Option<CallEvent>, o
         error: outcome.error.clone(),
     };
     (call.outcome, call.settled_at, call.delay, call.recovery) = (Some(outcome.clone()), Some(now), None, None);
-    call.pending_outcome = None;
+    (call.pending_outcome, call.failing_since) = (None, None);
     t.record(settled);
     reviews::cancel(t, |review| review.call_id() == Some(id));
 
@@ -61,6 +61,12 @@ pub(crate) fn settle(t: &mut Transition, id: CallId, event: Option<CallEvent>, o
         let event = (!outcome.status.happened()).then_some(CallEvent::Cancel);
         settle(t, duplicate, event, outcome.reused());
     }
+}
+
+/// When the call's present run of failures began, which is now if this is the first.
+pub(crate) fn failing_since(t: &mut Transition, id: CallId) -> Time {
+    let now = t.cx.now;
+    *t.call_mut(id).failing_since.get_or_insert(now)
 }
 
 pub(crate) fn end_in_conflict(t: &mut Transition, id: CallId) {

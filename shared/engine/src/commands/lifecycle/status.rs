@@ -82,7 +82,9 @@ fn park(t: &mut Transition) {
     // No wait outlasts the deadline, at which a person is asked.
     let reason =
         if status == Status::Waiting { reason.clone().until(reason.until.or(Some(task.deadline()))) } else { reason };
-    let waits_for = delays.find_map(|delay| delay.slot.clone());
+    // A paused task would waste its turn, though what became of a write is still looked up.
+    let can_use_turn = status != Status::Paused || task.calls.iter().any(|call| call.has_unknown_outcome());
+    let waits_for = delays.find_map(|delay| delay.slot.clone()).filter(|_| can_use_turn);
     let recheck = (disabled.is_some() || unreadable.is_some()).then(|| t.cx.now + RECHECK_DISABLED);
     let wake_at = task.next_timer().into_iter().chain(recheck).min();
 

@@ -1,0 +1,126 @@
+//! Bounds what one key can ask of this process, and the memory that request bodies take.
+
+use std::{
+    collections::HashMap,
+    hash::{BuildHasher, RandomState},
+    num::NonZeroU32,
+    sync::{Arc, Mutex, OnceLock, PoisonError},
+    time::Duration,
+};
+
+use axum::http::StatusCode;
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore},
+    time::{Instant, timeout},
+};
+
+use crate::problem::{Answer, Problem};
+
+/// A key that has been idle may use up this much of its rate at once.
+const BURST: Duration = Duration::from_secs(2);
+/// Smaller bodies never wait.
+const SMALL_BODY_BYTES: usize = 16 << 10;
+/// Of larger ones, how many bytes may be arriving: in all, and for one key, whose slow uploads must leave room for others.
+const ARRIVING_BYTES: usize = 24 << 20;
+const ARRIVING_BYTES_PER_KEY: usize = 8 << 20;
+/// And how many may be parsed, which takes up to fifty times their size.
+const PARSED_BYTES: usize = 1 << 20;
+const LONGEST_WAIT_FOR_ROOM: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// For each key, in a second.
+    pub rate: NonZeroU32,
+    /// One key's requests and streams may take half of them.
+    pub connections: NonZeroU32,
+    /// How long a client may take to send a request's headers, to send its body, or to take any of a reply.
+    pub client_timeout: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let [rate, connections] = [5000, 10_000].map(|count| NonZeroU32::new(count).expect("not zero"));
+        Self { rate, connections, client_timeout: Duration::from_secs(30) }
+    }
+}
+
+pub(crate) struct Limiter {
+    pub limits: Limits,
+    hasher: RandomState,
+    /// By a hash of the key, with the number of them at which the idle ones are next dropped.
+    keys: Mutex<(HashMap<u64, Usage>, usize)>,
+    arriving: Arc<Semaphore>,
+    parsed: Arc<Semaphore>,
+}
+
+struct Usage {
+    /// When its requests so far will have been paid for.
+    paid_until: Instant,
+    /// Each request under way has a clone, which counts them.
+    arriving: Arc<Semaphore>,
+}
+
+/// What one request holds until it has been answered.
+#[derive(Clone, Default)]
+pub(crate) struct Ticket(Arc<Holdings>);
+
+#[derive(Default)]
+struct Holdings {
+    of_key: Option<Arc<Semaphore>>,
+    arriving: OnceLock<(Option<OwnedSemaphorePermit>, OwnedSemaphorePermit)>,
+    parsed: OnceLock<OwnedSemaphorePermit>,
+}
+
+pub(crate) fn too_many(code: &str, detail: impl AsRef<str>) -> Problem {
+    Problem::new(StatusCode::TOO_MANY_REQUESTS, code, detail)
+}
+
+impl Limiter {
+    pub fn new(limits: Limits) -> Self {
+        let [arriving, parsed] = [ARRIVING_BYTES, PARSED_BYTES].map(|bytes| Semaphore::new(bytes).into());
+        Self { limits, hasher: RandomState::new(), keys: Mutex::default(), arriving, parsed }
+    }
+
+    /// The key has not been checked yet, so that a flood costs the database nothing.
+    pub fn admit(&self, key: &str, now: Instant) -> Answer<Ticket> {
+        let (keys, next_tidy) = &mut *self.keys.lock().unwrap_or_else(PoisonError::into_inner);
+        if keys.len() >= *next_tidy {
+            keys.retain(|_, usage| usage.paid_until > now || Arc::strong_count(&usage.arriving) > 1);
+            *next_tidy = 1024.max(2 * keys.len());
+        }
+        let new = || Usage { paid_until: now, arriving: Semaphore::new(ARRIVING_BYTES_PER_KEY).into() };
+        let usage = keys.entry(self.hasher.hash_one(key)).or_insert_with(new);
+        let (rate, at_once) = (self.limits.rate.get(), self.limits.connections.get().div_ceil(2));
+        if Arc::strong_count(&usage.arriving) > at_once as usize {
+            return Err(too_many(
+                "too_many_connections",
+                format!("a key may have {at_once} requests and streams open"),
+            ));
+        }
+        if usage.paid_until >= now + BURST {
+            return Err(too_many("rate_limited", format!("a key may make {rate} requests a second")));
+        }
+        usage.paid_until = usage.paid_until.max(now) + Duration::from_secs(1) / rate;
+        Ok(Ticket(Holdings { of_key: Some(usage.arriving.clone()), ..Holdings::default() }.into()))
+    }
+
+    pub async fn make_room_to_receive(&self, Ticket(held): &Ticket, bytes: usize) -> Answer<()> {
+        if bytes > SMALL_BODY_BYTES {
+            let of_key = futures::future::OptionFuture::from(held.of_key.as_ref().map(|own| room(own, bytes)));
+            let _ = held.arriving.set((of_key.await.transpose()?, room(&self.arriving, bytes).await?));
+        }
+        Ok(())
+    }
+
+    pub async fn make_room_to_parse(&self, Ticket(held): &Ticket, bytes: usize) -> Answer<()> {
+        if bytes > SMALL_BODY_BYTES {
+            let _ = held.parsed.set(room(&self.parsed, bytes.min(PARSED_BYTES)).await?);
+        }
+        Ok(())
+    }
+}
+
+async fn room(within: &Arc<Semaphore>, bytes: usize) -> Answer<OwnedSemaphorePermit> {
+    let taken = timeout(LONGEST_WAIT_FOR_ROOM, within.clone().acquire_many_owned(bytes as u32)).await;
+    taken.ok().and_then(Result::ok).ok_or_else(|| too_many("busy", "too many large requests are under way; try again"))
+}

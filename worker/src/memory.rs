@@ -1,0 +1,59 @@
+//! Keeps a worker's memory in bounds: it claims nothing while its tasks hold too much, and parses few large replies at once.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering},
+};
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+/// A request holds a copy or two of its task's payloads, so the process takes several times this.
+const BYTES_PER_SLOT: usize = 256 << 10;
+const LEAST_BYTES: usize = 256 * BYTES_PER_SLOT;
+/// Parsed JSON can take thirty times its text.
+const PARSED_AT_ONCE: usize = 2 << 20;
+const SMALL_REPLY: usize = 16 << 10;
+
+pub(crate) struct Memory {
+    max: usize,
+    held: Arc<AtomicUsize>,
+    parsing: Arc<Semaphore>,
+}
+
+/// What one task holds, until dropped.
+pub(crate) struct Held {
+    total: Arc<AtomicUsize>,
+    bytes: usize,
+}
+
+impl Memory {
+    pub fn new(slots: usize) -> Self {
+        let max = LEAST_BYTES.max(slots.saturating_mul(BYTES_PER_SLOT));
+        Self { max, held: Arc::default(), parsing: Semaphore::new(PARSED_AT_ONCE).into() }
+    }
+
+    pub fn free(&self) -> usize {
+        self.max.saturating_sub(self.held.load(Ordering::Relaxed))
+    }
+
+    /// Its tasks have grown since they were claimed, so some should go back to the queue.
+    pub fn is_overdrawn(&self) -> bool {
+        self.held.load(Ordering::Relaxed) > self.max + self.max / 2
+    }
+
+    pub fn hold(&self, bytes: usize) -> Held {
+        self.held.fetch_add(bytes, Ordering::Relaxed);
+        Held { total: self.held.clone(), bytes }
+    }
+
+    pub async fn to_parse(&self, bytes: usize) -> Option<OwnedSemaphorePermit> {
+        let share = Some(bytes.min(PARSED_AT_ONCE) as u32).filter(|_| bytes > SMALL_REPLY)?;
+        self.parsing.clone().acquire_many_owned(share).await.ok()
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        self.total.fetch_sub(self.bytes, Ordering::Relaxed);
+    }
+}
