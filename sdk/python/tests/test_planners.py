@@ -28,6 +28,7 @@ from leasehold import (
     TaskFailed,
     ToolError,
     WaitSignal,
+    WholeLogNeeded,
 )
 
 
@@ -49,6 +50,23 @@ def test_state_log_and_usage_are_kept(fleet, app, start):
     left = Decimal("0.75")
     assert seen == [(None, [], 1), ({"n": 1}, ["a"], left), ({"n": 1}, ["a", "b"], left), (None, ["a", "b"], left)]
     assert (usage.input_tokens, usage.output_tokens, usage.cost) == (10, 2, Decimal("0.25"))
+
+
+def test_a_planner_is_sent_the_log_from_where_it_asked_unless_it_needs_it_all(fleet, app, start):
+    seen = []
+
+    # With one attempt, a 409 that counted as a failure would make a dead letter.
+    @app.agent(retry={"max_attempts": 1})
+    def forgetful(step: Step):
+        seen.append((step.step, step.log_start, step.log))
+        if step.step == 3 and step.log_start:
+            raise WholeLogNeeded
+        if step.step == 3:
+            return Finish()
+        return Decision(Continue(), log_append=[f"{step.step}a", f"{step.step}b"], log_from=2 * step.step - 1)
+
+    assert fleet.ada.wait(start("forgetful")).status == "succeeded"
+    assert seen == [(1, 0, []), (2, 1, ["1b"]), (3, 3, ["2b"]), (3, 0, ["1a", "1b", "2a", "2b"])]
 
 
 def test_each_action_is_understood_and_each_observation_read(fleet, app, start):

@@ -3,7 +3,16 @@
 from .app import App
 from .blocking import Client
 from .client import AsyncClient
-from .errors import ApiError, InvalidSignature, LeaseholdError, RetryLater, TaskFailed, ToolError, Unavailable
+from .errors import (
+    ApiError,
+    InvalidSignature,
+    LeaseholdError,
+    RetryLater,
+    TaskFailed,
+    ToolError,
+    Unavailable,
+    WholeLogNeeded,
+)
 from .options import ReviewDecision
 from .protocol import (
     Action,
@@ -30,12 +39,14 @@ from .protocol import (
     Step,
     WaitSignal,
 )
-from .records import Call, DecisionKind, Event, Review, Task
+from .records import ActionOutcome, AgentStats, Call, DecisionKind, Destination, Event, Review, Task
 from .tools import PartialResult, ToolContext
 from .webhooks import CloudEvent, verify_webhook
 
 __all__ = [
     "Action",
+    "ActionOutcome",
+    "AgentStats",
     "Answer",
     "ApiError",
     "App",
@@ -51,6 +62,7 @@ __all__ = [
     "Continue",
     "Decision",
     "DecisionKind",
+    "Destination",
     "Event",
     "Fail",
     "Feedback",
@@ -77,5 +89,6 @@ __all__ = [
     "ToolError",
     "Unavailable",
     "WaitSignal",
+    "WholeLogNeeded",
     "verify_webhook",
 ]

@@ -7,6 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ._asgi import Endpoint, Reply, Request, Server, describe, problem
 from ._hints import hinted_parameters, schema_of
+from .errors import WholeLogNeeded
 from .protocol import Fail, Step, encode_decision
 
 
@@ -30,6 +31,9 @@ def planner_endpoint(server: Server, name: str, function: Callable[..., Any]) ->
             return problem(422, describe(error))
         if step.task.agent != name:
             return problem(422, f"the request was signed for the agent `{step.task.agent}`")
-        return Reply(200, encode_decision(await run(step)))
+        try:
+            return Reply(200, encode_decision(await run(step)))
+        except WholeLogNeeded:
+            return problem(409, "the planner needs the whole log")
 
     return endpoint, schema_of(input_type)

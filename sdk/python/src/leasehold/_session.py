@@ -3,7 +3,7 @@
 import json
 import os
 import random
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -17,6 +17,8 @@ from .protocol import encode
 
 # No connection was made, so the server cannot have seen the request.
 _NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
+# The server answers so before it does anything for the request.
+_NOT_TAKEN = (408, 429)
 _PAGE_SIZE = 500
 
 
@@ -43,11 +45,11 @@ class Session:
         held_seconds: float = 0,
         stream: bool = False,
     ) -> httpx2.Response:
-        """Gives a 2xx reply. Unless `repeatable`, the request is tried again only if it cannot have arrived."""
+        """Gives a 2xx reply. Unless `repeatable`, the request is tried again only if it cannot have been taken."""
         request = httpx2.Request(
             method,
             self.url + path,
-            params={name: _text(value) for name, value in (query or {}).items() if value is not None},
+            params={name: _texts(value) for name, value in (query or {}).items() if value is not None},
             content=None if body is ... else encode(body),
             headers={**self.headers, **(headers or {}), **({} if body is ... else _JSON)},
             extensions={"timeout": httpx2.Timeout(self.timeout, read=self.timeout + held_seconds).as_dict()},
@@ -63,9 +65,10 @@ class Session:
                 if response.is_success:
                     return response
                 cause, at_least = _refusal(response), _retry_after(response)
-                if response.status_code < 500 and (response.status_code != 429 or failures >= self.retries):
+                not_taken = response.status_code in _NOT_TAKEN
+                if response.status_code < 500 and (not not_taken or failures >= self.retries):
                     raise cause
-                may_retry = repeatable or response.status_code == 429
+                may_retry = repeatable or not_taken
             if not may_retry or failures >= self.retries:
                 message = f"{method} {request.url} got no answer: {str(cause) or type(cause).__name__}"
                 raise Unavailable(message, request.headers.get("idempotency-key")) from cause
@@ -117,8 +120,13 @@ def _running_dev() -> dict[str, str] | None:
     return None
 
 
-def _text(value: object) -> str:
-    return value.isoformat() if isinstance(value, datetime) else str(value)
+def each_of(value: object) -> list[object]:
+    """The values of a filter, which may be one or several."""
+    return list(value) if isinstance(value, Collection) and not isinstance(value, str) else [value]
+
+
+def _texts(value: object) -> list[str]:
+    return [each.isoformat() if isinstance(each, datetime) else str(each) for each in each_of(value)]
 
 
 def _retry_after(response: httpx2.Response) -> float:

@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
+from datetime import datetime
 from typing import Any, Self, Unpack
 from urllib.parse import quote
 from uuid import uuid4
@@ -13,14 +14,29 @@ from uuid import uuid4
 import httpx2
 
 from ._io import AsyncIo
-from ._session import Session, backoff, locate
+from ._session import Session, backoff, each_of, locate
 from .app import App
 from .errors import TaskFailed, Unavailable
-from .options import ReviewDecision, ReviewFilter, Submission, TaskFilter, TaskOptions
-from .records import Call, DecisionKind, Difference, Event, Review, Role, Task, User
+from .options import ReviewDecision, ReviewFilter, Submission, TaskFilter, TaskOptions, TaskSelection
+from .records import (
+    ActionOutcome,
+    AgentStats,
+    Call,
+    DecisionKind,
+    Destination,
+    Difference,
+    Event,
+    Review,
+    Role,
+    Task,
+    TaskAction,
+    User,
+)
 
 # Short enough for a proxy's idle timeout. A stream is silent for half of this at most.
 _HOLD_SECONDS = 30.0
+# Few enough that one request changes them well within its timeout.
+_CHANGED_AT_ONCE = 500
 
 logger = logging.getLogger("leasehold")
 
@@ -156,6 +172,24 @@ class AsyncClient:
     async def resume(self, task: Task | str) -> Task:
         return _task(await self._session.send("POST", f"{_path(task)}/resume"))
 
+    async def act_on_tasks(
+        self, action: TaskAction, *, dry_run: bool = False, **filter: Unpack[TaskSelection]
+    ) -> ActionOutcome:
+        """Cancels, pauses or resumes every task that matches. Filters are checked as in `tasks`, and one is needed."""
+        _check_filter(filter, TaskSelection)
+        stated = {name: value for name, value in filter.items() if value is not None}
+        if not stated and not dry_run:
+            raise ValueError(f"pass a filter; to {action} every task, pass the present time as `before`")
+        body = {"action": action, "filter": stated, "dry_run": dry_run, "limit": _CHANGED_AT_ONCE}
+        totals, refusal = {"matched": 0, "changed": 0, "skipped": 0}, None
+        while True:
+            part = (await self._session.send("POST", "/v1/tasks/actions", body)).json()
+            totals = {name: count + part[name] for name, count in totals.items()}
+            refusal = refusal or part["first_refusal"]
+            stated["before"], body["cursor"] = part["before"], part.pop("next_cursor")
+            if body["cursor"] is None:
+                return ActionOutcome.model_validate({**part, **totals, "first_refusal": refusal})
+
     async def fork(self, task: Task | str, *, step: int | None = None) -> Task:
         """A new task that decides a final one again from `step`, by default its last."""
         return _task(await self._session.send("POST", f"{_path(task)}/fork", {"step": step}, repeatable=False))
@@ -178,6 +212,17 @@ class AsyncClient:
         body = {"decision": decision, **shown, **details}
         reply = await self._session.send("POST", f"{_review_path(review)}/decision", body, repeatable=False)
         return Review.model_validate_json(reply.content)
+
+    async def destinations(self) -> list[Destination]:
+        """The health of everything that workers send requests to. It takes an `operator`."""
+        reply = await self._session.send("GET", "/v1/destinations")
+        return [Destination.model_validate(destination) for destination in reply.json()["items"]]
+
+    async def stats(self, *, since: datetime | None = None, tenant: str | None = None) -> list[AgentStats]:
+        """Figures by agent, over the tasks created since then, or else in the last 24 hours."""
+        _check_filter(query := {"since": since, "tenant": tenant}, TaskSelection)
+        reply = await self._session.send("GET", "/v1/stats", query=query)
+        return [AgentStats.model_validate(stats) for stats in reply.json()["items"]]
 
     async def me(self) -> User:
         return User.model_validate_json((await self._session.send("GET", "/v1/me")).content)
@@ -211,14 +256,15 @@ class AsyncClient:
         return differences
 
 
-def _check_filter(filter: Mapping[str, object], shape: type[TaskFilter | ReviewFilter]) -> None:
+def _check_filter(filter: Mapping[str, object], shape: type[TaskSelection | ReviewFilter]) -> None:
     """The API skips a filter that is unknown or empty, and so would list more than the caller meant."""
     known = sorted(shape.__annotations__)
     for name, value in filter.items():
         if name not in known:
             raise TypeError(f"there is no filter `{name}`; the known ones are {', '.join(known)}")
         # An empty cursor means the first page, which widens nothing.
-        if str(value) == "" and name != "cursor":
+        values = each_of(value)
+        if (not values or "" in map(str, values)) and name != "cursor":
             raise ValueError(f"the filter `{name}` is empty, which would match everything; leave it out or pass None")
 
 

@@ -62,3 +62,7 @@ class RetryLater(Exception):
     def __init__(self, message: str = "try again later", *, seconds: float | None = None) -> None:
         super().__init__(message)
         self.seconds = seconds
+
+
+class WholeLogNeeded(Exception):
+    """Raise this from a planner that no longer has the entries before `log_start`. It is asked again with them all."""

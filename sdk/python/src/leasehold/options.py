@@ -28,6 +28,8 @@ class Budget(TypedDict, total=False):
 
 class Retry(TypedDict, total=False):
     max_attempts: int
+    max_elapsed: str
+    """How long after the first failure to give up. It is an hour, unless this or `max_attempts` is stated."""
     initial: str
     max: str
 
@@ -110,13 +112,19 @@ class Paging(TypedDict, total=False):
     """The `next_cursor` of the API at which to start."""
 
 
-class TaskFilter(Paging, total=False):
+class TaskSelection(TypedDict, total=False):
     status: TaskStatus
     agent: str
-    label: str
+    label: str | Sequence[str]
+    """Each is `name=value`, or only the name. A task must have them all."""
     since: datetime
+    before: datetime
     parent_id: str
     tenant: str
+
+
+class TaskFilter(TaskSelection, Paging, total=False):
+    pass
 
 
 class ReviewFilter(Paging, total=False):

@@ -126,6 +126,8 @@ class Step(Generic[InputT]):
     """What has happened since the last decision."""
     tools: list[ToolOffer]
     remaining: Remaining
+    log_start: int = 0
+    """How many entries `log` leaves out at its start. It is 0 unless the last decision had `log_from`."""
 
     @property
     def calls(self) -> list[CallOutcome]:
@@ -264,6 +266,8 @@ class Decision:
     log_append: Sequence[Any] | None = None
     summary: str | None = None
     usage: Spent | None = None
+    log_from: int | None = None
+    """The index of the first entry of the whole log that the next step is to be sent."""
 
 
 def encode_decision(decision: Decision | Action) -> bytes:
@@ -271,12 +275,14 @@ def encode_decision(decision: Decision | Action) -> bytes:
         decision = Decision(decision)
     if not isinstance(decision.action, Action):
         raise TypeError(f"a planner returns an action or a Decision, not {type(decision.action).__name__}")
-    reply = {
+    reply: dict[str, object] = {
         "action": decision.action,
         "log_append": decision.log_append,
         "summary": decision.summary,
         "usage": decision.usage,
     }
+    if decision.log_from is not None:
+        reply["log_from"] = decision.log_from
     return encode(reply if decision.state is ... else {**reply, "state": decision.state})
 
 

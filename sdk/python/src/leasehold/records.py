@@ -11,6 +11,7 @@ Role = Literal["member", "reviewer", "auditor", "admin", "operator", "service"]
 TaskStatus = Literal[
     "queued", "running", "waiting", "in_review", "paused", "succeeded", "failed", "refused", "cancelled"
 ]
+TaskAction = Literal["cancel", "pause", "resume"]
 CallStatus = Literal[
     "succeeded", "partial", "failed", "invalid", "denied", "rejected", "changes_requested", "expired", "cancelled"
 ]
@@ -97,6 +98,18 @@ class Task(Record):
     @property
     def is_final(self) -> bool:
         return self.status in ("succeeded", "failed", "refused", "cancelled")
+
+
+class ActionOutcome(Record):
+    """What an action did to the tasks that match a filter. A dry run counts only `matched`."""
+
+    matched: int
+    changed: int
+    skipped: int
+    """How many matched, but needed no change or had ended meanwhile."""
+    first_refusal: str | None
+    before: datetime
+    """Pass this as the filter `before` to leave out the tasks that have been submitted since."""
 
 
 class Call(Record):
@@ -186,6 +199,41 @@ class Event(Record):
     type: str
     at: datetime
     data: Any
+
+
+class Destination(Record):
+    """How a model, a planner, a tool's origin or an MCP server is doing."""
+
+    kind: str
+    name: str
+    tenant: str | None
+    """Set if only this tenant's requests are turned away."""
+    status: Literal["up", "down", "recovering"]
+    since: datetime | None
+    cause: str | None
+    """The last failure, such as `HTTP 503`."""
+    next_probe_at: datetime | None
+    waiting: int
+    """How many tasks wait for it."""
+
+
+class AgentStats(Record):
+    """Figures of one agent's tasks that were created in a period."""
+
+    agent: str
+    tasks: int
+    ended: int
+    succeeded: int
+    completion_rate: float | None
+    calls: int
+    failed_calls: int
+    interventions: int
+    unsettled_writes: int
+    p50_seconds: float | None
+    p95_seconds: float | None
+    cost: Decimal | None
+    approximate: bool = False
+    """There were so many tasks that the figures come from running totals."""
 
 
 class User(Record):

@@ -73,7 +73,7 @@ class Fleet:
             LEASEHOLD_SIGNING_SECRET=SECRET,
         )
         self.command("migrate")
-        self.url = self._start("api", "--listen=127.0.0.1:0", ready=r"is listening on (http://[\d.:]+)").ready[1]
+        self.url = self.start_api()
         self._start("reaper", "--interval=50ms", ready="is sweeping")
         self.worker = self.start_worker()
         self.keys: dict[str, str] = {}
@@ -84,6 +84,9 @@ class Fleet:
 
     def command(self, *arguments: str) -> str:
         return subprocess.check_output([os.environ["LEASEHOLD_BIN"], *arguments], env=self._environment, text=True)
+
+    def start_api(self, *flags: str) -> str:
+        return self._start("api", "--listen=127.0.0.1:0", *flags, ready=r"is listening on (http://[\d.:]+)").ready[1]
 
     def start_worker(self) -> Process:
         # No stall of a busy machine outlasts this lease. A test that needs it to end calls `expire_leases`.
