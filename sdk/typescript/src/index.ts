@@ -3,11 +3,18 @@ export type { StreamOptions } from "./client/events.js";
 export { type ApplyOptions, type ClientOptions, Leasehold } from "./client/leasehold.js";
 export type { Reviews, ShownReview } from "./client/reviews.js";
 export { isFinal } from "./client/tasks.js";
-export type { KeyedOptions, SubmitOptions, TaskRef, Tasks, WaitOptions } from "./client/tasks.js";
+export type { ActionOptions, KeyedOptions, SubmitOptions, TaskRef, Tasks, WaitOptions } from "./client/tasks.js";
 export type { ApiRequest, Paging, RequestOptions } from "./client/transport.js";
 export type * from "./protocol.js";
 export type * from "./resources.js";
-export { type Agent, agent, type AgentOptions, type BuiltInPlanner, type Planner } from "./serving/agent.js";
+export {
+  type Agent,
+  agent,
+  type AgentOptions,
+  type BuiltInPlanner,
+  type Planner,
+  WholeLogNeeded,
+} from "./serving/agent.js";
 export type { App } from "./serving/app.js";
 export { type DefinitionOptions, type Definitions, definitions, type SecretReference } from "./serving/definitions.js";
 export { createHandler } from "./serving/handler.js";

@@ -9,8 +9,10 @@ export interface Step<Input = unknown, State = unknown> {
   step: number;
   /** The last `state` that the planner returned. */
   state: State | null;
-  /** Every `log_append` so far. */
+  /** Every `log_append` so far, from `log_start` on. */
   log: unknown[];
+  /** How many entries `log` leaves out at its start. It is absent unless the last decision had `log_from`. */
+  log_start?: number;
   /** What has happened since the last decision. */
   observations: Observation[];
   /** The tools that the task's owner may use. */
@@ -79,6 +81,8 @@ export type Decision<Output = unknown, State = unknown> = Action<Output> & {
   state?: State;
   /** Each entry is stored once, so keep a transcript here. */
   log_append?: unknown[];
+  /** The index of the first entry of the whole log that the next step is to be sent. */
+  log_from?: number;
   /** A line for the task's events. */
   summary?: string;
   /** Counted against the budget. */

@@ -96,12 +96,26 @@ export interface Task<Output = unknown> {
 export interface TaskFilter {
   status?: TaskStatus;
   agent?: string;
-  /** `name=value`, or only the name. */
-  label?: string;
+  /** Each is `name=value`, or only the name. A task must have them all. */
+  label?: string | readonly string[];
   since?: Time | Date;
+  before?: Time | Date;
   parent_id?: string;
   /** For an operator, who otherwise sees all tenants. */
   tenant?: string;
+}
+
+export type TaskAction = "cancel" | "pause" | "resume";
+
+/** What an action did to the tasks that match a filter. A dry run counts only `matched`. */
+export interface ActionOutcome {
+  matched: number;
+  changed: number;
+  /** How many matched, but needed no change or had ended meanwhile. */
+  skipped: number;
+  first_refusal: string | null;
+  /** Pass this as the filter `before` to leave out the tasks that have been submitted since. */
+  before: Time;
 }
 
 export interface TaskEvent {
@@ -277,6 +291,39 @@ export interface ReviewFilter {
   before?: Time | Date;
   /** For an operator, who otherwise sees all tenants. */
   tenant?: string;
+}
+
+/** How a model, a planner, a tool's origin or an MCP server is doing. */
+export interface Destination {
+  kind: "model" | "planner" | "origin" | "mcp_server" | "tool";
+  name: string;
+  /** Set if only this tenant's requests are turned away. */
+  tenant: string | null;
+  status: "up" | "down" | "recovering";
+  since: Time | null;
+  /** The last failure, such as `HTTP 503`. */
+  cause: string | null;
+  next_probe_at: Time | null;
+  /** How many tasks wait for it. */
+  waiting: number;
+}
+
+/** Figures of one agent's tasks that were created in a period. */
+export interface AgentStats {
+  agent: string;
+  tasks: number;
+  ended: number;
+  succeeded: number;
+  completion_rate: number | null;
+  calls: number;
+  failed_calls: number;
+  interventions: number;
+  unsettled_writes: number;
+  p50_seconds: number | null;
+  p95_seconds: number | null;
+  cost: Money | null;
+  /** There were so many tasks that the figures come from running totals. */
+  approximate?: boolean;
 }
 
 export interface User {

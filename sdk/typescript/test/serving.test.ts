@@ -6,7 +6,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { after, test } from "node:test";
 import type { Agent, CallObservation, Decision, Step, Tool, ToolContext } from "leasehold";
-import { agent, definitions, PartialResult, RetryLater, tool, ToolError } from "leasehold";
+import { agent, definitions, PartialResult, RetryLater, tool, ToolError, WholeLogNeeded } from "leasehold";
 import { createListener, serve } from "leasehold/node";
 import { z } from "zod";
 import { startFleet } from "./support/fleet.js";
@@ -361,4 +361,26 @@ test("a header added on the way does not make a write of a read", async () => {
   const { reason } = await ada.tasks.wait(await ada.tasks.submit(payer));
   assert.match(reason?.message ?? "", /is a write here/);
   assert.equal(runs, 0);
+});
+
+test("a planner is sent the log from where it asked, unless it needs it all", async () => {
+  const seen: unknown[] = [];
+  const forgetful = agent({
+    name: "forgetful",
+    // With one attempt, a 409 that counted as a failure would make a dead letter.
+    retry: { max_attempts: 1 },
+    planner({ step, log, log_start }) {
+      seen.push([step, log_start, log]);
+      if (step < 3) return { type: "continue", log_append: [`${step}a`, `${step}b`], log_from: 2 * step - 1 };
+      if (log_start) throw new WholeLogNeeded();
+      return { type: "finish", output: null };
+    },
+  });
+  assert.equal((await ada.tasks.wait(await start(forgetful))).status, "succeeded");
+  assert.deepEqual(seen, [
+    [1, undefined, []],
+    [2, 1, ["1b"]],
+    [3, 3, ["2b"]],
+    [3, undefined, ["1a", "1b", "2a", "2b"]],
+  ]);
 });

@@ -1,12 +1,13 @@
 /** Refuses a filter or an option that would be skipped, since the call would then reach more than was meant. */
 
 const PAGING = ["limit", "cursor"];
+const TASK_FILTERS = ["status", "agent", "label", "since", "before", "parent_id", "tenant"];
 const REVIEW_FILTERS = ["status", "kind", "task_id", "agent", "reason", "since", "before", "tenant"];
 const AUDIT_FILTERS = ["actor", "action", "outcome", "task_id", "since", "before"];
 
 /** The query parameters of each GET route that has any. A test holds them against the OpenAPI document. */
 const QUERIES: [RegExp, string[]][] = [
-  [/^\/v1\/tasks$/, ["status", "agent", "label", "since", "parent_id", "tenant", ...PAGING]],
+  [/^\/v1\/tasks$/, [...TASK_FILTERS, ...PAGING]],
   [/^\/v1\/tasks\/[^/]+$/, ["wait"]],
   [/^\/v1\/tasks\/[^/]+\/(calls|events)$/, PAGING],
   [/^\/v1\/reviews$/, [...REVIEW_FILTERS, ...PAGING]],
@@ -26,16 +27,19 @@ export function checkQuery(route: string, query: unknown): void {
   checkFilter(query, QUERIES.find(([pattern]) => pattern.test(route))?.[1]);
 }
 
-/** A bulk decision has its filter in the body. */
+/** A bulk decision or action has its filter in the body. */
 export function checkBody(route: string, body: unknown): void {
-  if (route === "/v1/reviews/decisions") checkFilter((body as { filter?: unknown } | null)?.filter, REVIEW_FILTERS);
+  const filter = (body as { filter?: unknown } | null)?.filter;
+  if (route === "/v1/reviews/decisions") checkFilter(filter, REVIEW_FILTERS);
+  if (route === "/v1/tasks/actions") checkFilter(filter, TASK_FILTERS);
 }
 
 function checkFilter(filter: unknown, known: string[] | undefined): void {
   checkKeys("filter", filter, known);
   for (const [name, value] of Object.entries(filter ?? {})) {
     // An empty array is sent as an empty string too. An empty cursor means the first page, which widens nothing.
-    if (String(value) === "" && name !== "cursor") {
+    const isEmpty = String(value) === "" || (Array.isArray(value) && value.includes(""));
+    if (isEmpty && name !== "cursor") {
       throw new TypeError(`the filter \`${name}\` is empty, which would match everything; leave it out`);
     }
   }

@@ -1,6 +1,6 @@
 /** The client of the HTTP API. */
 
-import type { Difference, User } from "../resources.js";
+import type { AgentStats, Destination, Difference, TaskFilter, User } from "../resources.js";
 import { checkBody, checkOptions, checkQuery } from "./checks.js";
 import { Reviews } from "./reviews.js";
 import { Tasks } from "./tasks.js";
@@ -53,6 +53,16 @@ export class Leasehold {
   actingFor({ tenant, user }: Pick<User, "tenant" | "user">): Leasehold {
     const headers = { ...this.#options.headers, "leasehold-tenant": tenant, "leasehold-user": user };
     return new Leasehold({ ...this.#options, headers });
+  }
+
+  /** The health of everything that workers send requests to. It takes an `operator`. */
+  async destinations(options?: RequestOptions): Promise<Destination[]> {
+    return (await this.#transport.json<{ items: Destination[] }>("GET", "/v1/destinations", options)).items;
+  }
+
+  /** Figures by agent, over the tasks created `since`, or else in the last 24 hours. */
+  async stats(filter: Pick<TaskFilter, "since" | "tenant"> = {}, options?: RequestOptions): Promise<AgentStats[]> {
+    return (await this.request<{ items: AgentStats[] }>("GET", "/v1/stats", { ...options, query: filter })).items;
   }
 
   me(options?: RequestOptions): Promise<User> {

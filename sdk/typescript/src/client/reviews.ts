@@ -24,7 +24,7 @@ export class Reviews {
 
   /**
    * Decides the review exactly as it was shown: if it has changed or closed since, this fails with a 409.
-   * It is never retried, as a second try could not tell its own decision from another person's.
+   * It is not sent again after a lost reply, as a second try could not tell its own decision from another person's.
    */
   async decide(review: ShownReview, decision: ReviewDecision, options?: RequestOptions): Promise<Review> {
     const body = { ...decision, expected_version: review.version, plan_hash: review.call?.plan_hash };

@@ -1,14 +1,16 @@
 /** Submitting, watching and steering tasks. */
 
 import { randomUUID } from "node:crypto";
-import type { Call, Submission, Task, TaskEvent, TaskFilter } from "../resources.js";
+import type { ActionOutcome, Call, Submission, Task, TaskAction, TaskEvent, TaskFilter } from "../resources.js";
 import type { Agent } from "../serving/agent.js";
-import { checkOptions } from "./checks.js";
+import { checkBody, checkOptions } from "./checks.js";
 import { follow, type StreamOptions } from "./events.js";
 import { type Paging, path, type RequestOptions, type Transport } from "./transport.js";
 
 /** Shorter than the minute after which many proxies drop a quiet request. */
 const POLL_MS = 30_000;
+/** Few enough that one request changes them well within its timeout. */
+const CHANGED_AT_ONCE = 500;
 
 /** A task or its id. */
 export type TaskRef<Output = unknown> = string | Task<Output>;
@@ -23,6 +25,11 @@ export type SubmitOptions = KeyedOptions & Omit<Submission, "agent" | "input">;
 export interface WaitOptions extends RequestOptions {
   /** Go on waiting while the task is `in_review`. */
   throughReviews?: boolean;
+}
+
+export interface ActionOptions extends RequestOptions {
+  /** Only count the tasks. */
+  dryRun?: boolean;
 }
 
 export function isFinal({ status }: Pick<Task, "status">): boolean {
@@ -119,12 +126,36 @@ export class Tasks {
     return this.#steer(task, "resume", options);
   }
 
+  /** Cancels, pauses or resumes every task that matches. Filters are checked as in `list`, and one is needed. */
+  async actOn(action: TaskAction, filter: TaskFilter, options: ActionOptions = {}): Promise<ActionOutcome> {
+    const route = "/v1/tasks/actions";
+    checkOptions(options, ["dryRun", "signal"]);
+    checkBody(route, { filter });
+    if (!options.dryRun && Object.values({ ...filter }).every((value: unknown) => value == null)) {
+      throw new TypeError(`pass a filter; to ${action} every task, pass the present time as \`before\``);
+    }
+    const body = { action, filter, dry_run: options.dryRun, limit: CHANGED_AT_ONCE, cursor: null as string | null };
+    const total: Omit<ActionOutcome, "before"> = { matched: 0, changed: 0, skipped: 0, first_refusal: null };
+    for (;;) {
+      const { next_cursor, ...part } = await this.#transport.json<ActionOutcome & { next_cursor: string | null }>(
+        "POST",
+        route,
+        { body, retry: true, signal: options.signal },
+      );
+      for (const count of ["matched", "changed", "skipped"] as const) total[count] += part[count];
+      total.first_refusal ??= part.first_refusal;
+      if (next_cursor === null) return { ...part, ...total };
+      body.filter = { ...filter, before: part.before };
+      body.cursor = next_cursor;
+    }
+  }
+
   /** Gives the task that undoes a final task's writes: the same one each time. */
   compensate(task: TaskRef, options?: RequestOptions): Promise<Task> {
     return this.#steer(task, "compensate", options);
   }
 
-  /** Starts a new task from a step of a final one, by default its last. Never retried, as each try starts one. */
+  /** Starts a new task from a step of a final one, by default its last. It is not sent again after a lost reply. */
   async fork<Output = unknown>(
     task: TaskRef<Output>,
     { step, signal }: RequestOptions & { step?: number } = {},

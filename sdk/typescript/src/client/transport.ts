@@ -9,6 +9,8 @@ const MAX_PAUSE_MS = 5_000;
 /** A proxy that asks for a longer pause than this would make the client look hung. */
 const MAX_RETRY_AFTER_MS = 60_000;
 const PASSING_STATUSES = new Set([408, 429, 500, 502, 503, 504]);
+/** The API answers so before it does anything for the request, so any request may be sent again. */
+const NOT_TAKEN = new Set(["rate_limited", "too_many_connections", "busy", "request_timeout"]);
 
 export interface RequestOptions {
   signal?: AbortSignal;
@@ -119,7 +121,8 @@ export class Transport {
         clearTimeout(timer);
       }
       const mayPass = !(error instanceof ApiError) || PASSING_STATUSES.has(error.status);
-      if (!mayRetry || !mayPass || retries >= maxRetries) throw Object.assign(error, { idempotencyKey });
+      const notTaken = error instanceof ApiError && NOT_TAKEN.has(error.code);
+      if (!(mayRetry || notTaken) || !mayPass || retries >= maxRetries) throw Object.assign(error, { idempotencyKey });
       await backOff(retries, signal, retryAfterMs);
     }
   }
@@ -135,7 +138,8 @@ export async function backOff(retries: number, signal: AbortSignal | undefined, 
 function queryString(query: object = {}): string {
   const parameters = new URLSearchParams();
   for (const [name, value] of Object.entries(query)) {
-    if (value != null) parameters.set(name, value instanceof Date ? value.toISOString() : String(value));
+    if (name === "label" && Array.isArray(value)) for (const label of value) parameters.append(name, String(label));
+    else if (value != null) parameters.set(name, value instanceof Date ? value.toISOString() : String(value));
   }
   return parameters.size > 0 ? `?${parameters.toString()}` : "";
 }

@@ -13,8 +13,14 @@ export type Planner<Input = unknown, Output = unknown, State = unknown> = (
   step: Step<Input, State>,
 ) => Decision<Output, State> | Promise<Decision<Output, State>>;
 
-/** A planner that runs inside Leasehold. */
-export type BuiltInPlanner = { model: string; instructions?: string; actions?: string[] } | { workflow: object[] };
+/** Throw this from a planner that no longer has the entries before `log_start`. It is asked again with them all. */
+export class WholeLogNeeded extends Error {
+  override name = "WholeLogNeeded";
+}
+
+/** A planner that runs inside Leasehold. `fallback` names the models to use, in order, while `model` is unavailable. */
+export type BuiltInPlanner =
+  { model: string; fallback?: string[]; instructions?: string; actions?: string[] } | { workflow: object[] };
 
 export interface AgentOptions<Wire, Input, Output, State> {
   name: string;

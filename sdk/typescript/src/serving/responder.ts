@@ -3,7 +3,7 @@
 import type { Buffer } from "node:buffer";
 import type { Step } from "../protocol.js";
 import { decodeKeys, type HeaderReader, type SignatureError, type SigningSecret, verify } from "../signature.js";
-import type { AgentDeclaration } from "./agent.js";
+import { type AgentDeclaration, WholeLogNeeded } from "./agent.js";
 import { type App, contents, SECRET_VARIABLE } from "./app.js";
 import type { Envelope } from "./definitions.js";
 import { check } from "./schema.js";
@@ -77,6 +77,8 @@ export function createResponder(app: App, options: HandlerOptions): (request: In
             : await lookUp(tools.get(name), id, query, header);
       return answer ?? reply(404, `this app does not serve ${kind}/${name}`);
     } catch (error) {
+      // From a tool, a 409 would claim that its write had not happened.
+      if (kind === "planners" && error instanceof WholeLogNeeded) return reply(409, "the planner needs the whole log");
       if (error instanceof ToolError) return reply(422, error.message);
       if (error instanceof RetryLater) {
         const wait = error.seconds === undefined ? undefined : { "retry-after": String(Math.ceil(error.seconds)) };
@@ -116,8 +118,8 @@ async function plan(agent: AgentDeclaration | undefined, body: unknown): Promise
     if (kept.problem !== undefined) return reply(422, `the state does not fit: ${kept.problem}`);
     step.state = kept.value;
   }
-  const { state, log_append, summary, usage, ...action } = await agent.planner(step);
-  return reply(200, { action, state, log_append, summary, usage });
+  const { state, log_append, log_from, summary, usage, ...action } = await agent.planner(step);
+  return reply(200, { action, state, log_append, log_from, summary, usage });
 }
 
 async function run(tool: ToolDeclaration | undefined, body: unknown, header: HeaderReader): Promise<Reply | undefined> {

@@ -38,6 +38,8 @@ export class PartialResult {
 
 export interface Retry {
   max_attempts?: number;
+  /** How long after the first failure to give up. It is an hour, unless this or `max_attempts` is stated. */
+  max_elapsed?: Duration;
   initial?: Duration;
   max?: Duration;
 }

@@ -61,8 +61,8 @@ export async function startFleet() {
     return { child, log };
   }
 
-  function startApi(address = "127.0.0.1:0") {
-    const { child, log } = start("api", "--listen", address);
+  function startApi(address = "127.0.0.1:0", ...flags: string[]) {
+    const { child, log } = start("api", "--listen", address, ...flags);
     return new Promise<{ child: ChildProcess; url: string }>((resolve, reject) => {
       log.on("line", (line) => {
         const url = /listening on (http:\/\/[\d.:]+)/.exec(line)?.[1];
