@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { PHONE } from "./rig/browser.js";
 import { startRig, stopAll } from "./rig/index.js";
+import { taskPath } from "./rig/team.js";
 import { tour, unconfirmedWrites } from "./rig/tour.js";
 
 const LOOKS = { light: {}, dark: { colorScheme: "dark" }, phone: { viewport: PHONE } };
@@ -10,18 +11,25 @@ const LOOKS = { light: {}, dark: { colorScheme: "dark" }, phone: { viewport: PHO
 const [folder] = process.argv.slice(2);
 if (!folder) throw new Error("usage: node screenshots.js FOLDER");
 
-const stops = [];
-try {
-  const { team } = await (await startRig(stops)).visit("acme");
-  const paths = { ...(await tour(team)), ...(await unconfirmedWrites(team)).paths };
+async function photograph(paths, open) {
   for (const [look, options] of Object.entries(LOOKS)) {
-    const page = await team.open("grace", "/console", options);
+    const page = await open("/console", options);
     for (const [name, path] of Object.entries(paths)) {
       await page.goto(path);
       await page.screenshot({ path: join(folder, `${name}.${look}.png`), fullPage: true });
     }
     await page.close();
   }
+}
+
+const stops = [];
+try {
+  const { team, openAsOperator } = await (await startRig(stops)).visit("acme");
+  const paths = { ...(await tour(team)), ...(await unconfirmedWrites(team)).paths };
+  await photograph(paths, (...page) => team.open("grace", ...page));
+  const [waiting] = await team.outage(6);
+  await photograph({ "unavailable-task": taskPath(waiting) }, (...page) => team.open("grace", ...page));
+  await photograph({ outage: "/console/overview" }, openAsOperator);
 } finally {
   await stopAll(stops);
 }

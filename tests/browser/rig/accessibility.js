@@ -17,10 +17,10 @@ async function violations(page, path, options) {
   return found.violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
 }
 
-/** What is wrong with these pages, on a light desktop and on a dark phone. */
-export async function accessibilityFaults(team, paths) {
-  const desk = await team.open("grace", "/console");
-  const phone = await team.open("grace", "/console", { viewport: PHONE, colorScheme: "dark" });
+/** What is wrong with these pages, on a light desktop and on a dark phone. An admin opens them, unless `open` is given. */
+export async function accessibilityFaults(team, paths, open = (...page) => team.open("grace", ...page)) {
+  const desk = await open("/console");
+  const phone = await open("/console", { viewport: PHONE, colorScheme: "dark" });
   const faults = [];
   for (const [name, path] of Object.entries(paths)) {
     const [light, dark] = await Promise.all([

@@ -53,11 +53,17 @@ agents:
     description: Settles claims with carriers, by a plan that a person has approved.
     planner: { http: { url: "WORLD/plan" } }
     review_plans: true
+    retry: { max_attempts: 1 }
   billing:
     description: Matches invoices to payments.
     planner: { http: { url: "WORLD/plan" } }
     input_schema: { type: object, required: [ticket], properties: { ticket: { type: string } } }
     retry: { max_attempts: 1 }
+  # It alone waits out an outage. Its planner has an address of its own, so that no other test opens or closes its circuit.
+  returns:
+    description: Arranges the return of a parcel.
+    planner: { http: { url: "WORLD/plan/returns" } }
+    retry: { initial: 10ms }
 
 schedules:
   year_end:

@@ -47,7 +47,7 @@ export async function startRig(stops) {
       await page.goto(path);
       return page;
     }
-    const openAsOperator = (path) => openWith(operatorKey, path);
+    const openAsOperator = (path, options) => openWith(operatorKey, path, options);
     const team = await createTeam({ url, service, stage: world.stage(tenant), openWith }, tenant);
     return { team, newPage, openAsOperator, offences, close: () => Promise.all(borrowed.map(windows.giveBack)) };
   }

@@ -82,6 +82,17 @@ export async function createTeam({ url, service, stage, openWith }, tenant) {
       return reviews;
     },
 
+    /** Tasks that wait for their planner, which stays down until `stage.isPlannerDown` is cleared. */
+    async outage(count) {
+      stage.isPlannerDown = true;
+      const ids = await Promise.all(Array.from({ length: count }, () => team.submit([], { agent: "returns" })));
+      await until("the tasks to wait for their planner", async () => {
+        const { items } = await api.ada("GET", "/v1/tasks?agent=returns");
+        return items.every(({ reason }) => reason?.code === "unavailable");
+      });
+      return ids;
+    },
+
     /** A page at `path`, signed in as `user`. */
     open: (user, path, options) => openWith(keys[user].key, path, options),
   };

@@ -44,6 +44,8 @@ export async function tour(team) {
     ...Object.fromEntries(Object.entries(reviews).map(([name, review]) => [name, reviewPath(review)])),
     retry: "/console/retry?agent=billing",
     tasks: "/console/tasks",
+    "found-tasks": "/console/tasks?label=customer&label=customer%3D42",
+    "cancel-all": "/console/actions?label=customer%3D42&action=cancel",
     "no-tasks": "/console/tasks?status=cancelled",
     "waiting-task": taskPath(approval.task_id),
     "ended-task": taskPath(done.task_id),

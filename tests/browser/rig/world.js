@@ -62,7 +62,7 @@ export async function startWorld() {
     const tenant = request.headers["leasehold-tenant"];
     if (request.method === "GET") return [200, stage(tenant).order];
     const body = await json(request);
-    return request.url === "/plan"
+    return request.url.startsWith("/plan")
       ? stage(body.task.tenant).plan(body)
       : stage(tenant ?? body.tenant).write(request.url, body);
   }
