@@ -31,7 +31,7 @@ services:
   postgres:
     image: postgres:18
     restart: unless-stopped
-    # Each worker takes up to 11, and the default of 100 would be used up by the eighth.
+    # Each process takes up to 10, so the default of 100 would leave no room beside the eighth worker.
     command: [postgres, -c, max_connections=300]
     shm_size: 256mb
     environment:
@@ -72,6 +72,8 @@ services:
       <<: *settings
       LEASEHOLD_PUBLIC_URL: ${PUBLIC_URL:-http://127.0.0.1:8080}
       OTEL_SERVICE_NAME: leasehold-api
+    # Other settings, such as LEASEHOLD_RATE_LIMIT.
+    env_file: [{path: api.env, required: false}]
     ports: ["127.0.0.1:8080:8080"]
 
   worker:
@@ -79,12 +81,11 @@ services:
     command: [worker]
     environment:
       <<: *settings
-      LEASEHOLD_DRAIN: 25s
       OTEL_SERVICE_NAME: leasehold-worker
     # The secrets of models and tools.
     env_file: [{path: worker.env, required: false}]
-    # The drain, and time to hand the tasks back after it.
-    stop_grace_period: 40s
+    # A write in flight may take its tool's timeout, 30s by default. Keep this 15s above the longest of those.
+    stop_grace_period: ${WORKER_GRACE_PERIOD:-45s}
 
   reaper:
     <<: *role
@@ -92,7 +93,7 @@ services:
     environment:
       <<: *settings
       OTEL_SERVICE_NAME: leasehold-reaper
-    # The secrets of webhooks.
+    # The secrets of webhooks, and other settings, such as LEASEHOLD_AUDIT_RETENTION.
     env_file: [{path: reaper.env, required: false}]
 
   prometheus:

@@ -10,7 +10,9 @@ imagePullSecrets: []
 database:
   secretName: leasehold
   secretKey: database-url
-  # For each pod. A worker opens one more.
+  # Another key of that Secret, for the migration alone. Behind PgBouncer, it holds the address of Postgres itself.
+  migrationSecretKey: ""
+  # The most that one pod opens.
   connections: 10
 broker:
   # false: work is found by polling.
@@ -41,6 +43,12 @@ api:
   replicas: 2
   # Where browsers reach the console, such as https://leasehold.example.com.
   publicUrl: ""
+  # Requests a second that one pod takes from one key.
+  rateLimit: 5000
+  # Connections that one pod keeps. One key's requests and streams may take half of them.
+  maxConnections: 10000
+  # How long a client may take to send a request's headers, to send its body, or to take any of a reply.
+  clientTimeout: 30s
   service: {type: ClusterIP, port: 80}
   resources:
     requests: {cpu: 250m, memory: 128Mi}
@@ -49,6 +57,8 @@ reaper:
   replicas: 2
   # How long an ended task is kept, such as 30d, unless its agent says otherwise. Empty: for ever.
   retention: ""
+  # How long the audit trail is kept, such as 365d. Empty: for ever.
+  auditRetention: ""
   resources:
     requests: {cpu: 100m, memory: 128Mi}
 
@@ -57,8 +67,12 @@ worker:
   # Not used under autoscaling.
   replicas: 2
   concurrency: 256
-  # Make it longer than your slowest write. The pod's grace period follows from it.
-  drainSeconds: 25
+  # The longest `timeout` among the tools that write. A worker that is stopping waits for each write in flight, and the
+  # pod's grace period is this plus 15 seconds.
+  writeTimeoutSeconds: 30
+  # If you state it, every request gets this long after SIGTERM, and the grace period follows from it instead. A write
+  # that takes longer has an unknown outcome.
+  # drainSeconds: 25
   resources:
     requests: {cpu: 500m, memory: 512Mi}
   autoscaling:

@@ -49,12 +49,42 @@ def test_the_migration_runs_before_any_pod_is_replaced() -> None:
     assert job["metadata"]["annotations"]["helm.sh/hook"] == "pre-install,pre-upgrade"
 
 
-def test_a_pools_grace_period_follows_its_own_drain() -> None:
-    pools = of_kind(render(pools={"slow": {"drainSeconds": 600}}), "Deployment")
-    for name, drain in [("worker-default", 25), ("worker-slow", 600)]:
-        assert settings(pools[name])["LEASEHOLD_DRAIN"] == f"{drain}s"
-        grace = pools[name]["template"]["spec"]["terminationGracePeriodSeconds"]
-        assert grace >= drain + 10
+@pytest.mark.parametrize(
+    ("pool", "drain", "grace"),
+    [
+        ({}, None, 45),
+        ({"writeTimeoutSeconds": 300}, None, 315),
+        # Reads and planners still get their 25 seconds.
+        ({"writeTimeoutSeconds": 5}, None, 40),
+        ({"drainSeconds": 600}, "600s", 615),
+        ({"drainSeconds": 0}, "0s", 15),
+    ],
+)
+def test_a_pools_grace_period_covers_its_writes_or_its_stated_drain(
+    pool: dict[str, int], drain: str | None, grace: int
+) -> None:
+    workload = of_kind(render(pools={"own": pool}), "Deployment")["worker-own"]
+    assert settings(workload).get("LEASEHOLD_DRAIN") == drain
+    assert workload["template"]["spec"]["terminationGracePeriodSeconds"] == grace
+
+
+def test_the_apis_limits_and_the_audit_retention_reach_their_roles() -> None:
+    api = {"rateLimit": 2_000_000, "maxConnections": 50, "clientTimeout": "5s"}
+    roles = of_kind(render(api=api, reaper={"auditRetention": "365d"}), "Deployment")
+    assert settings(roles["api"]).items() >= {
+        ("LEASEHOLD_RATE_LIMIT", "2000000"),
+        ("LEASEHOLD_MAX_CONNECTIONS", "50"),
+        ("LEASEHOLD_CLIENT_TIMEOUT", "5s"),
+    }
+    assert settings(roles["reaper"])["LEASEHOLD_AUDIT_RETENTION"] == "365d"
+
+
+def test_only_the_migration_goes_around_a_pooler() -> None:
+    documents = render(database={"migrationSecretKey": "direct-url"})
+    workloads = of_kind(documents, "Deployment") | of_kind(documents, "Job")
+    urls = {n: settings(w)["LEASEHOLD_DATABASE_URL"] for n, w in workloads.items()}
+    assert urls.pop("migrate") == "leasehold/direct-url"
+    assert set(urls.values()) == {"leasehold/database-url"}
 
 
 def test_budgets_and_the_service_select_only_their_own_pods() -> None:

@@ -27,11 +27,11 @@ def test_ports_are_published_on_loopback_only() -> None:
     assert hosts == {"127.0.0.1"}
 
 
-def test_workers_can_be_scaled_and_have_time_to_drain() -> None:
+def test_workers_can_be_scaled_and_have_time_for_their_writes() -> None:
     worker = compose.services()["worker"]
     assert not {"ports", "container_name"} & set(worker)
-    grace, drain = worker["stop_grace_period"], worker["environment"]["LEASEHOLD_DRAIN"]
-    assert int(grace.removesuffix("s")) >= int(drain.removesuffix("s")) + 10
+    assert "LEASEHOLD_DRAIN" not in worker["environment"]
+    assert worker["stop_grace_period"] == "45s"
 
 
 def test_every_mounted_file_exists() -> None:

@@ -11,7 +11,7 @@ from ..rig.web import fetch_text
 
 VALUES = {
     "api": {"publicUrl": "https://leasehold.example.com"},
-    "reaper": {"retention": "30d"},
+    "reaper": {"retention": "30d", "auditRetention": "365d"},
 }
 
 

@@ -1,4 +1,7 @@
 {{- $settings := dict "LEASEHOLD_LISTEN" "0.0.0.0:8080" "LEASEHOLD_PUBLIC_URL" .Values.api.publicUrl }}
+{{- $_ := set $settings "LEASEHOLD_RATE_LIMIT" (int .Values.api.rateLimit) }}
+{{- $_ := set $settings "LEASEHOLD_MAX_CONNECTIONS" (int .Values.api.maxConnections) }}
+{{- $_ := set $settings "LEASEHOLD_CLIENT_TIMEOUT" .Values.api.clientTimeout }}
 {{- $api := dict "root" . "role" "api" "component" "api" "values" .Values.api "settings" $settings "graceSeconds" 30 }}
 {{- include "leasehold.role" $api }}
 ---

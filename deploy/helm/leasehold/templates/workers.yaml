@@ -1,8 +1,13 @@
 {{- range $name, $own := .Values.pools }}
 {{- $values := mergeOverwrite (deepCopy $.Values.worker) $own }}
 {{- $queues := $values.queues | default (list $name) }}
-{{- $drain := int $values.drainSeconds }}
-{{- $settings := dict "LEASEHOLD_QUEUE" (join "," $queues) "LEASEHOLD_CONCURRENCY" (int $values.concurrency) "LEASEHOLD_DRAIN" (printf "%ds" $drain) }}
+{{- $settings := dict "LEASEHOLD_QUEUE" (join "," $queues) "LEASEHOLD_CONCURRENCY" (int $values.concurrency) }}
+{{- /* Unless a drain is stated, reads and planners get 25 seconds, and a write gets its tool's timeout. */}}
+{{- $drain := max 25 (int $values.writeTimeoutSeconds) }}
+{{- if hasKey $values "drainSeconds" }}
+{{- $drain = int $values.drainSeconds }}
+{{- $_ := set $settings "LEASEHOLD_DRAIN" (printf "%ds" $drain) }}
+{{- end }}
 {{- $pool := dict "root" $ "role" "worker" "component" (printf "worker-%s" $name) "values" $values "settings" $settings "queues" $queues }}
 {{- /* After the drain, a worker hands its tasks back, empties its outbox and sends its last spans. */}}
 {{- $_ := set $pool "graceSeconds" (add $drain 15) }}
