@@ -289,3 +289,19 @@ tests:
             exp_annotations:
               summary: In the last hour, new cost over three times its hourly mean of the day before.
               runbook: Cost spikes
+
+  - name: one alert for a destination that stays down, and none for one that came back
+    interval: 1m
+    input_series:
+      - {series: 'leasehold_destination_down{kind="model", destination="main", instance="a"}', values: 1x10}
+      - {series: 'leasehold_destination_down{kind="model", destination="main", instance="b"}', values: 1x10}
+      - {series: 'leasehold_destination_down{kind="model", destination="brief", instance="a"}', values: 1x2 stale}
+    alert_rule_test:
+      - {alertname: LeaseholdDestinationDown, eval_time: 4m}
+      - alertname: LeaseholdDestinationDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: model, destination: main}
+            exp_annotations:
+              summary: The model main is down, and the tasks that need it wait.
+              runbook: A destination is down

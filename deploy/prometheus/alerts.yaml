@@ -94,6 +94,15 @@ groups:
           summary: RabbitMQ holds messages that no worker could take.
           runbook: The broker has dead letters
 
+      - alert: LeaseholdDestinationDown
+        # Well within the hour for which tasks retry by default.
+        expr: max by (kind, destination) (leasehold_destination_down) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.kind }} {{ $labels.destination }} is down, and the tasks that need it wait.
+          runbook: A destination is down
+
       - alert: LeaseholdWebhookFailing
         expr: >-
           sum by (webhook) (increase(leasehold_webhook_deliveries_total{outcome="failed"}[15m])) > 0

@@ -61,7 +61,7 @@ def start_prometheus(processes: Processes, targets: dict[str, str]) -> Prometheu
 
 
 def work(processes: Processes, leasehold: Installation) -> None:
-    """Leaves finished tasks, an unknown outcome, and a task that no worker will take."""
+    """Leaves finished tasks, an unknown outcome, an open circuit, and a task that no worker will take."""
     definitions = Shop(processes).definitions()
     broken = serve(processes, lambda _: (500, None))
     tools, agents = definitions["tools"], definitions["agents"]
@@ -69,6 +69,8 @@ def work(processes: Processes, leasehold: Installation) -> None:
     agents["payer"] = {"planner": {"workflow": [{"call": "pay"}]}, "tools": ["pay"]}
     agents["quitter"] = {"planner": {"workflow": [{"finish": "${{ input.missing }}"}]}}
     agents["stranded"] = {"planner": {"workflow": [{"finish": 1}]}, "queue": "nobody"}
+    absent = {"url": f"http://127.0.0.1:{free_port()}/plan"}
+    agents["cut_off"] = {"planner": {"http": absent}}
     hook = {"events": ["task.succeeded"], "signing_secret": {"env": "HOOK_SECRET"}}
     definitions["webhooks"] = {
         "sound": hook | {"url": serve(processes, lambda _: (200, None))},
@@ -80,6 +82,8 @@ def work(processes: Processes, leasehold: Installation) -> None:
     assert leasehold.outcome(leasehold.submit("payer")) == "in_review"
     assert leasehold.outcome(leasehold.submit("quitter")) == "failed"
     leasehold.submit("stranded")
+    for _ in range(10):
+        leasehold.submit("cut_off")
 
 
 @pytest.fixture(scope="module")
@@ -150,6 +154,10 @@ def test_a_queue_without_a_worker_raises_its_alert(prometheus: Prometheus) -> No
     prometheus.expect('ALERTS{alertname="LeaseholdQueueHasNoWorker",queue="nobody"}', 1)
     assert prometheus.values('ALERTS{queue="default"}') == []
     prometheus.expect('absent(ALERTS{alertname="LeaseholdNoSweeps"})', 1)
+
+
+def test_a_planner_that_is_down_raises_its_alert(prometheus: Prometheus) -> None:
+    prometheus.expect('ALERTS{alertname="LeaseholdDestinationDown",kind="planner"}', 1)
 
 
 def test_the_charts_scaling_query_gives_each_pools_load(prometheus: Prometheus) -> None:
