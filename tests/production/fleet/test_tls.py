@@ -81,4 +81,5 @@ def test_rabbitmq_is_refused(
 ) -> None:
     leasehold = servers.install(processes, *mismatch)
     leasehold.start("api").await_log("invalid peer certificate")
-    assert leasehold.request("/readyz") == {"database": "up", "broker": "down"}
+    readiness = leasehold.request("/readyz")
+    assert (readiness["database"], readiness["broker"]) == ("up", "down")

@@ -1,0 +1,1 @@
+"""Leasehold under load, while Patroni replaces the primary or PgBouncer stands before it."""
