@@ -30,10 +30,11 @@ def kill_amid_commits(cluster: Patroni) -> tuple[float, float]:
     """The next primary has commits that their clients never heard of, and comes after they have given up."""
     old, standby = cluster.primary(), cluster.synchronous_standby()
     standby.freeze()
+    # From now on the primary can confirm no commit.
+    lost = time.monotonic()
     waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
     until("commits that wait", lambda: int(query(old.url, waiting)) >= 3)
     old.kill()
-    lost = time.monotonic()
     time.sleep(3 * LEASE_SECONDS)
     standby.thaw()
     cluster.primary(other_than=old)
