@@ -4,12 +4,15 @@ from contextlib import ExitStack, closing
 import pytest
 
 from leasehold import App
+from rig.dialing import Shop
 from rig.fleet import SECRET, Fleet
 from rig.host import Host
 from rig.mcp import board
 
 # Pydantic AI would otherwise look for a newer release on the internet.
 os.environ["PYDANTIC_AI_NO_VERSION_CHECK"] = "1"
+# The frameworks would otherwise send traces to their makers.
+os.environ.update(OPENAI_AGENTS_DISABLE_TRACING="1", LANGSMITH_TRACING_V2="false", LANGSMITH_TRACING="false")
 
 
 @pytest.fixture(scope="session")
@@ -49,3 +52,10 @@ def post(fleet, host):
     tool = {"risk": "R2", "mcp": {"server": "board", "tool": "post"}}
     fleet.ops.apply({"mcp_servers": {"board": server}, "tools": {"post": tool}})
     return "post"
+
+
+@pytest.fixture
+def shop(fleet):
+    """An app that dials out, with a read and a payment."""
+    with closing(Shop(fleet)) as shop:
+        yield shop

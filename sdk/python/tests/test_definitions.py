@@ -8,7 +8,7 @@ import pytest
 from pydantic_ai import RunContext
 
 from leasehold import ApiError, Finish, ToolContext
-from leasehold.options import Retry, Shaping, ToolOptions
+from leasehold.options import ModelOptions, Retry, Shaping, ToolOptions
 
 
 def test_a_tool_is_described_by_its_docstring_hints_and_decorator(app):
@@ -54,9 +54,10 @@ def test_applying_logs_the_servers_warnings(fleet, app, caplog):
 
 def test_the_options_of_a_tool_are_the_keys_of_its_definition(fleet):
     schemas = json.loads(fleet.command("schema"))["definitions"]
-    written_by_the_app = {"risk", "parameters", "http", "mcp", "lookup", "signing_secret"}
+    written_by_the_app = {"risk", "parameters", "http", "mcp", "app", "lookup", "signing_secret"}
     assert set(ToolOptions.__annotations__) == set(schemas["Tool"]["properties"]) - written_by_the_app
     assert set(Shaping.__annotations__) == set(schemas["Shaping"]["properties"])
+    assert set(ModelOptions.__annotations__) == set(schemas["Model"]["properties"])
     assert set(Retry.__annotations__) == set(schemas["Retry"]["properties"])
 
 

@@ -3,14 +3,24 @@
 from .app import App
 from .blocking import Client
 from .client import AsyncClient
+from .durable.context import Context
 from .errors import (
     ApiError,
+    CallDiffered,
+    CallFailed,
+    ChildFailed,
     InvalidSignature,
     LeaseholdError,
+    OperationFailed,
+    ReplayMismatch,
     RetryLater,
+    SignalTimeout,
+    StepFailed,
     TaskFailed,
     ToolError,
     Unavailable,
+    UngatedTool,
+    UsageError,
     WholeLogNeeded,
 )
 from .options import ReviewDecision
@@ -39,7 +49,7 @@ from .protocol import (
     Step,
     WaitSignal,
 )
-from .records import ActionOutcome, AgentStats, Call, DecisionKind, Destination, Event, Review, Task
+from .records import ActionOutcome, AgentStats, AppStatus, Call, DecisionKind, Destination, Event, Review, Task
 from .tools import PartialResult, ToolContext
 from .webhooks import CloudEvent, verify_webhook
 
@@ -50,15 +60,20 @@ __all__ = [
     "Answer",
     "ApiError",
     "App",
+    "AppStatus",
     "AskUser",
     "AsyncClient",
     "Call",
+    "CallDiffered",
+    "CallFailed",
     "CallOutcome",
     "CallTools",
     "Child",
+    "ChildFailed",
     "ChildOutcome",
     "Client",
     "CloudEvent",
+    "Context",
     "Continue",
     "Decision",
     "DecisionKind",
@@ -70,24 +85,30 @@ __all__ = [
     "Handoff",
     "InvalidSignature",
     "LeaseholdError",
+    "OperationFailed",
     "PartialResult",
     "Plan",
     "PlanOutcome",
     "Proposal",
     "Refuse",
+    "ReplayMismatch",
     "RetryLater",
     "Review",
     "ReviewDecision",
     "Signal",
+    "SignalTimeout",
     "Sleep",
     "Spawn",
     "Spent",
     "Step",
+    "StepFailed",
     "Task",
     "TaskFailed",
     "ToolContext",
     "ToolError",
     "Unavailable",
+    "UngatedTool",
+    "UsageError",
     "WaitSignal",
     "WholeLogNeeded",
     "verify_webhook",

@@ -1,20 +1,13 @@
-"""The ASGI side of an app: checks a request's signature, runs its endpoint, and turns what happened into a status."""
+"""The ASGI side of an inbound app: checks a request's signature, and runs its endpoint."""
 
-import asyncio
-import contextvars
-import inspect
-import logging
 import math
 from collections.abc import Awaitable, Callable, MutableMapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
-from pydantic import ValidationError
-
-from .errors import InvalidSignature, RetryLater, ToolError
-from .protocol import encode
+from ._serving import Reply, answer, logger, problem
+from .errors import InvalidSignature
 from .webhooks import Verifier
 
 Message = MutableMapping[str, Any]
@@ -24,8 +17,6 @@ Send = Callable[[Message], Awaitable[None]]
 # A body is held before its signature can be checked. This leaves room for a full log and a step's results.
 MAX_BODY_BYTES = 64 << 20
 
-logger = logging.getLogger("leasehold")
-
 
 @dataclass(slots=True)
 class Request:
@@ -34,48 +25,18 @@ class Request:
     body: bytes
 
 
-class Reply(NamedTuple):
-    status: int
-    body: bytes
-    retry_after_seconds: float | None = None
-
-
 Endpoint = Callable[[Request], Awaitable[Reply]]
 
 
-def problem(status: int, message: object, retry_after_seconds: float | None = None) -> Reply:
-    return Reply(status, encode({"error": str(message)}), retry_after_seconds)
-
-
-def describe(error: ValidationError, skip: int = 0) -> str:
-    """The first few faults, each after its path less `skip` parts, and without the values."""
-    faults = error.errors()[:3]
-    return "; ".join(f"{'.'.join(map(str, fault['loc'][skip:])) or 'value'}: {fault['msg']}" for fault in faults)
-
-
 class Server:
-    def __init__(self, load_verifier: Callable[[], Verifier], threads: int) -> None:
+    def __init__(self, load_verifier: Callable[[], Verifier]) -> None:
         self.endpoints: dict[tuple[str, str], Endpoint] = {}
         """By method, and by the last two segments of the path, so that the app can be mounted anywhere."""
         self._load_verifier = load_verifier
-        self._threads = ThreadPoolExecutor(threads, thread_name_prefix="leasehold")
 
     @cached_property
     def _verifier(self) -> Verifier:
         return self._load_verifier()
-
-    def awaitable(self, function: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
-        """A coroutine function as it is. Any other may block, so it gets a thread."""
-        if inspect.iscoroutinefunction(function):
-            return function
-
-        async def in_thread(*args: Any, **kwargs: Any) -> Any:
-            call = partial(contextvars.copy_context().run, function, *args, **kwargs)
-            result = await asyncio.get_running_loop().run_in_executor(self._threads, call)
-            # A plain decorator hides that the function inside it is a coroutine function.
-            return await result if inspect.isawaitable(result) else result
-
-        return in_thread
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -100,7 +61,6 @@ class Server:
         return await send({"type": "lifespan.shutdown.complete"})
 
     async def _answer(self, scope: Message, receive: Receive) -> Reply:
-        # Leasehold takes a 4xx to mean that nothing was done, and a 5xx that a write may have happened.
         route = "/".join(scope["path"].rsplit("/", 2)[-2:])
         endpoint = self.endpoints.get((scope["method"], route))
         if endpoint is None:
@@ -114,16 +74,8 @@ class Server:
         except (InvalidSignature, ValueError) as error:
             logger.warning("refused a request for %s: %s", route, error)
             return problem(401, error)
-        try:
-            return await endpoint(Request(headers, scope["query_string"], body))
-        except ToolError as error:
-            return problem(422, error)
-        except RetryLater as later:
-            return problem(429, later, later.seconds)
-        except Exception as error:
-            # The reply is stored and may reach a model, so the exception's text stays in the log.
-            logger.exception("%s failed for the task %s", route, headers.get("leasehold-task"))
-            return problem(500, f"{type(error).__name__} was raised; the app's log has the cause")
+        request = Request(headers, scope["query_string"], body)
+        return await answer(endpoint(request), route, headers.get("leasehold-task"))
 
 
 async def _read(receive: Receive) -> bytes | None:

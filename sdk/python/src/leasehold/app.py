@@ -1,51 +1,34 @@
-"""An app collects planners and tools, serves them over ASGI and writes their definitions."""
+"""An app collects agents and tools, writes their definitions, and serves them to Leasehold."""
 
-import inspect
+import asyncio
+import logging
 import os
-import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any, TypeVar, Unpack, get_args
+from functools import partial
+from typing import Any, TypeVar, Unpack, cast, get_args
 
 from pydantic_core import to_jsonable_python
 
+from . import _endpoints
 from ._asgi import Message, Receive, Send, Server
-from ._planners import planner_endpoint
-from .options import AgentOptions, Ref, ToolOptions
+from ._guard import unguarded
+from ._planners import step_planner
+from ._registry import Registry, checked_name
+from ._serving import Planner, logger
+from ._threads import Threads
+from .dialing.dialer import Dialer
+from .dialing.requests import Requests
+from .durable.function import DurableFunction
+from .durable.planner import DurablePlanner
+from .options import AgentOptions, ModelOptions, Ref, ToolOptions
 from .protocol import Action, Decision, Step
 from .records import Risk
-from .tools import BODY_TEMPLATE, LOOKUP_RULES, ToolContext, lookup_endpoint, tool_endpoint
+from .tools import LOOKUP_RULES, Tool, ToolContext
 from .webhooks import Verifier
 
-Planner = Callable[[Step[Any]], Decision | Action | Awaitable[Decision | Action]]
 ToolT = TypeVar("ToolT", bound=Callable[..., Any])
-PlannerT = TypeVar("PlannerT", bound=Planner)
-
-
-class _Section:
-    """The tools or the agents of an app."""
-
-    def __init__(self, kind: str) -> None:
-        self.kind = kind
-        self.definitions: dict[str, dict[str, Any]] = {}
-        self._functions: dict[str, Callable[..., Any]] = {}
-
-    def name_for(self, function: Callable[..., Any], name: str | None) -> str:
-        name = name or getattr(function, "__name__", "")
-        if not name or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,127}", name):
-            raise ValueError(f"{name!r} cannot name the {self.kind}: pass a `name` of letters, digits and `_.-`")
-        if name in self.definitions:
-            raise ValueError(f"the app already has the {self.kind} `{name}`")
-        return name
-
-    def add(self, name: str, function: Callable[..., Any], definition: dict[str, Any]) -> None:
-        self._functions[name] = function
-        self.definitions[name] = {"description": inspect.getdoc(function) or "", **definition}
-
-    def resolve(self, ref: Ref) -> str:
-        names = [ref] if isinstance(ref, str) else [name for name, known in self._functions.items() if known == ref]
-        if len(names) != 1:
-            raise ValueError(f"{getattr(ref, '__name__', ref)} is not exactly one {self.kind} of this app")
-        return names[0]
+PlannerT = TypeVar("PlannerT", bound=Callable[[Step[Any]], Decision | Action | Awaitable[Decision | Action]])
+DurableT = TypeVar("DurableT", bound=Callable[..., Awaitable[Any]])
 
 
 def _stated(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -54,26 +37,38 @@ def _stated(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class App:
-    """An ASGI application that answers only requests which Leasehold has signed.
+    """With a `name`, an app that dials out to Leasehold. `build` is the version of its code.
 
-    `url` is where workers reach it. Both they and the app read the signing secret from the environment variable
-    `secret_env`; `secrets` gives the app the ones to accept instead. At most `threads` plain functions run at once.
+    With a `url` instead, it is an ASGI application that workers reach there, and it answers only signed requests. Both
+    they and the app read the signing secret from the environment variable `secret_env`; `secrets` gives the app the
+    ones to accept instead. In either kind, at most `threads` plain functions run at once.
     """
 
     def __init__(
         self,
-        url: str,
+        url: str | None = None,
         *,
+        name: str | None = None,
+        build: str | None = None,
         secret_env: str = "LEASEHOLD_SIGNING_SECRET",
         secrets: Sequence[str] | None = None,
         threads: int = 64,
     ) -> None:
-        self._url = url.rstrip("/")
+        if (url is None) == (name is None):
+            raise TypeError("pass either `name`, for an app that dials out, or the `url` at which workers reach it")
+        self._url = url and url.rstrip("/")
+        self._name = None if name is None else checked_name(name, "app")
+        self._build = build or None
         self._secret_env = secret_env
         self._secrets = secrets
-        self._server = Server(self._load_verifier, threads)
-        self._tools = _Section("tool")
-        self._agents = _Section("agent")
+        self._server = Server(self._load_verifier)
+        self._threads = Threads(threads)
+        self._tools = Registry[Tool]("tool")
+        self._agents = Registry[Planner]("agent")
+        self._models = Registry[None]("model")
+        self._durables: dict[str, DurableFunction] = {}
+        self._durable_planner = DurablePlanner()
+        self._dialer: Dialer | None = None
 
     def _load_verifier(self) -> Verifier:
         # Not at construction: writing the definitions needs no secret.
@@ -86,6 +81,11 @@ class App:
             "whsec_$(openssl rand -base64 32)"
         )
 
+    def _transport(self, path: str, **http: Any) -> dict[str, Any]:
+        if self._name:
+            return {"app": self._name}
+        return {"http": {"url": f"{self._url}/{path}", **http}, "signing_secret": {"env": self._secret_env}}
+
     def tool(
         self,
         *,
@@ -94,7 +94,7 @@ class App:
         lookup: Callable[[ToolContext], Any] | None = None,
         **options: Unpack[ToolOptions],
     ) -> Callable[[ToolT], ToolT]:
-        """Makes a function a tool, described by its docstring and type hints, and leaves the function as it is.
+        """Makes a function a tool, described by its docstring and type hints. Outside a planner it works as before.
 
         `lookup` settles a write whose reply was lost: it returns the receipt of the write with the context's
         idempotency key, or else None or False. A person carries out an R4 tool, so its function is never served.
@@ -102,23 +102,48 @@ class App:
         if risk not in get_args(Risk):
             raise ValueError(f"a risk is one of R0 to R4, not {risk!r}")
 
-        def register(function: ToolT) -> ToolT:
-            tool = self._tools.name_for(function, name)
-            endpoint, parameters = tool_endpoint(self._server, tool, function, is_write=risk >= "R2")
-            definition: dict[str, Any] = {"risk": risk, "parameters": parameters, **_stated(options)}
+        def register(given: ToolT) -> ToolT:
+            function = unguarded(given)
+            key = self._tools.new_name(name, function)
+            tool = Tool(key, function, is_write=risk >= "R2", lookup=lookup, threads=self._threads)
+            definition: dict[str, Any] = {"risk": risk, "parameters": tool.schema, **_stated(options)}
             if result := options.get("result"):
                 definition["result"] = _stated(result)
             if compensate := options.get("compensate"):
                 definition["compensate"] = {**compensate, "tool": self._tools.resolve(compensate["tool"])}
             if risk != "R4":
-                definition["http"] = {"method": "POST", "url": f"{self._url}/tools/{tool}", "body": BODY_TEMPLATE}
-                definition["signing_secret"] = {"env": self._secret_env}
-                self._server.endpoints["POST", f"tools/{tool}"] = endpoint
+                definition |= self._transport(f"tools/{key}", method="POST", body=_endpoints.BODY_TEMPLATE)
+                self._tools.served[key] = tool
+                self._server.endpoints["POST", f"tools/{key}"] = partial(_endpoints.call, tool)
             if lookup:
-                url = f"{self._url}/lookups/{tool}?key={{idempotency_key}}"
-                definition["lookup"] = {"url": url, **LOOKUP_RULES}
-                self._server.endpoints["GET", f"lookups/{tool}"] = lookup_endpoint(self._server, lookup)
-            self._tools.add(tool, function, definition)
+                url = self._url and f"{self._url}/lookups/{key}?key={{idempotency_key}}"
+                definition["lookup"] = _stated({"url": url, **LOOKUP_RULES})
+                self._server.endpoints["GET", f"lookups/{key}"] = partial(_endpoints.look_up, tool)
+            self._tools.add(key, function, tool.guarded, **definition)
+            return cast(ToolT, tool.guarded)
+
+        return register
+
+    def durable(
+        self,
+        *,
+        name: str | None = None,
+        tools: Sequence[Ref] = (),
+        spawns: Sequence[Ref] = (),
+        timeout: str | None = None,
+        **options: Unpack[AgentOptions],
+    ) -> Callable[[DurableT], DurableT]:
+        """Makes an agent of `async def function(ctx, input)`. `timeout` bounds the work between two commits.
+
+        The function may run again from the top at any time, so all that it does or learns must go through `ctx`.
+        """
+
+        def register(function: DurableT) -> DurableT:
+            agent = self._agents.new_name(name, function)
+            durable = DurableFunction(function, self._tools, self._agents, self._threads)
+            planner = partial(self._durable_planner.decide, durable)
+            self._add_planner(agent, function, planner, durable.input_schema, timeout, tools, spawns, options)
+            self._durables[agent] = durable
             return function
 
         return register
@@ -138,30 +163,107 @@ class App:
         """
 
         def register(function: PlannerT) -> PlannerT:
-            agent = self._agents.name_for(function, name)
-            endpoint, input_schema = planner_endpoint(self._server, agent, function)
-            planner: Mapping[str, Any] = {
-                "http": {"url": f"{self._url}/planners/{agent}"},
-                "signing_secret": {"env": self._secret_env},
-                **({"timeout": timeout} if timeout else {}),
-            }
-            definition = {
-                "planner": planner,
-                "tools": [self._tools.resolve(tool) for tool in tools],
-                "spawns": [self._agents.resolve(child) for child in spawns],
-                **({"input_schema": input_schema} if input_schema else {}),
-                **options,
-            }
-            self._server.endpoints["POST", f"planners/{agent}"] = endpoint
-            self._agents.add(agent, function, definition)
+            agent = self._agents.new_name(name, function)
+            planner, input_schema = step_planner(function, self._threads)
+            self._add_planner(agent, function, planner, input_schema, timeout, tools, spawns, options)
             return function
 
         return register
 
+    def _add_planner(
+        self,
+        name: str,
+        function: Callable[..., Any],
+        planner: Planner,
+        input_schema: dict[str, Any],
+        timeout: str | None,
+        tools: Sequence[Ref],
+        spawns: Sequence[Ref],
+        options: AgentOptions,
+    ) -> None:
+        definition = {
+            "planner": _stated({**self._transport(f"planners/{name}"), "timeout": timeout}),
+            **self._reach(tools, spawns),
+            **({"input_schema": input_schema} if input_schema else {}),
+            **options,
+        }
+        self._agents.served[name] = planner
+        self._server.endpoints["POST", f"planners/{name}"] = partial(_endpoints.plan, name, planner)
+        self._agents.add(name, function, function, **definition)
+
+    def _reach(self, tools: Sequence[Ref], spawns: Sequence[Ref]) -> dict[str, list[str]]:
+        return {"tools": [*map(self._tools.resolve, tools)], "spawns": [*map(self._agents.resolve, spawns)]}
+
+    def model(self, alias: str, /, **options: Unpack[ModelOptions]) -> str:
+        """Declares a model for `model_agent`, and returns `alias`. The workers call it, so they need its key."""
+        self._models.definitions[self._models.new_name(alias)] = _stated(options)
+        return alias
+
+    def model_agent(
+        self,
+        name: str,
+        *,
+        model: str,
+        instructions: str | None = None,
+        tools: Sequence[Ref] = (),
+        spawns: Sequence[Ref] = (),
+        fallback: Sequence[str] | None = None,
+        actions: Sequence[str] | None = None,
+        timeout: str | None = None,
+        **options: Unpack[AgentOptions],
+    ) -> str:
+        """Declares an agent that Leasehold's own loop plans with `model`, and returns its name."""
+        planner = {"model": model, "instructions": instructions, "fallback": fallback, "actions": actions}
+        definition = {"planner": _stated({**planner, "timeout": timeout}), **self._reach(tools, spawns), **options}
+        self._agents.definitions[self._agents.new_name(name)] = definition
+        return name
+
     def definitions(self) -> dict[str, Any]:
         """The content of a definition file, as JSON values."""
         sections = {"tools": self._tools.definitions, "agents": self._agents.definitions}
-        return dict(to_jsonable_python(sections))
+        return dict(to_jsonable_python(_stated({**sections, "models": self._models.definitions or None})))
+
+    async def connect(
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        slots: int = 128,
+        drain: float = 30,
+        signals: bool = True,
+    ) -> None:
+        """Serves Leasehold until `close`, SIGTERM or SIGINT, and then drains for up to `drain` seconds.
+
+        It finds the API as `Client` does, and takes `slots` requests at once on each of its two connections. Pass
+        `signals=False` if something else in the process handles signals.
+        """
+        if self._name is None:
+            raise TypeError("only App(name=…) dials out; serve App(url) with an ASGI server")
+        if self._dialer:
+            raise RuntimeError("the app is connected already")
+        if not 1 <= slots <= 10_000:
+            raise ValueError(f"`slots` is 1 to 10,000, not {slots}")
+        requests = Requests(self._agents.served, self._tools.served)
+        self._dialer = Dialer(self._name, self._build, slots, self.definitions(), requests)
+        try:
+            await self._dialer.serve(url, api_key, drain=drain, signals=signals)
+        finally:
+            self._dialer = None
+            self._durable_planner.abandon_all()
+
+    def run(self, url: str | None = None, api_key: str | None = None, *, slots: int = 128, drain: float = 30) -> None:
+        """`connect`, on an event loop of its own. It logs to stderr, unless logging has been set up."""
+        if not logger.hasHandlers():
+            logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+            logger.setLevel(logger.level or logging.INFO)
+        asyncio.run(self.connect(url, api_key, slots=slots, drain=drain))
+
+    def close(self) -> None:
+        """Has `connect` or `run` drain and return. Any thread may call it."""
+        if dialer := self._dialer:
+            dialer.close()
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        if self._name:
+            raise TypeError("App(name=…) dials out, so start it with `run` or `connect`")
         await self._server(scope, receive, send)

@@ -82,6 +82,7 @@ class Client:
     reviews = _iterating(AsyncClient.reviews)
     decide = _blocking(AsyncClient.decide)
     destinations = _blocking(AsyncClient.destinations)
+    apps = _blocking(AsyncClient.apps)
     stats = _blocking(AsyncClient.stats)
     me = _blocking(AsyncClient.me)
     set_user = _blocking(AsyncClient.set_user)

@@ -21,6 +21,7 @@ from .options import ReviewDecision, ReviewFilter, Submission, TaskFilter, TaskO
 from .records import (
     ActionOutcome,
     AgentStats,
+    AppStatus,
     Call,
     DecisionKind,
     Destination,
@@ -217,6 +218,11 @@ class AsyncClient:
         """The health of everything that workers send requests to. It takes an `operator`."""
         reply = await self._session.send("GET", "/v1/destinations")
         return [Destination.model_validate(destination) for destination in reply.json()["items"]]
+
+    async def apps(self) -> list[AppStatus]:
+        """Each app that dials out, with its connections. It takes an `operator`."""
+        reply = await self._session.send("GET", "/v1/apps")
+        return [AppStatus.model_validate(app) for app in reply.json()["items"]]
 
     async def stats(self, *, since: datetime | None = None, tenant: str | None = None) -> list[AgentStats]:
         """Figures by agent, over the tasks created since then, or else in the last 24 hours."""

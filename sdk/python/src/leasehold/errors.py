@@ -1,5 +1,8 @@
 """What the SDK raises, and what a tool or a planner raises to say why it did nothing."""
 
+from collections.abc import Iterable
+
+from .protocol import CallOutcome, ChildOutcome
 from .records import Task
 
 
@@ -53,6 +56,7 @@ class ToolError(Exception):
     """Raise this to say that nothing was done, and that trying again will not help.
 
     From a tool, the call is `failed` and the planner hears the message. From a planner, a `dead_letter` review opens.
+    From a step of a durable function, it is recorded, and the function gets `StepFailed`.
     """
 
 
@@ -66,3 +70,84 @@ class RetryLater(Exception):
 
 class WholeLogNeeded(Exception):
     """Raise this from a planner that no longer has the entries before `log_start`. It is asked again with them all."""
+
+
+class UsageError(LeaseholdError):
+    """The code does what a durable function must not, such as calling a tool around the gate."""
+
+
+class UngatedTool(ToolError, UsageError):
+    """An agent has a tool that would run without Leasehold's checks, approval or record."""
+
+    def __init__(self, names: Iterable[str], remedy: str) -> None:
+        super().__init__(f"the agent would run {', '.join(sorted(names))} by itself, around the gate. {remedy}")
+
+
+class ReplayMismatch(LeaseholdError):
+    """A durable function did not do what its task's record says that it did before."""
+
+
+class OperationFailed(LeaseholdError):
+    """What a durable function awaited did not go as asked. If the function does not catch this, its task fails."""
+
+
+class CallFailed(OperationFailed):
+    """A call did not happen, unless `outcome.unconfirmed` says that it may have. `note` is the reviewer's."""
+
+    def __init__(self, outcome: CallOutcome) -> None:
+        super().__init__(outcome)
+        self.outcome, self.status, self.note = outcome, outcome.status, outcome.note
+
+    def __str__(self) -> str:
+        why = self.note or (self.outcome.error and self.outcome.error.message)
+        doubt = ", but may have happened" if self.outcome.unconfirmed else ""
+        return f"the call of `{self.outcome.tool}` ended as {self.status}{doubt}" + (f": {why}" if why else "")
+
+
+class CallDiffered(OperationFailed):
+    """A call happened, but not as asked: it was revised, was partial, or repeats an earlier write of the task."""
+
+    def __init__(self, outcome: CallOutcome) -> None:
+        super().__init__(outcome)
+        self.outcome, self.status, self.note = outcome, outcome.status, outcome.note
+
+    def __str__(self) -> str:
+        if self.outcome.revised:
+            how = "ran with arguments that a reviewer revised"
+        else:
+            how = "was done only in part" if self.status == "partial" else "repeats an earlier write, and was not sent"
+        return f"the call of `{self.outcome.tool}` {how}"
+
+
+class StepFailed(OperationFailed):
+    """A step's function raised `ToolError`."""
+
+    def __init__(self, step: str, message: str) -> None:
+        super().__init__(step, message)
+        self.step, self.message = step, message
+
+    def __str__(self) -> str:
+        return f"the step `{self.step}` failed: {self.message}"
+
+
+class ChildFailed(OperationFailed):
+    """A child task ended as `failed`, `refused` or `cancelled`."""
+
+    def __init__(self, outcome: ChildOutcome) -> None:
+        super().__init__(outcome)
+        self.outcome, self.status = outcome, outcome.status
+
+    def __str__(self) -> str:
+        reason = f": {self.outcome.reason.message}" if self.outcome.reason else ""
+        return f"the child task {self.outcome.task_id} ended as {self.status}{reason}"
+
+
+class SignalTimeout(OperationFailed):
+    """A signal did not come in time."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.name = name
+
+    def __str__(self) -> str:
+        return f"the signal `{self.name}` did not come in time"

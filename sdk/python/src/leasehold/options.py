@@ -6,7 +6,7 @@ Durations are strings such as `"30s"`, and rules are CEL.
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
-from typing import Any, NotRequired, Required, TypedDict
+from typing import Any, Literal, NotRequired, Required, TypedDict
 
 from .records import ReviewKind, ReviewStatus, TaskStatus
 
@@ -90,6 +90,30 @@ class AgentOptions(TypedDict, total=False):
     queue: str
     concurrency_limit: int
     retention: str
+
+
+class Price(TypedDict, total=False):
+    """Of a million tokens."""
+
+    input: Required[str | Decimal]
+    output: Required[str | Decimal]
+    cached_input: str | Decimal
+    cache_write: str | Decimal
+
+
+class ModelOptions(TypedDict, total=False):
+    api: Required[Literal["openai-chat", "openai-responses", "anthropic"]]
+    name: Required[str]
+    base_url: str
+    api_key: Mapping[str, str]
+    """Where the workers find it, such as `{"env": "MODEL_KEY"}`."""
+    headers: Mapping[str, Any]
+    params: Mapping[str, Any]
+    context_tokens: int
+    price: Price
+    idle_timeout: str
+    rate_limit: str
+    max_concurrency: int
 
 
 class TaskOptions(TypedDict, total=False):

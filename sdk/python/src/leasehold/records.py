@@ -217,6 +217,26 @@ class Destination(Record):
     """How many tasks wait for it."""
 
 
+class AppConnection(Record):
+    id: str
+    build: str | None = None
+    name: str | None = None
+    """Which process it is."""
+    worker: str
+    slots: int
+    running: int
+    connected_at: datetime
+
+
+class AppStatus(Record):
+    """Who serves an app that dials out."""
+
+    name: str
+    connections: list[AppConnection]
+    waiting: int
+    """How many tasks wait for it."""
+
+
 class AgentStats(Record):
     """Figures of one agent's tasks that were created in a period."""
 

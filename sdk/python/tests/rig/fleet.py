@@ -48,8 +48,14 @@ class Process:
             raise
         self._reader.start()
 
+    def signal(self, number: int) -> None:
+        self._child.send_signal(number)
+
     def kill(self) -> int:
         self._child.kill()
+        return self.wait()
+
+    def wait(self) -> int:
         self._reader.join()
         self._child.stderr.close()
         return self._child.wait()
@@ -90,7 +96,8 @@ class Fleet:
 
     def start_worker(self) -> Process:
         # No stall of a busy machine outlasts this lease. A test that needs it to end calls `expire_leases`.
-        return self._start("worker", "--lease=5m", "--poll=100ms", ready="is taking tasks")
+        flags = ["--lease=5m", "--poll=100ms", "--listen=127.0.0.1:0"]
+        return self._start("worker", *flags, ready=r"apps can connect at (ws://[\d.:]+)")
 
     def expire_leases(self) -> int:
         with psycopg.connect(self.database) as connection:

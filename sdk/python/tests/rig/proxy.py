@@ -14,6 +14,7 @@ class Proxy:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
         self._lock = Lock()
+        self._is_held = False
         self._sockets: list[socket.socket] = []
         self._requests: list[bytearray] = []
         self._to_lose, self._times, self._hang_up = b"", 0, True
@@ -22,6 +23,13 @@ class Proxy:
     def lose_reply(self, to: bytes, *, times: int = 1, hang_up: bool = True) -> None:
         """Without `hang_up`, the client is left waiting."""
         self._to_lose, self._times, self._hang_up = to, times, hang_up
+
+    def hold(self) -> None:
+        """Turns new connections away until `release`."""
+        self._is_held = True
+
+    def release(self) -> None:
+        self._is_held = False
 
     def count(self, text: bytes) -> int:
         """How often clients have sent this."""
@@ -43,6 +51,9 @@ class Proxy:
         with suppress(OSError):
             while True:
                 client, _ = self._listener.accept()
+                if self._is_held:
+                    client.close()
+                    continue
                 server = socket.create_connection(("127.0.0.1", urlsplit(self.target).port))
                 self._sockets += [client, server]
                 self._requests.append(sent := bytearray())

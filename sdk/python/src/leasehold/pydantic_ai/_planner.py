@@ -1,13 +1,11 @@
-"""Runs a Pydantic AI agent as a planner. It needs the extra `leasehold[pydantic-ai]`.
+"""Runs a Pydantic AI agent as a planner that decides one step at a time.
 
 Each step resumes the agent from the messages in the task's `log`, and stops it as soon as the model calls a tool.
 The agent never gets to handle such a call: it is deferred to Leasehold, and its outcome is the next step's request.
 """
 
-import inspect
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, TypeVar
 
 from pydantic_ai import Agent, CallToolsNode, RunContext
@@ -32,14 +30,13 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 from pydantic_ai.models import ModelRequestContext
-from pydantic_ai.native_tools import AbstractNativeTool
-from pydantic_ai.output import NativeOutput, PromptedOutput, TextOutput, ToolOutput
 from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.toolsets import AbstractToolset, ExternalToolset, FunctionToolset
 from pydantic_ai.usage import RunUsage
 
-from .errors import RetryLater, ToolError
-from .protocol import (
+from .._adapter import account_of
+from ..errors import RetryLater, ToolError, UngatedTool
+from ..protocol import (
     Action,
     CallOutcome,
     CallTools,
@@ -54,24 +51,11 @@ from .protocol import (
     Step,
     encode,
 )
-
-__all__ = ["UngatedTool", "planner"]
+from ._tools import native_names, output_functions
 
 DepsT = TypeVar("DepsT")
 
-_UNCONFIRMED = (
-    "The tool reported an error, but the write may have happened. Check before you repeat it or report on it."
-)
-
-
-class UngatedTool(ToolError):
-    """The agent has a tool that would run without Leasehold's checks, approval or record."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        super().__init__(
-            f"the agent would run {', '.join(sorted(names))} by itself, around the gate. "
-            "Take each off the agent, declare it with @app.tool, and list it in the `tools` of app.agent"
-        )
+_REMEDY = "Take each off the agent, declare it with @app.tool, and list it in the `tools` of app.agent"
 
 
 def planner(
@@ -138,8 +122,8 @@ class _Guard(AbstractCapability[Any]):
     ) -> ModelRequestContext:
         parameters = request_context.model_request_parameters
         own = [tool.name for tool in parameters.function_tools if tool.name not in self.offered]
-        if ungated := own + _native_names(parameters.native_tools):
-            raise UngatedTool(ungated)
+        if ungated := own + native_names(parameters.native_tools):
+            raise UngatedTool(ungated, _REMEDY)
         self.output_tools = {tool.name for tool in parameters.output_tools}
         return request_context
 
@@ -196,20 +180,8 @@ def _next_request(last: ModelMessage, outcomes: list[CallOutcome], feedback: Fee
 
 def _tool_return(call: ToolCallPart, seen: CallOutcome) -> ToolReturnPart:
     """The bare result, unless there is more to know than that the call succeeded as proposed."""
-    if seen.status == "succeeded" and not (seen.revised or seen.note or seen.deduplicated or seen.text or seen.headers):
+    if (content := account_of(seen)) is None:
         return ToolReturnPart(call.tool_name, seen.result, call.tool_call_id)
-    facts = {
-        "status": seen.status,
-        "unconfirmed": _UNCONFIRMED if seen.unconfirmed else None,
-        "arguments_as_revised_by_reviewer": seen.arguments if seen.revised else None,
-        "reviewer_note": seen.note,
-        "already_done_earlier": seen.deduplicated or None,
-        "result": seen.result,
-        "text": seen.text,
-        "headers": seen.headers or None,
-        "error": seen.error and seen.error.message,
-    }
-    content = {name: value for name, value in facts.items() if value is not None}
     happened = seen.status in ("succeeded", "partial")
     return ToolReturnPart(call.tool_name, content, call.tool_call_id, outcome="success" if happened else "failed")
 
@@ -220,32 +192,13 @@ def _input_as_text(step: Step) -> str:
 
 
 def _refuse_own_tools(agent: Agent[Any, Any]) -> None:
-    names = list(_output_functions(agent.output_type))
+    names = list(output_functions(agent.output_type))
 
     def visit(toolset: AbstractToolset[Any]) -> None:
         names.extend(toolset.tools if isinstance(toolset, FunctionToolset) else [toolset.label])
 
     for toolset in agent.toolsets:
         toolset.apply(visit)
-    names.extend(_native_names(agent.root_capability.get_native_tools()))
+    names.extend(native_names(agent.root_capability.get_native_tools()))
     if names:
-        raise UngatedTool(names)
-
-
-def _native_names(tools: Sequence[object]) -> list[str]:
-    """Of the tools that the provider runs. Every agent has `tool_search`, which only reads tool definitions."""
-    return [tool.kind for tool in tools if isinstance(tool, AbstractNativeTool) and tool.kind != "tool_search"]
-
-
-def _output_functions(spec: object) -> Iterator[str]:
-    """An output function is a tool by another name: the model picks its arguments, and the agent runs it."""
-    match spec:
-        case [*choices]:
-            for choice in choices:
-                yield from _output_functions(choice)
-        case ToolOutput(output=inner) | NativeOutput(outputs=inner) | PromptedOutput(outputs=inner):
-            yield from _output_functions(inner)
-        case TextOutput(output_function=function):
-            yield getattr(function, "__name__", "an output function")
-        case _ if inspect.isroutine(spec) or isinstance(spec, partial):
-            yield getattr(spec, "__name__", "an output function")
+        raise UngatedTool(names, _REMEDY)

@@ -1,0 +1,1 @@
+"""The side of an app that dials out to workers."""
