@@ -19,7 +19,7 @@ const CRATES: [(&str, &str); 12] = [
     ("shared/broker", "base engine store telemetry lapin tokio"),
     ("shared/outbound", "base definitions tokio reqwest"),
     ("api", "base definitions engine wire store broker telemetry tokio reqwest"),
-    ("worker", "base definitions engine store broker telemetry outbound tokio reqwest"),
+    ("worker", "base definitions engine wire store broker telemetry outbound tokio reqwest"),
     ("reaper", "base definitions engine wire store broker telemetry outbound tokio reqwest"),
     ("cli", "base definitions engine wire store broker telemetry outbound api worker reaper tokio reqwest"),
 ];

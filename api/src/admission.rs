@@ -1,7 +1,7 @@
 //! Holds each request to the limits on connections and keys, before anything else is done for it.
 
 use axum::{
-    body::Body,
+    body::{Body, HttpBody},
     extract::{ConnectInfo, Request, State},
     http::{HeaderValue, header},
     middleware::Next,
@@ -13,7 +13,7 @@ use tokio::time::Instant;
 use crate::{
     connections::Peer,
     console,
-    extract::{bearer_token, header},
+    extract::bearer_token,
     limits::{Ticket, too_many},
     state::Shared,
 };
@@ -51,7 +51,7 @@ pub(crate) async fn admit(
     };
     request.extensions_mut().insert(ticket.clone());
     let response = next.run(request).await;
-    if header(response.headers(), "content-type") != Some("text/event-stream") {
+    if response.body().size_hint().exact().is_some() {
         return response;
     }
     // A stream counts as open until its body is dropped.

@@ -46,6 +46,8 @@ const LAST_CHANCE: Duration = Duration::from_secs(6);
 pub struct Settings {
     /// Where browsers reach the console. The address listened on, unless stated.
     pub public_url: Option<url::Url>,
+    /// Where apps connect. Each listening worker's own address, unless stated.
+    pub connect_url: Option<url::Url>,
     pub oidc: Option<OidcSettings>,
     pub limits: Limits,
     /// Runs once definitions have changed, before the request that changed them is answered.
@@ -65,7 +67,18 @@ pub async fn serve(
     let oidc = settings.oidc.map(oidc::Oidc::new).transpose().map_err(std::io::Error::other)?;
     let (after_apply, watchers) = (settings.after_apply, Watchers::default());
     let (limiter, stopping) = (Limiter::new(settings.limits), stop.clone());
-    let api = Arc::new(Api { public_url, oidc, after_apply, document, store, relay, watchers, limiter, stopping });
+    let api = Arc::new(Api {
+        public_url,
+        connect_url: settings.connect_url,
+        oidc,
+        after_apply,
+        document,
+        store,
+        relay,
+        watchers,
+        limiter,
+        stopping,
+    });
     let acceptor = Acceptor::new(listener, settings.limits.connections.get() as usize, settings.limits.client_timeout);
     let service = router(api.clone()).into_make_service_with_connect_info::<Peer>();
     let give_up = async {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use leasehold_broker::Relay;
+use leasehold_definitions::files::draft::{Difference, Effect};
 use leasehold_store::Store;
 use tokio_util::sync::CancellationToken;
 
@@ -11,6 +12,8 @@ use crate::{limits::Limiter, oidc::Oidc, watchers::Watchers};
 
 pub(crate) struct Api {
     pub public_url: url::Url,
+    /// Where apps connect, if not to each worker's own address.
+    pub connect_url: Option<url::Url>,
     pub oidc: Option<Oidc>,
     pub after_apply: Option<AfterApply>,
     /// Makes the OpenAPI document, which describes the very route that serves it.
@@ -21,6 +24,16 @@ pub(crate) struct Api {
     pub limiter: Limiter,
     /// Ends long polls and streams, which would otherwise hold up the shutdown.
     pub stopping: CancellationToken,
+}
+
+impl Api {
+    pub async fn note_applied(&self, applied: &[Difference]) {
+        if let Some(after_apply) =
+            self.after_apply.as_ref().filter(|_| applied.iter().any(|it| it.effect != Effect::Unchanged))
+        {
+            after_apply().await;
+        }
+    }
 }
 
 pub(crate) type Shared = Arc<Api>;

@@ -2,9 +2,10 @@
 
 use std::{num::NonZeroU32, str::FromStr, time::Duration};
 
+use anyhow::Context;
 use anyhow::{Result, bail};
 use leasehold_base::{
-    id::{KeyId, Tag, Tenant, UserName},
+    id::{KeyId, Name, Tag, Tenant, UserName},
     time::Time,
 };
 use leasehold_engine::access::{Grants, Role, UserReader};
@@ -50,22 +51,42 @@ pub enum UserCommand {
     },
 }
 
+/// A user, or an app.
+#[derive(clap::Args)]
+pub struct Holder {
+    #[arg(long, required_unless_present = "app")]
+    tenant: Option<Tenant>,
+    #[arg(long, required_unless_present = "app")]
+    user: Option<UserName>,
+    /// In place of a user. Its key can only serve this app, for every tenant
+    #[arg(long, conflicts_with_all = ["tenant", "user"])]
+    app: Option<Name>,
+    #[command(flatten)]
+    database: Database,
+}
+
+impl Holder {
+    fn user(&self) -> Result<(&Tenant, &UserName)> {
+        self.tenant.as_ref().zip(self.user.as_ref()).context("name a tenant and a user, or an app")
+    }
+}
+
 #[derive(clap::Subcommand)]
 pub enum KeyCommand {
     /// Print a new key. It is shown this once
     Create {
         #[command(flatten)]
-        who: Who,
+        who: Holder,
         /// In RFC 3339, such as 2030-01-01T00:00:00Z
         #[arg(long, value_parser = time_argument)]
         expires_at: Option<Time>,
         #[arg(long)]
         json: bool,
     },
-    /// List a user's keys, with their expiry and last use
+    /// List a user's or an app's keys, with their expiry and last use
     List {
         #[command(flatten)]
-        who: Who,
+        who: Holder,
         #[arg(long)]
         json: bool,
     },
@@ -139,8 +160,15 @@ pub async fn user(UserCommand::Set { who, role, permission, inactive }: UserComm
 pub async fn key(command: KeyCommand) -> Result<()> {
     match command {
         KeyCommand::Create { who, expires_at, json } => {
-            let key = open(&who.database).await?.create_key(None, &who.tenant, &who.user, expires_at).await??;
-            eprintln!("Created the key {} for {}/{}.", key.id, who.tenant, who.user);
+            let store = open(&who.database).await?;
+            let (key, holder) = match &who.app {
+                Some(app) => (store.create_app_key(app, expires_at).await?, format!("the app {app}")),
+                None => {
+                    let (tenant, user) = who.user()?;
+                    (store.create_key(None, tenant, user, expires_at).await??, format!("{tenant}/{user}"))
+                }
+            };
+            eprintln!("Created the key {} for {holder}.", key.id);
             if json {
                 output::json(&serde_json::json!({"id": key.id, "key": key.secret}))
             } else {
@@ -148,10 +176,13 @@ pub async fn key(command: KeyCommand) -> Result<()> {
             }
         }
         KeyCommand::List { who, json } => {
-            let items = open(&who.database)
-                .await?
-                .keys(UserReader::with_database_address(&who.tenant), &who.user, Paging::ALL)
-                .await?;
+            let store = open(&who.database).await?;
+            let items = match &who.app {
+                Some(app) => store.app_keys(app).await?,
+                None => {
+                    store.keys(UserReader::with_database_address(who.user()?.0), who.user()?.1, Paging::ALL).await?
+                }
+            };
             let when = |time: Option<Time>| output::or_blank(time.map(output::time));
             let rows = items.iter().map(|key| {
                 [
@@ -164,12 +195,15 @@ pub async fn key(command: KeyCommand) -> Result<()> {
             });
             match json {
                 true => output::json(&serde_json::json!({"items": items})),
-                false => {
-                    output::table(["ID", "CREATED", "EXPIRES", "REVOKED", "LAST USED"], rows, "The user has no key.")
-                }
+                false => output::table(["ID", "CREATED", "EXPIRES", "REVOKED", "LAST USED"], rows, "There is no key."),
             }
         }
-        KeyCommand::Revoke { id, database } => open(&database).await?.revoke_key(None, id).await??,
+        KeyCommand::Revoke { id, database } => {
+            let store = open(&database).await?;
+            if !store.revoke_app_key(id).await? {
+                store.revoke_key(None, id).await??;
+            }
+        }
     }
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! Child processes that end when this one does, even if it is killed.
 
-use std::{ffi::OsStr, process::Stdio, time::Duration};
+use std::{ffi::OsStr, path::Path, process::Stdio, time::Duration};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
 
@@ -15,6 +15,14 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new("/bin/sh");
     command.args(["-c", WATCHER, "sh"]).arg(program).stdin(Stdio::piped()).process_group(0);
     command
+}
+
+/// Runs an app that dials out to the API at this URL.
+pub fn start_app(words: &[String], folder: &Path, (url, key): (&str, &str), stdout: impl Into<Stdio>) -> Result<Child> {
+    let (program, arguments) = words.split_first().context("the command is empty")?;
+    let settings = [("LEASEHOLD_URL", url), ("LEASEHOLD_API_KEY", key), ("PYTHONUNBUFFERED", "1")];
+    let started = command(program).args(arguments).current_dir(folder).envs(settings).stdout(stdout).spawn();
+    started.with_context(|| format!("cannot start `{program}`"))
 }
 
 pub async fn stop(child: &mut Child) -> Result<()> {

@@ -5,6 +5,7 @@ use std::{collections::BTreeSet, process::ExitCode};
 use anyhow::Result;
 use leasehold_base::{
     id::{Name, Tenant},
+    queue::Queue,
     text::counted,
 };
 use leasehold_broker::Probe;
@@ -127,7 +128,16 @@ impl Findings {
     }
 
     async fn fleet(&mut self, store: &Store) -> Result<()> {
-        for load in store.queues().await? {
+        for app in store.all_apps().await? {
+            let builds: BTreeSet<_> = app.connections.iter().filter_map(|it| it.build.as_deref()).collect();
+            let builds = builds.iter().map(|build| format!(", build {build}")).collect::<String>();
+            let (status, state) = match app.connections.len() {
+                0 => (Health::Failed, format!("is not connected, with {} waiting", counted(app.waiting, "task"))),
+                count => (Health::Ok, format!("has {}{builds}", counted(count, "connection"))),
+            };
+            self.note("app", status, format_args!("`{}` {state}", app.name));
+        }
+        for load in store.queues().await?.iter().filter(|load| matches!(load.queue.parse(), Ok(Queue::Named(_)))) {
             let (status, workers) = match load.workers {
                 0 => (Health::Failed, "no worker".into()),
                 count => (Health::Ok, counted(count, "worker")),

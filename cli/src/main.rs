@@ -75,7 +75,9 @@ enum Command {
     /// Show completion, failures, interventions, latency and cost by agent
     Stats(client::reports::StatsArgs),
     /// Show which models, planners, tool origins and MCP servers are available
-    Destinations(client::reports::DestinationsArgs),
+    Destinations(client::reports::FleetArgs),
+    /// Show which apps are connected
+    Apps(client::reports::FleetArgs),
     /// List, pause and run schedules
     Schedule(client::schedule::Args),
     /// Print the completion script for a shell
@@ -126,6 +128,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Audit(args) => client::reports::audit(args).await?,
         Command::Stats(args) => client::reports::stats(args).await?,
         Command::Destinations(args) => client::reports::destinations(args).await?,
+        Command::Apps(args) => client::reports::apps(args).await?,
         Command::Schedule(args) => client::schedule::run(args).await?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -3,11 +3,13 @@
 use std::{net::SocketAddr, num::NonZeroU32, time::Duration};
 
 use anyhow::{Context, Result};
+use futures::future::OptionFuture;
 use leasehold_api::Limits;
 use leasehold_base::{id::Name, time::Span};
 use leasehold_broker::Relay;
 use leasehold_reaper::Reaper;
 use leasehold_store::Store;
+use leasehold_wire::app::{CONNECT_PATH, Directions};
 use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
@@ -35,6 +37,9 @@ pub struct ApiArgs {
     /// Where browsers reach the console. With https, its cookies are marked Secure
     #[arg(long, env = "LEASEHOLD_PUBLIC_URL", value_name = "URL")]
     public_url: Option<reqwest::Url>,
+    /// Where apps connect, such as wss://leasehold.example/v1/connect. A live worker's own address, unless stated
+    #[arg(long, env = "LEASEHOLD_CONNECT_URL", value_name = "URL", value_parser = websocket_url)]
+    connect_url: Option<reqwest::Url>,
     /// How many requests a second this process takes from one key
     #[arg(long, env = "LEASEHOLD_RATE_LIMIT", default_value_t = Limits::default().rate)]
     rate_limit: NonZeroU32,
@@ -55,6 +60,9 @@ pub struct WorkerArgs {
     /// The queues to take tasks from
     #[arg(long, env = "LEASEHOLD_QUEUE", default_value = "default", value_delimiter = ',')]
     queue: Vec<Name>,
+    /// Where to take apps' connections. Nowhere, unless stated
+    #[arg(long, env = "LEASEHOLD_WORKER_LISTEN")]
+    listen: Option<SocketAddr>,
     /// How many tasks run at once. A sixteenth more may run for tenants that others' slow tasks would keep out
     #[arg(long, env = "LEASEHOLD_CONCURRENCY", default_value_t = 256, value_parser = clap::value_parser!(u32).range(1..))]
     concurrency: u32,
@@ -135,6 +143,17 @@ pub fn embedded_worker(queues: Vec<Name>, poll: Duration) -> leasehold_worker::S
     }
 }
 
+/// One with no path gets the workers' own.
+fn websocket_url(text: &str) -> Result<reqwest::Url, &'static str> {
+    let url = reqwest::Url::parse(&text.replacen("http", "ws", usize::from(text.starts_with("http"))));
+    let mut url =
+        url.ok().filter(|url| ["ws", "wss"].contains(&url.scheme())).ok_or("expected a ws:// or wss:// URL")?;
+    if url.path() == "/" {
+        url.set_path(CONNECT_PATH);
+    }
+    Ok(url)
+}
+
 fn default_worker_name() -> String {
     format!("{}:{}", rustix::system::uname().nodename().to_string_lossy(), std::process::id())
 }
@@ -165,8 +184,13 @@ async fn run_role(
 pub async fn api(args: ApiArgs) -> Result<()> {
     let limits =
         Limits { rate: args.rate_limit, connections: args.max_connections, client_timeout: args.client_timeout.get() };
-    let settings =
-        leasehold_api::Settings { public_url: args.public_url, oidc: args.oidc.settings(), limits, after_apply: None };
+    let settings = leasehold_api::Settings {
+        public_url: args.public_url,
+        connect_url: args.connect_url,
+        oidc: args.oidc.settings(),
+        limits,
+        after_apply: None,
+    };
     run_role(&args.role, async |store, relay, stop| {
         let listener = listen(args.listen).await?;
         tracing::info!("the API is listening on http://{}", listener.local_addr()?);
@@ -176,7 +200,18 @@ pub async fn api(args: ApiArgs) -> Result<()> {
 }
 
 pub async fn worker(args: WorkerArgs) -> Result<()> {
-    let WorkerArgs { queue: queues, concurrency, lease, slice, poll, drain, has_default_drain, name, role } = args;
+    let WorkerArgs {
+        queue: queues,
+        listen: address,
+        concurrency,
+        lease,
+        slice,
+        poll,
+        drain,
+        has_default_drain,
+        name,
+        role,
+    } = args;
     let name = name.unwrap_or_else(default_worker_name);
     let settings = leasehold_worker::Settings {
         name,
@@ -189,8 +224,12 @@ pub async fn worker(args: WorkerArgs) -> Result<()> {
         waits_for_writes: has_default_drain,
     };
     run_role(&role, async |store, relay, stop| {
+        let listener = OptionFuture::from(address.map(listen)).await.transpose()?;
+        if let Some(listener) = &listener {
+            tracing::info!("apps can connect at {}", Directions::url_of(listener.local_addr()?));
+        }
         tracing::info!("the worker {} is taking tasks", settings.name);
-        Ok(tokio::spawn(leasehold_worker::run(store, relay, settings, stop)).await??)
+        Ok(tokio::spawn(leasehold_worker::run(store, relay, settings, listener, stop)).await??)
     })
     .await
 }

@@ -53,6 +53,8 @@ const TABLE: &[(&str, &str, &str, u16, &str)] = &[
     ("GET /v1/stats", "", "", 200, LISTERS),
     ("GET /v1/workers", "", "", 200, "operator"),
     ("GET /v1/destinations", "", "", 200, "operator"),
+    ("GET /v1/apps", "", "", 200, "operator"),
+    ("POST /v1/apps/{name}/connect", "", "{}", 200, "operator"),
     ("GET /v1/schedules", "", "", 200, LISTERS),
     ("POST /v1/schedules/{name}/pause", "", "", 200, PAUSERS),
     ("POST /v1/schedules/{name}/resume", "", "", 200, PAUSERS),
@@ -165,7 +167,7 @@ async fn each_caller_can_use_only_its_own_routes_and_no_outsider_sees_a_payload(
         let expected: &[u16] = match *name {
             _ if allowed.split(' ').any(|allowed| allowed == *name) => &[*status],
             "revoked" | "nobody" => &[401],
-            "stranger" if route.contains('{') => &[404],
+            "stranger" if route.contains('{') && !route.contains("/apps/") => &[404],
             _ => &[403, 404],
         };
         let shows_payload = reply.text().await.unwrap().contains(PAYLOAD);

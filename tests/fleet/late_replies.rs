@@ -60,3 +60,18 @@ async fn with_default_settings_a_leaving_worker_waits_for_a_write_as_long_as_its
     assert_eq!(rig.ada.output(&writer).await[0]["status"], "succeeded");
     assert_eq!((rig.world.count("auto"), rig.count("events WHERE type = 'call.uncertain'").await), (1, 0));
 }
+
+#[tokio::test]
+async fn a_write_whose_dispatch_was_committed_unheard_before_an_outage_is_sent_after_it() {
+    let rig = Rig::new(BASICS).await;
+    let proxy = Proxy::before(&rig.database_url).await;
+    let sprung = proxy.arm(&["call.dispatched", "COMMIT"], Trap::WithholdReply);
+    let _fleet = tokio::join!(rig.launch("worker --lease 2s").database(&proxy.url).start(), rig.reaper());
+    let id = rig.ada.script([call("auto", json!({}))]).await;
+    sprung.await;
+    proxy.cut();
+    rig.ada.review(&id, "unknown_outcome").await;
+    assert_eq!(rig.world.count("auto"), 0);
+    proxy.mend();
+    assert_eq!((rig.ada.output(&id).await[0]["status"].take(), rig.world.count("auto")), (json!("succeeded"), 1));
+}

@@ -162,3 +162,36 @@ async fn a_fallback_of_any_api_takes_over_in_the_middle_of_a_task_and_hands_back
         assert_eq!(pluck(&steps.collect(), "/data/model"), json!(["main", "spare", "main"]));
     }
 }
+
+#[tokio::test]
+async fn a_fallback_that_cannot_work_makes_no_dead_letter() {
+    let model = |key| format!("{{api: openai-chat, base_url: WORLD/model/v1, name: m, api_key: {{env: {key}}}}}");
+    let agents = "agents: {bot: {planner: {model: main, fallback: [spare]}, retry: {initial: 10ms}}}";
+    let rig = Rig::new(&format!("models: {{main: {}, spare: {}}}\n{agents}", model("KEY"), model("MISSING"))).await;
+    Provider::start(&rig.world, Api::Chat, [Turn::Error(503, json!({"message": "away"})), Turn::say("Done.")]);
+    let _fleet = tokio::join!(rig.launch("worker").env("KEY", "model-key").start(), rig.reaper());
+    assert_eq!(rig.ada.output(&rig.ada.submit("bot", json!("Hello")).await).await, "Done.");
+}
+
+#[tokio::test]
+async fn a_broken_lookup_holds_back_no_other_tool_and_a_circuit_that_nobody_needs_is_forgotten() {
+    let (rig, shop) = with_defaults("").await;
+    let tool = "{risk: R2, http: {url: SHOP/auto}, approval: {auto: true}, lookup: {url: SHOP/find, found: response.status == 200}}";
+    rig.apply(&format!("tools: {{auto: {}}}", tool.replace("SHOP", &shop.url))).await;
+    let _broken = ["auto", "find"].map(|route| fail(&shop, route, 500, |_| true));
+    let _fleet = rig.fleet(1, "").await;
+    for _ in 0..3 {
+        rig.ada.script([call("auto", json!({}))]).await;
+    }
+    until_waiting(&rig, 1).await;
+    assert_eq!(pluck(&down(&rig).await.into(), "/kind"), json!(["tool"]));
+    assert_eq!(rig.ada.observe("read", json!({})).await["status"], "succeeded");
+
+    drop(_fleet);
+    rig.sql(
+        "UPDATE circuits SET probe_at = now() - interval '2 minutes', write_probe_at = now() - interval '2 minutes'",
+    )
+    .await;
+    rig.store.tidy_circuits().await.unwrap();
+    assert_eq!(down(&rig).await, Vec::<Value>::new());
+}

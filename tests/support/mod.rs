@@ -1,6 +1,7 @@
 //! What the end-to-end tests stand on: a database and a broker namespace of their own, real processes of the
 //! binary, a proxy that breaks links, and a mock of the outside world that keeps a ledger.
 
+pub mod app;
 mod basics;
 mod check;
 mod client;

@@ -129,6 +129,11 @@ impl Process {
         self.log().split_once("is listening on ").unwrap().1.split_whitespace().next().unwrap().into()
     }
 
+    /// Of a worker that was given `--listen`.
+    pub fn connect_url(&self) -> String {
+        self.log().split_once("apps can connect at ").unwrap().1.split_whitespace().next().unwrap().into()
+    }
+
     /// Of a role that was given `--metrics-listen`.
     pub async fn metrics(&self) -> String {
         let url = self.log().split_once("metrics are at ").unwrap().1.split_whitespace().next().unwrap().to_owned();

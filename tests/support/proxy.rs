@@ -53,21 +53,29 @@ pub struct Proxy {
     pub url: String,
     faults: watch::Sender<Faults>,
     armed: Arc<Mutex<Option<Armed>>>,
+    upstream: Arc<Mutex<String>>,
 }
 
 impl Proxy {
     pub async fn before(service: &str) -> Self {
         let (mut url, listener) = (Url::parse(service).unwrap(), TcpListener::bind("127.0.0.1:0").await.unwrap());
-        let upstream = format!("{}:{}", url.host_str().unwrap(), url.port().unwrap());
         url.set_port(Some(listener.local_addr().unwrap().port())).unwrap();
-        let proxy = Self { url: url.into(), faults: watch::Sender::default(), armed: Arc::default() };
+        let proxy =
+            Self { url: url.into(), faults: watch::Sender::default(), armed: Arc::default(), upstream: Arc::default() };
+        proxy.lead_to(service);
         let serving = proxy.clone();
         tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
-                tokio::spawn(serving.clone().carry(client, upstream.clone()));
+                tokio::spawn(serving.clone().carry(client, serving.upstream.lock().unwrap().clone()));
             }
         });
         proxy
+    }
+
+    /// For new connections.
+    pub fn lead_to(&self, service: &str) {
+        let url = Url::parse(service).unwrap();
+        *self.upstream.lock().unwrap() = format!("{}:{}", url.host_str().unwrap(), url.port().unwrap());
     }
 
     pub fn cut(&self) {

@@ -47,7 +47,11 @@ impl Seen {
     /// For a request to a planner: this step's entry of `input.script`, and after the last one `finish`, with all that
     /// the task has observed.
     pub fn scripted_action(&self) -> Value {
-        let (request, step) = (&self.json, self.json["step"].as_u64().unwrap() as usize);
+        Self::scripted_action_of(&self.json)
+    }
+
+    pub fn scripted_action_of(request: &Value) -> Value {
+        let step = request["step"].as_u64().unwrap() as usize;
         let observed: Value = [&request["log"], &request["observations"]]
             .iter()
             .flat_map(|list| list.as_array().unwrap().clone())

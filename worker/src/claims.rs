@@ -2,7 +2,10 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use leasehold_base::id::Tenant;
+use leasehold_base::{
+    id::{Name, Tenant},
+    queue::Queue,
+};
 use leasehold_broker::{Relay, WakeUps};
 use leasehold_store::{Claim, Lease, Result, reconnect::Pauses};
 use tokio::{
@@ -26,13 +29,16 @@ struct Claims<'a> {
     running: JoinSet<()>,
     /// The one task, if any, that is on its last try.
     last_try: Option<Id>,
-    tenants: HashMap<Id, Tenant>,
+    /// Whose each task is, and the app from whose queue it came.
+    origins: HashMap<Id, (Tenant, Option<Name>)>,
+    /// How many tasks came from each app's queues.
+    for_apps: HashMap<Name, usize>,
     /// How many tasks each tenant has here.
     shares: HashMap<Tenant, usize>,
     /// The spare slots are for when the ordinary ones have stood still until then.
     spare_due: Instant,
     /// For each queue, the tenant whose turn came last.
-    turns: Vec<String>,
+    turns: HashMap<Queue, String>,
     next_queue: usize,
     /// A claim that got no answer, and so may hold leases.
     unanswered: Option<Uuid>,
@@ -40,19 +46,21 @@ struct Claims<'a> {
 
 pub(crate) async fn run(worker: &Arc<Worker>, relay: Relay) {
     let settings = &worker.settings;
-    let turns = vec![String::new(); settings.queues.len()];
+
     let mut claims = Claims {
         worker,
         running: JoinSet::new(),
         last_try: None,
-        tenants: HashMap::new(),
+        origins: HashMap::new(),
+        for_apps: HashMap::new(),
         shares: HashMap::new(),
         spare_due: Instant::now(),
-        turns,
+        turns: HashMap::new(),
         next_queue: 0,
         unanswered: None,
     };
-    let mut wake_ups = WakeUps::subscribe(relay, settings.queues.clone());
+    let mut wake_ups = WakeUps::new(relay);
+    wake_ups.listen(&claims.groups_with_room());
     let (mut held, mut outage) = (Vec::new(), None::<Pauses>);
     while !worker.draining.is_cancelled() {
         if let Err(error) = claims.fill().await {
@@ -63,25 +71,25 @@ pub(crate) async fn run(worker: &Arc<Worker>, relay: Relay) {
             continue;
         }
         outage = None;
-        let is_full = claims.free_slots() == 0;
-        wake_ups.listen(!is_full);
-        wake_ups.finish(std::mem::take(&mut held), is_full);
+        wake_ups.listen(&claims.groups_with_room());
+        wake_ups.finish(std::mem::take(&mut held));
         tokio::select! {
             () = wake_ups.receive(&mut held) => {}
             Some(ended) = claims.running.join_next_with_id() => claims.note_end(ended),
             () = sleep(settings.poll) => {}
+            () = worker.apps.changed.notified() => {}
             () = worker.draining.cancelled() => {}
         }
     }
 
     tracing::info!(tasks = claims.running.len(), "stopping: handing tasks over");
-    wake_ups.listen(false);
-    wake_ups.finish(held, true);
+    wake_ups.listen(&[]);
+    wake_ups.finish(held);
     let pass_on_stragglers = async {
         loop {
             let mut held = Vec::new();
             wake_ups.receive(&mut held).await;
-            wake_ups.finish(held, true);
+            wake_ups.finish(held);
         }
     };
     let end_drain = async {
@@ -110,11 +118,33 @@ impl Claims<'_> {
         self.worker.settings.concurrency / SLOTS_PER_SPARE
     }
 
+    /// The queues to claim from, each with the most tasks that its app has room for.
+    fn sources(&self) -> Vec<(Queue, usize)> {
+        let named = self.worker.settings.queues.iter().map(|name| (Queue::Named(name.clone()), usize::MAX));
+        let of_apps = self.worker.apps.capacities().into_iter().flat_map(|(app, capacity)| {
+            let room = capacity.slots.saturating_sub(self.for_apps.get(&app).copied().unwrap_or(0));
+            capacity.queues.into_iter().map(move |queue| (queue, room))
+        });
+        named.chain(of_apps.filter(|(_, room)| *room > 0)).collect()
+    }
+
+    /// The queues to take wake-ups from. Each app is a group, and the named queues are one.
+    fn groups_with_room(&self) -> Vec<Vec<Queue>> {
+        let sources = if self.free_slots() > 0 { self.sources() } else { Vec::new() };
+        let mut queues: Vec<_> = sources.iter().map(|(queue, _)| queue.for_wake_ups()).collect();
+        queues.dedup();
+        queues.chunk_by(|a, b| a.app() == b.app()).map(Vec::from).collect()
+    }
+
     /// How many tasks to claim now, and the tenants to pass over.
     fn room(&self) -> (usize, Vec<String>) {
         let (free, spare) = (self.free_slots(), self.spare_slots());
-        if free > 0 || Instant::now() < self.spare_due || self.worker.memory.is_overdrawn() {
+        if free > 0 || Instant::now() < self.spare_due {
             return (free, Vec::new());
+        }
+        if self.worker.memory.free() == 0 {
+            // It is not known whose tasks take the memory, so a few tenants that have none here get one each.
+            return (usize::from(self.shares.len() <= spare), self.shares.keys().map(ToString::to_string).collect());
         }
         let crowding = self.shares.iter().filter(|(_, share)| **share >= spare).map(|(tenant, _)| tenant.to_string());
         (spare.min((self.worker.settings.concurrency + spare).saturating_sub(self.running.len())), crowding.collect())
@@ -123,7 +153,8 @@ impl Claims<'_> {
     fn note_end(&mut self, ended: Result<(Id, ()), tokio::task::JoinError>) {
         let id = ended.map_or_else(|panic| panic.id(), |(id, ())| id);
         self.last_try.take_if(|last_try| *last_try == id);
-        let Some(tenant) = self.tenants.remove(&id) else { return };
+        let Some((tenant, app)) = self.origins.remove(&id) else { return };
+        app.and_then(|app| self.for_apps.get_mut(&app)).into_iter().for_each(|count| *count -= 1);
         match self.shares.remove(&tenant).unwrap_or(1) {
             1 => {}
             share => {
@@ -143,26 +174,26 @@ impl Claims<'_> {
             self.unanswered = None;
         }
         let mut empty_queues = 0;
-        while empty_queues < settings.queues.len() && !draining.is_cancelled() {
+        while !draining.is_cancelled() {
             while let Some(ended) = self.running.try_join_next_with_id() {
                 self.note_end(ended);
             }
-            let (room, except) = self.room();
-            if room == 0 {
+            let ((room, except), sources) = (self.room(), self.sources());
+            if room == 0 || empty_queues >= sources.len() {
                 break;
             }
             if self.free_slots() > 0 && self.running.len() + self.spare_slots() < settings.concurrency {
                 self.spare_due = Instant::now() + settings.poll;
             }
-            let queue = self.next_queue;
-            self.next_queue = (queue + 1) % settings.queues.len();
+            self.next_queue = (self.next_queue + 1) % sources.len();
+            let (queue, room_in_app) = &sources[self.next_queue];
             let claim = Claim {
                 id: *self.unanswered.insert(Uuid::now_v7()),
                 worker: &settings.name,
-                queue: &settings.queues[queue],
-                after_tenant: &self.turns[queue],
+                queue,
+                after_tenant: self.turns.get(queue).map_or("", |tenant| tenant),
                 except: &except,
-                max_tasks: room.min(MAX_CLAIM),
+                max_tasks: room.min(*room_in_app).min(MAX_CLAIM),
                 max_bytes: memory.free().clamp(1, MAX_CLAIM_BYTES),
                 takes_last_try: self.last_try.is_none(),
                 lease: settings.lease,
@@ -171,7 +202,7 @@ impl Claims<'_> {
             self.unanswered = None;
             empty_queues = if leases.is_empty() { empty_queues + 1 } else { 0 };
             if let Some(last) = leases.last().map(|lease| &lease.snapshot().task).filter(|task| !task.last_try) {
-                self.turns[queue] = last.tenant.to_string();
+                self.turns.insert(queue.clone(), last.tenant.to_string());
             }
             leases.into_iter().for_each(|lease| self.start(lease));
         }
@@ -180,10 +211,12 @@ impl Claims<'_> {
 
     fn start(&mut self, lease: Lease) {
         let (is_last_try, tenant) = (lease.snapshot().task.last_try, lease.snapshot().task.tenant.clone());
+        let app = lease.snapshot().task.queue.app().cloned();
+        app.iter().for_each(|app| *self.for_apps.entry(app.clone()).or_default() += 1);
         let mut run = Run::new(self.worker.clone(), lease);
         let id = self.running.spawn(async move { run.until_lease_ends().await }).id();
         *self.shares.entry(tenant.clone()).or_default() += 1;
-        self.tenants.insert(id, tenant);
+        self.origins.insert(id, (tenant, app));
         if is_last_try {
             self.last_try = Some(id);
         }

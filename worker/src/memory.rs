@@ -1,4 +1,4 @@
-//! Keeps a worker's memory in bounds: it claims nothing while its tasks hold too much, and parses few large replies at once.
+//! Keeps a worker's memory in bounds: it claims nothing while its tasks hold too much, and reads and parses few large replies at once.
 
 use std::sync::{
     Arc,
@@ -12,11 +12,13 @@ const BYTES_PER_SLOT: usize = 256 << 10;
 const LEAST_BYTES: usize = 256 * BYTES_PER_SLOT;
 /// Parsed JSON can take thirty times its text.
 const PARSED_AT_ONCE: usize = 2 << 20;
-const SMALL_REPLY: usize = 16 << 10;
+const ARRIVING_AT_ONCE: usize = 32 << 20;
+pub(crate) const SMALL_REPLY: usize = 16 << 10;
 
 pub(crate) struct Memory {
     max: usize,
     held: Arc<AtomicUsize>,
+    arriving: Arc<Semaphore>,
     parsing: Arc<Semaphore>,
 }
 
@@ -29,7 +31,8 @@ pub(crate) struct Held {
 impl Memory {
     pub fn new(slots: usize) -> Self {
         let max = LEAST_BYTES.max(slots.saturating_mul(BYTES_PER_SLOT));
-        Self { max, held: Arc::default(), parsing: Semaphore::new(PARSED_AT_ONCE).into() }
+        let [arriving, parsing] = [ARRIVING_AT_ONCE, PARSED_AT_ONCE].map(|bytes| Semaphore::new(bytes).into());
+        Self { max, held: Arc::default(), arriving, parsing }
     }
 
     pub fn free(&self) -> usize {
@@ -44,6 +47,12 @@ impl Memory {
     pub fn hold(&self, bytes: usize) -> Held {
         self.held.fetch_add(bytes, Ordering::Relaxed);
         Held { total: self.held.clone(), bytes }
+    }
+
+    /// A reply of unknown length counts as a sixteenth of the room.
+    pub async fn to_receive(&self, bytes: Option<u64>) -> Option<OwnedSemaphorePermit> {
+        let share = bytes.map_or(ARRIVING_AT_ONCE / 16, |bytes| ARRIVING_AT_ONCE.min(bytes as usize));
+        self.arriving.clone().acquire_many_owned(share as u32).await.ok()
     }
 
     pub async fn to_parse(&self, bytes: usize) -> Option<OwnedSemaphorePermit> {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use leasehold_base::queue::Queue;
 use leasehold_definitions::destination::{Evidence, Line};
 use leasehold_engine::{model::history::History, policy::work::Work};
 use leasehold_store::Result;
@@ -40,6 +41,10 @@ async fn try_each_target(item: &WorkItem, work: Work, history: &History) -> Resu
             circuits.cancel_probes(&probed).await;
             return Ok(WorkResult::Throttled(delay));
         }
+        if !take_app_slot(item, work).await {
+            circuits.cancel_probes(&probed).await;
+            return Ok(WorkResult::Elsewhere);
+        }
         let result =
             observe::request(item, work, target.model, std::pin::pin!(request(item, work, &target, history))).await;
         let Some(route) = target.route.as_ref().filter(|_| !matches!(result, WorkResult::Cleared)) else {
@@ -47,12 +52,31 @@ async fn try_each_target(item: &WorkItem, work: Work, history: &History) -> Resu
         };
         let (task, fault) = (item.snapshot.task.id, result.fault());
         circuits.note(route, Ending { task, fault, probed: &probed, is_unrepeatable: target.is_unrepeatable }).await;
-        if matches!(route.judge(fault), Evidence::Up | Evidence::Nothing) {
-            return Ok(result);
+        let is_fallback = failed.is_some() || !line.destinations.is_empty();
+        match route.judge(fault) {
+            // A fallback that cannot work must not be worse than none.
+            _ if is_fallback && fault.is_some_and(|fault| !fault.failure.retryable) => {}
+            Evidence::Up | Evidence::Nothing => return Ok(result),
+            Evidence::Down | Evidence::OwnDown => failed = Some(result),
         }
-        failed = Some(result);
     }
     Ok(failed.unwrap_or(WorkResult::Unavailable(line)))
+}
+
+/// Says whether the work can go on. A write's dispatch is committed only once its app has a slot for it.
+async fn take_app_slot(item: &WorkItem, work: Work) -> bool {
+    let (task, seat) = (&item.snapshot.task, &item.seat);
+    let queue @ Queue::App { .. } = task.queue_for(work, item.agent(), &item.snapshot.catalog) else { return true };
+    let slot = match work {
+        Work::Send(_) => seat.take_for_write(),
+        _ => seat.take_slot(&item.worker.apps, task, &queue).await,
+    };
+    let can_go_on = slot.is_some() || matches!(work, Work::Send(_));
+    match work {
+        Work::Dispatch(_) => seat.keep_for_write(slot),
+        _ => drop(slot.map(|slot| item.app_slot.set(slot))),
+    }
+    can_go_on
 }
 
 async fn request(item: &WorkItem, work: Work, target: &Target<'_>, history: &History) -> WorkResult {

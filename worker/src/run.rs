@@ -3,9 +3,13 @@
 //! The task's state says what work there is. The loop starts that work, waits for any of it to end, commits what
 //! follows, and looks again. It acts only on what has been committed.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
-use leasehold_base::time::Span;
+use leasehold_base::{id::CallId, queue::Queue, time::Span};
 use leasehold_definitions::agent::Agent;
 use leasehold_engine::{
     commands::{Command, LeaseAction},
@@ -25,6 +29,7 @@ use tokio::{
 use tracing::Instrument;
 
 use crate::{
+    apps::seat::{self, Seat},
     heartbeat::LeaseWatch,
     late_reply,
     memory::Held,
@@ -41,11 +46,14 @@ pub(crate) struct Run {
     lease: Lease,
     watch: LeaseWatch,
     slots: Slots,
+    seat: Seat,
     /// Dropping the set aborts every request.
     items: JoinSet<Done>,
     under_way: HashMap<Work, AbortHandle>,
     /// A write that has ended, until that is known to be committed.
     uncommitted: Option<Box<Done>>,
+    /// A write whose dispatch may have been committed, until its request is started.
+    unsent: Option<CallId>,
     memory: Held,
     slice_ends: Instant,
     has_decided: bool,
@@ -56,7 +64,7 @@ struct Done {
     result: WorkResult,
     /// Only a write's is kept. Any other would make the next checkpoint copy the task.
     item: Option<WorkItem>,
-    _parsing: Option<OwnedSemaphorePermit>,
+    _room: Mutex<Vec<OwnedSemaphorePermit>>,
 }
 
 /// Why a task was left to the reaper.
@@ -79,10 +87,12 @@ impl Run {
         Self {
             memory: worker.memory.hold(lease.bytes()),
             uncommitted: None,
+            unsent: None,
             worker,
             lease,
             watch,
             slots,
+            seat: Seat::default(),
             items: JoinSet::new(),
             under_way: HashMap::new(),
             slice_ends,
@@ -123,18 +133,28 @@ impl Run {
                 late_reply::offer(&self.worker.store, &item, result).await;
             }
         }
+        // The task as this worker last had it, whether or not that was committed.
+        let task = &self.lease.snapshot().task;
+        if let Some(call) = self.unsent.and_then(|id| task.call(id)).filter(|_| self.lease.is_held()) {
+            late_reply::offer_unsent(&self.worker.store, task, call).await;
+        }
     }
 
     async fn advance(&mut self) -> Result<(), Abandoned> {
         self.begin().await?;
         while self.lease.is_held() {
             self.follow_state().await?;
+            if self.under_way.is_empty() {
+                // What is left is for another worker.
+                self.checkpoint_with(LeaseAction::Release, Command::Tick).await?;
+                continue;
+            }
             match self.next_result().await? {
                 Some(done) if done.item.is_some() => {
                     let (work, result) = (done.work, done.result.clone());
                     self.uncommitted = Some(done.into());
                     self.commit(work, &result).await?;
-                    self.uncommitted = None;
+                    self.uncommitted.take().and_then(|done| done.item).iter().for_each(WorkItem::acknowledge);
                 }
                 Some(done) => self.commit(done.work, &done.result).await?,
                 None => self.refresh().await?,
@@ -168,16 +188,30 @@ impl Run {
         catalog.agent_at(&task.agent, task.agent_version).expect("a transition has found it")
     }
 
+    /// Work for an app needs its connection, and any other a worker of the agent's queue.
+    fn can_do(&self, work: Work) -> bool {
+        let Snapshot { task, catalog, .. } = &**self.lease.snapshot();
+        match task.queue_for(work, self.agent(), catalog) {
+            // A write whose dispatch has committed is sent in any case, or its outcome would be unknown for nothing.
+            _ if matches!(work, Work::Send(_)) => true,
+            _ if self.worker.draining.is_cancelled() && !matches!(work, Work::Read(_)) => false,
+            Queue::Named(queue) => self.worker.settings.queues.contains(&queue),
+            queue => !seat::candidates(&self.worker.apps, task, &queue).is_empty(),
+        }
+    }
+
     /// Drops the requests that are no longer wanted, and starts those that are.
     async fn follow_state(&mut self) -> Result<(), Abandoned> {
         let snapshot = self.lease.snapshot();
         let wanted = snapshot.task.work(&snapshot.catalog);
         self.under_way.extract_if(|work, _| !wanted.contains(work)).for_each(|(_, item)| item.abort());
         self.slots.free_unless(&wanted).await?;
+        let is_being_cleared = self.under_way.keys().any(|work| matches!(work, Work::Dispatch(_)));
+        if !is_being_cleared && !wanted.iter().any(|work| matches!(work, Work::Send(_))) {
+            self.seat.keep_for_write(None);
+        }
         for work in wanted {
-            // A write whose dispatch has committed is sent even now, or it would be left with an unknown outcome for nothing.
-            let may_start = !self.worker.draining.is_cancelled() || matches!(work, Work::Read(_) | Work::Send(_));
-            if may_start && !self.under_way.contains_key(&work) {
+            if !self.under_way.contains_key(&work) && self.can_do(work) {
                 let history = if matches!(work, Work::AskPlanner(_)) {
                     let detail = detail::to_plan(self.agent());
                     Some(persist!(self.worker.settings.lease, self.lease.history(detail))?)
@@ -185,15 +219,17 @@ impl Run {
                     None
                 };
                 let (worker, snapshot) = (self.worker.clone(), self.lease.snapshot().clone());
-                let (watch, slots, parsing) = (self.watch.clone(), self.slots.clone(), Default::default());
-                let mut item = WorkItem { worker, snapshot, watch, slots, parsing };
+                let (watch, slots, room) = (self.watch.clone(), self.slots.clone(), Default::default());
+                let (seat, app_slot) = (self.seat.clone(), Default::default());
+                let mut item = WorkItem { worker, snapshot, watch, slots, seat, app_slot, room };
                 if let Work::Send(call) = work {
+                    self.unsent = None;
                     let mut writes_end = self.worker.writes_end();
                     *writes_end = writes_end.max(Instant::now() + item.call(call).1.timeout.get());
                 }
                 let item = async move {
-                    let (result, _parsing) = (perform(&item, work, history).await, item.parsing.take());
-                    Done { work, result, _parsing, item: matches!(work, Work::Send(_)).then_some(item) }
+                    let (result, _room) = (perform(&item, work, history).await, std::mem::take(&mut item.room));
+                    Done { work, result, _room, item: matches!(work, Work::Send(_)).then_some(item) }
                 };
                 self.under_way.insert(work, self.items.spawn(item.in_current_span()));
             }
@@ -244,6 +280,9 @@ impl Run {
                 let revised = revised.map(|call| Proposal::new(&call.tool, call.arguments.parse()));
                 let history =
                     persist!(self.worker.settings.lease, self.lease.history_for(Detail::Writes, revised.as_slice()))?;
+                // An earlier request of a write that is being sent again may have arrived.
+                self.unsent = Some(call)
+                    .filter(|_| self.lease.snapshot().task.call(call).is_some_and(|it| !it.has_unknown_outcome()));
                 let outcome = persist!(
                     self.worker.settings.lease,
                     Box::pin(self.lease.dispatch(self.lease_action_when(false), call, &history))
@@ -273,7 +312,10 @@ impl Run {
     async fn checkpoint(&mut self, command: Command<'_>) -> Result<(), Abandoned> {
         let is_idle_in_drain = self.worker.draining.is_cancelled() && self.under_way.is_empty();
         let is_out_of_time = self.worker.drained.is_cancelled() && !self.outlasts_drain();
-        let lease_action = self.lease_action_when(is_idle_in_drain || is_out_of_time);
+        self.checkpoint_with(self.lease_action_when(is_idle_in_drain || is_out_of_time), command).await
+    }
+
+    async fn checkpoint_with(&mut self, lease_action: LeaseAction, command: Command<'_>) -> Result<(), Abandoned> {
         let (started, before) = (Instant::now(), self.lease.snapshot().task.checkpoint);
         let outcome = persist!(self.worker.settings.lease, self.lease.checkpoint(lease_action, command))?;
         if self.lease.snapshot().task.checkpoint > before {

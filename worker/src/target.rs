@@ -48,6 +48,10 @@ pub(crate) fn of(item: &WorkItem, work: Work) -> Vec<Target<'_>> {
                     ..Target::default()
                 }]
             }
+            PlannerKind::App(_) if task.spec.undo.is_none() => {
+                let route = Some(route(Destination::new(DestinationKind::Agent, &task.agent)));
+                vec![Target { route, heeds_circuits, ..Target::default() }]
+            }
             _ => vec![Target::default()],
         };
     };
@@ -55,10 +59,9 @@ pub(crate) fn of(item: &WorkItem, work: Work) -> Vec<Target<'_>> {
     // A write has passed its circuits and its throttle before its dispatch.
     let is_cleared = matches!(work, Work::Send(_));
     let own = Destination::new(DestinationKind::Tool, &call.tool).for_tenant(&task.tenant);
-    let route = match is_lookup {
-        true => Destination::of_lookup(tool).map(route),
-        false => Destination::of_tool(tool).map(|shared| Route { shared, own }),
-    };
+    let shared =
+        is_lookup.then(|| Destination::of_lookup(tool)).flatten().or_else(|| Destination::of_tool(&call.tool, tool));
+    let route = shared.map(|shared| Route { shared, own });
     let current = catalog.tool(&call.tool).filter(|_| !is_cleared && !is_lookup);
     vec![Target {
         route,

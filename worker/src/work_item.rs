@@ -1,6 +1,6 @@
 //! What one request to a planner or a tool knows of its task, and what it brings back.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use leasehold_base::{fault::Fault, id::CallId};
 use leasehold_definitions::{agent::Agent, destination::Line, secret::Secret, tool::Tool};
@@ -14,7 +14,12 @@ use leasehold_outbound::{secrets::Secrets, signing};
 use leasehold_store::Snapshot;
 use tokio::sync::OwnedSemaphorePermit;
 
-use crate::{heartbeat::LeaseWatch, throttles::Slots, worker::Worker};
+use crate::{
+    apps::{connection::Slot, seat::Seat},
+    heartbeat::LeaseWatch,
+    throttles::Slots,
+    worker::Worker,
+};
 
 pub(crate) struct WorkItem {
     pub worker: Arc<Worker>,
@@ -22,8 +27,11 @@ pub(crate) struct WorkItem {
     pub snapshot: Arc<Snapshot>,
     pub watch: LeaseWatch,
     pub slots: Slots,
+    pub seat: Seat,
+    /// For work that an app does. A write's is kept until its result has been committed.
+    pub app_slot: OnceLock<Slot>,
     /// Room for a large reply, which is kept until the result has been committed.
-    pub parsing: OnceLock<OwnedSemaphorePermit>,
+    pub room: Mutex<Vec<OwnedSemaphorePermit>>,
 }
 
 #[derive(Clone)]
@@ -36,6 +44,8 @@ pub(crate) enum WorkResult {
     LookedUp(CallId, Finding),
     Throttled(Delay),
     Unavailable(Line),
+    /// The app's connection went before the request could be made.
+    Elsewhere,
     Broken(leasehold_store::Error),
 }
 
@@ -65,9 +75,25 @@ impl WorkItem {
 
     /// Waits until the worker has the memory to parse so many bytes.
     pub async fn make_room_for(&self, bytes: usize) {
-        if let Some(room) = self.worker.memory.to_parse(bytes).await {
-            let _ = self.parsing.set(room);
-        }
+        self.keep_room(self.worker.memory.to_parse(bytes).await);
+    }
+
+    pub fn keep_room(&self, room: Option<OwnedSemaphorePermit>) {
+        self.room.lock().unwrap_or_else(PoisonError::into_inner).extend(room);
+    }
+
+    pub fn app_slot(&self) -> Result<&Slot, Fault> {
+        self.app_slot.get().ok_or_else(|| Fault::not_sent("app_disconnected", "the app has no connection here"))
+    }
+
+    /// The result is in the database.
+    pub fn acknowledge(&self) {
+        self.app_slot.get().into_iter().for_each(Slot::acknowledge);
+    }
+
+    pub fn traceparent(&self) -> String {
+        let known = leasehold_telemetry::current_traceparent().or_else(|| self.snapshot.task.spec.traceparent.clone());
+        known.unwrap_or_else(|| leasehold_telemetry::traceparent(None))
     }
 
     pub fn secrets(&self) -> Secrets {
@@ -77,12 +103,12 @@ impl WorkItem {
     /// Who a request is for, as headers. They come from the task, never from arguments.
     pub fn identity(&self) -> Vec<(String, String)> {
         let task = &self.snapshot.task;
-        let known = leasehold_telemetry::current_traceparent().or_else(|| task.spec.traceparent.clone());
+
         vec![
             ("leasehold-tenant".into(), task.tenant.to_string()),
             ("leasehold-user".into(), task.owner.to_string()),
             ("leasehold-task".into(), task.id.to_string()),
-            ("traceparent".into(), known.unwrap_or_else(|| leasehold_telemetry::traceparent(None))),
+            ("traceparent".into(), self.traceparent()),
         ]
     }
 

@@ -1,6 +1,7 @@
 //! A worker's settings, and what all of its tasks share.
 
 use std::{
+    net::SocketAddr,
     sync::{Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
@@ -12,7 +13,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::{circuits::Circuits, heartbeat::Leases, mcp::servers::Servers, memory::Memory};
+use crate::{apps::registry::Apps, circuits::Circuits, heartbeat::Leases, mcp::servers::Servers, memory::Memory};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -32,7 +33,11 @@ pub struct Settings {
 
 /// What all of a worker's tasks share.
 pub(crate) struct Worker {
+    pub id: Uuid,
     pub settings: Settings,
+    /// Where it takes apps' connections.
+    pub listens: Option<SocketAddr>,
+    pub apps: Apps,
     pub store: Store,
     pub http: Client,
     pub mcp: Servers,
@@ -53,19 +58,26 @@ impl Worker {
     }
 
     /// Keeps this worker on the list of live ones, until dropped.
-    pub async fn stay_listed(&self, id: Uuid) {
+    pub async fn stay_listed(&self) {
         const EVERY: Duration = Duration::from_secs(5);
         loop {
-            self.report(id, 3 * EVERY).await;
-            tokio::time::sleep(EVERY).await;
+            let was_draining = self.draining.is_cancelled();
+            self.report(3 * EVERY).await;
+            tokio::select! {
+                () = tokio::time::sleep(EVERY) => {}
+                () = self.draining.cancelled(), if !was_draining => {}
+            }
         }
     }
 
-    pub async fn report(&self, id: Uuid, lasts: Duration) {
+    pub async fn report(&self, lasts: Duration) {
+        let listens = self.listens.filter(|_| !self.draining.is_cancelled());
         let Settings { name, queues, concurrency, .. } = &self.settings;
         let queues: Vec<_> = queues.iter().map(ToString::to_string).collect();
-        if let Err(error) =
-            self.store.report_worker(id, (name, &queues), (self.leases.count(), *concurrency), lasts).await
+        if let Err(error) = self
+            .store
+            .report_worker(self.id, (name, &queues), (self.leases.count(), *concurrency), listens, lasts)
+            .await
         {
             tracing::debug!("{error}");
         }

@@ -79,10 +79,10 @@ pub(super) async fn count(
                 input type="hidden" name="before" value=(outcome.before.to_rfc3339());
                 dl.facts { @for (name, value) in stated(&filter) { dt { (parts::capitalized(&name.replace('_', " "))) } dd { (parts::text(&value)) } } }
                 p {
-                    "This also applies to the tasks below them."
+                    "This also applies to their children."
                     @if action == TaskAction::Cancel { " A cancelled task cannot go on, and its writes are not undone." }
                 }
-                div.buttons { button.primary { (order) } a.button href=(back) { "Back" } }
+                div.buttons { button.primary[action != TaskAction::Cancel].danger[action == TaskAction::Cancel] { (order) } a.button href=(back) { "Back" } }
             }
         }
     };
@@ -106,7 +106,8 @@ pub(super) async fn act(
     let title = format!("{done} {}", counted(outcome.changed, "task"));
     let content = html! {
         header.title { h1 { (title) } }
-        @if outcome.skipped > 0 { p.notice { (counted(outcome.skipped, "other task")) " needed no change, or had ended." } }
+        @if outcome.skipped > 0 { p.notice { (counted(outcome.skipped, "other task")) " needed no change, had ended, or could not be changed." } }
+        @if let Some(why) = &outcome.first_refusal { p.notice.warn { (parts::sentence(why)) } }
         p { a.button href=(link("/console/tasks", &filter, None)) { "Back to the tasks" } }
     };
     Ok(frame::page(&visitor, Section::Tasks, &title, content))

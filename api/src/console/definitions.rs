@@ -53,7 +53,7 @@ fn agents(visitor: &Visitor) -> Markup {
         @for (name, (version, agent)) in catalog.names(Kind::Agent).filter_map(|name| Some((name, catalog.agent(name)?))) {
             tr {
                 th scope="row" { (name) " " span.meta { "v" (version) } p.meta { (text(&agent.description)) } }
-                td data-label="Planner" { @match agent.planner.kind() { PlannerKind::Model(model) => { "Model " code { (model) } }, PlannerKind::Http(_) => "Own code", PlannerKind::Workflow(_) => "Workflow" } }
+                td data-label="Planner" { @match agent.planner.kind() { PlannerKind::Model(model) => { "Model " code { (model) } }, PlannerKind::App(app) => { "App " code { (app) } }, PlannerKind::Http(_) => "Own code", PlannerKind::Workflow(_) => "Workflow" } }
                 td data-label="Tools" { @for tool in &agent.tools { code.chip { (tool) } " " } }
                 td data-label="Queue" { (agent.queue) }
                 td.action { @if grants.has_role(Role::Member) && grants.permit(agent.permission.as_ref()) { a.button href={ "/console/submit?agent=" (name) } { "New task" } } }

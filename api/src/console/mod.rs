@@ -1,5 +1,6 @@
 //! The console: pages rendered on the server, over the same operations and checks as the API.
 
+mod apps;
 mod audit;
 mod bulk;
 mod bulk_action;

@@ -34,9 +34,9 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
         store.agent_stats(&view, now - Span::days(1).get(), now),
         store.workers(),
     )?;
-    let mut troubled = match by.as_operator() {
-        Ok(operator) => store.destinations(operator).await?,
-        Err(_) => Vec::new(),
+    let (mut troubled, apps) = match by.as_operator() {
+        Ok(operator) => (store.destinations(operator).await?, store.apps(operator).await?),
+        Err(_) => Default::default(),
     };
     troubled.retain(|destination| destination.status != DestinationStatus::Up);
     let content = html! {
@@ -44,6 +44,7 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
         div #overview data-live="30" {
             @if !troubled.is_empty() { (destinations(&troubled, now)) }
             div.charts { (history(&periods)) (review_ages(&ages, now)) (fleet(&workers, by.is_operator())) }
+            @if !apps.is_empty() { (super::apps::table(&apps, now)) }
             @if agents.is_empty() { (parts::empty("No tasks in the last 24 hours", html! { "Figures by agent appear here once tasks have run." })) } @else { (by_agent(&agents)) }
         }
     };
@@ -105,7 +106,7 @@ fn destinations(troubled: &[DestinationView], now: Time) -> Markup {
                                 (parts::text(&destination.name))
                                 span.meta { " " (destination.kind.as_str().replace('_', " ")) @if let Some(tenant) = &destination.tenant { ", for " (tenant) } }
                             }
-                            td { (parts::capitalized(destination.status.as_str())) }
+                            td { span.badge.bad[destination.status == DestinationStatus::Down] { (parts::capitalized(destination.status.as_str())) } }
                             td { @if let Some(since) = destination.since { (parts::ago(since, now)) } }
                             td { (destination.cause.as_deref().unwrap_or_default()) }
                             td.number { (number(destination.waiting)) }
@@ -154,6 +155,7 @@ fn by_agent(agents: &[AgentStats]) -> Markup {
     html! {
         section.card.scroll tabindex="0" aria-label="By agent" {
             h2 { "By agent" }
+            @if agents.iter().any(|agent| agent.approximate) { p.hint { "These figures come from running totals, so the times are approximate." } }
             table {
                 thead { tr { th { "Agent" } @for name in ["Tasks", "Completed", "Failed calls", "Needed a person", "Unsettled writes", "Median", "95th", "Cost"] { th.number { (name) } } } }
                 tbody {

@@ -48,7 +48,10 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Path(id): 
                 } @else if let Some(reason) = &task.reason {
                     p.notice.bad[task.status == Status::Failed] {
                         (parts::sentence(&reason.message))
-                        @if let Some(until) = reason.until { " (ends " (parts::from_now(until, now)) " at the latest)" }
+                        @if let Some(until) = reason.until {
+                            @if reason.code == ReasonCode::Unavailable { " (a person is asked " (parts::from_now(until, now)) " if it is still away)" }
+                            @else { " (ends " (parts::from_now(until, now)) " at the latest)" }
+                        }
                     }
                 }
                 @if task.unconfirmed_writes > 0 { p.notice.warn { (counted(task.unconfirmed_writes, "write")) " failed, but may have happened all the same." } }
@@ -97,6 +100,7 @@ fn facts(task: &TaskView, now: Time) -> Markup {
         dl.facts {
             dt { "Owner" } dd { (task.owner) " of " (task.tenant) }
             dt { "Agent" } dd { (task.agent) ", version " (task.agent_version) }
+            @if let Some(build) = &task.build { dt { "Build" } dd { (parts::text(build)) } }
             dt { "Queue" } dd { (task.queue) @if task.priority != 0 { ", priority " (task.priority) } }
             dt { "Created" } dd { (parts::ago(task.created_at, now)) }
             @if let Some(at) = task.finished_at { dt { "Took" } dd { (Span::between(task.created_at, at).rough()) } }

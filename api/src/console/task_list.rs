@@ -60,6 +60,9 @@ pub(super) async fn page(
             (parts::select("Status", "status", Status::ALL.iter().map(|status| status.as_str()), filter.status.map(Status::as_str)))
             (parts::select("Agent", "agent", by.catalog.names(Kind::Agent).map(|name| &**name), filter.agent.as_deref()))
             @if by.principal.is_operator() { label { "Tenant" input name="tenant" value=[filter.tenant.as_deref()] placeholder="All"; } }
+            @for (name, value) in stated.iter().filter(|(name, _)| ["parent_id", "since", "before"].contains(name)) {
+                label { (parts::capitalized(&name.replace('_', " "))) input name=(name) value=(value); }
+            }
             button { "Search" }
         }
         div #tasks data-live {

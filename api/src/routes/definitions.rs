@@ -3,11 +3,12 @@
 use axum::{Json, extract::State};
 use leasehold_definitions::{
     files::{
-        draft::{Difference, Draft, Effect, Listings},
+        draft::{Difference, Draft, Listings},
         source::SourceFile,
     },
     mcp::ListedTool,
 };
+use leasehold_store::ApplyOptions;
 use leasehold_wire::page::Page;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -42,10 +43,10 @@ pub(super) async fn apply_definitions(
 ) -> Answer<Json<Page<Difference>>> {
     let operator = by.principal.as_operator()?;
     let Applying { files, mcp_tools, prune, dry_run } = &applying;
-    let items = api.store.apply(operator, Draft::read(files)?, mcp_tools, *prune, *dry_run).await??;
-    let has_changed = !dry_run && items.iter().any(|item| item.effect != Effect::Unchanged);
-    if has_changed && let Some(after_apply) = &api.after_apply {
-        after_apply().await;
+    let options = ApplyOptions { prune: *prune, dry_run: *dry_run, of_build: None };
+    let items = api.store.apply(operator, Draft::read(files)?, mcp_tools, options).await??;
+    if !dry_run {
+        api.note_applied(&items).await;
     }
     Ok(Json(Page { items, next_cursor: None }))
 }

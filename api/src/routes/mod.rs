@@ -1,5 +1,6 @@
 //! Every route. A route that is not listed here is neither served nor documented.
 
+mod apps;
 pub(crate) mod audit;
 pub(crate) mod definitions;
 mod events;
@@ -50,6 +51,8 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
         .routes(routes!(stats::get_stats))
         .routes(routes!(stats::list_workers))
         .routes(routes!(stats::list_destinations))
+        .routes(routes!(apps::list_apps))
+        .routes(routes!(apps::connect_app))
         .routes(routes!(schedules::list_schedules))
         .routes(routes!(schedules::pause_schedule))
         .routes(routes!(schedules::resume_schedule))

@@ -8,6 +8,7 @@ use leasehold_base::{
     time::{Span, Time},
 };
 use leasehold_engine::model::audit::AuditOutcome;
+use leasehold_wire::app::AppView;
 use leasehold_wire::{audit::AuditEntry, destination::DestinationView, page::Page, stats::AgentStats};
 use reqwest::Method;
 use serde::Serialize;
@@ -120,13 +121,35 @@ pub async fn stats(args: StatsArgs) -> Result<()> {
     Ok(())
 }
 
+pub async fn apps(FleetArgs { connection }: FleetArgs) -> Result<()> {
+    connection.print(&connection.client()?.get("/v1/apps").await?, |page: &Page<AppView>| {
+        let rows = page.items.iter().flat_map(|app| {
+            let away = format!("not connected; {} waiting", app.waiting);
+            let away =
+                app.connections.is_empty().then(|| [app.name.to_string(), "".into(), "".into(), "".into(), away]);
+            away.into_iter().chain(app.connections.iter().map(|it| {
+                let state = format!("{} of {} slots in use", it.running, it.slots);
+                [
+                    app.name.to_string(),
+                    or_blank(it.build.as_ref()),
+                    or_blank(it.name.as_ref()),
+                    it.worker.clone(),
+                    state,
+                ]
+            }))
+        });
+        output::table(["APP", "BUILD", "PROCESS", "WORKER", "STATE"], rows, "No app is defined or connected.");
+    });
+    Ok(())
+}
+
 #[derive(clap::Args)]
-pub struct DestinationsArgs {
+pub struct FleetArgs {
     #[command(flatten)]
     connection: Connection,
 }
 
-pub async fn destinations(DestinationsArgs { connection }: DestinationsArgs) -> Result<()> {
+pub async fn destinations(FleetArgs { connection }: FleetArgs) -> Result<()> {
     connection.print(&connection.client()?.get("/v1/destinations").await?, |page: &Page<DestinationView>| {
         let row = |it: &DestinationView| {
             [

@@ -1,10 +1,12 @@
 //! `leasehold dev`: all three roles and the console in one process, with a database and keys of its own.
 
+mod app;
 mod users;
 
 use std::{collections::BTreeSet, fs, net::SocketAddr, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, ensure};
+use futures::TryFutureExt;
 use leasehold_base::{id::Name, json, text::counted};
 use leasehold_broker::Relay;
 use leasehold_definitions::files::draft::Draft;
@@ -40,6 +42,9 @@ pub struct Args {
     data_dir: PathBuf,
     #[command(flatten)]
     services: Services,
+    /// An app to run, and to start again when a source file changes
+    #[arg(last = true)]
+    command: Vec<String>,
 }
 
 pub async fn run(args: Args) -> Result<()> {
@@ -89,8 +94,13 @@ async fn serve(
         stop: &stop,
         queues: BTreeSet::new(),
         workers: JoinSet::new(),
+        for_apps: Some(roles::listen_anywhere().await?),
     };
-    dev.apply().await?;
+    // The files may name what only the app defines.
+    let is_applied = match dev.apply().await {
+        Err(_) if !args.command.is_empty() => false,
+        applied => applied.map(|()| true)?,
+    };
     dev.follow_catalog().await?;
 
     let ([key, second, third], link) = (&dev.users.keys, dev.users.sign_in_token().await?);
@@ -103,13 +113,18 @@ async fn serve(
          An R3 call needs a second person, and its revision a third. Their keys:\n  {second}\n  {third}"
     ));
     let reaper = Reaper::embedded(store.clone(), relay.clone(), POLL);
-    let (reaped, _) = tokio::join!(reaper.run(stop.clone()), stop.run_until_cancelled(dev.keep_up()));
+    let key = key.clone();
+    let (reaped, served, _) = tokio::join!(
+        reaper.run(stop.clone()),
+        app::keep_running(&args.command, (&url, &key), &stop).inspect_err(|_| stop.cancel()),
+        stop.run_until_cancelled(dev.keep_up(is_applied))
+    );
     let _ = fs::remove_file(running_file);
     dev.workers.join_all().await.into_iter().collect::<Result<(), _>>()?;
     api.await??;
     reaped?;
     relay.stop().await;
-    Ok(())
+    served
 }
 
 /// Keeps definitions in step with the files, and workers in step with the definitions.
@@ -122,17 +137,24 @@ struct Dev<'a> {
     /// Those that have a worker.
     queues: BTreeSet<Name>,
     workers: JoinSet<std::io::Result<()>>,
+    /// The first worker takes it.
+    for_apps: Option<tokio::net::TcpListener>,
 }
 
 impl Dev<'_> {
-    async fn keep_up(&mut self) {
+    async fn keep_up(&mut self, mut is_applied: bool) {
         let contents = || self.args.files.iter().map(|path| fs::read(path).ok()).collect::<Vec<_>>();
-        let mut applied = contents();
+        let (mut tried, mut last_error) = (contents(), String::new());
         loop {
             tokio::time::sleep(2 * POLL).await;
-            let is_changed = std::mem::replace(&mut applied, contents()) != applied;
-            if is_changed && let Err(error) = self.apply().await {
-                eprintln!("Not applied: {}", output::safe_lines(&format!("{error:#}")));
+            let is_changed = std::mem::replace(&mut tried, contents()) != tried;
+            if is_changed || (!is_applied && !self.args.command.is_empty()) {
+                let error = self.apply().await.err().map(|error| format!("{error:#}")).unwrap_or_default();
+                is_applied = error.is_empty();
+                if !is_applied && (is_changed || error != last_error) {
+                    eprintln!("Not applied: {}", output::safe_lines(&error));
+                }
+                last_error = error;
             }
             if let Err(error) = self.follow_catalog().await {
                 tracing::debug!("{error}");
@@ -159,6 +181,7 @@ impl Dev<'_> {
                 self.users.store.clone(),
                 self.relay.clone(),
                 settings,
+                self.for_apps.take(),
                 self.stop.clone(),
             ));
         }

@@ -26,6 +26,9 @@ pub struct Suite {
     /// A command that serves the HTTP planners on 127.0.0.1, at the port in `PORT`.
     #[serde(default)]
     pub serve: Vec<String>,
+    /// A command that runs an app which dials out. Its own definitions count too.
+    #[serde(default)]
+    pub app: Vec<String>,
     pub tenant: Option<Tenant>,
     /// For one trial.
     pub timeout: Option<Span>,

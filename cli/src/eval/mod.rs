@@ -1,5 +1,6 @@
 //! `leasehold eval`: runs cases through the real engine, on a throwaway database, with every tool stubbed.
 
+mod app;
 mod cases;
 pub mod export;
 mod judge;
@@ -12,6 +13,7 @@ mod trial;
 
 use std::{
     fs,
+    net::SocketAddr,
     path::{Path, PathBuf},
     process::ExitCode,
     time::Duration,
@@ -26,9 +28,12 @@ use leasehold_base::{
 };
 use leasehold_definitions::{
     catalog::Catalog,
-    files::draft::{Difference, Draft, Listings},
+    files::{
+        draft::{Difference, Draft, Listings},
+        source::SourceFile,
+    },
 };
-use leasehold_engine::access::Role;
+use leasehold_engine::access::{Principal, Role};
 use leasehold_reaper::Reaper;
 use leasehold_store::NotApplied;
 use tokio::{net::TcpStream, process::Child};
@@ -99,20 +104,33 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     }
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
     let tenant = suite.tenant.clone().map_or_else(|| "eval".parse(), Ok)?;
-    let planned = plan(&args, &suite, &tenant).await?;
+    let named: Vec<_> = suite.definitions.iter().map(|path| folder(&args).join(path)).collect();
+    let mut files = definitions::read(if args.definitions.is_empty() { &named } else { &args.definitions })?;
+    // Without an app, a fault is reported before anything is started.
+    let planned = if suite.app.is_empty() { Some(plan(&files, &tenant).await?) } else { None };
 
     let (interrupted, stop) = (roles::stop_signal()?, CancellationToken::new());
-    let (postgres, mut planner) = (Postgres::throwaway().await?, None);
+    let (postgres, mut children) = (Postgres::throwaway().await?, Vec::new());
     let run = async {
-        let port = serve_planners(&suite.serve, folder(&args), &mut planner).await?;
-        let stage = start(&postgres.url, planned, port, tenant, &suite, &stop).await?;
+        let port = serve_planners(&suite.serve, folder(&args), &mut children).await?;
+        let (mut stage, for_apps) = start(&postgres.url, tenant.clone(), &suite, &stop).await?;
+        let operator = stage.user("operator", Role::Operator, Vec::new()).await?.principal;
+        let planned = match planned {
+            Some(planned) => planned,
+            None => {
+                let key = stage.store.create_key(None, &tenant, &operator.user, None).await??.secret;
+                files.push(app::start(&suite.app, folder(&args), (for_apps, &key), &mut children).await?);
+                plan(&files, &tenant).await?
+            }
+        };
+        apply_with_stubs(&mut stage, &operator, planned, port).await?;
         suite.complete(&stage.catalog)?;
         run_trials(&args, &suite, &stage, baseline.as_ref()).await
     };
     let report = interrupted.run_until_cancelled(run).await;
     stop.cancel();
-    if let Some(planner) = &mut planner {
-        child_process::stop(planner).await?;
+    for child in &mut children {
+        child_process::stop(child).await?;
     }
     postgres.stop().await?;
 
@@ -140,22 +158,20 @@ fn read_baseline(path: &Path) -> Result<Baseline> {
 }
 
 /// Checks the definitions as they are written, so that a fault is reported at its line.
-async fn plan(args: &Args, suite: &Suite, tenant: &Tenant) -> Result<Vec<Difference>> {
-    let named: Vec<_> = suite.definitions.iter().map(|path| folder(args).join(path)).collect();
-    let files = definitions::read(if args.definitions.is_empty() { &named } else { &args.definitions })?;
+async fn plan(files: &[SourceFile], tenant: &Tenant) -> Result<Vec<Difference>> {
     ensure!(!files.is_empty(), "no definitions are named: list them under `definitions`, or pass --definitions");
-    let draft = Draft::read(&files).map_err(describe)?;
+    let draft = Draft::read(files).map_err(describe)?;
     let listings = definitions::list_mcp_tools(&draft, tenant).await?;
     draft.plan(&Catalog::default(), &listings, false).map_err(describe)
 }
 
 /// Gives the port, once the command answers there.
-async fn serve_planners(command: &[String], folder: &Path, child: &mut Option<Child>) -> Result<Option<u16>> {
+async fn serve_planners(command: &[String], folder: &Path, children: &mut Vec<Child>) -> Result<Option<u16>> {
     let Some((program, arguments)) = command.split_first() else { return Ok(None) };
     let address = roles::listen_anywhere().await?.local_addr()?;
     let mut launch = child_process::command(program);
     launch.args(arguments).current_dir(folder).env("PORT", address.port().to_string()).stdout(std::io::stderr());
-    let child = child.insert(launch.spawn().with_context(|| format!("cannot start `{program}`"))?);
+    let child = children.push_mut(launch.spawn().with_context(|| format!("cannot start `{program}`"))?);
     let listens = async {
         while TcpStream::connect(address).await.is_err() {
             ensure!(child.try_wait()?.is_none(), "`{program}` ended before it served anything");
@@ -168,37 +184,37 @@ async fn serve_planners(command: &[String], folder: &Path, child: &mut Option<Ch
         .with_context(|| format!("`{program}` does not listen at `PORT`"))?
 }
 
-/// The stubs, a worker and a reaper, in this process.
-async fn start(
-    database: &str,
-    planned: Vec<Difference>,
-    planners: Option<u16>,
-    tenant: Tenant,
-    suite: &Suite,
-    stop: &CancellationToken,
-) -> Result<Stage> {
-    let (stubs, listener) = (Stubs::default(), roles::listen_anywhere().await?);
-    let files = [sandbox::rewrite(planned, listener.local_addr()?, planners)?];
-    tokio::spawn(axum::serve(listener, stubs.router()).into_future());
-
+/// A worker and a reaper, in this process. Also gives where an app can connect.
+async fn start(database: &str, tenant: Tenant, suite: &Suite, stop: &CancellationToken) -> Result<(Stage, SocketAddr)> {
     leasehold_store::migrate(&database.parse()?, true).await?;
     let (store, relay) = settings::open(database.parse()?, 10, None).await?;
-    let timeout = suite.timeout.unwrap_or(Span::secs(300));
-    let stage = Stage { store: store.clone(), stubs, catalog: Default::default(), tenant, timeout };
-    let operator = stage.user("operator", Role::Operator, Vec::new()).await?.principal;
-    store
-        .apply(operator.as_operator()?, Draft::read(&files).map_err(describe)?, &Listings::new(), false, false)
-        .await?
-        .map_err(|why| match why {
-            NotApplied::Problems(problems) => describe(problems),
-            NotApplied::Refused(refusal) => refusal.into(),
-        })?;
-
-    let settings = roles::embedded_worker(vec![Name::default_queue()], POLL);
-    tokio::spawn(leasehold_worker::run(store.clone(), relay.clone(), settings, stop.clone()));
+    let (settings, listener) =
+        (roles::embedded_worker(vec![Name::default_queue()], POLL), roles::listen_anywhere().await?);
+    let for_apps = listener.local_addr()?;
+    tokio::spawn(leasehold_worker::run(store.clone(), relay.clone(), settings, Some(listener), stop.clone()));
     let (reaper, stop) = (Reaper::embedded(store.clone(), relay, POLL), stop.clone());
     tokio::spawn(async move { reaper.run(stop).await });
-    Ok(Stage { catalog: store.catalog().await?, ..stage })
+    let timeout = suite.timeout.unwrap_or(Span::secs(300));
+    Ok((Stage { store, stubs: Stubs::default(), catalog: Default::default(), tenant, timeout }, for_apps))
+}
+
+async fn apply_with_stubs(
+    stage: &mut Stage,
+    by: &Principal,
+    planned: Vec<Difference>,
+    planners: Option<u16>,
+) -> Result<()> {
+    let listener = roles::listen_anywhere().await?;
+    let files = [sandbox::rewrite(planned, listener.local_addr()?, planners)?];
+    tokio::spawn(axum::serve(listener, stage.stubs.router()).into_future());
+    let draft = Draft::read(&files).map_err(describe)?;
+    let applied = stage.store.apply(by.as_operator()?, draft, &Listings::new(), Default::default()).await?;
+    applied.map_err(|why| match why {
+        NotApplied::Problems(problems) => describe(problems),
+        NotApplied::Refused(refusal) => refusal.into(),
+    })?;
+    stage.catalog = stage.store.catalog().await?;
+    Ok(())
 }
 
 async fn run_trials(args: &Args, suite: &Suite, stage: &Stage, baseline: Option<&Baseline>) -> Result<Report> {

@@ -48,7 +48,7 @@ fn stub(name: &Name, tool: &mut Tool, stubs: SocketAddr) -> Result<()> {
     if let Some(key) = &mut tool.business_key {
         *key = Rule::compile(&format!("[user, {}\n]", key.source())).map_err(anyhow::Error::msg)?;
     }
-    (tool.mcp, tool.signing_secret, tool.rate_limit, tool.timeout) = (None, None, None, STUB_TIMEOUT);
+    (tool.app, tool.mcp, tool.signing_secret, tool.rate_limit, tool.timeout) = (None, None, None, None, STUB_TIMEOUT);
     tool.retry = Retry { initial: Span::millis(10), max: Span::millis(100), ..counted(tool.retry) };
     Ok(())
 }

@@ -12,27 +12,52 @@ pub struct Args {
     /// Made if it does not exist
     #[arg(default_value = ".")]
     folder: PathBuf,
+    /// An agent in Python, in place of one in YAML
+    #[arg(long, conflicts_with = "typescript")]
+    python: bool,
+    /// An agent in TypeScript
+    #[arg(long)]
+    typescript: bool,
 }
 
-pub fn run(Args { folder }: &Args) -> Result<()> {
+pub fn run(args: &Args) -> Result<()> {
     let schema = format!("{:#}\n", json_schema());
-    let files = [
-        ("leasehold.yaml", include_str!("leasehold.yaml")),
-        ("cases.yaml", include_str!("cases.yaml")),
-        ("leasehold.schema.json", &schema),
-    ];
-    let files = files.map(|(name, text)| (folder.join(name), text));
+    let (files, commands) = match args {
+        Args { python: true, .. } => {
+            (vec![("app.py", include_str!("app.py"))], for_app("pip install", "python", "python app.py"))
+        }
+        Args { typescript: true, .. } => (
+            vec![("app.ts", include_str!("app.ts")), ("package.json", include_str!("package.json"))],
+            for_app("npm install --install-links tsx", "typescript", "npx tsx app.ts"),
+        ),
+        _ => (
+            vec![
+                ("leasehold.yaml", include_str!("leasehold.yaml")),
+                ("cases.yaml", include_str!("cases.yaml")),
+                ("leasehold.schema.json", &schema),
+            ],
+            "leasehold dev leasehold.yaml    # and then, in a second terminal:\n  \
+             leasehold task submit starter --input '{\"name\": \"world\"}' --watch\n  leasehold eval cases.yaml"
+                .into(),
+        ),
+    };
+    let files: Vec<_> = files.into_iter().map(|(name, text)| (args.folder.join(name), text)).collect();
     for (path, _) in &files {
         ensure!(!path.exists(), "{} already exists, so nothing was written", path.display());
     }
-    fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    fs::create_dir_all(&args.folder).with_context(|| format!("cannot make {}", args.folder.display()))?;
     for (path, text) in &files {
         fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?;
         output::line(format_args!("Wrote {}", path.display()));
     }
-    output::line(
-        "\nIn that folder:\n  leasehold dev leasehold.yaml    # and then, in a second terminal:\n  \
-         leasehold task submit starter --input '{\"name\": \"world\"}' --watch\n  leasehold eval cases.yaml",
-    );
+    output::line(format_args!("\nIn that folder:\n  {commands}"));
     Ok(())
+}
+
+fn for_app(install: &str, sdk: &str, run: &str) -> String {
+    format!(
+        "{install} CHECKOUT/sdk/{sdk}    # CHECKOUT is your copy of Leasehold's repository\n  \
+         leasehold dev -- {run}    # and then, in a second terminal:\n  \
+         leasehold task submit support --input '{{\"order\": \"A1\"}}' --watch"
+    )
 }

@@ -2,6 +2,7 @@
 //!
 //! A duty's `pass` does a bounded amount of work, and says whether to go on at once.
 
+mod apps;
 mod circuits;
 mod counts;
 mod gauges;
@@ -37,6 +38,7 @@ impl Reaper {
         let grace = leases::Grace::default();
         tokio::join!(
             repeat("Leases", often, &stop, || leases::pass(self, &grace)),
+            repeat("Apps", often, &stop, || apps::pass(self)),
             repeat("Circuits", often, &stop, || circuits::pass(self)),
             repeat("Counts", often, &stop, || counts::pass(self)),
             presence::run(self, &stop),

@@ -7,6 +7,7 @@ pub mod json;
 mod macros;
 pub mod money;
 pub mod payload;
+pub mod queue;
 pub mod refusal;
 pub mod schema;
 pub mod text;

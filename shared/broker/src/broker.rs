@@ -8,7 +8,7 @@ use lapin::{
     types::{AMQPValue, FieldTable, ShortString},
     uri::AMQPUri,
 };
-use leasehold_base::id::Name;
+use leasehold_base::{id::Name, queue::Queue};
 use leasehold_store::reconnect::Pauses;
 
 /// For connecting, declaring and confirming. A broker under a memory alarm answers nothing, and never says no.
@@ -63,7 +63,7 @@ impl Broker {
         format!("{}.hints", self.namespace).into()
     }
 
-    pub(crate) fn work_queue(&self, queue: &Name) -> ShortString {
+    pub(crate) fn work_queue(&self, queue: &Queue) -> ShortString {
         format!("{}.work.{queue}", self.namespace).into()
     }
 
@@ -90,7 +90,7 @@ impl Broker {
     }
 
     /// These arguments can never change, since a queue cannot be declared again with others. The rest is for policies.
-    pub(crate) async fn declare_work_queue(&self, channel: &Channel, queue: &Name) -> Result<(), BrokerError> {
+    pub(crate) async fn declare_work_queue(&self, channel: &Channel, queue: &Queue) -> Result<(), BrokerError> {
         let arguments = table([("x-queue-type", "quorum"), ("x-dead-letter-exchange", self.dead_letters().as_str())]);
         channel.queue_declare(self.work_queue(queue), QueueDeclareOptions::durable(), arguments).await?;
         Ok(())

@@ -2,7 +2,10 @@
 
 use lapin::options::QueueDeclareOptions;
 
-use leasehold_base::id::{Name, TaskId};
+use leasehold_base::{
+    id::{Name, TaskId},
+    queue::Queue,
+};
 use leasehold_engine::model::outbox::Outgoing;
 use leasehold_store::OutboxRow;
 use uuid::Uuid;
@@ -37,7 +40,8 @@ impl Probe {
 
     /// Sends the queue a wake-up, which does no harm, and says why it was not confirmed.
     pub async fn wake(&mut self, queue: &Name) -> Result<(), String> {
-        let wake_up = Outgoing::WakeUp { queue: queue.clone(), task_id: TaskId(Uuid::nil()), traceparent: None };
+        let wake_up =
+            Outgoing::WakeUp { queue: Queue::Named(queue.clone()), task_id: TaskId(Uuid::nil()), traceparent: None };
         let publish = async {
             let mut publisher = Publisher::connect(&mut self.dialer).await?;
             in_time(publisher.publish(&[OutboxRow::new(Uuid::nil(), wake_up)])).await

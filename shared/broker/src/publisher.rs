@@ -4,10 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use futures::future::try_join_all;
 use lapin::{BasicProperties, Confirmation, options::BasicPublishOptions, types::ShortString};
-use leasehold_base::{
-    id::{Name, TaskId},
-    json,
-};
+use leasehold_base::{id::TaskId, json, queue::Queue};
 use leasehold_engine::model::outbox::Outgoing;
 use leasehold_store::OutboxRow;
 use serde::{Deserialize, Serialize};
@@ -20,7 +17,7 @@ const PERSISTENT: u8 = 2;
 pub(crate) struct Publisher {
     broker: Broker,
     link: Link,
-    declared: HashSet<Name>,
+    declared: HashSet<Queue>,
 }
 
 impl Publisher {

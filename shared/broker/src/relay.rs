@@ -110,7 +110,7 @@ impl Relay {
     }
 
     /// Publishes something that has no row.
-    pub(crate) fn send(&self, outgoing: Outgoing) {
+    pub fn send(&self, outgoing: Outgoing) {
         self.route(OutboxRow::new(Uuid::nil(), outgoing));
     }
 

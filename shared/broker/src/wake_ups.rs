@@ -1,11 +1,13 @@
 //! A worker's subscription to its queues. A wake-up names a task, but means "there is work on this queue".
 
+use std::collections::HashMap;
+
 use futures::{StreamExt, stream::select_all};
 use lapin::{
     message::Delivery,
     options::{BasicCancelOptions, BasicRejectOptions},
 };
-use leasehold_base::id::{Name, TaskId};
+use leasehold_base::{id::TaskId, queue::Queue};
 use leasehold_engine::model::outbox::Outgoing;
 use tokio::sync::{mpsc, watch};
 use tokio_util::task::AbortOnDropHandle;
@@ -20,49 +22,57 @@ use crate::{
 const PREFETCH: u16 = 128;
 
 pub struct WakeUp {
-    queue: Name,
+    queue: Queue,
     /// None for the one that a new connection makes up, since real ones may have been lost meanwhile.
     message: Option<(TaskId, Delivery)>,
 }
 
 pub struct WakeUps {
     relay: Relay,
-    external_version: mpsc::Receiver<WakeUp>,
-    is_listening: watch::Sender<bool>,
-    _subscription: Option<AbortOnDropHandle<()>>,
+    sender: mpsc::Sender<WakeUp>,
+    received: mpsc::Receiver<WakeUp>,
+    /// Each group of queues has a connection, and a switch.
+    subscriptions: HashMap<Vec<Queue>, (watch::Sender<bool>, AbortOnDropHandle<()>)>,
 }
 
 impl WakeUps {
     /// Without a broker, none ever comes.
-    pub fn subscribe(relay: Relay, queues: Vec<Name>) -> Self {
-        let (sender, external_version) = mpsc::channel(PREFETCH.into());
-        let (is_listening, listening) = watch::channel(true);
-        let subscription = relay.broker().cloned().map(|broker| {
-            let subscription = Subscription { dialer: Dialer::new(broker, "wake-ups"), queues, sender, listening };
-            AbortOnDropHandle::new(tokio::spawn(subscription.run()))
-        });
-        Self { relay, external_version, is_listening, _subscription: subscription }
+    pub fn new(relay: Relay) -> Self {
+        let (sender, received) = mpsc::channel(PREFETCH.into());
+        Self { relay, sender, received, subscriptions: HashMap::new() }
     }
 
     /// Waits for at least one, and adds all that have come.
     pub async fn receive(&mut self, held: &mut Vec<WakeUp>) {
-        if self.external_version.recv_many(held, PREFETCH.into()).await == 0 {
-            std::future::pending().await
+        self.received.recv_many(held, PREFETCH.into()).await;
+    }
+
+    /// Consumes from these groups of queues, and from no other. A worker with no room for a group's tasks leaves it
+    /// out, so that the broker gives new wake-ups to the others.
+    pub fn listen(&mut self, groups: &[Vec<Queue>]) {
+        let Some(broker) = self.relay.broker() else { return };
+        for queues in groups.iter().filter(|it| !self.subscriptions.contains_key(*it)).cloned().collect::<Vec<_>>() {
+            let (dialer, (switch, listening)) = (Dialer::new(broker.clone(), "wake-ups"), watch::channel(true));
+            let subscription = Subscription { dialer, queues: queues.clone(), sender: self.sender.clone(), listening };
+            self.subscriptions.insert(queues, (switch, AbortOnDropHandle::new(tokio::spawn(subscription.run()))));
+        }
+        for (queues, (switch, _)) in &self.subscriptions {
+            let wanted = groups.contains(queues);
+            switch.send_if_modified(|listening| std::mem::replace(listening, wanted) != wanted);
         }
     }
 
-    /// A worker with no free slot stops consuming, so that the broker gives new wake-ups to the others.
-    pub fn listen(&self, wanted: bool) {
-        self.is_listening.send_if_modified(|listening| std::mem::replace(listening, wanted) != wanted);
+    fn is_listening(&self, queue: &Queue) -> bool {
+        self.subscriptions.iter().any(|(queues, (switch, _))| *switch.borrow() && queues.contains(queue))
     }
 
-    /// Acknowledges them. With `pass_on`, work may be left, so one for each queue is published anew: putting it back
-    /// would count toward the queue's delivery limit.
-    pub fn finish(&self, held: Vec<WakeUp>, pass_on: bool) {
+    /// Acknowledges them. Work may be left on a queue that is no longer listened to, so those are published anew: putting
+    /// one back would count toward the queue's delivery limit.
+    pub fn finish(&self, held: Vec<WakeUp>) {
         let mut deliveries = Vec::new();
         for WakeUp { queue, message } in held {
             let Some((task_id, delivery)) = message else { continue };
-            if pass_on {
+            if !self.is_listening(&queue) {
                 self.relay.send(Outgoing::WakeUp { queue, task_id, traceparent: None });
             }
             deliveries.push(delivery);
@@ -79,7 +89,7 @@ impl WakeUps {
 
 struct Subscription {
     dialer: Dialer,
-    queues: Vec<Name>,
+    queues: Vec<Queue>,
     sender: mpsc::Sender<WakeUp>,
     listening: watch::Receiver<bool>,
 }
@@ -149,7 +159,7 @@ impl Subscription {
         .await
     }
 
-    async fn hand_over(&self, queue: Name, delivery: Delivery) -> Result<(), BrokerError> {
+    async fn hand_over(&self, queue: Queue, delivery: Delivery) -> Result<(), BrokerError> {
         match serde_json::from_slice(&delivery.data) {
             Ok(WakeUpBody { task_id }) => {
                 drop(self.sender.send(WakeUp { queue, message: Some((task_id, delivery)) }).await)

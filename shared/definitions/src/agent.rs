@@ -62,7 +62,7 @@ fn one() -> NonZeroU32 {
     NonZeroU32::MIN
 }
 
-/// Exactly one of `model`, `http` and `workflow` is set; [`Planner::kind`] says which.
+/// Exactly one of `model`, `app`, `http` and `workflow` is set; [`Planner::kind`] says which.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Planner {
@@ -73,6 +73,9 @@ pub struct Planner {
     pub instructions: Option<String>,
     /// What a model is offered besides the agent's tools.
     pub actions: Option<Vec<ModelAction>>,
+    /// The app that dials out and serves this planner.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub app: Option<Name>,
     pub http: Option<Endpoint>,
     pub signing_secret: Option<Secret>,
     pub workflow: Option<Vec<WorkflowStep>>,
@@ -101,16 +104,18 @@ word_enum! {
 
 pub enum PlannerKind<'a> {
     Model(&'a Name),
+    App(&'a Name),
     Http(&'a Endpoint),
     Workflow(&'a [WorkflowStep]),
 }
 
 impl Planner {
     pub fn kind(&self) -> PlannerKind<'_> {
-        match (&self.model, &self.http) {
-            (Some(model), _) => PlannerKind::Model(model),
-            (None, Some(endpoint)) => PlannerKind::Http(endpoint),
-            (None, None) => PlannerKind::Workflow(self.workflow.as_deref().unwrap_or_default()),
+        match (&self.model, &self.app, &self.http) {
+            (Some(model), ..) => PlannerKind::Model(model),
+            (_, Some(app), _) => PlannerKind::App(app),
+            (.., Some(endpoint)) => PlannerKind::Http(endpoint),
+            (None, None, None) => PlannerKind::Workflow(self.workflow.as_deref().unwrap_or_default()),
         }
     }
 

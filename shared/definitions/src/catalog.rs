@@ -148,6 +148,12 @@ impl Catalog {
         self.names(Kind::Agent).filter_map(|name| Some(&self.agent(name)?.1.queue)).collect()
     }
 
+    /// Those that a current agent or tool names.
+    pub fn apps(&self) -> BTreeSet<&Name> {
+        let of_agents = self.names(Kind::Agent).filter_map(|name| self.agent(name)?.1.planner.app.as_ref());
+        of_agents.chain(self.names(Kind::Tool).filter_map(|name| self.tool(name)?.1.app.as_ref())).collect()
+    }
+
     /// Every permission that a current definition asks for.
     pub fn permissions(&self) -> BTreeSet<Tag> {
         let asked = self.definitions().flat_map(|(_, definition)| match definition {

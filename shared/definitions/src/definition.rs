@@ -77,6 +77,7 @@ impl Definition {
                 Tool::imported(server.import.as_ref()?, &Name::default_queue(), "").ok()?.key_after_format_1()
             }
             Self::Schedule(schedule) => (!schedule.user.fits_format_1()).then_some("user"),
+            Self::Agent(agent) if agent.planner.app.is_some() => Some("planner.app"),
             Self::Agent(agent) if !agent.planner.fallback.is_empty() => Some("planner.fallback"),
             Self::Agent(agent) => agent.retry.key_after_format_1(),
             Self::Webhook(webhook) => webhook.retry.key_after_format_1(),

@@ -25,7 +25,9 @@ word_enum! {
         /// The scheme, host and port of tools and lookups.
         Origin,
         McpServer,
-        /// Only ever for one tenant.
+        /// An app is down while it has no connection. Its failed requests count against the agent or the tool.
+        App,
+        Agent,
         Tool,
     }
 }
@@ -48,13 +50,16 @@ impl Destination {
         Self::new(DestinationKind::Planner, &endpoint.url.0[..url::Position::AfterPath])
     }
 
-    pub fn of_tool(tool: &Tool) -> Option<Self> {
+    pub fn of_tool(name: &str, tool: &Tool) -> Option<Self> {
+        if tool.app.is_some() {
+            return Some(Self::new(DestinationKind::Tool, name));
+        }
         let origin = tool.http.as_ref().map(|http| Self::new(DestinationKind::Origin, &http.url.origin()));
         origin.or_else(|| Some(Self::new(DestinationKind::McpServer, &tool.mcp.as_ref()?.server)))
     }
 
     pub fn of_lookup(tool: &Tool) -> Option<Self> {
-        Some(Self::new(DestinationKind::Origin, &tool.lookup.as_ref()?.url.origin()))
+        Some(Self::new(DestinationKind::Origin, &tool.lookup.as_ref()?.url.as_ref()?.origin()))
     }
 
     pub fn for_tenant(&self, tenant: &Tenant) -> Self {
@@ -65,14 +70,16 @@ impl Destination {
     pub fn all(catalog: &Catalog) -> BTreeSet<Self> {
         let named = catalog.definitions().flat_map(|((_, name), definition)| match definition {
             Definition::Model(_) => [Some(Self::new(DestinationKind::Model, &name)), None],
-            Definition::Tool(tool) => [Self::of_tool(&tool), Self::of_lookup(&tool)],
+            Definition::Tool(tool) => {
+                [Self::of_tool(&name, &tool).filter(|_| tool.app.is_none()), Self::of_lookup(&tool)]
+            }
             Definition::Agent(agent) => match agent.planner.kind() {
                 PlannerKind::Http(endpoint) => [Some(Self::of_planner(endpoint)), None],
                 _ => [None, None],
             },
             _ => [None, None],
         });
-        named.flatten().collect()
+        named.flatten().chain(catalog.apps().into_iter().map(|app| Self::new(DestinationKind::App, app))).collect()
     }
 }
 
@@ -124,7 +131,9 @@ impl Route {
         let Some(fault) = fault else { return Evidence::Up };
         match (&*fault.failure.code, fault.kind) {
             ("provider_refused" | "planner_refused", _) => Evidence::Up,
-            ("lease_lost", _) | (_, FaultKind::Permanent | FaultKind::ContextFull) => Evidence::Nothing,
+            ("lease_lost" | "app_disconnected", _) | (_, FaultKind::Permanent | FaultKind::ContextFull) => {
+                Evidence::Nothing
+            }
             // One broken endpoint must not cut off the other tools of its origin.
             ("server_error", _) if self.own.kind == DestinationKind::Tool && fault.status == Some(500) => {
                 Evidence::OwnDown
@@ -148,6 +157,10 @@ pub struct Line {
 impl Line {
     pub const PREFIX: &str = "unavailable: ";
     const WRITES: &str = " (writes)";
+
+    pub fn of(destination: Destination) -> Self {
+        Self { destinations: vec![destination], is_of_writes: false }
+    }
 
     /// Gives nothing for the line of a throttle.
     pub fn parse(name: &str) -> Option<Self> {

@@ -64,11 +64,13 @@ word_enum! {
     }
 }
 
-/// How to ask a receiver whether it has a write. It is always a GET.
+/// How to ask a receiver whether it has a write. It is a GET of `url`, or without one a request to the tool's `app`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Lookup {
-    pub url: UrlTemplate,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "UrlTemplate")]
+    pub url: Option<UrlTemplate>,
     /// The tool's own headers are sent too, if the lookup goes to the same origin.
     #[serde(default)]
     pub headers: Settings,

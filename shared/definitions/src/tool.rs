@@ -59,6 +59,9 @@ pub struct Tool {
     pub allow: Option<Rule>,
     #[serde(default)]
     pub approval: ApprovalPolicy,
+    /// The app that dials out and serves this tool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub app: Option<Name>,
     pub http: Option<HttpTool>,
     pub mcp: Option<McpTool>,
     pub signing_secret: Option<Secret>,
@@ -129,7 +132,13 @@ impl Tool {
     /// Everything that decides where a call goes and what is sent there. It goes into `plan_hash`, so for a stored tool
     /// it must always give the same bytes.
     pub fn hashed_transport(&self) -> impl Serialize {
-        (&self.http, &self.mcp)
+        #[derive(Serialize)]
+        #[serde(untagged)]
+        enum Either<A, B> {
+            App(A),
+            Other(B),
+        }
+        self.app.as_ref().map_or(Either::Other((&self.http, &self.mcp)), |app| Either::App(("app", app)))
     }
 
     /// Whether an approval given under `earlier` still speaks for this version.
@@ -148,6 +157,7 @@ impl Tool {
 
     pub(super) fn key_after_format_1(&self) -> Option<&'static str> {
         let keys = [
+            ("app", self.app.is_some()),
             ("business_key_scope", self.business_key_scope.is_some()),
             ("http.lists", self.http.as_ref().is_some_and(|http| http.lists.is_some())),
             ("result.headers", !self.result.headers.is_empty()),

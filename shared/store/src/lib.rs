@@ -1,5 +1,6 @@
 //! All of Leasehold's SQL. It offers whole operations, never a transaction, and takes its rules from the engine.
 
+mod apps;
 mod audit;
 mod db;
 mod definitions;
@@ -12,6 +13,11 @@ mod store;
 mod tasks;
 
 pub use self::{
+    apps::{
+        builds::Build,
+        connections::{HeldConnection, Standing},
+        keys::AppKey,
+    },
     audit::{AuditFilter, AuditScope},
     db::{
         address::Address,
@@ -20,7 +26,10 @@ pub use self::{
         reconnect,
         schema::migrate,
     },
-    definitions::{apply::NotApplied, schedules::ScheduleState},
+    definitions::{
+        apply::{ApplyOptions, NotApplied},
+        schedules::ScheduleState,
+    },
     identity::{authenticated::Authenticated, keys::NewKey, logins::KeyKind},
     limits::{
         circuits::{Passage, Setback},

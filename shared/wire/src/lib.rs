@@ -1,5 +1,6 @@
 //! What users see: the shapes of the API, and the CloudEvents that leave the installation.
 
+pub mod app;
 pub mod audit;
 pub mod bulk;
 pub mod bulk_action;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use leasehold_base::queue::Queue;
 use leasehold_base::{
     fault::Failure,
     id::{CallId, Name, Tag, TaskId, Tenant, UserName},
@@ -49,7 +50,12 @@ pub struct TaskView {
     pub output: Payload,
     pub usage: UsageView,
     pub budget: Budget,
-    pub queue: Name,
+    /// Its agent's, or `app:NAME` with any `:BUILD` while it needs an app.
+    #[schema(value_type = Name)]
+    pub queue: Queue,
+    /// The build of the app that made its last decision.
+    #[serde(default)]
+    pub build: Option<Tag>,
     pub priority: i16,
     #[schema(value_type = BTreeMap<String, String>)]
     pub labels: BTreeMap<Tag, Tag>,
@@ -119,6 +125,7 @@ impl From<&Task> for TaskView {
             usage: (&task.progress.spending.usage).into(),
             budget: task.progress.spending.budget.with_defaults(),
             queue: task.queue.clone(),
+            build: task.progress.build.clone(),
             priority: task.priority,
             labels: task.spec.labels.clone(),
             concurrency_key: task.spec.concurrency_key.clone(),

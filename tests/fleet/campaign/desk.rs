@@ -62,7 +62,7 @@ impl Desk<'_> {
             }
             ("approval", wish) => wish.unwrap(),
             ("unknown_outcome", _) => {
-                if self.is_known_to_a_worker(review).await {
+                if self.has_a_live_reply(review).await {
                     let mut record = campaign.record();
                     if record.left_open.entry(mark(review)).or_insert_with(Instant::now).elapsed() < PATIENCE {
                         return;
@@ -86,16 +86,18 @@ impl Desk<'_> {
         self.decide(reviewer, review, decision).await;
     }
 
-    /// The write got a 200, and the worker that sent it still lives. So the review must close by itself.
-    async fn is_known_to_a_worker(&self, review: &Value) -> bool {
-        let Campaign { receiver, fleet, .. } = self.campaign;
+    /// The write got a 200, and the worker or the app that holds it still lives. So the review must close by itself.
+    async fn has_a_live_reply(&self, review: &Value) -> bool {
+        let (Campaign { receiver, fleet, .. }, key) = (self.campaign, text(&review["sent"]["idempotency_key"]));
+        if text(&review["call"]["tool"]).starts_with("app_") {
+            return receiver.has_answered(key) && !fleet.apps.has_lost(key);
+        }
         let request = format!("GET /v1/tasks/{}/events?limit=1000", text(&review["task_id"]));
         let (_, events) = self.campaign.expect(&self.tenant.admin, &request, &Value::Null, &[200]).await;
         let since_dispatch = |event: &&Value| event["type"] != "call.dispatched";
         let mut earlier = events["items"].as_array().unwrap().iter().rev().skip_while(since_dispatch);
         let claim = earlier.find(|event| event["type"] == "task.claimed").unwrap();
-        receiver.has_answered(text(&review["sent"]["idempotency_key"]))
-            && !fleet.was_killed(text(&claim["data"]["worker"]))
+        receiver.has_answered(key) && !fleet.was_killed(text(&claim["data"]["worker"]))
     }
 
     /// The step's second write is approved by someone who loses the right before the first lets it go.

@@ -34,14 +34,16 @@ pub enum Fault {
     ProviderOutage,
     /// No process reaches the database for longer than a lease.
     DatabaseOutage,
+    KillApp,
+    CutAppLinks,
 }
 
 /// How often each kind comes in a round of 25.
-pub const ROUND: [(Fault, usize); 16] = [
+pub const ROUND: [(Fault, usize); 18] = [
     (Fault::Kill(Worker), 3),
     (Fault::Kill(Api), 1),
     (Fault::Kill(Reaper), 1),
-    (Fault::Freeze(Worker), 3),
+    (Fault::Freeze(Worker), 2),
     (Fault::Freeze(Api), 1),
     (Fault::Freeze(Reaper), 1),
     (Fault::CrashPostgres, 1),
@@ -50,10 +52,12 @@ pub const ROUND: [(Fault, usize); 16] = [
     (Fault::CutLink, 2),
     (Fault::StallLink, 2),
     (Fault::DelayLink, 1),
-    (Fault::LoseCommitReply, 3),
+    (Fault::LoseCommitReply, 2),
     (Fault::ExpireLeases, 2),
     (Fault::ProviderOutage, 1),
     (Fault::DatabaseOutage, 1),
+    (Fault::KillApp, 1),
+    (Fault::CutAppLinks, 1),
 ];
 
 /// Each with a seed of its own, so that its target and length do not depend on timing.
@@ -101,6 +105,18 @@ impl Fault {
                 receiver.go_away(length + Duration::from_secs(3)).await;
                 let opened = sqlx::raw_sql("SELECT FROM circuits").fetch_all(&mut postgres(rig).await).await;
                 opened.is_ok_and(|circuits| !circuits.is_empty())
+            }
+            Self::KillApp => {
+                fleet.apps.kill_and_replace(rig, rng.random_range(..2), &rng.random::<u32>().to_string());
+                true
+            }
+            Self::CutAppLinks => {
+                let links = &fleet.apps.links;
+                let was_in_use = links.iter().any(|link| link.open_connections() > 0);
+                links.iter().for_each(Proxy::cut);
+                sleep(length).await;
+                links.iter().for_each(Proxy::mend);
+                was_in_use
             }
             Self::DatabaseOutage => {
                 let members = fleet.all().await;

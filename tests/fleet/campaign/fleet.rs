@@ -5,7 +5,10 @@ use std::sync::Mutex;
 use rand::{rngs::StdRng, seq::IndexedRandom};
 use tokio::sync::{Mutex as Turn, MutexGuard};
 
+use super::apps::Apps;
 use crate::support::*;
+
+const WORKERS: std::ops::Range<usize> = 2..5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
@@ -17,9 +20,9 @@ pub enum Role {
 const MEMBERS: [(Role, &str); 7] = [
     (Role::Api, "api --listen 127.0.0.1:0"),
     (Role::Api, "api --listen 127.0.0.1:0"),
-    (Role::Worker, "worker --lease 3s --concurrency 32"),
-    (Role::Worker, "worker --lease 3s --concurrency 32"),
-    (Role::Worker, "worker --lease 3s --concurrency 32 --slice 0s"),
+    (Role::Worker, "worker --listen 127.0.0.1:0 --lease 3s --concurrency 32"),
+    (Role::Worker, "worker --listen 127.0.0.1:0 --lease 3s --concurrency 32"),
+    (Role::Worker, "worker --listen 127.0.0.1:0 --lease 3s --concurrency 32 --slice 0s"),
     (Role::Reaper, "reaper"),
     (Role::Reaper, "reaper"),
 ];
@@ -35,6 +38,7 @@ pub struct Fleet {
     members: Vec<Turn<Member>>,
     api_urls: Mutex<[String; 2]>,
     killed: Mutex<Vec<u32>>,
+    pub apps: Apps,
 }
 
 async fn launch(rig: &Rig, index: usize, database: &Proxy, broker: &Proxy) -> Process {
@@ -49,7 +53,11 @@ impl Fleet {
         }));
         let members = members.await;
         let api_urls = Mutex::new([0, 1].map(|index| members[index].process.url()));
-        Self { members: members.into_iter().map(Turn::new).collect(), api_urls, killed: Mutex::default() }
+        let links = futures::future::join_all(
+            members[WORKERS].iter().map(async |it| Proxy::before(&it.process.connect_url()).await),
+        );
+        let apps = Apps::start(rig, links.await);
+        Self { apps, members: members.into_iter().map(Turn::new).collect(), api_urls, killed: Mutex::default() }
     }
 
     /// A member takes one fault at a time.
@@ -78,6 +86,9 @@ impl Fleet {
         self.killed.lock().unwrap().push(member.process.id());
         member.process.kill().await;
         member.process = launch(rig, member.index, &member.database, &member.broker).await;
+        if WORKERS.contains(&member.index) {
+            self.apps.links[member.index - WORKERS.start].lead_to(&member.process.connect_url());
+        }
         if let Some(url) = self.api_urls.lock().unwrap().get_mut(member.index) {
             *url = member.process.url();
         }

@@ -16,13 +16,17 @@ tools:
      lookup: {url: 'WORLD/find/{idempotency_key}', found: response.status == 200}}
   bare: {risk: R2, http: {url: WORLD/bare}, approval: {auto: true}, retry: *retry}
   pay: {risk: R3, permission: use, http: {url: WORLD/pay}, approval: {permission: approve}, retry: *retry}
+  app_idempotent: {risk: R2, app: shop, approval: {auto: true}, retry: *retry, idempotent: true}
+  app_findable: {risk: R2, app: shop, approval: {auto: true}, retry: *retry, lookup: {found: response.status == 200}}
+  app_bare: {risk: R2, app: shop, approval: {auto: true}, retry: *retry}
 agents:
+  connected: {planner: {app: shop}, tools: [read, app_idempotent, app_findable, app_bare, pay], retry: *retry}
   script:
-    {planner: {http: {url: WORLD/script}}, tools: [read, idempotent, findable, bare, pay], spawns: [script], retry: *retry}
+    {planner: {http: {url: WORLD/script}}, tools: [read, idempotent, findable, bare, pay, app_bare], spawns: [script], retry: *retry}
 ";
 
 /// Each task's number picks its kind, so every run has them all.
-const KINDS: usize = 12;
+const KINDS: usize = 16;
 
 pub fn start_task(campaign: &Arc<Campaign>) {
     let number = {
@@ -66,6 +70,10 @@ async fn run(campaign: Arc<Campaign>, number: usize) {
             (then, ending) = (Some("cancel"), "cancelled");
             json!([write("findable", "a"), write("bare", "b"), listen])
         }
+        11 => json!([read, write("app_bare", "a"), write("bare", "b")]),
+        12 => json!([write("app_bare", "a"), go_on, write("app_bare", "b")]),
+        13 => json!([write("app_findable", "a"), read, write("app_idempotent", "b")]),
+        14 => json!([pay("approve"), write("app_bare", "b")]),
         _ => {
             (budget, ending) = (json!({"max_steps": 2}), "failed");
             json!([go_on, read, write("bare", PAST_LIMIT)])
@@ -74,7 +82,8 @@ async fn run(campaign: Arc<Campaign>, number: usize) {
 
     let mut pause = || tokio::time::sleep(Duration::from_millis(rng.random_range(0..600)));
     pause().await;
-    let task = json!({"agent": "script", "input": {"script": script}, "budget": budget});
+    let agent = if (12..=14).contains(&(number % KINDS)) { "connected" } else { "script" };
+    let task = json!({"agent": agent, "input": {"script": script}, "budget": budget});
     let (202, task) = campaign.expect(&tenant.owner, "POST /v1/tasks", &task, &[202]).await else { return };
     let id = text(&task["id"]);
     campaign.record().accepted.insert(id.into(), ending);

@@ -1,6 +1,7 @@
 //! The fault campaign: real processes run a mixed load under a seeded schedule of faults, and then all must settle.
 //! It restarts the services that the other tests share, so only `scripts/campaign` runs it.
 
+mod apps;
 mod client;
 mod desk;
 mod faults;

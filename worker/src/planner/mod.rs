@@ -1,9 +1,11 @@
 //! Asks a task's planner for its next decision.
 
+mod app;
 mod built_in;
 mod http;
 mod interface;
 mod model;
+mod own_code;
 
 use leasehold_base::{fault::Fault, id::Name};
 use leasehold_definitions::agent::{Agent, PlannerKind};
@@ -18,7 +20,10 @@ use leasehold_engine::{
 use leasehold_outbound::http::within;
 use leasehold_store::Snapshot;
 
-use self::interface::{Planner, Question};
+use self::{
+    interface::{Planner, Question},
+    own_code::OwnCode,
+};
 use crate::work_item::WorkItem;
 
 /// `model` is the one to ask in place of the agent's own.
@@ -29,6 +34,7 @@ pub(crate) async fn decide(
     history: &History,
 ) -> Result<Decision, Fault> {
     let (Snapshot { task, owner, catalog, .. }, agent) = (&*item.snapshot, item.agent());
+    let (log_start, log) = history.wanted_log();
     let request = Request {
         task: TaskFacts {
             id: task.id,
@@ -39,8 +45,8 @@ pub(crate) async fn decide(
         },
         step,
         state: &history.state,
-        log: history.log().collect(),
-        log_start: 0,
+        log,
+        log_start,
         observations: task.observations(),
         tools: Gate { catalog, agent, owner }.offers(),
         remaining: task.progress.spending.budget.remaining(&task.progress.spending.usage),
@@ -48,14 +54,16 @@ pub(crate) async fn decide(
     let (planner, mut secrets) = (planner_of(task, agent, model), item.secrets());
     let question = Question { item, request: &request, history, secrets: &mut secrets };
     let decided = within(agent.planner.timeout(), planner.decide(question)).await;
-    decided.map_err(|fault| secrets.redact_fault(fault))
+    let build = item.app_slot.get().and_then(|slot| slot.connection.hello.build.clone());
+    decided.map(|decision| Decision { build, ..decision }).map_err(|fault| secrets.redact_fault(fault))
 }
 
 fn planner_of<'a>(task: &'a Task, agent: &'a Agent, model: Option<&'a Name>) -> Box<dyn Planner + 'a> {
     match (&task.spec.undo, agent.planner.kind()) {
         (Some(undo), _) => Box::new(built_in::Compensation(undo)),
         (None, PlannerKind::Workflow(steps)) => Box::new(built_in::Workflow(steps)),
-        (None, PlannerKind::Http(endpoint)) => Box::new(http::HttpPlanner(endpoint)),
+        (None, PlannerKind::Http(endpoint)) => Box::new(OwnCode(endpoint)),
+        (None, PlannerKind::App(_)) => Box::new(OwnCode(app::App)),
         (None, PlannerKind::Model(name)) => Box::new(model::ModelPlanner(model.unwrap_or(name))),
     }
 }

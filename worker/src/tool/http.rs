@@ -74,7 +74,7 @@ async fn attempt(
 }
 
 /// What a status means, and its error's code.
-fn usual(status: u16, is_write: bool) -> (Usual, String) {
+pub(super) fn usual(status: u16, is_write: bool) -> (Usual, String) {
     let code = || format!("http_{status}");
     match (status, http::passing_fault(status, "", None)) {
         (_, Some(fault)) => (Usual::Faulted(fault.kind), fault.failure.code),

@@ -1,6 +1,6 @@
 //! Asks the other system whether a write with an unknown outcome happened.
 
-use leasehold_base::fault::Fault;
+use leasehold_base::{fault::Fault, time::Span};
 use leasehold_definitions::{http::Lookup, shaping::Shaping};
 use leasehold_engine::{model::attempt::Finding, policy::gate::CallScope};
 use leasehold_outbound::{body::Body, http};
@@ -8,10 +8,25 @@ use reqwest::{Method, Request};
 use serde_json::{Value, json};
 
 use super::{
+    app,
     http::{identity, unbuildable},
     interface::Invocation,
     reply::{MAX_RULE_BYTES, Reply, gist},
 };
+
+use crate::work_item::WorkItem;
+
+async fn get(
+    item: &WorkItem,
+    request: Request,
+    headers: Vec<(String, String)>,
+    shaping: &Shaping,
+) -> Result<(u16, Option<Span>, Reply), Fault> {
+    let response = item.worker.http.send(request, headers).await?;
+    let (status, retry_after) =
+        (response.status().as_u16(), http::retry_after(response.headers(), item.snapshot.now()));
+    Ok((status, retry_after, Reply::read(Body::of(response)?, shaping).await?.0))
+}
 
 pub(super) async fn look_up(
     lookup: &Lookup,
@@ -19,26 +34,26 @@ pub(super) async fn look_up(
 ) -> Result<Finding, Fault> {
     let scope = CallScope::new(&item.snapshot.task, call);
     let scope = scope.variables();
-    let url = lookup.url.fill(&scope).map_err(unbuildable)?;
-    let mut headers = Vec::new();
-    if let Some(own) =
-        tool.http.as_ref().filter(|own| own.url.fill(&scope).is_ok_and(|own| own.origin() == url.origin()))
-    {
-        headers.extend(secrets.fill(&own.headers, &scope).await?);
-    }
-    headers.extend(secrets.fill(&lookup.headers, &scope).await?);
-    headers.extend(identity(item, call));
-    headers.extend(item.signature(secrets, tool.signing_secret.as_ref(), &call.id.to_string(), b"").await?);
-
     // The rules may read fields that the receipt does not keep.
     let unshaped = Shaping { max_bytes: tool.result.max_bytes.max(MAX_RULE_BYTES), ..Shaping::default() };
-    let exchange = async {
-        let response = item.worker.http.send(Request::new(Method::GET, url), headers).await?;
-        let (status, retry_after) =
-            (response.status().as_u16(), http::retry_after(response.headers(), item.snapshot.now()));
-        Ok((status, retry_after, Reply::read(Body::of(response)?, &unshaped).await?.0))
+    let (status, retry_after, reply) = match &lookup.url {
+        None => {
+            let reply = http::within(tool.timeout, app::look_up(item, call)).await?;
+            (reply.status, reply.retry_after, Reply::from_bytes(&reply.body, &unshaped))
+        }
+        Some(url) => {
+            let url = url.fill(&scope).map_err(unbuildable)?;
+            let own =
+                tool.http.as_ref().filter(|own| own.url.fill(&scope).is_ok_and(|own| own.origin() == url.origin()));
+            let mut headers = Vec::new();
+            for settings in own.map(|own| &own.headers).into_iter().chain([&lookup.headers]) {
+                headers.extend(secrets.fill(settings, &scope).await?);
+            }
+            headers.extend(identity(item, call));
+            headers.extend(item.signature(secrets, tool.signing_secret.as_ref(), &call.id.to_string(), b"").await?);
+            http::within(tool.timeout, get(item, Request::new(Method::GET, url), headers, &unshaped)).await?
+        }
     };
-    let (status, retry_after, reply) = http::within(tool.timeout, exchange).await?;
     let Reply::Whole(body) = reply else {
         return Ok(Finding::Nothing(format!("HTTP {status} with a reply that is too large")));
     };

@@ -1,6 +1,7 @@
-//! Carries out calls, over HTTP or MCP. Reads and writes take the same path; the engine decides what an outcome means.
+//! Carries out calls, over HTTP, MCP or an app's connection. Reads and writes take the same path; the engine decides what an outcome means.
 
 mod answer;
+pub(crate) mod app;
 mod http;
 mod interface;
 mod keep;
@@ -19,7 +20,7 @@ fn transport_of(tool: &Tool) -> Option<&dyn Transport> {
     match (&tool.http, &tool.mcp) {
         (Some(http), _) => Some(http),
         (None, Some(mcp)) => Some(mcp),
-        (None, None) => None,
+        (None, None) => tool.app.as_ref().map(|_| &app::AppTool as _),
     }
 }
 
@@ -27,7 +28,7 @@ pub(crate) async fn attempt(item: &WorkItem, id: CallId) -> Attempt {
     let ((call, tool), mut secrets) = (item.call(id), item.secrets());
     let attempted = match transport_of(tool) {
         Some(transport) => transport.attempt(Invocation { item, call, tool, secrets: &mut secrets }).await,
-        None => Err(Fault::permanent("no_transport", "the tool has neither `http` nor `mcp`")),
+        None => Err(Fault::permanent("no_transport", "the tool has no `app`, `http` or `mcp`")),
     };
     attempted.unwrap_or_else(|fault| Attempt::Faulted(secrets.redact_fault(fault)))
 }

@@ -34,12 +34,14 @@ impl Reply {
         if let Some(kind) = body.media_type.as_ref().map(|kind| kind.essence_str()).filter(|kind| is_binary(kind)) {
             return Ok((Self::from_text(&format!("[{kind}, which is not text and is left out]"), shaping), None));
         }
-        let for_rules = shaping.rules().next().map(|_| shaping.max_bytes.max(MAX_RULE_BYTES));
-        let start = body.read_up_to((shaping.max_bytes + SLACK_BYTES).max(for_rules.unwrap_or(0))).await?;
-        let unshaped =
-            for_rules.map(|max_bytes| Self::from_bytes(&start, &Shaping { max_bytes, ..Shaping::default() }));
-        let unshaped = if let Some(Self::Whole(value)) = unshaped { Some(value) } else { None };
+        let start = body.read_up_to((shaping.max_bytes + SLACK_BYTES).max(rule_bytes(shaping).unwrap_or(0))).await?;
+        let unshaped = Self::for_rules(&start, shaping);
         Ok((Self::read_rest(start, body, shaping).await?, unshaped))
+    }
+
+    pub fn for_rules(bytes: &[u8], shaping: &Shaping) -> Option<Value> {
+        let unshaped = Self::from_bytes(bytes, &Shaping { max_bytes: rule_bytes(shaping)?, ..Shaping::default() });
+        if let Self::Whole(value) = unshaped { Some(value) } else { None }
     }
 
     async fn read_rest(start: Vec<u8>, body: Body, shaping: &Shaping) -> Result<Self, Fault> {
@@ -66,7 +68,7 @@ impl Reply {
         }
     }
 
-    fn from_bytes(bytes: &[u8], shaping: &Shaping) -> Self {
+    pub fn from_bytes(bytes: &[u8], shaping: &Shaping) -> Self {
         if bytes.trim_ascii().is_empty() {
             return Self::Whole(Value::Null);
         }
@@ -116,6 +118,11 @@ impl Reply {
             }
         }
     }
+}
+
+/// How much of a body the tool's rules read, if it has any.
+fn rule_bytes(shaping: &Shaping) -> Option<usize> {
+    shaping.rules().next().map(|_| shaping.max_bytes.max(MAX_RULE_BYTES))
 }
 
 fn is_binary(media_type: &str) -> bool {

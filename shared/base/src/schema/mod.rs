@@ -53,10 +53,11 @@ impl Schema {
         // The library gathers all errors before it gives the first, and under a recursive union they multiply.
         let patient = Allowance { time: HEAVY.time, ..LIGHT };
         let several = || validator.iter_errors(value).take(3).map(locate).collect::<Vec<_>>().join("; ");
-        let problems = match effort::as_heavy(|| meter::within(patient, several)).0 {
-            Some(problems) => Some(problems),
-            None => metered(|| validator.validate(value).err().map(locate))?.flatten(),
-        };
+        let problems =
+            match meter::within(LIGHT, several).0.or_else(|| effort::as_heavy(|| meter::within(patient, several)).0) {
+                Some(problems) => Some(problems),
+                None => metered(|| validator.validate(value).err().map(locate))?.flatten(),
+            };
         Err(problems.unwrap_or_else(|| "it fits none of the forms that the schema allows".into()))
     }
 }

@@ -16,14 +16,17 @@ use super::{
     },
     transition::Transition,
 };
-use crate::model::{
-    event::TaskEvent,
-    history::{History, StepRecord},
-    progress::{Retries, Wait},
-    protocol::{Action, Decision, MAX_CALLS_PER_STEP, Observation, PlanStatus, Proposal},
-    reason::{Reason, ReasonCode},
-    stall::Stall,
-    status::Status,
+use crate::{
+    model::{
+        event::TaskEvent,
+        history::{History, StepRecord},
+        progress::{Retries, Wait},
+        protocol::{Action, Decision, MAX_CALLS_PER_STEP, Observation, PlanStatus, Proposal},
+        reason::{Reason, ReasonCode},
+        stall::Stall,
+        status::Status,
+    },
+    policy::work::Work,
 };
 
 /// `history` must be up to date, and have the detail that `policy::detail::to_take` asks for.
@@ -54,6 +57,11 @@ pub(super) fn handle(t: &mut Transition, step: u32, decision: &Decision, history
     t.task.step = step;
     t.task.calls.0.clear();
     shortened.iter().for_each(|&results| t.record(TaskEvent::ContextShortened { results }));
+    if t.task.progress.build != decision.build {
+        t.task.progress.build.clone_from(&decision.build);
+        t.record(TaskEvent::BuildChanged { build: decision.build.clone() });
+    }
+    t.task.queue = t.task.queue_for(Work::AskPlanner(step), t.agent, t.cx.catalog);
     let summary = summary.as_deref().map(fault::bounded);
     t.record(TaskEvent::Decided {
         step,

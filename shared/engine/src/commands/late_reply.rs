@@ -9,10 +9,10 @@ use crate::model::{
 
 /// A success settles the write, whatever was sent after it. A refusal counts only if its request was the only one.
 pub(super) fn handle(t: &mut Transition, reply: &LateReply) {
-    let id = reply.call;
+    let id = reply.to.call;
     let Some(call) = t.task.call(id).filter(|call| call.has_unknown_outcome()) else { return };
-    let Some(sent) = call.sent.as_ref().filter(|sent| sent.idempotency_key == reply.idempotency_key) else { return };
-    if !reply.happened() && (reply.is_resend || sent.last_at != reply.dispatched_at) {
+    let Some(sent) = call.sent.as_ref().filter(|sent| sent.idempotency_key == reply.to.idempotency_key) else { return };
+    if !reply.happened() && (reply.to.is_resend || sent.last_at != reply.to.at) {
         return;
     }
     t.record(TaskEvent::LateReply { call_id: id, tool: call.tool.clone() });
@@ -27,8 +27,10 @@ pub(super) fn handle(t: &mut Transition, reply: &LateReply) {
 
 #[cfg(test)]
 mod tests {
-    use super::LateReply;
-    use crate::commands::testing::*;
+    use crate::{
+        commands::testing::*,
+        model::attempt::{Dispatched, LateReply},
+    };
 
     fn refused() -> Attempt {
         Outcome::error(CallStatus::Failed, "http_400", "no").into()
@@ -38,7 +40,7 @@ mod tests {
     fn holding(tool: &str, attempt: Attempt) -> (Harness, LateReply) {
         let mut h = Harness::new();
         let call = h.send(tool, json!({}));
-        let reply = LateReply::new(&h.task.calls[call], attempt).unwrap();
+        let reply = LateReply::new(Dispatched::of(&h.task.calls[call]).unwrap(), attempt).unwrap();
         h.lose_lease();
         (h, reply)
     }
@@ -60,20 +62,20 @@ mod tests {
         let (mut h, reply) = holding("auto", Attempt::Faulted(Fault::not_sent("lease_lost", "")));
         h.ask(Command::LateReply { reply: &reply }).unwrap();
         h.wait(Span::secs(2));
-        h.dispatch(reply.call, &DispatchFacts::default());
+        h.dispatch(reply.to.call, &DispatchFacts::default());
         h.ask(Command::LateReply { reply: &reply }).unwrap();
-        assert_eq!(h.work_list(), [Work::Send(reply.call)]);
+        assert_eq!(h.work_list(), [Work::Send(reply.to.call)]);
     }
 
     #[test]
     fn after_a_resend_only_a_success_counts() {
         let (mut h, first) = holding("idempotent", refused());
         h.wait(Span::secs(2));
-        h.dispatch(first.call, &DispatchFacts::default());
-        let second = LateReply::new(&h.task.calls[first.call], refused()).unwrap();
+        h.dispatch(first.to.call, &DispatchFacts::default());
+        let second = LateReply::new(Dispatched::of(&h.task.calls[first.to.call]).unwrap(), refused()).unwrap();
         for reply in [&first, &second] {
             h.ask(Command::LateReply { reply }).unwrap();
-            assert_eq!(h.task.calls[first.call].state(), CallState::Reconciling);
+            assert_eq!(h.task.calls[first.to.call].state(), CallState::Reconciling);
         }
         h.ask(Command::LateReply { reply: &LateReply { attempt: succeeded(json!(7)), ..first } }).unwrap();
         assert_eq!(h.observed()[0]["result"], 7);

@@ -3,6 +3,7 @@
 //! A caller makes a [`Transition`], applies [`Command`]s to it, and ends with [`Transition::finish`], which works out
 //! everything that follows and returns what to commit. Each command has a file here, with its handler and its tests.
 
+mod app_away;
 mod attempt_ended;
 mod cancel;
 mod children_ended;
@@ -151,6 +152,9 @@ pub enum Command<'a> {
     // From the reaper, or from another task.
     LeaseLost,
     SlotFreed,
+    AppAway {
+        app: &'a Name,
+    },
     Receive {
         message: &'a Message,
     },
@@ -194,6 +198,7 @@ impl Transition<'_> {
                 erase::handle(self, by, has_live_parent, history, reviews)?
             }
             Command::LeaseLost => lease_lost::handle(self),
+            Command::AppAway { app } => app_away::handle(self, app),
             Command::SlotFreed => slot_freed::handle(self),
             Command::Receive { message } => receive::handle(self, message),
             Command::ChildrenEnded { outcomes } => children_ended::handle(self, outcomes),

@@ -18,7 +18,7 @@ pub(super) fn handle(t: &mut Transition, call: Option<CallId>, line: &Line) {
     let Some((retry, since)) = policy_and_start(t, call) else { return };
     let (until, names) = (retry.time_limit().map(|limit| since + limit), line.names());
     if until.is_none_or(|until| t.cx.now < until) {
-        let reason = Reason::new(ReasonCode::Unavailable, format!("waiting for what is unavailable: {names}"));
+        let reason = Reason::new(ReasonCode::Unavailable, format!("waiting until this is available: {names}"));
         return throttled::handle(t, call, &Delay { reason: reason.until(until), slot: Some(line.to_string()) });
     }
     match call.map(|id| (id, t.task.calls[id].state())) {

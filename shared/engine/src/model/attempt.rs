@@ -5,6 +5,7 @@ use leasehold_base::{
     id::CallId,
     time::Time,
 };
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{call::Call, call_state::CallState, outcome::Outcome};
@@ -45,24 +46,36 @@ pub enum Finding {
     Unanswered(Fault),
 }
 
-/// A write's reply that its worker could not commit under the lease.
-#[derive(Clone, Debug)]
-pub struct LateReply {
+/// One dispatch of a write. An app is given it as the request's ticket.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Dispatched {
     pub call: CallId,
     pub idempotency_key: String,
     /// Tells this dispatch from any other. Attempt numbers start again, so they cannot.
-    pub dispatched_at: Time,
+    pub at: Time,
     pub is_resend: bool,
+}
+
+impl Dispatched {
+    /// `call` is as it stood when it was sent.
+    pub fn of(call: &Call) -> Option<Self> {
+        let (sent, is_resend) = (call.sent.as_ref()?, call.state() != CallState::Running);
+        Some(Self { call: call.id, idempotency_key: sent.idempotency_key.clone(), at: sent.last_at, is_resend })
+    }
+}
+
+/// A write's reply that could not be committed under the lease.
+#[derive(Clone, Debug)]
+pub struct LateReply {
+    pub to: Dispatched,
     pub attempt: Attempt,
 }
 
 impl LateReply {
-    /// `call` is as it stood when it was sent. Gives nothing for an attempt that shows nothing.
-    pub fn new(call: &Call, attempt: Attempt) -> Option<Self> {
+    /// Gives nothing for an attempt that shows nothing.
+    pub fn new(to: Dispatched, attempt: Attempt) -> Option<Self> {
         let says_nothing = matches!(&attempt, Attempt::Faulted(fault) if fault.kind == FaultKind::Uncertain);
-        let sent = call.sent.as_ref().filter(|_| !says_nothing)?;
-        let (idempotency_key, is_resend) = (sent.idempotency_key.clone(), call.state() != CallState::Running);
-        Some(Self { call: call.id, idempotency_key, dispatched_at: sent.last_at, is_resend, attempt })
+        (!says_nothing).then_some(Self { to, attempt })
     }
 
     pub fn happened(&self) -> bool {

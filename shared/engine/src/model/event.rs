@@ -2,7 +2,7 @@
 
 use leasehold_base::{
     fault::Failure,
-    id::{CallId, Name, ReviewId, TaskId},
+    id::{CallId, Name, ReviewId, Tag, TaskId},
     json::is_default,
     money::Money,
     time::Span,
@@ -40,6 +40,8 @@ pub enum TaskEvent {
     CancelRequested { by: Option<Actor> },
     #[strum(serialize = "task.upgraded")]
     Upgraded { agent_version: u32 },
+    #[strum(serialize = "task.build_changed")]
+    BuildChanged { build: Option<Tag> },
     #[strum(serialize = "task.compensation_started")]
     CompensationStarted { task_id: TaskId },
     #[strum(serialize = "task.succeeded")]

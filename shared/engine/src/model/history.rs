@@ -41,6 +41,7 @@ pub struct History {
     /// For a descendant of a fork: those of the fork's inherited writes that it has proposed.
     pub inherited: Vec<Call>,
     detail: Detail,
+    log_entries: usize,
     log_bytes: usize,
     other_bytes: usize,
 }
@@ -60,6 +61,7 @@ impl History {
             self.state = state;
         }
         record.observations.retain(|it| self.detail == Detail::Everything || matches!(it, Observation::Plan { .. }));
+        self.log_entries += record.log.len();
         self.log_bytes += record.log.iter().map(|entry| entry.text().len()).sum::<usize>();
         self.other_bytes += size_of::<StepRecord>() + record.observations.iter().map(Observation::bytes).sum::<usize>();
         self.steps.push(record);
@@ -88,9 +90,13 @@ impl History {
         self.steps.iter().flat_map(|step| &step.log)
     }
 
-    /// How many entries of the log the planner does not want to be sent again.
-    pub fn log_from(&self) -> usize {
-        self.steps.last().map_or(0, |record| record.log_from)
+    /// How many entries of the log the planner does not want to be sent again, and the rest. It reads no further back.
+    pub fn wanted_log(&self) -> (usize, Vec<&Payload>) {
+        let start = self.steps.last().map_or(0, |record| record.log_from).min(self.log_entries);
+        let newest_first = self.steps.iter().rev().flat_map(|step| step.log.iter().rev());
+        let mut rest: Vec<_> = newest_first.take(self.log_entries - start).collect();
+        rest.reverse();
+        (start, rest)
     }
 
     pub fn log_bytes(&self) -> usize {

@@ -1,9 +1,7 @@
 //! What must follow a commit, and so is stored with it.
 
-use leasehold_base::{
-    id::{Name, TaskId},
-    time::Time,
-};
+use leasehold_base::queue::Queue;
+use leasehold_base::{id::TaskId, time::Time};
 use leasehold_definitions::budget::Usage;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +12,7 @@ use super::reason::Reason;
 #[serde(rename_all = "snake_case")]
 pub enum Outgoing {
     WakeUp {
-        queue: Name,
+        queue: Queue,
         task_id: TaskId,
         traceparent: Option<String>,
     },

@@ -1,7 +1,7 @@
 //! The part of a task's row that no query looks into.
 
 use leasehold_base::{
-    id::{Name, TaskId},
+    id::{Name, Tag, TaskId},
     json::{self, is_default},
     payload::Payload,
     time::Time,
@@ -37,6 +37,9 @@ pub struct Progress {
     /// Its own writes that may or may not have happened, and those that it inherited through a fork.
     #[serde(skip_serializing_if = "is_default")]
     pub unconfirmed: Vec<Unconfirmed>,
+    /// The build of the app that made the last decision.
+    #[serde(skip_serializing_if = "is_default")]
+    pub build: Option<Tag>,
     #[serde(flatten)]
     pub unknown: json::UnknownFields,
 }

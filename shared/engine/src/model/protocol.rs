@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use leasehold_base::{
     fault::Failure,
-    id::{CallId, Name, TaskId, Tenant, UserName},
+    id::{CallId, Name, Tag, TaskId, Tenant, UserName},
     json::{self, empty_object, is_default},
     money::Money,
     payload::Payload,
@@ -189,6 +189,9 @@ pub struct Decision<A = Action> {
     /// The model that decided.
     #[serde(skip)]
     pub model: Option<Name>,
+    /// The build of the app that decided.
+    #[serde(skip)]
+    pub build: Option<Tag>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -310,6 +313,7 @@ impl Decision {
             shortened: None,
             first_token: None,
             model: None,
+            build: None,
         }
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use leasehold_base::{
     id::{CallId, Name, TaskId, Tenant, UserName},
     payload::Payload,
+    queue::Queue,
     time::Time,
 };
 use serde::{Deserialize, Serialize};
@@ -26,7 +27,8 @@ pub struct Task {
     pub owner: UserName,
     pub agent: Name,
     pub agent_version: u32,
-    pub queue: Name,
+    /// Where it waits for a worker, or was last claimed from.
+    pub queue: Queue,
     pub priority: i16,
     pub parent: Option<TaskId>,
     pub spec: Arc<TaskSpec>,
@@ -106,7 +108,11 @@ impl Task {
 
 impl Task {
     pub(crate) fn wake_up(&self) -> Outgoing {
-        Outgoing::WakeUp { queue: self.queue.clone(), task_id: self.id, traceparent: self.spec.traceparent.clone() }
+        Outgoing::WakeUp {
+            queue: self.queue.for_wake_ups(),
+            task_id: self.id,
+            traceparent: self.spec.traceparent.clone(),
+        }
     }
 }
 

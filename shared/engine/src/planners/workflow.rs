@@ -87,6 +87,11 @@ fn within_limit(action: Action) -> Result<Action, Failure> {
     action.check_size().map(|()| action).map_err(|message| Failure::new("too_large", message))
 }
 
+/// It takes the value over, where `json!` would copy it.
+fn entry(id: &str, key: &str, value: Value) -> Value {
+    [("id", id.into()), (key, value)].into_iter().collect()
+}
+
 fn bad_rule(message: String) -> Failure {
     Failure::new("invalid_rule", message)
 }
@@ -115,10 +120,11 @@ impl Run<'_> {
     fn recall(&self, is_wanted: impl Fn(&str) -> bool) -> Value {
         let mut values = Value::from(Map::new());
         for (id, entry) in self.entries(&is_wanted) {
-            match (&entry["more"], &mut values[id]) {
-                (Value::Array(more), Value::Array(results)) => results.extend_from_slice(more),
-                (more @ Value::Array(_), value) => *value = more.clone(),
-                (_, value) => *value = entry["value"].clone(),
+            let mut entry = entry.into_owned();
+            match (entry["more"].take(), &mut values[id]) {
+                (Value::Array(more), Value::Array(results)) => results.extend(more),
+                (more @ Value::Array(_), value) => *value = more,
+                (_, value) => *value = entry["value"].take(),
             }
         }
         values
@@ -126,11 +132,11 @@ impl Run<'_> {
 
     fn note_items(&mut self, name: &str, results: Vec<Value>) {
         self.cursor = Cursor { item: self.cursor.item + results.len(), pending: 0, ..self.cursor };
-        self.new_entries.push(json!({"id": name, "more": results}));
+        self.new_entries.push(entry(name, "more", results.into()));
     }
 
     fn leave(&mut self, name: &str, value: Value) {
-        self.new_entries.push(json!({"id": name, "value": value}));
+        self.new_entries.push(entry(name, "value", value));
         self.cursor = Cursor { step: self.cursor.step + 1, ..Cursor::default() };
     }
 
@@ -175,6 +181,7 @@ impl Run<'_> {
             return Ok(None);
         }
         let reads = step.steps_read();
+        self.values = Value::Null;
         self.values = self.recall(|id| reads.iter().any(|read| read.is_none_or(|only| only == id)));
         let Some(items) = self.items(step).map_err(bad_rule)? else {
             self.leave(name, Value::Null);

@@ -147,7 +147,7 @@ pub(crate) fn request_to_approve(task: &Task, call: &Call, tool: &Tool) -> Resul
     let target = match (&tool.http, &tool.mcp) {
         (Some(http), _) => http.request(tool.risk.is_write(), &scope).map(|to| format!("{} {}", to.method, to.url))?,
         (None, Some(mcp)) => format!("MCP {} {}", mcp.server, mcp.tool),
-        (None, None) => "a person".into(),
+        (None, None) => tool.app.as_ref().map_or("a person".into(), |app| format!("app {app}")),
     };
     let business_key = match tool.business_key.as_ref().map(|rule| rule.evaluate(&scope)).transpose()? {
         Some(Value::Null) => return Err("the tool's business key is null for these arguments".into()),

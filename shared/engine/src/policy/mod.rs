@@ -3,6 +3,7 @@
 pub mod approval;
 pub mod detail;
 pub mod gate;
+mod placement;
 pub mod throttles;
 pub mod work;
 pub mod workflow_upgrade;

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use sqlx::{ConnectOptions, PgConnection, Row, postgres::PgConnectOptions};
+use sqlx::{AssertSqlSafe, ConnectOptions, PgConnection, Row, postgres::PgConnectOptions};
 use tokio::time::timeout;
 
 use super::{
@@ -89,12 +89,15 @@ impl Address {
             // Postgres must give up first. A statement that only we gave up on would keep its connection there.
             let own = [("statement_timeout", deadline.as_millis() as i32 * 9 / 10), ("leasehold.format", FORMAT)];
             let mut connection = options.options(SESSION_SETTINGS).options(own).connect().await?;
-            let row = sqlx::raw_sql(include_str!("session.sql")).fetch_one(&mut connection).await?;
+            let wanted = SESSION_SETTINGS.map(|(name, value)| format!("('{name}', '{value}')")).join(", ");
+            let row = sqlx::raw_sql(AssertSqlSafe(include_str!("session.sql").replace("$settings", &wanted)))
+                .fetch_one(&mut connection)
+                .await?;
             Ok::<_, sqlx::Error>((row.try_get("has_settings")?, row.try_get::<bool, _>("is_writable")?, connection))
         };
         let address = describe(server);
         let pooler = |address, cause| {
-            let why = "Leasehold needs session settings and prepared statements, so connect it to Postgres itself";
+            let why = "Leasehold needs session settings, so connect it to Postgres itself, or set the pooler up as deploy/pgbouncer/pgbouncer.ini does";
             Error::Refused { address, cause: format!("this looks like PgBouncer. {why} ({cause})") }
         };
         let error = match timeout(deadline, connect).await {

@@ -26,15 +26,24 @@ fn has_code(error: &sqlx::Error, codes: &[&str]) -> bool {
 /// Brings the schema up to date, all or nothing, and says whether the database is finalized. A new one always is.
 /// Safe to start twice at once: the second waits for the first.
 pub async fn migrate(address: &Address, finalize: bool) -> Result<bool> {
-    let migrated = migrate_on(&mut address.wait().await?, finalize).await;
-    migrated.map_err(|error| Error::Migration(error.into()))?
+    let mut db = address.wait().await?;
+    // One transaction holds the lock and the settings, so that a pooler's connection keeps neither.
+    let migrated = async {
+        let mut tx = db.begin().await?;
+        let migrated = migrate_on(&mut tx, finalize).await?;
+        Ok::<_, MigrateError>(tx.commit().await.map(|()| migrated)?)
+    };
+    migrated.await.map_err(|error| Error::Migration(error.into()))?
 }
 
 async fn migrate_on(db: &mut PgConnection, finalize: bool) -> Result<Result<bool>, MigrateError> {
     /// A table or a function of that name exists; no schema is on the search path.
     const NO_ROOM: [&str; 3] = ["42P07", "42723", "3F000"];
-    db.execute("SET statement_timeout = 0; SET enable_seqscan = on; SET client_min_messages = warning").await?;
-    db.execute("SELECT pg_advisory_lock(hashtextextended('leasehold migrate', 0))").await?;
+    db.execute(
+        "SET LOCAL statement_timeout = 0; SET LOCAL enable_seqscan = on; SET LOCAL client_min_messages = warning",
+    )
+    .await?;
+    db.execute("SELECT pg_advisory_xact_lock(hashtextextended('leasehold migrate', 0))").await?;
     let look = "SELECT to_regclass('briefs') IS NULL OR to_regclass('business_keys') IS NULL, current_setting('server_encoding')";
     let (is_new, encoding): (bool, String) = sqlx::query_as(look).fetch_one(&mut *db).await?;
     if is_new && !["UTF8", "SQL_ASCII"].contains(&encoding.as_str()) {
@@ -44,7 +53,7 @@ async fn migrate_on(db: &mut PgConnection, finalize: bool) -> Result<Result<bool
         Err(MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _))
             if is_new && has_code(&error, &NO_ROOM) =>
         {
-            db.execute("CREATE SCHEMA IF NOT EXISTS leasehold; SET search_path = leasehold").await?;
+            db.execute("CREATE SCHEMA IF NOT EXISTS leasehold; SET LOCAL search_path = leasehold").await?;
             run(db, true).await.map(Ok)
         }
         ran => ran.map(Ok),

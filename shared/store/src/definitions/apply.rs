@@ -13,6 +13,7 @@ use leasehold_engine::{access::Operator, model::audit::AuditRecord};
 
 use super::schedules;
 use crate::{
+    apps::builds::Build,
     audit::{self, AuditScope},
     db::error::Result,
     limits::throttles,
@@ -26,6 +27,18 @@ pub enum NotApplied {
     Refused(Refusal),
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct ApplyOptions<'a> {
+    pub prune: bool,
+    pub dry_run: bool,
+    /// They are this build's own, and must not replace a newer one's.
+    pub of_build: Option<Build<'a>>,
+}
+
+impl ApplyOptions<'_> {
+    pub const OLDER_BUILD: &'static str = "older_build";
+}
+
 impl Store {
     /// Atomic, and one at a time.
     pub async fn apply(
@@ -33,13 +46,18 @@ impl Store {
         operator: Operator<'_>,
         draft: Draft<'_>,
         listings: &Listings,
-        prune: bool,
-        dry_run: bool,
+        ApplyOptions { prune, dry_run, of_build }: ApplyOptions<'_>,
     ) -> Result<Result<Vec<Difference>, NotApplied>> {
         let by = operator.principal();
         let mut tx = self.core.begin("applying definitions").await?;
         let lock = sqlx::query_scalar!("SELECT generation FROM catalog FOR NO KEY UPDATE");
         let current = tx.db.run(|c| lock.fetch_one(c)).await?;
+        if let Some(build) = of_build
+            && build.is_outdated(&mut tx.db).await?
+        {
+            let refusal = Refusal::conflict(ApplyOptions::OLDER_BUILD, "a newer build has been started since this one");
+            return tx.rollback().await.map(|()| Err(NotApplied::Refused(refusal)));
+        }
         let catalog = self.core.catalog(&mut tx.db, current).await?;
         let planned = draft.plan(&catalog, listings, prune).map_err(NotApplied::Problems);
         let changes: Vec<_> = planned.iter().flatten().filter(|found| found.effect != Effect::Unchanged).collect();

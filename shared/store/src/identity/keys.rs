@@ -33,8 +33,15 @@ pub struct NewKey {
     pub secret: String,
 }
 
+impl NewKey {
+    pub(crate) fn random() -> Self {
+        let secret = format!("lh_{}", BASE64_URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>()));
+        Self { id: KeyId(Uuid::now_v7()), secret }
+    }
+}
+
 /// A key has 256 random bits, so a plain hash is as good as a slow one.
-fn hash(secret: &str) -> Vec<u8> {
+pub(crate) fn hash(secret: &str) -> Vec<u8> {
     Sha256::digest(secret).to_vec()
 }
 
@@ -46,8 +53,7 @@ async fn insert(
     parent: Option<KeyId>,
     made_by: Option<&Principal>,
 ) -> Result<NewKey> {
-    let (id, secret) =
-        (KeyId(Uuid::now_v7()), format!("lh_{}", BASE64_URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>())));
+    let NewKey { id, secret } = NewKey::random();
     let insert = sqlx::query!(
         "INSERT INTO keys (id, sha256, kind, tenant, user_name, expires_at, parent, made_by_api, made_by)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8::text IS NOT NULL, $8)",

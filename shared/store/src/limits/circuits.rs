@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use leasehold_base::time::{Span, Time};
-use leasehold_definitions::destination::{Destination, Line};
+use leasehold_definitions::destination::{Destination, DestinationKind, Line};
 use leasehold_engine::access::Operator;
 use leasehold_wire::destination::{DestinationStatus, DestinationView};
 
@@ -89,7 +89,7 @@ impl Store {
 
     /// A write that cannot safely be repeated is the probe only if nothing else waits.
     pub async fn ask_circuit(&self, destination: &Destination, is_write: bool) -> Result<Passage> {
-        let safe_line = Line { destinations: vec![destination.clone()], is_of_writes: false };
+        let safe_line = Line::of(destination.clone());
         let statement = sqlx::query!(
             r#"WITH probe AS (
                 UPDATE circuits SET probe_at = now() + make_interval(secs => $2)
@@ -126,7 +126,8 @@ impl Store {
         let lines = self.lines_of_destinations().await?;
         let circuits = if lines.is_empty() { Vec::new() } else { self.circuits().await? };
         let circuits: HashMap<_, _> = circuits.iter().map(|circuit| (&*circuit.destination, circuit)).collect();
-        for line in &lines {
+        let connected = if lines.is_empty() { Vec::new() } else { self.connected_apps().await? };
+        for line in lines.iter().filter(|line| !line.destinations.iter().any(|it| is_away(it, &connected))) {
             let own: Vec<_> = line.destinations.iter().map(|it| circuits.get(&*it.to_string()).copied()).collect();
             let may_return = |circuit: &Option<&Circuit>| match circuit {
                 None => Some(MOST_BACK),
@@ -195,10 +196,11 @@ impl Store {
         sweep.await.map(drop)
     }
 
-    /// Removes the circuits that have recovered, and those that no task has tried for a day.
+    /// Removes the circuits that have recovered, and those that no task has wanted to try for a minute.
     pub async fn tidy_circuits(&self) -> Result<()> {
         let statement = sqlx::query!(
-            "DELETE FROM circuits WHERE closed_at < now() - make_interval(secs => $1) OR probe_at < now() - interval '1 day'",
+            "DELETE FROM circuits WHERE closed_at < now() - make_interval(secs => $1)
+                OR greatest(probe_at, write_probe_at) < now() - interval '1 minute'",
             RECOVERY_SECS
         );
         self.core.pool.session("tidying circuits").await?.run(|c| statement.execute(c)).await.map(drop)
@@ -229,6 +231,15 @@ impl Store {
                 all.entry(destination).or_insert(view).waiting += count;
             }
         }
+        let connected = self.connected_apps().await?;
+        for (_, view) in all.iter_mut().filter(|(destination, _)| is_away(destination, &connected)) {
+            (view.status, view.cause) = (DestinationStatus::Down, Some("not connected".into()));
+        }
         Ok(all.into_values().collect())
     }
+}
+
+/// An app has no circuit, and needs no probe.
+fn is_away(destination: &Destination, connected: &[String]) -> bool {
+    destination.kind == DestinationKind::App && !connected.contains(&destination.name)
 }

@@ -2,7 +2,7 @@
 
 mod counts;
 
-use std::time::Duration;
+use std::{net::SocketAddr, time::Duration};
 
 use leasehold_base::id::Tenant;
 use leasehold_wire::stats::{Health, Presence, QueueLoad, WorkerView};
@@ -59,22 +59,25 @@ impl Store {
         names.iter().map(|name| parse(name)).collect()
     }
 
-    /// A worker counts as live for `lasts` after saying so. Nothing depends on the list: it is only shown.
+    /// A worker counts as live for `lasts` after saying so. One that listens on every address gives the one that Postgres sees.
     pub async fn report_worker(
         &self,
         id: Uuid,
         (name, queues): (&str, &[String]),
         (running, concurrency): (usize, usize),
+        listens: Option<SocketAddr>,
         lasts: Duration,
     ) -> Result<()> {
         let statement = sqlx::query!(
             "WITH gone AS (
                 DELETE FROM workers WHERE id = ANY (ARRAY(SELECT id FROM workers WHERE live_until < now() AND id <> $1 FOR UPDATE SKIP LOCKED))
             )
-            INSERT INTO workers (id, name, queues, running, concurrency, live_until)
-            VALUES ($1, $2, $3, $4, $5, now() + make_interval(secs => $6))
-            ON CONFLICT (id) DO UPDATE SET running = $4, live_until = excluded.live_until",
-            id, name, queues, running as i32, concurrency as i32, lasts.as_secs_f64()
+            INSERT INTO workers (id, name, queues, running, concurrency, live_until, listen_ip, listen_port)
+            VALUES ($1, $2, $3, $4, $5, now() + make_interval(secs => $6), coalesce($7::text::inet, inet_client_addr(), '127.0.0.1'), $8)
+            ON CONFLICT (id) DO UPDATE SET running = $4, live_until = excluded.live_until, listen_port = $8",
+            id, name, queues, running as i32, concurrency as i32, lasts.as_secs_f64(),
+            listens.map(|it| it.ip()).filter(|ip| !ip.is_unspecified()).map(|ip| ip.to_string()),
+            listens.map(|it| i32::from(it.port()))
         );
         self.core.pool.session("reporting a worker").await?.run(|c| statement.execute(c)).await.map(drop)
     }

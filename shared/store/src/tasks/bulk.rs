@@ -36,7 +36,9 @@ impl Store {
         let mut left = bulk.limit.filter(|_| !bulk.dry_run).unwrap_or(usize::MAX);
         while left > 0 {
             let limit = left.min(if bulk.dry_run { COUNTED_AT_ONCE } else { SWEEP_SIZE as usize });
-            let ids = self.find_tasks(&view, &filter, &statuses, Paging { limit, after: outcome.next_cursor }).await?;
+            let (only_paused, paging) =
+                (bulk.action == TaskAction::Resume, Paging { limit, after: outcome.next_cursor });
+            let ids = self.find_tasks(&view, &filter, &statuses, only_paused, paging).await?;
             let mut rest = if bulk.dry_run { &[] } else { &ids[..] };
             while !rest.is_empty() {
                 rest = self.act_on_some(by, bulk.action, rest, &mut outcome).await?;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use leasehold_base::id::{Name, TaskId};
+use leasehold_base::{id::TaskId, queue::Queue};
 use tokio::time::Instant;
 use uuid::Uuid;
 
@@ -21,7 +21,7 @@ pub struct Claim<'a> {
     /// New for each claim.
     pub id: Uuid,
     pub worker: &'a str,
-    pub queue: &'a Name,
+    pub queue: &'a Queue,
     /// The tenant whose turn came last.
     pub after_tenant: &'a str,
     /// Tenants that are passed over.
@@ -38,7 +38,7 @@ impl Store {
     pub async fn claim(&self, claim: &Claim<'_>) -> Result<Vec<Lease>> {
         let statement = sqlx::query_file_scalar!(
             "src/tasks/claim.sql",
-            &**claim.queue,
+            claim.queue.to_string(),
             claim.after_tenant,
             claim.max_tasks as i64,
             claim.lease.as_secs_f64(),

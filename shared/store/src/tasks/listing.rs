@@ -38,7 +38,7 @@ impl Store {
             Ok(view) => view,
             Err(refusal) => return Ok(Err(refusal)),
         };
-        let found = self.find_tasks(&view, filter, filter.status.as_slice(), paging).await?;
+        let found = self.find_tasks(&view, filter, filter.status.as_slice(), false, paging).await?;
         let sees_none = by.own_listing().is_err() || view.tenant.is_some_and(|tenant| tenant != by.tenant);
         let depth = if payloads == Payloads::NotNeeded || sees_none { Depth::Outline } else { Depth::Row };
         let (mut db, mut unread, mut items) = (self.core.pool.session("listing tasks").await?, &found[..], Vec::new());
@@ -54,6 +54,7 @@ impl Store {
         view: &Visibility,
         filter: &TaskFilter,
         statuses: &[Status],
+        only_paused: bool,
         paging: Paging<TaskId>,
     ) -> Result<Vec<Uuid>> {
         let (lowest, highest) = ids_between(filter.since, filter.before);
@@ -73,6 +74,7 @@ impl Store {
                     AND ($5::text IS NULL OR t.status = $5) AND ($6::text IS NULL OR t.agent = $6)
                     AND (cardinality($7::text[]) < 2 OR b.labels @> $7) AND ($8::uuid IS NULL OR b.parent = $8)
                     AND ($9::timestamptz IS NULL OR t.created_at >= $9) AND ($10::timestamptz IS NULL OR t.created_at < $10)
+                    AND (NOT $13 OR strpos(t.progress, '\"paused\":true') > 0)
                  ORDER BY t.id DESC LIMIT $11",
                 view.tenant.as_deref(),
                 view.owner.as_deref(),
@@ -85,7 +87,8 @@ impl Store {
                 filter.since,
                 filter.before,
                 paging.limit as i64,
-                label
+                label,
+                only_paused
             );
             found.extend(self.core.pool.search("listing tasks", |c| Box::pin(statement.fetch_all(c))).await?);
         }

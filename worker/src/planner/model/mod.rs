@@ -121,6 +121,7 @@ async fn next_step(name: &Name, Question { item, request, history, secrets }: Qu
         shortened,
         first_token,
         model: Some(name.clone()),
+        build: None,
     })
 }
 

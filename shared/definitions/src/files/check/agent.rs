@@ -16,9 +16,10 @@ const ITEM: &[&str] = &["input", "tenant", "user", "steps", "item"];
 impl Check<'_> {
     pub(super) fn agent(&mut self, agent: &Agent) {
         let planner = &agent.planner;
-        let kinds = [planner.model.is_some(), planner.http.is_some(), planner.workflow.is_some()];
+        let kinds =
+            [planner.model.is_some(), planner.app.is_some(), planner.http.is_some(), planner.workflow.is_some()];
         let is_one = kinds.into_iter().filter(|stated| *stated).count() == 1;
-        self.unless(is_one, "planner", "needs exactly one of `model`, `http` and `workflow`");
+        self.unless(is_one, "planner", "needs exactly one of `model`, `app`, `http` and `workflow`");
         let for_model = planner.instructions.is_some() || planner.actions.is_some();
         self.unless(!for_model || planner.model.is_some(), "planner", "`instructions` and `actions` go with `model`");
         let is_signable = planner.signing_secret.is_none() || planner.http.is_some();

@@ -17,8 +17,12 @@ const UNDO: &[&str] = &["input", "tenant", "user", "args", "call", "result"];
 
 impl Check<'_> {
     pub(super) fn tool(&mut self, tool: &Tool) {
-        let transports = usize::from(tool.http.is_some()) + usize::from(tool.mcp.is_some());
-        self.unless(transports == 1 || (transports == 0 && tool.risk == Risk::R4), "", "needs either `http` or `mcp`");
+        let transports =
+            [tool.app.is_some(), tool.http.is_some(), tool.mcp.is_some()].into_iter().filter(|it| *it).count();
+        let has_transport = transports == 1 || (transports == 0 && tool.risk == Risk::R4);
+        self.unless(has_transport, "", "needs exactly one of `app`, `http` and `mcp`");
+        let is_signable = tool.app.is_none() && tool.mcp.is_none();
+        self.unless(is_signable || tool.signing_secret.is_none(), "signing_secret", "goes with `http`");
         self.unless(tool.risk != Risk::R1 || tool.permission.is_some(), "risk", "R1 needs `permission`");
         let has_approver = tool.approval.permission.is_some();
         self.unless(tool.risk != Risk::R3 || has_approver, "risk", "R3 needs `approval.permission`");
@@ -42,7 +46,7 @@ impl Check<'_> {
             .http
             .iter()
             .map(|http| ("http.url", &http.url))
-            .chain(tool.lookup.iter().map(|lookup| ("lookup.url", &lookup.url)));
+            .chain(tool.lookup.iter().filter_map(|lookup| Some(("lookup.url", lookup.url.as_ref()?))));
         for ((path, url), declared) in urls.filter_map(|url| Some((url, declared?))) {
             for name in url.arguments() {
                 let hint = did_you_mean(name, declared.keys().map(String::as_str));
@@ -58,9 +62,10 @@ impl Check<'_> {
         }
         if let Some(mcp) = &tool.mcp {
             self.known("mcp.server", Kind::McpServer, &mcp.server);
-            self.unless(tool.signing_secret.is_none(), "signing_secret", "goes with `http`");
         }
         if let Some(lookup) = &tool.lookup {
+            self.unless(lookup.url.is_some() || tool.app.is_some(), "lookup", "needs `url`, unless the tool has `app`");
+            self.unless(lookup.url.is_some() || lookup.headers.is_empty(), "lookup.headers", "goes with `url`");
             self.headers("lookup.headers", &lookup.headers, CALL);
             self.conditions("lookup.found", [&lookup.found], REPLY);
             self.fields("lookup", lookup.result.iter().chain([&lookup.found]), "response", &["status", "body"]);

@@ -1,6 +1,6 @@
 //! Decisions on every other kind of review: limits, dead letters, handoffs, plans, questions and compensations.
 
-use leasehold_base::{id::CallId, payload::Payload};
+use leasehold_base::{id::CallId, payload::Payload, queue::Queue};
 
 use super::content;
 use crate::{
@@ -67,7 +67,8 @@ fn revive(t: &mut Transition, upgrade: bool) {
     }
     let current = t.cx.catalog.agent(&t.task.agent);
     if let Some((agent_version, agent)) = current.filter(|(version, _)| upgrade && *version != t.task.agent_version) {
-        (t.agent, t.task.agent_version, t.task.queue) = (agent, agent_version, agent.queue.clone());
+        (t.agent, t.task.agent_version) = (agent, agent_version);
+        t.task.queue = Queue::Named(agent.queue.clone());
         t.record(TaskEvent::Upgraded { agent_version });
     }
 }

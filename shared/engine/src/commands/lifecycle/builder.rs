@@ -4,6 +4,7 @@ use leasehold_base::{
     id::{Name, TaskId, Tenant, UserName, did_you_mean},
     json,
     payload::Payload,
+    queue::Queue,
     refusal::Refusal,
 };
 use leasehold_definitions::{agent::Agent, definition::Kind};
@@ -73,7 +74,7 @@ impl<'a> TaskBuilder<'a> {
             owner: owner.clone(),
             agent: name,
             agent_version,
-            queue: agent.queue.clone(),
+            queue: Queue::Named(agent.queue.clone()),
             priority: 0,
             parent: None,
             spec: spec.into(),

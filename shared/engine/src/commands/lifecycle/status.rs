@@ -41,6 +41,9 @@ pub(crate) fn update(t: &mut Transition, lease_action: LeaseAction) {
     }
     t.task.epoch += i64::from(was_running);
     (t.task.wake_at, t.task.waits_for) = (None, None);
+    if let Some(first) = work.first() {
+        t.task.queue = t.task.queue_for(*first, t.agent, t.cx.catalog);
+    }
     match ending {
         Some(ending) => finalize(t, ending),
         None if work.is_empty() => park(t),

@@ -1,0 +1,12 @@
+-- The queues of apps that hold a task, and from which no worker claims. `;` is the character after `:`.
+WITH RECURSIVE queues (name) AS (
+    SELECT min(queue) FROM tasks WHERE status = 'queued' AND NOT last_try AND queue > 'app:' AND queue < 'app;'
+    UNION ALL
+    SELECT (SELECT min(queue) FROM tasks WHERE status = 'queued' AND NOT last_try AND queue > name AND queue < 'app;')
+    FROM queues WHERE name IS NOT NULL
+)
+SELECT name AS "name!" FROM (
+    SELECT name FROM queues WHERE name IS NOT NULL
+    UNION SELECT queue FROM tasks WHERE status = 'queued' AND last_try AND queue > 'app:' AND queue < 'app;'
+) held
+WHERE NOT EXISTS (SELECT FROM live_app_connections WHERE held.name IN ('app:' || app, 'app:' || app || ':' || build))
