@@ -10,8 +10,7 @@ imagePullSecrets: []
 database:
   secretName: leasehold
   secretKey: database-url
-  # Another key of that Secret, for the migration alone. Behind PgBouncer, it holds the address of Postgres itself.
-  migrationSecretKey: ""
+  
   # The most that one pod opens.
   connections: 10
 broker:

@@ -79,14 +79,6 @@ def test_the_apis_limits_and_the_audit_retention_reach_their_roles() -> None:
     assert settings(roles["reaper"])["LEASEHOLD_AUDIT_RETENTION"] == "365d"
 
 
-def test_only_the_migration_goes_around_a_pooler() -> None:
-    documents = render(database={"migrationSecretKey": "direct-url"})
-    workloads = of_kind(documents, "Deployment") | of_kind(documents, "Job")
-    urls = {n: settings(w)["LEASEHOLD_DATABASE_URL"] for n, w in workloads.items()}
-    assert urls.pop("migrate") == "leasehold/direct-url"
-    assert set(urls.values()) == {"leasehold/database-url"}
-
-
 def test_budgets_and_the_service_select_only_their_own_pods() -> None:
     documents = render(pools={"slow": {}})
     workloads = of_kind(documents, "Deployment") | of_kind(documents, "Job")

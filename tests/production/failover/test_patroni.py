@@ -97,7 +97,7 @@ def test_a_new_primary_under_load_repeats_no_write_and_loses_no_task(
     load.await_writes(300)
     until("the old primary to follow the new", lambda: old.is_("replica"), seconds=120)
     load.await_writes(50)
-    unknown = load.finish(cluster.query)
+    load.finish(cluster.query)
 
     stopped, resumed = load.standstill()
     reviews = cluster.query("SELECT count(*) FROM reviews")
@@ -106,7 +106,7 @@ def test_a_new_primary_under_load_repeats_no_write_and_loses_no_task(
     report(
         f"{len(load.accepted)} tasks, {len(load.writes)} writes, {load.in_flight_at(lost)} in flight; "
         f"no primary for {promoted - lost:.1f}s, no write for {resumed - stopped:.1f}s; "
-        f"{late} late replies, {leases} leases lost, {reviews} reviews opened, {unknown} unsent writes with an unknown outcome; "
+        f"{late} late replies, {leases} leases lost, {reviews} reviews opened; "
         f"refused submissions: {dict(load.refusals)}"
     )
     assert cluster.primary() is not old

@@ -51,9 +51,11 @@ def test_a_pooler_that_is_killed_under_load_repeats_no_write_and_loses_no_task(
     postgres = Postgres(processes)
     settings = settings | {"default_pool_size": str(pool_size)}
     pooler = PgBouncer(processes, postgres, program, **settings)
-    # It migrates directly, and does everything else through the pooler.
-    leasehold = Installation(processes, DATABASE_URL=postgres.url)
-    leasehold.env["DATABASE_URL"] = pooler.url
+    leasehold = Installation(processes, DATABASE_URL=pooler.url)
+    assert (
+        postgres.query("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'")
+        == "0"
+    )
     load = Load(leasehold)
     load.await_writes(300)
     ours = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'leasehold'"
@@ -68,13 +70,12 @@ def test_a_pooler_that_is_killed_under_load_repeats_no_write_and_loses_no_task(
     time.sleep(3)
     pooler.start()
     load.await_writes(300)
-    unknown = load.finish(postgres.query)
+    load.finish(postgres.query)
 
     stopped, resumed = load.standstill()
     report(
         f"{len(load.accepted)} tasks, {len(load.writes)} writes, {load.in_flight_at(lost)} in flight; "
-        f"{connections} connections to Postgres; no write for {resumed - stopped:.1f}s; "
-        f"{unknown} unsent writes with an unknown outcome"
+        f"{connections} connections to Postgres; no write for {resumed - stopped:.1f}s"
     )
     assert load.in_flight_at(lost) >= 5
     assert set(load.refusals) == {"503"}

@@ -55,11 +55,8 @@ class Load:
         times = sorted(write.arrived for write in self.writes)
         return max(itertools.pairwise(times), key=lambda pair: pair[1] - pair[0])
 
-    def finish(self, query: Query) -> int:
-        """Ends the load, and holds the database against the receiver's count.
-
-        Returns how many writes have an unknown outcome. None of those reached the receiver.
-        """
+    def finish(self, query: Query) -> None:
+        """Ends the load, and holds the database against the receiver's count."""
         self._is_ending.set()
         self._client.join(60)
         assert not self._client.is_alive(), f"the API still refuses: {self.refusals}"
@@ -78,13 +75,11 @@ class Load:
         assert query("SELECT count(*) FROM reviews WHERE kind = 'dead_letter'") == "0"
         calls = "SELECT task_id, tool FROM calls WHERE state = "
         assert set(rows(calls + "'succeeded'")) == set(received)
-        unknown = rows(calls + "'reconciling'")
-        unfinished = {task for task in statuses if statuses[task] != "succeeded"}
-        assert unfinished == {task for task, _ in unknown}
-        for task in statuses.keys() - unfinished:
+        assert rows(calls + "'reconciling'") == []
+        assert set(statuses.values()) == {"succeeded"}
+        for task in statuses:
             assert all((task, tool) in received for tool in TOOLS)
         assert [process.child.poll() for process in self.fleet] == [None] * 4
-        return len(unknown)
 
     def _define(self, url: str) -> None:
         write = {"risk": "R2", "approval": {"auto": "true"}}

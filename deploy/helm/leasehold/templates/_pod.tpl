@@ -29,7 +29,6 @@ volumes:
 {{/* The one container of a pod, except its ports and probes. */}}
 {{- define "leasehold.container" -}}
 {{- $all := .root.Values -}}
-{{- $databaseKey := and (eq .role "migrate") $all.database.migrationSecretKey | default $all.database.secretKey -}}
 name: {{ .role }}
 image: "{{ $all.image.repository }}:{{ $all.image.tag | default .root.Chart.AppVersion }}"
 imagePullPolicy: {{ $all.image.pullPolicy }}
@@ -42,7 +41,7 @@ resources: {{- toYaml .values.resources | nindent 2 }}
 env:
   - name: LEASEHOLD_DATABASE_URL
     valueFrom:
-      secretKeyRef: {name: {{ $all.database.secretName | quote }}, key: {{ $databaseKey | quote }}}
+      secretKeyRef: {name: {{ $all.database.secretName | quote }}, key: {{ $all.database.secretKey | quote }}}
   {{- if ne .role "migrate" }}
   - {name: LEASEHOLD_DATABASE_CONNECTIONS, value: {{ $all.database.connections | quote }}}
   - {name: LEASEHOLD_METRICS_LISTEN, value: "0.0.0.0:9464"}
