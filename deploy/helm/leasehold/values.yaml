@@ -10,7 +10,6 @@ imagePullSecrets: []
 database:
   secretName: leasehold
   secretKey: database-url
-  
   # The most that one pod opens.
   connections: 10
 broker:
