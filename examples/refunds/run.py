@@ -1,55 +1,47 @@
 """Starts Leasehold and the support app in a temporary folder, and plays customer and reviewer for three tickets."""
 
-import json
 import os
-import secrets
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
-from base64 import b64encode
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from threading import Thread
-
-import uvicorn
 
 import shop
-from leasehold import App, Client, Review, Task, TaskFailed
+from leasehold import Client, Review, Task, TaskFailed
 
 
 @contextmanager
-def serving(app: App, listener: socket.socket) -> Iterator[None]:
-    server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
-    thread = Thread(target=server.run, args=([listener],))
-    thread.start()
-    try:
-        yield
-    finally:
-        server.should_exit = True
-        thread.join()
-
-
-@contextmanager
-def leasehold_dev(app: App, folder: Path) -> Iterator[str]:
-    """Gives the API's URL once it is ready."""
+def leasehold_dev(folder: Path) -> Iterator[str]:
+    """Runs `leasehold dev -- python support.py`, and gives the API's URL once the app has connected."""
     binary = shutil.which(os.environ.get("LEASEHOLD_BIN", "leasehold"))
     if binary is None:
         sys.exit("`leasehold` is not on the PATH. Install it, or set LEASEHOLD_BIN.")
-    definitions = folder / "support.json"
-    definitions.write_text(json.dumps(app.definitions()))
-    command = [binary, "dev", str(definitions), "--listen=127.0.0.1:0", f"--data-dir={folder}", "--log-level=warn"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as dev:
+    flags = ["--listen=127.0.0.1:0", f"--data-dir={folder}", "--log-level=warn"]
+    command = [binary, "dev", *flags, "--", sys.executable, "support.py"]
+    with subprocess.Popen(command, cwd=Path(__file__).parent, stdout=subprocess.PIPE, text=True) as dev:
         try:
-            url = next((line for line in dev.stdout or () if line.startswith("LEASEHOLD_URL=")), None)
-            if url is None:
+            line = next((line for line in dev.stdout or () if line.startswith("LEASEHOLD_URL=")), None)
+            if line is None:
                 sys.exit("`leasehold dev` did not start.")
-            yield url.removeprefix("LEASEHOLD_URL=").strip()
+            url = line.removeprefix("LEASEHOLD_URL=").strip()
+            await_app(url, folder)
+            yield url
         finally:
             dev.terminate()
             dev.communicate()
+
+
+def await_app(url: str, folder: Path) -> None:
+    with Client(url, (folder / "dev.key").read_text()) as client:
+        for _ in range(600):
+            if any(app.connections for app in client.apps()):
+                return
+            time.sleep(0.1)
+    sys.exit("The app did not connect.")
 
 
 def open_ticket(client: Client, order: str, message: str) -> Task:
@@ -101,21 +93,12 @@ def shipment(order: str) -> str:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name, socket.create_server(("127.0.0.1", 0)) as listener:
+    with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         folder.chmod(0o711)  # Started by root, Postgres runs as another user, who must get through to its data.
-        os.environ.update(
-            SHOP_DB=str(folder / "shop.db"),
-            SUPPORT_URL=f"http://127.0.0.1:{listener.getsockname()[1]}",
-            LEASEHOLD_SIGNING_SECRET="whsec_" + b64encode(secrets.token_bytes(32)).decode(),
-            PYDANTIC_AI_NO_BANNER="1",
-            PYDANTIC_AI_NO_VERSION_CHECK="1",
-        )
-        from support import app  # Only now, as it reads SUPPORT_URL.
-
+        os.environ.update(SHOP_DB=str(folder / "shop.db"), PYDANTIC_AI_NO_BANNER="1", PYDANTIC_AI_NO_VERSION_CHECK="1")
         with (
-            serving(app, listener),
-            leasehold_dev(app, folder) as url,
+            leasehold_dev(folder) as url,
             Client(url, (folder / "dev.key").read_text()) as client,
             Client(url, (folder / "reviewer.key").read_text()) as reviewer,
         ):

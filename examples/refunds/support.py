@@ -1,4 +1,4 @@
-"""Customer support: a router, an agent that tracks orders, and a Pydantic AI agent that refunds them."""
+"""Customer support: a router, an agent that tracks orders, and one that refunds them with the help of a model."""
 
 import os
 import re
@@ -9,24 +9,10 @@ from pydantic_ai import Agent
 
 import shop
 import stand_in
-from leasehold import (
-    Action,
-    App,
-    CallTools,
-    Child,
-    Decision,
-    Fail,
-    Finish,
-    Handoff,
-    Proposal,
-    Spawn,
-    Step,
-    ToolContext,
-    ToolError,
-)
-from leasehold.pydantic_ai import planner
+from leasehold import App, CallDiffered, CallFailed, ChildFailed, Context, Fail, Handoff, ToolContext, ToolError
+from leasehold.pydantic_ai import run
 
-app = App(os.environ.get("SUPPORT_URL", "http://127.0.0.1:9100"))
+app = App(name="support")
 
 # Whatever a message talks the model into, its calls stay with the order that the ticket is about.
 OWN_ORDER = "args.order == input.order"
@@ -86,48 +72,51 @@ def refund(context: ToolContext, order: str, cents: Annotated[int, Field(gt=0)])
     return shop.pay_back(context.tenant, order, cents, reference=context.idempotency_key)
 
 
+class Offer(BaseModel):
+    cents: int
+
+
 clerk = Agent(
     os.environ.get("SUPPORT_MODEL") or stand_in.rules,
-    instructions="Look up the order, hold its shipment, then refund it. Tell the customer what was really paid back.",
+    instructions="Look up the order, and say how much of it the customer should get back.",
+    tools=[get_order],
+    output_type=Offer,
 )
-ask_clerk = planner(clerk)
 
 
-@app.agent(
-    tools=[get_order, hold_shipment, refund],
-    budget={"max_steps": 10},
-    accept=[
-        "calls.exists(c, c.tool == 'hold_shipment' && c.status == 'succeeded')"
-        " == calls.exists(c, c.tool == 'refund' && c.status == 'succeeded')"
-    ],
-)
-async def refunds(step: Step[Ticket]) -> Decision | Action:
+@app.durable(tools=[get_order, hold_shipment, refund], budget={"max_steps": 10})
+async def refunds(ctx: Context, ticket: Ticket) -> str | Fail:
     """Cancels an order and pays it back."""
-    # This is too important to leave to a model: a customer who gets no money must get the goods.
-    for call in step.calls:
-        if call.tool == "refund" and call.status in ("rejected", "expired", "denied", "failed"):
-            return Fail(f"the refund ended as {call.status}", compensate=True)
-    return await ask_clerk(step)
+    offer = (await run(ctx, clerk, ticket.model_dump_json())).output
+    await ctx.call(hold_shipment, ticket.order)
+    try:
+        receipt = await ctx.call(refund, ticket.order, offer.cents)  # This may wait for days.
+    except CallDiffered as revised:
+        receipt = revised.outcome.result
+    except CallFailed as failure:
+        # A customer who gets no money must get the goods.
+        return Fail(f"the refund ended as {failure.status}", compensate=True)
+    return f"We have paid back {receipt['cents']} cents for order {ticket.order}."
 
 
-@app.agent(tools=[get_order])
-async def tracking(step: Step[Ticket]) -> Action:
+@app.durable(tools=[get_order])
+async def tracking(ctx: Context, ticket: Ticket) -> str:
     """Says where an order is."""
-    if not step.calls:
-        return CallTools([Proposal("get_order", {"order": step.task.input.order})])
-    (call,) = step.calls
-    if call.error:
-        return Fail(call.error.message)
-    return Finish(f"Order {call.result['id']} is {call.result['shipment']}.")
+    order = await ctx.call(get_order, ticket.order)
+    return f"Order {order['id']} is {order['shipment']}."
 
 
-@app.agent(spawns=[refunds, tracking])
-async def router(step: Step[Ticket]) -> Action:
+@app.durable(spawns=[refunds, tracking])
+async def router(ctx: Context, ticket: Ticket) -> str | Fail | Handoff:
     """Hands a ticket to the agent that can answer it, or else to a person."""
-    ticket = step.task.input
-    for child in step.children:
-        return Fail(child.reason.message) if child.reason else Finish(child.output)
-    for agent, words in [("refunds", "refund|cancel|money back"), ("tracking", "where|when|track")]:
+    for agent, words in [(refunds, "refund|cancel|money back"), (tracking, "where|when|track")]:
         if re.search(words, ticket.message, re.IGNORECASE):
-            return Spawn([Child(agent, ticket)])
+            try:
+                return await ctx.spawn(agent, ticket)
+            except ChildFailed as failure:
+                return Fail(failure.outcome.reason.message if failure.outcome.reason else failure.status)
     return Handoff("no agent handles this kind of ticket")
+
+
+if __name__ == "__main__":
+    app.run()

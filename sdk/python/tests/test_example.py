@@ -1,20 +1,16 @@
-"""The built wheel, installed outside the checkout, runs a copy of examples/refunds."""
+"""The built wheel, installed outside the checkout, runs a copy of examples/refunds, and the starter."""
 
 import os
 import shutil
-import signal
-import sqlite3
 import subprocess
 import sys
 import sysconfig
 import venv
-from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
-from rig.fleet import SECRET, Fleet, Process, clean_environment, new_database
-from rig.proxy import Proxy
+from rig.fleet import Process, clean_environment, new_database
 
 SDK = Path(__file__).parents[1]
 
@@ -47,37 +43,17 @@ def test_one_command_plays_the_example_as_its_readme_shows(python, example):
     assert said.strip() in (example / "README.md").read_text()
 
 
-def test_a_worker_killed_during_the_refund_leaves_it_paid_once(python, example):
-    with ExitStack() as cleanup:
-        fleet, proxy = Fleet(cleanup), cleanup.enter_context(Proxy())
-        here = {"cwd": example, "env": clean_environment(SUPPORT_URL=proxy.url, LEASEHOLD_SIGNING_SECRET=SECRET)}
-        subprocess.check_call([python, "-c", "import shop; shop.add_order('acme', 'A1', 4200)"], **here)
-        definitions = example / "support.json"
-        definitions.write_bytes(subprocess.check_output([python, "-m", "leasehold", "support:app"], **here))
-        fleet.command("apply", str(definitions), f"--url={fleet.url}", f"--api-key={fleet.keys['ops']}")
-        serve = [python, "-m", "uvicorn", "support:app", "--port=0"]
-        server = Process(serve, r"running on (http://[\d.:]+)", **here)
-        cleanup.callback(server.kill)
-        proxy.target = server.ready[1]
-        shop = cleanup.enter_context(closing(sqlite3.connect(example / "shop.db")))
-
-        def paid():
-            return shop.execute("SELECT order_id, cents, reference FROM refunds").fetchall()
-
-        ticket = fleet.ada.submit("router", {"order": "A1", "message": "Refund, please"})
-        (child,) = next(event.data["task_ids"] for event in fleet.ada.stream(ticket) if "spawned" in event.type)
-        review = fleet.open_review(child)
-        assert paid() == []
-
-        proxy.lose_reply(b"POST /tools/refund ", hang_up=False)
-        fleet.bob.decide(review, "approve")
-        assert proxy.lost.wait(60)
-        assert fleet.worker.kill() == -signal.SIGKILL
-        refund = fleet.ada.calls(child)[-1]
-        assert (refund.state, paid()) == ("running", [("A1", 4200, refund.idempotency_key)])
-
-        assert fleet.expire_leases() == 1
-        fleet.start_worker()
-        assert fleet.ada.result(ticket) == "We have paid back 4200 cents for order A1."
-        assert {"lease.lost", "call.looked_up"} <= {event.type for event in fleet.ada.events(child)}
-        assert (len(paid()), proxy.count(b"POST /tools/refund "), proxy.count(b"POST /tools/hold_")) == (1, 1, 1)
+def test_the_starter_pays_once_its_exported_definitions_are_applied(fleet, python, tmp_path):
+    shutil.copy(SDK.parents[1] / "cli/src/init/app.py", tmp_path)
+    key = fleet.command("key", "create", "--app=shop")
+    here = {"cwd": tmp_path, "env": clean_environment(LEASEHOLD_URL=fleet.url, LEASEHOLD_API_KEY=key)}
+    definitions = tmp_path / "shop.json"
+    definitions.write_bytes(subprocess.check_output([python, "-m", "leasehold", "app:app"], **here))
+    fleet.command("apply", str(definitions), f"--url={fleet.url}", f"--api-key={fleet.keys['ops']}")
+    app = Process([python, "app.py"], "is connected", **here)
+    try:
+        task = fleet.ada.submit("support", {"order": "A1"})
+        fleet.bob.decide(fleet.open_review(task), "approve")
+        assert fleet.ada.result(task) == "Paid back 4200 cents for A1."
+    finally:
+        app.kill()

@@ -152,8 +152,8 @@ class Dialer:
         self._has_connected, self._last_complaint = True, ""
         self._connections[connection] = asyncio.create_task(self._serve(connection))
         logger.info("the app %s is connected to %s", self._app, url)
-        self._requests.offer_late_replies(connection)
-        if self._closing.is_set():
+        # After `drain`, the worker may close the connection before it has acknowledged a late reply.
+        if not self._requests.offer_late_replies(connection) and self._closing.is_set():
             connection.send(_DRAIN)
 
     async def _serve(self, connection: Connection) -> None:
@@ -174,6 +174,8 @@ class Dialer:
                 self._requests.start(connection, message)
             case {"type": "ack", "ticket": ticket}:
                 self._requests.acknowledge(ticket)
+                if self._closing.is_set():
+                    connection.send(_DRAIN)
             case {"type": "cancel", "id": id}:
                 self._requests.cancel(connection, id)
             case {"type": "ping"}:

@@ -53,11 +53,13 @@ class Requests:
         if not self.unsettled_writes:
             self.on_change()
 
-    def offer_late_replies(self, connection: Connection) -> None:
-        for ticket, (reply, sent_on) in self._unacknowledged.items():
-            if not sent_on.is_open:
-                connection.send(_line(reply, ticket=ticket))
-                self._unacknowledged[ticket] = (reply, connection)
+    def offer_late_replies(self, connection: Connection) -> bool:
+        """Sends the replies whose own connection has ended, and says whether there were any."""
+        late = {ticket: reply for ticket, (reply, sent_on) in self._unacknowledged.items() if not sent_on.is_open}
+        for ticket, reply in late.items():
+            connection.send(_line(reply, ticket=ticket))
+            self._unacknowledged[ticket] = (reply, connection)
+        return bool(late)
 
     async def _reply(self, connection: Connection, message: dict[str, Any]) -> None:
         task = message.get("request", {}).get("task", {})

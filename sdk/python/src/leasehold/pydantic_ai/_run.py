@@ -53,9 +53,8 @@ def _iter(scope: Scope, original: Any, agent: Agent[Any, Any], *args: Any, **opt
     for toolset in agent.toolsets:
         toolset.apply(visit)
     scope.refuse(names)
-    return original(
-        agent, *args, **{**options, "capabilities": [*(options.get("capabilities") or ()), _Durable(scope)]}
-    )
+    capabilities = [_Checking(scope), *(options.get("capabilities") or ()), _Recording(scope)]
+    return original(agent, *args, **{**options, "capabilities": capabilities})
 
 
 @hook(FunctionToolset, "call_tool")
@@ -88,7 +87,7 @@ def _function(scope: Scope, tool: ToolsetTool[Any]) -> Any:
 
 
 @dataclass
-class _Durable(AbstractCapability[Any]):
+class _Recording(AbstractCapability[Any]):
     scope: Scope
 
     def get_ordering(self) -> CapabilityOrdering:
@@ -96,6 +95,14 @@ class _Durable(AbstractCapability[Any]):
 
     def get_wrapper_model(self, model: Model) -> Model:
         return _Recorded(model, self.scope)
+
+
+@dataclass
+class _Checking(AbstractCapability[Any]):
+    scope: Scope
+
+    def get_ordering(self) -> CapabilityOrdering:
+        return CapabilityOrdering(position="outermost")
 
     def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
         return _Checked(toolset, self.scope)
