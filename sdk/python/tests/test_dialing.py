@@ -80,12 +80,11 @@ def test_a_blocked_event_loop_keeps_its_connection_and_a_silent_one_is_replaced(
         async def block():
             time.sleep(1.5)  # noqa: ASYNC251
 
+        before = caplog.text.count("has gone silent")
         await ctx.step("block", block)
         return caplog.text.count("has gone silent") - before
 
-    shop.deploy(clerk)
-    before = caplog.text.count("has gone silent")
-    assert shop.output(fleet.ada.submit("clerk")) == 0
+    assert shop.result(clerk) == 0
     first = shop.connections()
     until(lambda: "has gone silent" in caplog.text and shop.connections() - first)
 

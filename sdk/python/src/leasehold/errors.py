@@ -79,7 +79,7 @@ class UsageError(LeaseholdError):
 class UngatedTool(ToolError, UsageError):
     """An agent has a tool that would run without Leasehold's checks, approval or record."""
 
-    def __init__(self, names: Iterable[str], remedy: str) -> None:
+    def __init__(self, names: Iterable[str], remedy: str = "Declare each with @app.tool") -> None:
         super().__init__(f"the agent would run {', '.join(sorted(names))} by itself, around the gate. {remedy}")
 
 
