@@ -22,7 +22,7 @@ x-role: &role
   restart: unless-stopped
   # Longer than a webhook's default timeout.
   stop_grace_period: 30s
-  depends_on:
+  depends_on: &prerequisites
     migrate: {condition: service_completed_successfully}
     # Not its health: the roles work by polling until the broker is up.
     rabbitmq: {condition: service_started}
@@ -65,27 +65,45 @@ services:
     depends_on:
       postgres: {condition: service_healthy}
 
+  # One address for clients and apps: it sends /v1/connect to the workers, and the rest to the API.
+  proxy:
+    image: nginx:1.28
+    restart: unless-stopped
+    entrypoint: [nginx]
+    user: nginx
+    read_only: true
+    tmpfs: [/tmp]
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    volumes: ["./nginx.conf:/etc/nginx/nginx.conf:ro"]
+    ports: ["127.0.0.1:8080:8080"]
+
   api:
     <<: *role
     command: [api]
     environment:
       <<: *settings
       LEASEHOLD_PUBLIC_URL: ${PUBLIC_URL:-http://127.0.0.1:8080}
+      LEASEHOLD_CONNECT_URL: ${CONNECT_URL:-${PUBLIC_URL:-http://127.0.0.1:8080}}
       OTEL_SERVICE_NAME: leasehold-api
     # Other settings, such as LEASEHOLD_RATE_LIMIT.
     env_file: [{path: api.env, required: false}]
-    ports: ["127.0.0.1:8080:8080"]
 
   worker:
     <<: *role
     command: [worker]
     environment:
       <<: *settings
+      LEASEHOLD_WORKER_LISTEN: 0.0.0.0:8090
       OTEL_SERVICE_NAME: leasehold-worker
     # The secrets of models and tools.
     env_file: [{path: worker.env, required: false}]
     # A write in flight may take its tool's timeout, 30s by default. Keep this 15s above the longest of those.
     stop_grace_period: ${WORKER_GRACE_PERIOD:-45s}
+    # So that `down` stops the proxy only after the replies to the workers' writes have come through it.
+    depends_on:
+      <<: *prerequisites
+      proxy: {condition: service_started}
 
   reaper:
     <<: *role

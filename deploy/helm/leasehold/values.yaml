@@ -41,6 +41,9 @@ api:
   replicas: 2
   # Where browsers reach the console, such as https://leasehold.example.com.
   publicUrl: ""
+  # Where apps are told to connect, if you route /v1/connect yourself. Empty: publicUrl with the Ingress below, and
+  # otherwise the Service <name>-connect, which only apps inside the cluster reach.
+  connectUrl: ""
   # Requests a second that one pod takes from one key.
   rateLimit: 5000
   # Connections that one pod keeps. One key's requests and streams may take half of them.
@@ -50,6 +53,14 @@ api:
   service: {type: ClusterIP, port: 80}
   resources:
     requests: {cpu: 250m, memory: 128Mi}
+
+ingress:
+  # For the host of api.publicUrl. It sends /v1/connect to the workers, and the rest to the API.
+  enabled: false
+  className: ""
+  annotations: {}
+  # An existing Secret with the host's certificate.
+  tlsSecretName: ""
 
 reaper:
   replicas: 2
@@ -85,8 +96,9 @@ worker:
     targetPercent: 75
 
 # One Deployment each. A pool serves the queue of its own name, or its `queues`, and takes any key of `worker`.
+# With `apps`, it also takes apps' connections and runs their tasks, and autoscaling leaves it at least one pod.
 pools:
-  default: {}
+  default: {apps: true}
 
 podMonitor:
   # Needs the Prometheus Operator.

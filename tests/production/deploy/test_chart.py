@@ -17,6 +17,8 @@ from ..rig.chart import (
 )
 from ..rig.process import ROOT, attempt, run
 
+PUBLIC = {"publicUrl": "https://a.example:8443"}
+
 
 def test_helm_lints_it() -> None:
     run("helm", "lint", "--strict", CHART, "--values", "-", stdin=json.dumps(LEAST))
@@ -34,6 +36,8 @@ def test_its_default_tag_is_the_workspaces_version() -> None:
         ({"image": {"repository": ""}}, "repository"),
         ({"pools": {"slow": {"drainSecs": 60}}}, "drainSecs"),
         ({"worker": {"autoscaling": {"enabled": True}}}, "prometheusUrl"),
+        ({"ingress": {"enabled": True}}, "publicUrl"),
+        ({"api": {"connectUrl": "leasehold.example.com"}}, "connectUrl"),
     ],
 )
 def test_a_mistake_in_the_values_is_named(values: Any, named: str) -> None:
@@ -79,7 +83,7 @@ def test_the_apis_limits_and_the_audit_retention_reach_their_roles() -> None:
     assert settings(roles["reaper"])["LEASEHOLD_AUDIT_RETENTION"] == "365d"
 
 
-def test_budgets_and_the_service_select_only_their_own_pods() -> None:
+def test_budgets_and_services_select_only_their_own_pods() -> None:
     documents = render(pools={"slow": {}})
     workloads = of_kind(documents, "Deployment") | of_kind(documents, "Job")
 
@@ -93,7 +97,55 @@ def test_budgets_and_the_service_select_only_their_own_pods() -> None:
     budgets = of_kind(documents, "PodDisruptionBudget")
     for name in ["api", "reaper", "worker-default", "worker-slow"]:
         assert selected(budgets[name]["selector"]["matchLabels"]) == [name]
-    assert selected(of_kind(documents, "Service")["api"]["selector"]) == ["api"]
+    services = of_kind(documents, "Service")
+    assert selected(services["api"]["selector"]) == ["api"]
+    assert selected(services["connect"]["selector"]) == ["worker-default"]
+
+
+def test_only_a_pool_that_takes_apps_listens_and_is_never_scaled_to_zero() -> None:
+    scaling = {"autoscaling": AUTOSCALING | {"minReplicas": 0}}
+    documents = render(worker=scaling, pools={"slow": {}})
+    workloads = of_kind(documents, "Deployment")
+    assert {
+        name: (
+            "LEASEHOLD_WORKER_LISTEN" in settings(workloads[name]),
+            scaler["minReplicaCount"],
+        )
+        for name, scaler in of_kind(documents, "ScaledObject").items()
+    } == {"worker-default": (True, 1), "worker-slow": (False, 0)}
+
+
+@pytest.mark.parametrize(
+    ("api", "has_ingress", "url"),
+    [
+        ({}, False, "ws://leasehold-connect.jobs.svc"),
+        (PUBLIC, False, "ws://leasehold-connect.jobs.svc"),
+        (PUBLIC, True, PUBLIC["publicUrl"]),
+        (PUBLIC | {"connectUrl": "wss://b.example"}, True, "wss://b.example"),
+    ],
+)
+def test_apps_are_sent_only_to_an_address_that_leads_to_the_workers(
+    api: dict[str, str], has_ingress: bool, url: str
+) -> None:
+    roles = of_kind(render(api=api, ingress={"enabled": has_ingress}), "Deployment")
+    assert settings(roles["api"])["LEASEHOLD_CONNECT_URL"] == url
+
+
+def test_the_ingress_sends_one_path_to_the_workers_and_the_rest_to_the_api() -> None:
+    documents = render(api=PUBLIC, ingress={"enabled": True})
+    targets = {
+        (document["metadata"]["name"], port["name"]): port["targetPort"]
+        for document in documents
+        if document["kind"] == "Service"
+        for port in document["spec"]["ports"]
+    }
+    [rule] = of_kind(documents, "Ingress")["public"]["rules"]
+    backends = {it["path"]: it["backend"]["service"] for it in rule["http"]["paths"]}
+    assert rule["host"] == "a.example"
+    assert {
+        path: targets[service["name"], service["port"]["name"]]
+        for path, service in backends.items()
+    } == {"/v1/connect": "connect", "/": "http"}
 
 
 def test_a_roles_secrets_reach_no_other_role() -> None:
@@ -117,8 +169,11 @@ def test_a_pool_has_either_a_count_or_a_scaler() -> None:
     assert counts["leasehold-worker-fixed"] == 0
 
 
-def test_scaling_counts_a_pools_runnable_and_running_tasks_once(tmp_path: Path) -> None:
-    pool = {"queues": ["a.b", "c"], "autoscaling": AUTOSCALING}
+@pytest.mark.parametrize("takes_apps", [False, True])
+def test_scaling_counts_a_pools_tasks_once_and_an_apps_only_while_they_run(
+    tmp_path: Path, takes_apps: bool
+) -> None:
+    pool = {"queues": ["a.b", "c"], "apps": takes_apps, "autoscaling": AUTOSCALING}
     scaler = of_kind(render(pools={"default": pool}), "ScaledObject")["worker-default"]
 
     def case(series: dict[str, int], expected: list[int]) -> object:
@@ -138,11 +193,18 @@ def test_scaling_counts_a_pools_runnable_and_running_tasks_once(tmp_path: Path) 
             ("jobs", "a.b"),
             ("jobs", "c"),
             ("jobs", "a-b"),
+            ("jobs", "app:shop"),
             ("elsewhere", "a.b"),
         ]
         for pod in ["reaper-1", "reaper-2"]
     }
     busy['leasehold_tasks_running{namespace="elsewhere",queue="c"}'] = 5000
-    cases = [case(reaper_is_up | busy, [202]), case(reaper_is_up, [0]), case({}, [])]
+    of_app = {name: count for name, count in busy.items() if "app:" in name}
+    cases = [
+        case(reaper_is_up | busy, [202 + takes_apps]),
+        case(reaper_is_up | of_app, [int(takes_apps)]),
+        case(reaper_is_up, [0]),
+        case({}, []),
+    ]
     (tmp_path / "cases.json").write_text(json.dumps({"tests": cases}))
     run("promtool", "test", "rules", tmp_path / "cases.json")

@@ -2,6 +2,8 @@ import re
 import tomllib
 from pathlib import Path
 
+import pytest
+
 from ..rig import compose
 from ..rig.process import ROOT, attempt, run
 
@@ -10,7 +12,8 @@ OBSERVED = ("--profile", "observability")
 
 def test_observability_is_only_in_its_profile() -> None:
     base = set(compose.services())
-    assert base == {"postgres", "rabbitmq", "migrate", "api", "worker", "reaper"}
+    roles = {"api", "worker", "reaper"}
+    assert base == {"postgres", "rabbitmq", "migrate", "proxy", *roles}
     added = set(compose.services(*OBSERVED)) - base
     assert added == {"prometheus", "grafana", "jaeger"}
 
@@ -32,6 +35,22 @@ def test_workers_can_be_scaled_and_have_time_for_their_writes() -> None:
     assert not {"ports", "container_name"} & set(worker)
     assert "LEASEHOLD_DRAIN" not in worker["environment"]
     assert worker["stop_grace_period"] == "45s"
+
+
+@pytest.mark.parametrize(
+    ("stated", "url"),
+    [
+        ({"CONNECT_URL": ""}, "http://127.0.0.1:8080"),
+        ({"PUBLIC_URL": "https://a.example"}, "https://a.example"),
+        ({"PUBLIC_URL": "https://a.example", "CONNECT_URL": "ws://b"}, "ws://b"),
+    ],
+)
+def test_apps_are_sent_to_the_public_address_unless_another_is_stated(
+    stated: dict[str, str], url: str
+) -> None:
+    assert (
+        compose.services(**stated)["api"]["environment"]["LEASEHOLD_CONNECT_URL"] == url
+    )
 
 
 def test_every_mounted_file_exists() -> None:

@@ -30,6 +30,12 @@ EVERYTHING = {
     "volumeMounts": [{"name": "ca", "mountPath": "/ca"}],
     "migration": PLACED,
     "api": PLACED | {"publicUrl": "https://leasehold.example.com"},
+    "ingress": {
+        "enabled": True,
+        "className": "nginx",
+        "annotations": {"example.com/note": "1"},
+        "tlsSecretName": "certificate",
+    },
     "reaper": PLACED | {"retention": "30d"},
     "worker": PLACED,
     "pools": {"slow": {"queues": ["a", "b"], "drainSeconds": 600}},

@@ -11,6 +11,7 @@ COMPOSE = ("docker-compose", "-f", FOLDER / "compose.yaml", "--env-file", "/dev/
 PASSWORDS = {"POSTGRES_PASSWORD": "one", "RABBITMQ_PASSWORD": "two"}
 
 
-def services(*flags: str) -> dict[str, Any]:
-    config = run(*COMPOSE, *flags, "config", "--format", "json", env=PASSWORDS)
+def services(*flags: str, **settings: str) -> dict[str, Any]:
+    env = PASSWORDS | settings
+    config = run(*COMPOSE, *flags, "config", "--format", "json", env=env)
     return dict(json.loads(config)["services"])

@@ -17,6 +17,9 @@ spec:
   template:
     metadata:
       labels: {{- include "leasehold.selector" . | nindent 8 }}
+        {{- if .values.apps }}
+        leasehold/apps: "true"
+        {{- end }}
       {{- with .values.podAnnotations }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
@@ -35,6 +38,8 @@ spec:
             - {name: metrics, containerPort: 9464}
             {{- if eq .role "api" }}
             - {name: http, containerPort: 8080}
+            {{- else if .values.apps }}
+            - {name: connect, containerPort: 8090}
             {{- end }}
           # This asks nothing of the database or the broker: a restart mends neither, and would cost leases.
           livenessProbe:
@@ -44,6 +49,8 @@ spec:
           readinessProbe:
             {{- if eq .role "api" }}
             httpGet: {path: /readyz, port: http}
+            {{- else if .values.apps }}
+            httpGet: {path: /healthz, port: connect}
             {{- else }}
             httpGet: {path: /healthz, port: metrics}
             {{- end }}

@@ -2,6 +2,10 @@
 {{- $_ := set $settings "LEASEHOLD_RATE_LIMIT" (int .Values.api.rateLimit) }}
 {{- $_ := set $settings "LEASEHOLD_MAX_CONNECTIONS" (int .Values.api.maxConnections) }}
 {{- $_ := set $settings "LEASEHOLD_CLIENT_TIMEOUT" .Values.api.clientTimeout }}
+{{- /* Without the Ingress, nothing is known to route the public path, so apps are sent to the Service. */}}
+{{- $inside := printf "ws://%s-connect.%s.svc" (include "leasehold.name" .) .Release.Namespace }}
+{{- $connectUrl := .Values.api.connectUrl | default (and (.Values.ingress).enabled .Values.api.publicUrl) | default $inside }}
+{{- $_ := set $settings "LEASEHOLD_CONNECT_URL" $connectUrl }}
 {{- $api := dict "root" . "role" "api" "component" "api" "values" .Values.api "settings" $settings "graceSeconds" 30 }}
 {{- include "leasehold.role" $api }}
 ---

@@ -2,6 +2,7 @@
 {{- $values := mergeOverwrite (deepCopy $.Values.worker) $own }}
 {{- $queues := $values.queues | default (list $name) }}
 {{- $settings := dict "LEASEHOLD_QUEUE" (join "," $queues) "LEASEHOLD_CONCURRENCY" (int $values.concurrency) }}
+{{- $_ := set $settings "LEASEHOLD_WORKER_LISTEN" (and $values.apps "0.0.0.0:8090") }}
 {{- /* Unless a drain is stated, reads and planners get 25 seconds, and a write gets its tool's timeout. */}}
 {{- $drain := max 25 (int $values.writeTimeoutSeconds) }}
 {{- if hasKey $values "drainSeconds" }}
