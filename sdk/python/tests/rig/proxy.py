@@ -17,12 +17,11 @@ class Proxy:
         self._is_held = False
         self._sockets: list[socket.socket] = []
         self._requests: list[bytearray] = []
-        self._to_lose, self._times, self._hang_up = b"", 0, True
+        self._to_lose, self._times = b"", 0
         Thread(target=self._accept, daemon=True).start()
 
-    def lose_reply(self, to: bytes, *, times: int = 1, hang_up: bool = True) -> None:
-        """Without `hang_up`, the client is left waiting."""
-        self._to_lose, self._times, self._hang_up = to, times, hang_up
+    def lose_reply(self, to: bytes, *, times: int = 1) -> None:
+        self._to_lose, self._times = to, times
 
     def hold(self) -> None:
         """Turns new connections away until `release`."""
@@ -77,8 +76,6 @@ class Proxy:
             while data := server.recv(65536):
                 if doomed.is_set():
                     self.lost.set()
-                    if not self._hang_up:
-                        return
                     break
                 client.sendall(data)
         _shut(client)
