@@ -24,12 +24,24 @@ async function photograph(paths, open) {
 
 const stops = [];
 try {
-  const { team, openAsOperator } = await (await startRig(stops)).visit("acme");
+  const rig = await startRig(stops);
+  const { team, openAsOperator } = await rig.visit("acme");
   const paths = { ...(await tour(team)), ...(await unconfirmedWrites(team)).paths };
   await photograph(paths, (...page) => team.open("grace", ...page));
   const [waiting] = await team.outage(6);
   await photograph({ "unavailable-task": taskPath(waiting) }, (...page) => team.open("grace", ...page));
   await photograph({ outage: "/console/overview" }, openAsOperator);
+
+  const app = await rig.connectApp({
+    build: "9f2c41d7e0b35a86c1d4f7a2b9e6038d5c7a1f40",
+    name: "warehouse-6d9f7-x2x8k:1",
+  });
+  stops.push(app.close);
+  const counting = await team.submit([], { agent: "stock" });
+  (await app.nextStep())({ type: "continue" });
+  await app.nextStep();
+  await photograph({ "app-task": taskPath(counting) }, (...page) => team.open("grace", ...page));
+  await photograph({ apps: "/console/overview" }, openAsOperator);
 } finally {
   await stopAll(stops);
 }

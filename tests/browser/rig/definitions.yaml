@@ -64,6 +64,9 @@ agents:
     description: Arranges the return of a parcel.
     planner: { http: { url: "WORLD/plan/returns" } }
     retry: { initial: 10ms }
+  stock:
+    description: Counts what is on the shelves.
+    planner: { app: warehouse }
 
 schedules:
   year_end:

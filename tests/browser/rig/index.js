@@ -1,6 +1,7 @@
 // A whole installation with a browser in front of it.
 
 import { readFile } from "node:fs/promises";
+import { APP, connectApp } from "./app.js";
 import { launch, windowsOn } from "./browser.js";
 import { client, install } from "./leasehold.js";
 import { createTeam } from "./team.js";
@@ -51,7 +52,9 @@ export async function startRig(stops) {
     const team = await createTeam({ url, service, stage: world.stage(tenant), openWith }, tenant);
     return { team, newPage, openAsOperator, offences, close: () => Promise.all(borrowed.map(windows.giveBack)) };
   }
-  return { url, leasehold, visit };
+
+  const appKey = await leasehold.run("key", "create", "--app", APP);
+  return { url, leasehold, visit, connectApp: (hello) => connectApp(url, appKey, hello) };
 }
 
 export async function stopAll(stops) {

@@ -56,7 +56,8 @@ export async function install() {
     },
     /** The lines that the API at `url` has logged. */
     logOf: (url) => apiLogs.get(url),
-    startWorker: () => start(/taking tasks/, "worker", "--poll", "50ms", "--name", "worker-1"),
+    startWorker: () =>
+      start(/taking tasks/, "worker", "--poll", "50ms", "--name", "worker-1", "--listen", "127.0.0.1:0"),
     startReaper: () => start(/sweeping/, "reaper", "--interval", "250ms"),
     async stop() {
       for (const child of exits.keys()) child.kill("SIGKILL");
