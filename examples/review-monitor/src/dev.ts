@@ -1,22 +1,18 @@
 /** Runs a throwaway `leasehold dev`. */
 
 import { spawn } from "node:child_process";
-import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { chmod, mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { Leasehold } from "leasehold";
 
 export async function startDev() {
   const folder = await mkdtemp(join(tmpdir(), "review-monitor-"));
   // Under root, Postgres runs as another user, who must get through this folder.
   await chmod(folder, 0o711);
-  const secret = `whsec_${randomBytes(32).toString("base64")}`;
   const program = process.env.LEASEHOLD_BIN ?? "leasehold";
   const dev = spawn(program, ["dev", "--listen", "127.0.0.1:0", "--data-dir", folder, "--log-level", "error"], {
-    env: { ...process.env, LEASEHOLD_SIGNING_SECRET: secret },
     stdio: ["ignore", "pipe", "inherit"],
   });
   const ended = once(dev, "close").catch(() => undefined);
@@ -29,9 +25,8 @@ export async function startDev() {
   for await (const line of createInterface(dev.stdout)) {
     const url = /^LEASEHOLD_URL=(.+)/.exec(line)?.[1];
     if (!url) continue;
-    const client = async (user: string) =>
-      new Leasehold({ url, apiKey: await readFile(join(folder, `${user}.key`), "utf8") });
-    return { owner: await client("dev"), approver: await client("reviewer"), secret, stop };
+    const key = (user: string) => readFile(join(folder, `${user}.key`), "utf8");
+    return { url, ownerKey: await key("dev"), approverKey: await key("reviewer"), stop };
   }
   await stop();
   throw new Error(`\`${program} dev\` did not start: put leasehold on PATH, or its path in LEASEHOLD_BIN`);

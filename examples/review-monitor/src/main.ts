@@ -1,8 +1,7 @@
-/** Serves the agents, runs the supervisor once and prints its report. */
+/** Connects the app, runs the supervisor once and prints its report. */
 
 import { parseArgs } from "node:util";
-import { definitions, Leasehold } from "leasehold";
-import { serve } from "leasehold/node";
+import { connect, type Connection, Leasehold } from "leasehold";
 import { reviewMonitor } from "./agents.js";
 import { approvalDesk } from "./approvals.js";
 import { startDev } from "./dev.js";
@@ -13,20 +12,24 @@ const { values: flags } = parseArgs({ options: { "approve-all": { type: "boolean
 const { APPROVER_API_KEY, REVIEW_SITE_URL } = process.env;
 
 const supervisor = reviewMonitor(siteTools(REVIEW_SITE_URL ?? (await startSite()).url));
-const app = { agents: [supervisor] };
 
 const dev = APPROVER_API_KEY ? undefined : await startDev();
 // An R3 call needs two people: one owns the task and the other approves.
-const owner = dev?.owner ?? new Leasehold();
-const approver = dev?.approver ?? new Leasehold({ apiKey: APPROVER_API_KEY });
-const served = await serve(app, { port: 0, secret: dev?.secret });
+const owner = new Leasehold({ url: dev?.url, apiKey: dev?.ownerKey });
+const approver = new Leasehold({ url: dev?.url, apiKey: dev?.approverKey ?? APPROVER_API_KEY });
 const desk = approvalDesk(approver, flags["approve-all"]);
-for (const signal of ["SIGINT", "SIGTERM"]) {
-  process.once(signal, () => void Promise.resolve(dev?.stop()).then(() => process.exit(130)));
+let app: Connection | undefined;
+
+async function stop() {
+  desk.close();
+  await app?.close();
+  await dev?.stop();
 }
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => void stop().then(() => process.exit(130)));
 
 try {
-  await owner.apply(definitions(app, { url: served.url }));
+  // The owner is an operator, so connecting also applies the definitions.
+  app = await connect({ name: "review-monitor", agents: [supervisor], url: dev?.url, apiKey: dev?.ownerKey });
 
   const task = await owner.tasks.submit(supervisor);
   for await (const { type, data } of owner.tasks.stream(task)) {
@@ -42,7 +45,5 @@ try {
   }
   for (const review of output.for_manager) console.log(`${review} is left to a manager`);
 } finally {
-  desk.close();
-  await dev?.stop();
-  await served.close();
+  await stop();
 }

@@ -5,6 +5,11 @@ export type { Reviews, ShownReview } from "./client/reviews.js";
 export { isFinal } from "./client/tasks.js";
 export type { ActionOptions, KeyedOptions, SubmitOptions, TaskRef, Tasks, WaitOptions } from "./client/tasks.js";
 export type { ApiRequest, Paging, RequestOptions } from "./client/transport.js";
+export { connect, type Connection, type ConnectOptions } from "./connection/connect.js";
+export type { CallOptions, Context } from "./durable/context.js";
+export { type Durable, durable, type DurableOptions } from "./durable/durable.js";
+export { CallDiffered, CallFailed, ChildFailed, SignalTimeout, StepFailed } from "./durable/errors.js";
+export type { Recorded } from "./durable/json.js";
 export type * from "./protocol.js";
 export type * from "./resources.js";
 export {
@@ -12,11 +17,13 @@ export {
   agent,
   type AgentOptions,
   type BuiltInPlanner,
+  modelAgent,
+  type ModelAgentOptions,
   type Planner,
   WholeLogNeeded,
 } from "./serving/agent.js";
-export type { App } from "./serving/app.js";
-export { type DefinitionOptions, type Definitions, definitions, type SecretReference } from "./serving/definitions.js";
+export type { App, Model, NamedApp, Price, SecretReference } from "./serving/app.js";
+export { type DefinitionOptions, type Definitions, definitions } from "./serving/definitions.js";
 export { createHandler } from "./serving/handler.js";
 export type { HandlerOptions } from "./serving/responder.js";
 export type { Schema } from "./serving/schema.js";

@@ -344,3 +344,21 @@ export interface Difference {
   changed: string[];
   warnings?: string[];
 }
+
+export interface AppStatus {
+  name: string;
+  connections: AppConnection[];
+  /** How many tasks wait for it to connect. */
+  waiting: number;
+}
+
+export interface AppConnection {
+  id: string;
+  build: string | null;
+  /** Which process it is. */
+  name: string | null;
+  worker: string;
+  slots: number;
+  running: number;
+  connected_at: Time;
+}

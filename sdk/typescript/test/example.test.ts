@@ -20,7 +20,11 @@ async function installPacked(): Promise<string> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), "leasehold-packed-")));
   after(() => rm(folder, { recursive: true }));
   // Copied in, so that no registry is needed. npm removes whichever of them nothing declares.
-  for (const name of ["zod", "eventsource-parser", "@standard-schema/spec", "@types/node", "undici-types"]) {
+  const { stdout: paths } = await run("npm", ["ls", "--omit", "dev", "--omit", "peer", "--all", "--parseable"], {
+    cwd: sdk,
+  });
+  const needed = paths.match(/(?<=node_modules\/).+/g) ?? [];
+  for (const name of new Set([...needed, "zod", "@types/node", "undici-types"])) {
     await run("mkdir", ["-p", join(folder, "node_modules", name)]);
     await run("cp", ["-R", `${join(sdk, "node_modules", name)}/.`, join(folder, "node_modules", name)]);
   }
@@ -70,7 +74,6 @@ test("the packed package posts each reply once, though a worker is killed in the
   const env = {
     LEASEHOLD_URL: fleet.url,
     LEASEHOLD_API_KEY: apiKey,
-    LEASEHOLD_SIGNING_SECRET: fleet.secret,
     APPROVER_API_KEY: approverKey,
     REVIEW_SITE_URL: site.url,
   };
@@ -87,7 +90,8 @@ test("the packed package posts each reply once, though a worker is killed in the
   const drafters = await all(tasks.list({ agent: "reply_drafter" }));
   const struck = drafters.find(({ input }) => (input as { id: string }).id === "r2");
   assert(struck);
-  const story = ["call.dispatched", "lease.lost", "call.looked_up", "call.settled"];
+  // The app's late reply and the lookup race to settle it.
+  const story = ["call.dispatched", "lease.lost", "call.settled"];
   const events = (await all(tasks.stream(struck))).map(({ type }) => type);
   assert.deepEqual(
     events.filter((type) => story.includes(type)),

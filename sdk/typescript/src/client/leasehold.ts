@@ -1,6 +1,6 @@
 /** The client of the HTTP API. */
 
-import type { AgentStats, Destination, Difference, TaskFilter, User } from "../resources.js";
+import type { AgentStats, AppStatus, Destination, Difference, TaskFilter, User } from "../resources.js";
 import { checkBody, checkOptions, checkQuery } from "./checks.js";
 import { Reviews } from "./reviews.js";
 import { Tasks } from "./tasks.js";
@@ -53,6 +53,11 @@ export class Leasehold {
   actingFor({ tenant, user }: Pick<User, "tenant" | "user">): Leasehold {
     const headers = { ...this.#options.headers, "leasehold-tenant": tenant, "leasehold-user": user };
     return new Leasehold({ ...this.#options, headers });
+  }
+
+  /** Each app, with its connections and the tasks that wait for it. It takes an `operator`. */
+  async apps(options?: RequestOptions): Promise<AppStatus[]> {
+    return (await this.#transport.json<{ items: AppStatus[] }>("GET", "/v1/apps", options)).items;
   }
 
   /** The health of everything that workers send requests to. It takes an `operator`. */

@@ -18,9 +18,28 @@ export class WholeLogNeeded extends Error {
   override name = "WholeLogNeeded";
 }
 
+/** Why a durable function made no decision. Leasehold retries a `step_error`, and opens a dead letter for the others. */
+export class PlannerError extends Error {
+  override name = "PlannerError";
+
+  constructor(
+    readonly code: "planner_error" | "replay_mismatch" | "step_error",
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+export interface ModelPlanner {
+  model: string;
+  fallback?: string[];
+  instructions?: string;
+  actions?: string[];
+}
+
 /** A planner that runs inside Leasehold. `fallback` names the models to use, in order, while `model` is unavailable. */
-export type BuiltInPlanner =
-  { model: string; fallback?: string[]; instructions?: string; actions?: string[] } | { workflow: object[] };
+export type BuiltInPlanner = ModelPlanner | { workflow: object[] };
 
 export interface AgentOptions<Wire, Input, Output, State> {
   name: string;
@@ -67,4 +86,15 @@ export function agent<Wire = unknown, Input = Wire, Output = unknown, State = un
     declaration: options as Agent<Wire, Output>["declaration"],
     child: (input) => ({ agent: name, input }),
   };
+}
+
+export type ModelAgentOptions<Wire, Output> = ModelPlanner &
+  Omit<AgentOptions<Wire, unknown, Output, unknown>, "planner" | "state">;
+
+/** An agent that a model plans inside Leasehold. `model` is a name from the app's `models`, or one defined elsewhere. */
+export function modelAgent<Wire = unknown, Output = unknown>(
+  options: ModelAgentOptions<Wire, Output>,
+): Agent<Wire, Output> {
+  const { model, fallback, instructions, actions, ...settings } = options;
+  return agent({ ...settings, planner: { model, fallback, instructions, actions } });
 }

@@ -1,5 +1,6 @@
 /** Finds every agent and tool that an app reaches. */
 
+import type { Duration, Money } from "../resources.js";
 import type { Agent, AgentDeclaration } from "./agent.js";
 import type { Tool, ToolDeclaration } from "./tool.js";
 
@@ -7,6 +8,39 @@ import type { Tool, ToolDeclaration } from "./tool.js";
 export interface App {
   agents?: readonly Agent[];
   tools?: readonly Tool[];
+  /** By name, with the keys that a model has in a definition file. */
+  models?: Record<string, Model>;
+}
+
+/** An app that dials out. Its definitions refer to it by this name. */
+export interface NamedApp extends App {
+  name: string;
+}
+
+/** Where a worker reads a secret. */
+export type SecretReference = { env: string } | { file: string };
+
+/** Of a million tokens. Cached ones cost as much as `input`, unless stated. */
+export interface Price {
+  input: Money;
+  output: Money;
+  cached_input?: Money;
+  cache_write?: Money;
+}
+
+export interface Model {
+  api: "openai-chat" | "openai-responses" | "anthropic";
+  /** The provider's name for the model. */
+  name: string;
+  base_url?: string;
+  api_key?: SecretReference;
+  headers?: Record<string, string | SecretReference>;
+  params?: Record<string, unknown>;
+  context_tokens?: number;
+  price?: Price;
+  idle_timeout?: Duration;
+  rate_limit?: string;
+  max_concurrency?: number;
 }
 
 /** Where the app and the workers both find the signing secret, unless they are told otherwise. */

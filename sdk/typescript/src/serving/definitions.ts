@@ -1,12 +1,9 @@
 /** Writes the definitions that point Leasehold at an app. */
 
 import type { AgentDeclaration } from "./agent.js";
-import { type App, contents, SECRET_VARIABLE } from "./app.js";
+import { type App, contents, type NamedApp, SECRET_VARIABLE, type SecretReference } from "./app.js";
 import { jsonSchema } from "./schema.js";
 import type { ToolDeclaration } from "./tool.js";
-
-/** Where a worker reads a secret. */
-export type SecretReference = { env: string } | { file: string };
 
 export interface DefinitionOptions {
   /** Where the workers reach the handler, with any path that it is mounted under. */
@@ -19,12 +16,11 @@ export interface DefinitionOptions {
 export interface Definitions {
   tools: Record<string, object>;
   agents: Record<string, object>;
+  models?: Record<string, object>;
 }
 
-interface Endpoint {
-  base: string;
-  signing_secret: SecretReference;
-}
+/** The keys that tell a worker how to reach each kind of function. */
+type Routes = Record<"planner" | "tool" | "lookup", (name: string) => object>;
 
 /** The body of a request to a tool. */
 export interface Envelope {
@@ -42,30 +38,45 @@ const ENVELOPE: Record<keyof Envelope, string> = {
   arguments: "${{ args }}",
 };
 
-/** Pass the result to `client.apply`, or save it as JSON for `leasehold apply`. It holds no secret. */
-export function definitions(app: App, options: DefinitionOptions): Definitions {
+/** Of an app that dials out. Pass them to `client.apply`, or save them as JSON for `leasehold apply`. */
+export function definitions(app: NamedApp): Definitions;
+/** Of an app that is served over HTTP. They hold no secret. */
+export function definitions(app: App, options: DefinitionOptions): Definitions;
+export function definitions(app: App & { name?: string }, options?: DefinitionOptions): Definitions {
   const { agents, tools } = contents(app);
-  const endpoint = {
-    base: new URL(options.url).href.replace(/\/+$/, ""),
-    signing_secret: options.signingSecret ?? { env: SECRET_VARIABLE },
-  };
+  const routes = options ? httpRoutes(options) : appRoutes(app.name);
   return {
-    tools: Object.fromEntries([...tools].map(([name, tool]) => [name, defineTool(tool, endpoint)])),
-    agents: Object.fromEntries([...agents].map(([name, agent]) => [name, defineAgent(agent, endpoint)])),
+    tools: Object.fromEntries([...tools].map(([name, tool]) => [name, defineTool(tool, routes)])),
+    agents: Object.fromEntries([...agents].map(([name, agent]) => [name, defineAgent(agent, routes)])),
+    ...(app.models && { models: app.models }),
+  };
+}
+
+function appRoutes(app: string | undefined): Routes {
+  if (!app) throw new TypeError("give the app a `name` to dial out under, or pass the `url` at which it is served");
+  return { planner: () => ({ app }), tool: () => ({ app }), lookup: () => ({}) };
+}
+
+function httpRoutes({ url, signingSecret: signing_secret = { env: SECRET_VARIABLE } }: DefinitionOptions): Routes {
+  const base = new URL(url).href.replace(/\/+$/, "");
+  return {
+    planner: (name) => ({ http: { url: `${base}/planners/${name}` }, signing_secret }),
+    tool: (name) => ({ http: { method: "POST", url: `${base}/tools/${name}`, body: ENVELOPE }, signing_secret }),
+    lookup: (name) => ({ url: `${base}/lookups/${name}?key={idempotency_key}` }),
   };
 }
 
 const nameOf = (named: string | { name: string }) => (typeof named === "string" ? named : named.name);
 
-function defineTool(tool: ToolDeclaration, { base, signing_secret }: Endpoint): object {
+function defineTool(tool: ToolDeclaration, routes: Routes): object {
   const { name, parameters, run, lookup, compensate, ...settings } = tool;
   return {
     ...settings,
     parameters: parameters && jsonSchema(parameters, `\`parameters\` of the tool \`${name}\``),
     compensate: compensate && { ...compensate, tool: nameOf(compensate.tool) },
-    ...(run && { http: { method: "POST", url: `${base}/tools/${name}`, body: ENVELOPE }, signing_secret }),
+    ...(run && routes.tool(name)),
     lookup: lookup && {
-      url: `${base}/lookups/${name}?key={idempotency_key}`,
+      ...routes.lookup(name),
       // A 200 alone could be any proxy's page.
       found: "response.status == 200 && response.body.found == true",
       result: "response.body.result",
@@ -73,11 +84,10 @@ function defineTool(tool: ToolDeclaration, { base, signing_secret }: Endpoint): 
   };
 }
 
-function defineAgent(agent: AgentDeclaration, { base, signing_secret }: Endpoint): object {
+function defineAgent(agent: AgentDeclaration, routes: Routes): object {
   // `state` is the handler's business alone.
   const { name, input, output, state, planner, timeout, tools, spawns, ...settings } = agent;
-  const reached =
-    typeof planner === "function" ? { http: { url: `${base}/planners/${name}` }, signing_secret } : planner;
+  const reached = typeof planner === "function" ? routes.planner(name) : planner;
   return {
     ...settings,
     planner: { ...reached, timeout },

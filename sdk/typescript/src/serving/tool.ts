@@ -3,6 +3,7 @@
 import type { CallObservation, Observation, Proposal } from "../protocol.js";
 import type { Duration, Money } from "../resources.js";
 import type { Schema } from "./schema.js";
+import { currentScope } from "./scope.js";
 
 /** Who a call is for. It comes from the task, so trust this and never the arguments. */
 export interface ToolContext {
@@ -122,10 +123,12 @@ export type ToolDeclaration = Pick<WriteOptions<unknown, unknown, unknown>, "nam
   lookup?: (context: ToolContext) => unknown;
 };
 
+export const isWrite = ({ risk }: ToolDeclaration): boolean => risk === "R2" || risk === "R3";
+
 export interface Tool<Arguments = unknown, Result = unknown> {
   readonly name: string;
   readonly declaration: ToolDeclaration;
-  /** Proposes a call, for a `call_tools` action. It runs nothing. */
+  /** Proposes a call, for a `call_tools` action. It runs nothing. A durable function uses `ctx.call` instead. */
   call(args: Arguments, options?: Pick<Proposal, "ref" | "require_approval">): Proposal;
   /**
    * This tool's calls among a step's observations. The types are not checked: a result has been through JSON and
@@ -146,11 +149,18 @@ export function tool<Wire = Record<string, unknown>, Arguments = Wire, Result = 
 /** What is handed to a person. */
 export function tool<Wire = Record<string, unknown>>(options: HandoffOptions<Wire, unknown>): Tool<Wire>;
 export function tool(options: { name: string }): Tool {
-  const { name } = options;
+  const { name, run } = options as ToolDeclaration;
+  const watched: typeof run = (args, context) => {
+    currentScope()?.onDirectUse(name, "run");
+    return run?.call(options, args, context);
+  };
   return {
     name,
-    declaration: options as ToolDeclaration,
-    call: (args, rest) => ({ ...rest, tool: name, arguments: args }),
+    declaration: { ...(options as ToolDeclaration), ...(run && { run: watched }) },
+    call(args, rest) {
+      currentScope()?.onDirectUse(name, "call");
+      return { ...rest, tool: name, arguments: args };
+    },
     observed: (observations) =>
       observations.filter((seen): seen is CallObservation => seen.type === "call" && seen.tool === name),
   };

@@ -32,7 +32,7 @@ export async function kill(child: ChildProcess): Promise<void> {
   if (child.exitCode === null && child.signalCode === null && child.kill("SIGKILL")) await once(child, "exit");
 }
 
-export async function startFleet() {
+export async function startFleet({ apiFlags = [] as string[] } = {}) {
   const children: ChildProcess[] = [];
   after(() => Promise.all(children.map(kill)));
   // The runner ends a file that has timed out with a signal, which would leave the roles running.
@@ -56,7 +56,7 @@ export async function startFleet() {
     const child = spawn(program, args, { env, stdio: ["ignore", "ignore", "pipe"] });
     children.push(child);
     const log = createInterface(child.stderr).on("line", (line) => {
-      if (/error/i.test(line)) console.error(line);
+      if (/ERROR|^error/.test(line)) console.error(line);
     });
     return { child, log };
   }
@@ -74,7 +74,17 @@ export async function startFleet() {
     });
   }
 
-  const startWorker = () => start("worker", "--poll", "100ms").child;
+  /** `port` is the one on which it takes apps' connections. */
+  function startWorker() {
+    const { child, log } = start("worker", "--poll", "100ms", "--listen", "127.0.0.1:0");
+    const port = new Promise<number>((resolve) => {
+      log.on("line", (line) => {
+        const found = /apps can connect at ws:\/\/[\d.]+:(\d+)/.exec(line)?.[1];
+        if (found) resolve(Number(found));
+      });
+    });
+    return Object.assign(child, { port });
+  }
 
   async function createKey(tenant: string, user: string, roles: Role[], permissions: string[] = []) {
     const who = ["--tenant", tenant, "--user", user];
@@ -86,7 +96,7 @@ export async function startFleet() {
   await command("migrate");
   const worker = startWorker();
   start("reaper", "--interval", "50ms");
-  const { url } = await startApi();
+  const { url } = await startApi(undefined, ...apiFlags);
 
   return {
     url,
@@ -95,6 +105,9 @@ export async function startFleet() {
     startWorker,
     startApi,
     createKey,
+    createAppKey: (app: string) => command("key", "create", "--app", app),
+    /** Kills this too when the test file ends. */
+    adopt: (child: ChildProcess) => children.push(child),
     client: async (...user: Parameters<typeof createKey>) => new Leasehold({ url, apiKey: await createKey(...user) }),
     makeSchedulesDue: () => psql(database, "UPDATE schedules SET next_at = now()"),
     /** Saves waiting for a dead worker's leases to run out. */

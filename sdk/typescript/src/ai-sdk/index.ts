@@ -1,0 +1,93 @@
+/** Runs an agent of the AI SDK inside a durable function. Its own loop runs unchanged, and again on each replay. */
+
+import * as ai from "ai";
+import { Branch } from "../durable/branch.js";
+import type { Context } from "../durable/context.js";
+import { type ModelOptions, recorded, resolve } from "./model.js";
+import { guardTools, pure } from "./tools.js";
+
+export type { ModelOptions } from "./model.js";
+export { gated, pure } from "./tools.js";
+
+/** A `ToolLoopAgent`, whatever its tools and its output are. */
+interface LoopAgent {
+  readonly id: string | undefined;
+  generate(options: never): PromiseLike<{ text: string }>;
+}
+
+/** The settings that this adapter reads or replaces. */
+interface Settings {
+  model: ai.LanguageModel;
+  tools?: ai.ToolSet;
+  timeout?: number | { totalMs?: number; stepMs?: number };
+  prepareStep?: (step: never) => Prepared | PromiseLike<Prepared>;
+  prepareCall?: (call: Settings) => Settings | undefined | PromiseLike<Settings | undefined>;
+}
+type Prepared = { model?: ai.LanguageModel } | undefined;
+
+/** Like `agent.generate`. `input` is a prompt, a list of messages, or the argument of `generate`. */
+export async function run<Agent extends LoopAgent>(
+  ctx: Context,
+  agent: Agent,
+  input: string | ai.ModelMessage[] | Parameters<Agent["generate"]>[0],
+  options: ModelOptions = {},
+): Promise<Awaited<ReturnType<Agent["generate"]>>> {
+  const { settings } = agent as { settings?: Settings };
+  if (!settings?.model) throw new TypeError("`run` takes a `ToolLoopAgent`");
+  const call = typeof input === "string" || Array.isArray(input) ? { prompt: input } : (input as object);
+  const { timeout = settings.timeout, ...rest } = call as Pick<Settings, "timeout">;
+  const result = await fork(ctx, agent.id ?? "agent", (branch) => {
+    const prepareCall = async (call: Settings) => guard(branch, (await settings.prepareCall?.(call)) ?? call, options);
+    const guarded = new ai.ToolLoopAgent({ ...settings, timeout, prepareCall } as never);
+    return guarded.generate(rest as never);
+  });
+  return result as Awaited<ReturnType<Agent["generate"]>>;
+}
+
+/** Gives the AI SDK's own `generateText`, with its requests recorded and its tools gated. */
+export function generateTextIn(ctx: Context, options: ModelOptions = {}): typeof ai.generateText {
+  return async (settings) =>
+    fork(ctx, "generateText", (branch) =>
+      ai.generateText(guard(branch, settings, options) as unknown as typeof settings),
+    );
+}
+
+/** Offers an agent as a tool of another. It takes a prompt, gives its text, and is recorded and gated in the same way. */
+export function subagent(
+  agent: LoopAgent,
+  { description, ...options }: ModelOptions & { description: string },
+): ai.Tool<{ prompt: string }, string> {
+  return pure({
+    description,
+    inputSchema: ai.jsonSchema({ type: "object", properties: { prompt: { type: "string" } }, required: ["prompt"] }),
+    async execute({ prompt }: { prompt: string }) {
+      const ctx = Branch.current()?.shared.ctx;
+      if (!ctx) throw new TypeError("a subagent runs only under `run` or `generateTextIn` of leasehold/ai-sdk");
+      return ((await run(ctx, agent, prompt, options)) as { text: string }).text;
+    },
+  });
+}
+
+function fork<T>(ctx: Context, name: string, loop: (branch: Branch) => T): T {
+  const branch = Branch.current();
+  if (branch?.shared.ctx !== ctx) throw new TypeError("call this from the durable function that was given this `ctx`");
+  return branch.fork(name, loop);
+}
+
+function guard(branch: Branch, settings: Settings, options: ModelOptions): Settings {
+  const { timeout, tools, prepareStep } = settings;
+  // A call may wait days for its approval, so a timeout covers each request to the model and nothing else.
+  const timeoutMs = typeof timeout === "object" ? (timeout.stepMs ?? timeout.totalMs) : timeout;
+  const model = recorded(branch, settings.model, options, timeoutMs);
+  return {
+    ...settings,
+    model,
+    timeout: undefined,
+    tools: tools && guardTools(branch, tools),
+    async prepareStep(step: object) {
+      // It is shown the model as it was given, so that what it gives back is never recorded twice.
+      const prepared = await prepareStep?.({ ...step, model: resolve(settings.model) } as never);
+      return prepared?.model ? { ...prepared, model: recorded(branch, prepared.model, options, timeoutMs) } : prepared;
+    },
+  };
+}

@@ -1,0 +1,182 @@
+/** The `ctx` of a durable function. */
+
+import { randomUUID } from "node:crypto";
+import type { CallObservation, Observation, Proposal, Step } from "../protocol.js";
+import type { Duration } from "../resources.js";
+import type { Agent } from "../serving/agent.js";
+import { jsonSchema, type Schema } from "../serving/schema.js";
+import { within } from "../serving/scope.js";
+import type { Tool } from "../serving/tool.js";
+import { Branch } from "./branch.js";
+import { milliseconds } from "./duration.js";
+import { callError, ChildFailed, SignalTimeout, StepFailed } from "./errors.js";
+import { derivedUuid, digest, type Recorded, roundTrip } from "./json.js";
+import type { Run } from "./run.js";
+
+export type CallOptions = Pick<Proposal, "require_approval">;
+
+type Seen<Type> = Extract<Observation, { type: Type }>;
+
+/** Whatever a function does other than through this runs again on each replay. */
+export interface Context {
+  readonly taskId: string;
+  readonly tenant: string;
+  readonly user: string;
+
+  /**
+   * Runs a function and records its result as JSON. It runs again only if that was not committed, or if it throws.
+   * A `ToolError` is final, and comes back as `StepFailed`. A replay checks that `args` have not changed.
+   */
+  step<Result, Arguments extends unknown[] = []>(
+    name: string,
+    run: (...args: Arguments) => Result,
+    ...args: Arguments
+  ): Promise<Recorded<Awaited<Result>>>;
+
+  /** Sends a call through the gate, which may take days. It throws `CallFailed` or `CallDiffered`. */
+  call<Arguments = unknown, Result = unknown>(
+    tool: Tool<Arguments, Result> | string,
+    args: NoInfer<Arguments>,
+    options?: CallOptions,
+  ): Promise<Recorded<Result>>;
+
+  /** Like `call`, but it gives the whole observation and does not throw. */
+  outcome<Arguments = unknown, Result = unknown>(
+    tool: Tool<Arguments, Result> | string,
+    args: NoInfer<Arguments>,
+    options?: CallOptions,
+  ): Promise<CallObservation<Arguments, Recorded<Result>>>;
+
+  /** For a duration or a number of milliseconds, or until a time. */
+  sleep(time: Duration | number | Date): Promise<void>;
+
+  /** Gives the signal's payload, whose type is not checked. It throws `SignalTimeout`. */
+  waitSignal<Payload = unknown>(name: string, options?: { timeout?: Duration | number }): Promise<Payload>;
+  /** `waitSignal`, under its action's name. */
+  wait_signal: Context["waitSignal"];
+
+  /** Opens a `question` review, and gives its answer. */
+  askUser<Answer = unknown>(question: string, schema?: Schema<Answer, unknown>): Promise<Answer>;
+  /** `askUser`, under its action's name. */
+  ask_user: Context["askUser"];
+
+  /** Runs a task of an agent in `spawns`, and gives its output. It throws `ChildFailed`. */
+  spawn<Input = unknown, Output = unknown>(
+    agent: Agent<Input, Output> | string,
+    input: NoInfer<Input>,
+  ): Promise<Recorded<Output>>;
+
+  /** Adds text to the `summary` of the next decision. A replay does not add it again. */
+  emit(text: string): void;
+
+  /** The time at which the function first came here. */
+  now(): Date;
+
+  /** The same in every run, even before it is committed. It follows from the task's id, so it is no secret. */
+  uuid(): string;
+}
+
+/** Gives the branch in which the function starts. */
+export function createContext(run: Run, { task, tools }: Step): Branch {
+  const here = () => {
+    const branch = Branch.current();
+    return branch?.shared.run === run ? branch : root;
+  };
+  const nameOf = (named: string | { name: string }) => (typeof named === "string" ? named : named.name);
+  const deadline = (time: Duration | number) => {
+    const ms = milliseconds(time);
+    return run.immediate(here().identify("timer", String(time)), () => run.clock() + ms);
+  };
+
+  function step(name: string, work: (...args: unknown[]) => unknown, ...args: unknown[]) {
+    const branch = here();
+    const id = branch.identify("step", name, args.length > 0 ? digest(args) : undefined);
+    const runOnce = async () => {
+      const inner = new Branch(branch.shared, branch.path, name);
+      const result = await within(inner, () => work(...args));
+      // If the step caught it and were recorded, a replay would not meet it again.
+      if (inner.refusal) throw inner.refusal;
+      try {
+        return roundTrip(result);
+      } catch (error) {
+        return branch.refuse(`the result of the step \`${name}\` is not JSON: ${(error as Error).message}`);
+      }
+    };
+    return branch.request(id, { kind: "step", run: runOnce }, ({ value, error }) => {
+      if (error !== undefined) throw new StepFailed(name, error);
+      return value;
+    });
+  }
+
+  const calling =
+    (read: (outcome: CallObservation) => unknown) =>
+    (tool: Tool | string, args: unknown = {}, options?: CallOptions) => {
+      const proposal = { tool: nameOf(tool), arguments: roundTrip(args), require_approval: options?.require_approval };
+      const id = here().identify("call", proposal.tool, digest(proposal.arguments));
+      return here().request(id, { kind: "call", proposal }, ({ value }) => {
+        const asked = { type: "call", ref: null, tool: proposal.tool, arguments: roundTrip(proposal.arguments) };
+        return read({ ...asked, ...(value as object) } as CallObservation);
+      });
+    };
+
+  function sleep(time: Duration | number | Date) {
+    const [name, until] = time instanceof Date ? [time.toISOString(), time.getTime()] : [String(time), deadline(time)];
+    return here().request(here().identify("sleep", name), { kind: "sleep", until }, () => undefined);
+  }
+
+  function waitSignal(name: string, { timeout }: { timeout?: Duration | number } = {}) {
+    const until = timeout === undefined ? undefined : deadline(timeout);
+    return here().request(here().identify("signal", name), { kind: "signal", until }, ({ value }) => {
+      const { timed_out, payload } = value as Seen<"signal">;
+      if (timed_out) throw new SignalTimeout(name);
+      return payload;
+    });
+  }
+
+  function askUser(question: string, answer?: Schema) {
+    const schema = answer && jsonSchema(answer, "the schema of an answer");
+    const id = here().identify("question", Array.from(question).slice(0, 60).join(""), digest(question));
+    return here().request(id, { kind: "question", question, schema }, ({ value }) => (value as Seen<"answer">).answer);
+  }
+
+  function spawn(agent: Agent | string, input: unknown) {
+    const child = { agent: nameOf(agent), input: roundTrip(input) };
+    const id = here().identify("child", child.agent, digest(child.input));
+    return here().request(id, { kind: "child", child }, ({ value }) => {
+      const { task_id, status, output, reason } = value as Seen<"child">;
+      if (status !== "succeeded") throw new ChildFailed(child.agent, task_id, status, reason);
+      return output;
+    });
+  }
+
+  const isInStep = () => here().step !== undefined;
+  const ctx = {
+    taskId: task.id,
+    tenant: task.tenant,
+    user: task.user,
+    step,
+    call: calling((outcome) => {
+      const error = callError(outcome);
+      if (error) throw error;
+      return outcome.result;
+    }),
+    outcome: calling((outcome) => outcome),
+    sleep,
+    waitSignal,
+    wait_signal: waitSignal,
+    askUser,
+    ask_user: askUser,
+    spawn,
+    emit(text: string) {
+      run.emit(text, isInStep());
+    },
+    now: () => new Date(isInStep() ? run.clock() : run.immediate(here().identify("now", ""), run.clock)),
+    uuid() {
+      if (isInStep()) return randomUUID();
+      const id = here().identify("uuid", "");
+      return run.immediate(id, () => derivedUuid(`${task.id} ${id.branch ?? ""} ${id.n}`));
+    },
+  } satisfies Record<keyof Context, unknown>;
+  const root: Branch = new Branch({ run, ctx: ctx as Context, tools });
+  return root;
+}
