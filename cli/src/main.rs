@@ -74,7 +74,7 @@ enum Command {
     Audit(client::reports::AuditArgs),
     /// Show completion, failures, interventions, latency and cost by agent
     Stats(client::reports::StatsArgs),
-    /// Show which models, planners, tool origins and MCP servers are available
+    /// Show which models, planners, apps, tool origins and MCP servers are available
     Destinations(client::reports::FleetArgs),
     /// Show which apps are connected
     Apps(client::reports::FleetArgs),

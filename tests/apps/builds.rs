@@ -42,6 +42,27 @@ async fn a_task_stays_on_its_build_while_that_is_connected_and_then_moves_on() {
 }
 
 #[tokio::test]
+async fn a_build_that_is_only_silent_keeps_its_tasks() {
+    let (rig, fleet) = start().await;
+    let mut old = connect(&rig, &fleet[0], json!({"build": "old"})).await;
+    let id = rig.ada.script([json!({"type": "wait_signal", "name": "go"})]).await;
+    old.plan().await;
+    let mut new = connect(&rig, &fleet[0], json!({"build": "new"})).await;
+    let meanwhile = async {
+        eventually!(pluck(&connections(&rig).await, "/build") == json!(["new"]));
+        rig.ada.act(&id, "signals/go").await.expect(200);
+        assert_eq!(rig.store.sweep_app_queues(drop).await.unwrap(), 0);
+        old.send(&json!({"type": "pong"})).await;
+        old.plan().await;
+    };
+    tokio::select! {
+        line = new.next() => panic!("the new build got {line:?}"),
+        () = meanwhile => {}
+    }
+    assert_eq!(rig.ada.until(&id, "succeeded").await["build"], "old");
+}
+
+#[tokio::test]
 async fn a_record_that_no_longer_fits_is_a_dead_letter_until_its_build_is_back() {
     let (rig, fleet) = start().await;
     let mut old = connect(&rig, &fleet[0], json!({"build": "old"})).await;
@@ -83,7 +104,8 @@ async fn only_the_newest_build_applies_its_definitions() {
         assert_eq!(rig.store.catalog().await.unwrap().agent("a").unwrap().1.description, current);
         assert_eq!(text(&answer["note"]).contains("a newer build"), description != current);
     }
-    let faulty = json!({"definitions": {"tools": {"t": {"risk": "R3", "app": "shop"}}}});
+    let faulty = json!({"build": "faulty", "definitions": {"tools": {"t": {"risk": "R3", "app": "shop"}}}});
     let refused = rig.admin.post("/v1/apps/shop/connect", faulty).await.expect(422).to_string();
     assert!(refused.contains("R3 needs `approval.permission`") && refused.contains("the app `shop`"), "{refused}");
+    assert!(start(Some("faulty"), "mended").await["applied"].is_array());
 }

@@ -104,6 +104,19 @@ async fn a_reply_offered_on_another_connection_settles_its_write() {
 }
 
 #[tokio::test]
+async fn a_draining_connection_stays_open_for_a_write_that_is_past_its_timeout() {
+    let (rig, fleet) = start().await;
+    rig.apply("tools: {auto: {risk: R2, app: shop, approval: {auto: true}, timeout: 200ms}}").await;
+    let mut app = connect(&rig, &fleet[0], json!({})).await;
+    let (id, write) = until_call(&rig, &mut app, "auto").await;
+    app.send(&json!({"type": "drain"})).await;
+    rig.ada.review(&id, "unknown_outcome").await;
+    app.reply(&write, 200, json!(null)).await;
+    app.expect("ack").await;
+    assert_eq!((app.next().await, rig.ada.calls(&id).await[0]["state"].take()), (None, json!("succeeded")));
+}
+
+#[tokio::test]
 async fn a_lookup_asks_the_app() {
     let (rig, fleet) = start().await;
     let tool = "{risk: R2, app: shop, approval: {auto: true}, retry: {initial: 20ms}, lookup: {found: response.status == 200}}";

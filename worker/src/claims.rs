@@ -46,7 +46,6 @@ struct Claims<'a> {
 
 pub(crate) async fn run(worker: &Arc<Worker>, relay: Relay) {
     let settings = &worker.settings;
-
     let mut claims = Claims {
         worker,
         running: JoinSet::new(),

@@ -28,7 +28,9 @@ const PATIENCE: Duration = Duration::from_secs(12 * 3600);
 /// Does nothing for any other result.
 pub(crate) async fn offer(store: &Store, item: &WorkItem, result: WorkResult) {
     let WorkResult::Attempted(call, attempt) = result else { return };
-    let Some(reply) = Dispatched::of(item.call(call).0).and_then(|sent| LateReply::new(sent, attempt)) else { return };
+    let Some(reply) = Dispatched::of(item.call(call).0).and_then(|sent| LateReply::new(sent, attempt)) else {
+        return item.acknowledge();
+    };
     let task = &item.snapshot.task;
     match persist!(PATIENCE, store.offer_late_reply(task.id, Some(task.epoch), &reply)) {
         Ok(()) => {

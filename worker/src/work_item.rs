@@ -103,7 +103,6 @@ impl WorkItem {
     /// Who a request is for, as headers. They come from the task, never from arguments.
     pub fn identity(&self) -> Vec<(String, String)> {
         let task = &self.snapshot.task;
-
         vec![
             ("leasehold-tenant".into(), task.tenant.to_string()),
             ("leasehold-user".into(), task.owner.to_string()),

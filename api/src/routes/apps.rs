@@ -65,7 +65,7 @@ pub(super) async fn connect_app(
 ) -> Answer<Json<Directions>> {
     let connecting = connecting.unwrap_or_default();
     let (build, file) = (Build { app: &app, name: connecting.build.as_ref() }, connecting.file(&app));
-    api.store.note_build(build, file.is_some()).await?;
+    api.store.note_build(build, file.is_some() && operator.is_some()).await?;
     let applied = match (file, &operator) {
         (Some(file), Some(by)) => Some(apply(&api, by, build, file).await?),
         (Some(_), None) => Some(Err("an app's own key cannot apply definitions".into())),

@@ -1,6 +1,7 @@
 //! The metrics that describe the whole installation. Every reaper reports the same ones.
 
 use leasehold_broker::Probe;
+use leasehold_definitions::destination::{Destination, DestinationKind};
 use leasehold_engine::{access::Visibility, model::review::ReviewKind};
 use leasehold_store::{Result, Store};
 use leasehold_telemetry::metrics::{self, ONLY};
@@ -55,7 +56,7 @@ async fn measure(store: &Store) -> Result<()> {
             .set(of_kind().map(|group| group.count).sum::<i64>() as f64);
         metrics::REVIEW_AGE.with_label_values(&[kind.as_str()]).set(age);
     }
-    let open_circuits = store.open_circuits().await?.into_iter().filter(|destination| destination.tenant.is_none());
+    let open_circuits = unavailable(store).await?.into_iter().filter(|destination| destination.tenant.is_none());
     metrics::DESTINATIONS_DOWN.reset();
     open_circuits.for_each(|it| metrics::DESTINATIONS_DOWN.with_label_values(&[it.kind.as_str(), &it.name]).set(1.0));
     metrics::OUTBOX_ROWS.with_label_values(ONLY).set(health.outbox_rows as f64);
@@ -63,4 +64,11 @@ async fn measure(store: &Store) -> Result<()> {
     metrics::UNSETTLED_WRITES.with_label_values(ONLY).set(health.uncertain_writes as f64);
     metrics::OLDEST_SNAPSHOT_AGE.with_label_values(ONLY).set(health.snapshot_seconds);
     Ok(())
+}
+
+/// An app has no circuit. One that nobody needs may well be switched off.
+async fn unavailable(store: &Store) -> Result<Vec<Destination>> {
+    let away = store.all_apps().await?.into_iter().filter(|app| app.connections.is_empty() && app.waiting > 0);
+    let away = away.map(|app| Destination::new(DestinationKind::App, &app.name));
+    Ok(store.open_circuits().await?.into_iter().chain(away).collect())
 }

@@ -1,7 +1,7 @@
 //! One connection of an app: its slots, and the requests that wait for their replies.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
@@ -31,6 +31,8 @@ pub(crate) struct State {
     pub rank: Option<i64>,
     /// No other worker has a newer build.
     pub is_newest: bool,
+    /// Of the writes whose replies the app has yet to be told to forget.
+    pub tickets: HashSet<String>,
     last_id: u64,
     waiting: HashMap<u64, oneshot::Sender<Result<Reply, Fault>>>,
 }
@@ -82,6 +84,9 @@ impl Connection {
 
     /// An app that lets thousands of lines pile up is not reading, and is cut off. Errors give way to other lines.
     pub fn tell(&self, message: &ToApp) {
+        if let ToApp::Ack { ticket } = message {
+            self.state().tickets.remove(*ticket);
+        }
         let is_crowded_out =
             matches!(message, ToApp::Error { .. }) && self.lines.capacity() < self.lines.max_capacity() / 2;
         if !is_crowded_out && self.lines.try_send(json::encode(message)).is_err() {
@@ -95,8 +100,12 @@ impl Connection {
         self.takes_work().then(|| Slot { connection: self.clone(), ticket: OnceLock::new(), _permit })
     }
 
+    /// A write that has passed its timeout has no slot, but its reply still settles it.
     pub async fn until_idle(&self) {
-        let _ = self.slots.acquire_many(self.hello.slots as u32).await;
+        let _all = self.slots.acquire_many(self.hello.slots as u32).await;
+        while !self.state().tickets.is_empty() {
+            tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+        }
     }
 
     /// Gives the reply back if nobody waits for it.
@@ -130,6 +139,7 @@ impl Slot {
             let id = state.last_id + 1;
             state.last_id = id;
             state.waiting.insert(id, sender);
+            state.tickets.extend(ticket.map(Into::into));
             id
         };
         let _waiting = Waiting { connection, id, may_cancel: ticket.is_none() };

@@ -17,7 +17,7 @@ use uuid::Uuid;
 use super::{connection::Connection, messages::ToApp};
 
 const REPORT_EVERY: Duration = Duration::from_secs(1);
-/// So long after a worker has died, its connections no longer count.
+/// So long after a worker has died, its connections no longer count. So long after one has ended, its build keeps its tasks.
 const REPORT_LASTS: Duration = Duration::from_secs(5);
 
 pub(crate) struct Apps {
@@ -85,14 +85,17 @@ impl Apps {
         if all.is_empty() && !*has_reported {
             return Ok(());
         }
-        let held = all.iter().map(|it| HeldConnection {
+        let states =
+            all.iter().map(|it| (it, it.state())).map(|(it, state)| (it, state.is_willing(), state.is_draining));
+        let held = states.map(|(it, takes_work, is_draining)| HeldConnection {
             id: it.id,
             key: it.key,
             build: Build { app: &it.hello.app, name: it.hello.build.as_ref() },
             name: it.hello.name.as_ref(),
             slots: it.hello.slots,
             running: it.hello.slots - it.free_slots(),
-            takes_work: it.state().is_willing(),
+            takes_work,
+            is_draining,
         });
         let (held, worker) = (held.collect::<Vec<_>>(), (self.worker.0, &*self.worker.1));
         *has_reported = true;

@@ -36,6 +36,10 @@ const SILENT_SECS: u32 = 10;
 const DEAD_SECS: u32 = 60;
 /// A frame takes no further line once it is this large.
 const FULL_FRAME_BYTES: usize = 1 << 20;
+/// An app with so many bad lines in one frame is not speaking the protocol.
+const MAX_BAD_LINES: usize = 100;
+/// A further late reply is passed over, and the app offers it again on its next connection.
+const MAX_TICKETS: usize = 20_000;
 const LAST_WORDS: Duration = Duration::from_secs(1);
 
 struct Session<'a> {
@@ -48,8 +52,15 @@ struct Session<'a> {
 
 pub(super) async fn serve(worker: &Arc<Worker>, socket: WebSocket, key: AppKey) {
     let (mut sink, mut frames) = socket.split();
-    let first =
-        timeout(HELLO_WITHIN, next_frame(&mut frames)).await.ok().and_then(Result::ok).flatten().unwrap_or_default();
+    let first = async {
+        loop {
+            match next_frame(&mut frames).await {
+                Ok(Some(frame)) if frame.is_empty() => {}
+                other => break other.ok().flatten().unwrap_or_default(),
+            }
+        }
+    };
+    let first = timeout(HELLO_WITHIN, first).await.unwrap_or_default();
     let (greeting, rest) = first.split_once('\n').unwrap_or((&first, ""));
     let hello = match greet(greeting, &key) {
         Ok(hello) => hello,
@@ -144,12 +155,15 @@ impl Session<'_> {
         if std::mem::take(&mut self.connection.state().is_silent) {
             self.state_changed.notify_one();
         }
+        let mut bad_lines = 0;
         for line in frame.lines().filter(|line| !line.trim().is_empty()) {
             match FromApp::parse(line) {
                 Ok(FromApp::Reply { id, ticket, reply }) => {
                     let unclaimed =
                         if let Some(id) = id { self.connection.deliver(id, Ok(reply)) } else { Some(reply) };
-                    if let Some((reply, ticket)) = unclaimed.zip(ticket) {
+                    let mut state = self.connection.state();
+                    if let Some((reply, ticket)) = unclaimed.zip(ticket).filter(|_| state.tickets.len() < MAX_TICKETS) {
+                        state.tickets.insert(ticket.clone());
                         tokio::spawn(late_reply::take_from_app(
                             self.worker.clone(),
                             self.connection.clone(),
@@ -163,7 +177,11 @@ impl Session<'_> {
                     self.state_changed.notify_one();
                 }
                 Ok(FromApp::Hello(_) | FromApp::Other) => {}
-                Err(bad) => self.refuse(bad),
+                Err(_) if bad_lines == MAX_BAD_LINES => return self.connection.close(),
+                Err(bad) => {
+                    bad_lines += 1;
+                    self.refuse(bad);
+                }
             }
         }
     }

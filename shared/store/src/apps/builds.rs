@@ -18,10 +18,15 @@ impl Build<'_> {
         self.name.map_or("", |name| name)
     }
 
-    pub(crate) async fn is_outdated(&self, db: &mut Session<'_>) -> Result<bool> {
-        let newest =
-            sqlx::query_scalar!("SELECT build FROM app_builds WHERE app = $1 ORDER BY rank DESC LIMIT 1", &**self.app);
-        Ok(db.run(|c| newest.fetch_optional(c)).await?.is_some_and(|newest| newest != self.as_stored()))
+    /// Notes that it applies its definitions, unless a newer build has applied its own. Says whether it may.
+    pub(crate) async fn begin_apply(&self, db: &mut Session<'_>) -> Result<bool> {
+        let note = sqlx::query!(
+            "UPDATE app_builds own SET has_applied = true
+             WHERE app = $1 AND build = $2 AND NOT EXISTS (SELECT FROM app_builds WHERE app = $1 AND has_applied AND rank > own.rank)",
+            &**self.app,
+            self.as_stored()
+        );
+        Ok(db.run(|c| note.execute(c)).await?.rows_affected() > 0)
     }
 }
 

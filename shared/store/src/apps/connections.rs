@@ -23,6 +23,7 @@ pub struct HeldConnection<'a> {
     pub slots: usize,
     pub running: usize,
     pub takes_work: bool,
+    pub is_draining: bool,
 }
 
 /// What the rest of the fleet knows about it.
@@ -60,7 +61,8 @@ impl Store {
             &column(held, |it| it.running as i32),
             &column(held, |it| it.takes_work),
             &column(held, |it| it.key.0),
-            lasts.as_secs_f64()
+            lasts.as_secs_f64(),
+            &column(held, |it| it.is_draining)
         );
         self.core.pool.session("reporting connections").await?.run(|c| statement.fetch_all(c)).await
     }

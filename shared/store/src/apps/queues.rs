@@ -14,13 +14,16 @@ use crate::{
 impl Store {
     /// Moves some of them to the newest build, or parks them until the app is back. Says how many.
     pub async fn sweep_app_queues(&self, wake: impl Fn(Outgoing)) -> Result<usize> {
-        let statement = sqlx::query_file_scalar!("src/apps/unserved.sql");
+        let statement = sqlx::query_file!("src/apps/unserved.sql");
         let unserved = self.core.pool.session("looking at apps' queues").await?.run(|c| statement.fetch_all(c)).await?;
         let connected = if unserved.is_empty() { Vec::new() } else { self.connected_apps().await? };
         let (mut swept, wake) = (0, &wake);
-        for name in &unserved {
+        for (name, may_move) in unserved.iter().map(|row| (&row.name, row.may_move)) {
             let Queue::App { app, .. } = &parse(name)? else { continue };
             let is_connected = connected.iter().any(|it| **it == **app);
+            if is_connected && !may_move {
+                continue;
+            }
             let sweep = self.core.task_sweeper.sweep(SWEEP_SIZE, |pick| async move {
                 let mut tx = self.core.begin("sweeping an app's queue").await?;
                 let queued = sqlx::query_scalar!(

@@ -53,15 +53,18 @@ impl Store {
         let lock = sqlx::query_scalar!("SELECT generation FROM catalog FOR NO KEY UPDATE");
         let current = tx.db.run(|c| lock.fetch_one(c)).await?;
         if let Some(build) = of_build
-            && build.is_outdated(&mut tx.db).await?
+            && !build.begin_apply(&mut tx.db).await?
         {
-            let refusal = Refusal::conflict(ApplyOptions::OLDER_BUILD, "a newer build has been started since this one");
+            let refusal = Refusal::conflict(ApplyOptions::OLDER_BUILD, "a newer build has applied its own");
             return tx.rollback().await.map(|()| Err(NotApplied::Refused(refusal)));
         }
         let catalog = self.core.catalog(&mut tx.db, current).await?;
         let planned = draft.plan(&catalog, listings, prune).map_err(NotApplied::Problems);
         let changes: Vec<_> = planned.iter().flatten().filter(|found| found.effect != Effect::Unchanged).collect();
         let storable = changes.iter().try_for_each(|change| change.check_storable(&catalog));
+        if of_build.is_some() && planned.is_ok() && changes.is_empty() {
+            return tx.commit().await.map(|()| planned);
+        }
         if dry_run || changes.is_empty() || storable.is_err() {
             return tx.rollback().await.map(|()| storable.map_err(NotApplied::Refused).and(planned));
         }
