@@ -52,7 +52,7 @@ export function generateTextIn(ctx: Context, options: ModelOptions = {}): typeof
     );
 }
 
-/** Offers an agent as a tool of another. It takes a prompt, gives its text, and is recorded and gated in the same way. */
+/** Offers an agent as a tool of another. It takes a prompt and gives its text, and is recorded and gated too. */
 export function subagent(
   agent: LoopAgent,
   { description, ...options }: ModelOptions & { description: string },

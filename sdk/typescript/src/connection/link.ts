@@ -97,7 +97,7 @@ export class Link {
     this.#socket.send(frame);
   };
 
-  /** It counts ticks and not time, so a blocked event loop is one tick. It counts bytes, so a slow frame is not silence. */
+  /** It counts ticks, so a blocked event loop is only one. It watches bytes, so a slow frame is not silence. */
   #watch(): NodeJS.Timeout {
     let stream: Socket | undefined;
     let heard: number | undefined;

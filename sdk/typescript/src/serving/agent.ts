@@ -18,7 +18,7 @@ export class WholeLogNeeded extends Error {
   override name = "WholeLogNeeded";
 }
 
-/** Why a durable function made no decision. Leasehold retries a `step_error`, and opens a dead letter for the others. */
+/** Why a durable function made no decision. A `step_error` is retried, and the others make a dead letter. */
 export class PlannerError extends Error {
   override name = "PlannerError";
 
@@ -91,7 +91,7 @@ export function agent<Wire = unknown, Input = Wire, Output = unknown, State = un
 export type ModelAgentOptions<Wire, Output> = ModelPlanner &
   Omit<AgentOptions<Wire, unknown, Output, unknown>, "planner" | "state">;
 
-/** An agent that a model plans inside Leasehold. `model` is a name from the app's `models`, or one defined elsewhere. */
+/** An agent that a model plans inside Leasehold. `model` is one of the app's `models`, or defined elsewhere. */
 export function modelAgent<Wire = unknown, Output = unknown>(
   options: ModelAgentOptions<Wire, Output>,
 ): Agent<Wire, Output> {
