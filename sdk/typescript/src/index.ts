@@ -1,17 +1,10 @@
-export { ApiError, ConnectionError, type DefinitionProblem, LeaseholdError } from "./client/errors.js";
-export type { StreamOptions } from "./client/events.js";
-export { type ApplyOptions, type ClientOptions, Leasehold } from "./client/leasehold.js";
-export type { Reviews, ShownReview } from "./client/reviews.js";
-export { isFinal } from "./client/tasks.js";
-export type { ActionOptions, KeyedOptions, SubmitOptions, TaskRef, Tasks, WaitOptions } from "./client/tasks.js";
-export type { ApiRequest, Paging, RequestOptions } from "./client/transport.js";
+export * from "./client/index.js";
 export { connect, type Connection, type ConnectOptions } from "./connection/connect.js";
 export type { CallOptions, Context } from "./durable/context.js";
 export { type Durable, durable, type DurableOptions } from "./durable/durable.js";
-export { CallDiffered, CallFailed, ChildFailed, SignalTimeout, StepFailed } from "./durable/errors.js";
+export { CallDiffered, CallFailed, ChildFailed, type Outcome, SignalTimeout, StepFailed } from "./durable/errors.js";
 export type { Recorded } from "./durable/json.js";
 export type * from "./protocol.js";
-export type * from "./resources.js";
 export {
   type Agent,
   agent,

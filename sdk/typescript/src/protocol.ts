@@ -1,5 +1,6 @@
 /** What a planner is told and what it may answer. */
 
+import type { Memory, Message } from "./conversation.js";
 import type { CallStatus, Duration, Failure, FinalStatus, Money, Reason, Risk, Time } from "./resources.js";
 
 /** Everything that a planner knows at one step. */
@@ -18,6 +19,26 @@ export interface Step<Input = unknown, State = unknown> {
   /** The tools that the task's owner may use. */
   tools: { name: string; description: string; parameters: Record<string, unknown>; risk: Risk }[];
   remaining: { steps: number; tool_calls: number; input_tokens?: number; output_tokens?: number; cost?: Money };
+  /** Only in a thread. Its lists are empty when `log_start` is above 0, so keep them as you keep the log. */
+  thread?: ThreadHistory;
+  /** Only for an agent with `memory`. They are read afresh for each step. */
+  memories?: Memory[];
+}
+
+export interface ThreadHistory {
+  key: string;
+  /** Of the last 128 turns. The last is the one that began this turn. */
+  messages: Message[];
+  /** Those of the earlier turns. Arguments and results are cut at 16 KiB. */
+  calls: PastCall[];
+}
+
+export type PastCall = CallObservation & { task_id: string; step: number };
+
+/** What a user said to a running task. */
+export interface SteeringMessage {
+  id: string;
+  content: string;
 }
 
 export type CallObservation<Arguments = unknown, Result = unknown> = {
@@ -46,6 +67,7 @@ export type Observation =
   | { type: "plan"; status: "approved" | "rejected" | "changes_requested"; note: string | null }
   | { type: "signal"; name: string; payload: unknown; timed_out: boolean }
   | { type: "child"; task_id: string; status: FinalStatus; output: unknown; reason: Reason | null }
+  | ({ type: "message" } & SteeringMessage)
   | { type: "feedback"; error: Failure };
 
 export interface Proposal {

@@ -66,7 +66,10 @@ test("a listing or bulk call refuses an unknown option before any request", asyn
   assert.throws(() => client.tasks.list({}, status), unknown("status", ["signal"]));
   assert.throws(() => client.reviews.list({}, status), unknown("status", ["signal"]));
   assert.throws(() => client.tasks.calls("t1", status), unknown("status", ["signal"]));
-  assert.throws(() => client.tasks.stream("t1", { since: 3 } as never), unknown("since", ["after", "signal"]));
+  assert.throws(
+    () => client.tasks.stream("t1", { since: 3 } as never),
+    unknown("since", ["after", "deltas", "signal"]),
+  );
   await assert.rejects(
     client.tasks.submitBatch([], { idempotency_key: "k" } as never),
     unknown("idempotency_key", ["idempotencyKey", "signal"]),

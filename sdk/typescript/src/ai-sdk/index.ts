@@ -3,8 +3,10 @@
 import * as ai from "ai";
 import { Branch } from "../durable/branch.js";
 import type { Context } from "../durable/context.js";
+import { earlierTurns, remembered } from "./history.js";
 import { type ModelOptions, recorded, resolve } from "./model.js";
-import { guardTools, pure } from "./tools.js";
+import { Steering } from "./steering.js";
+import { guardTools, offeredNames, pure } from "./tools.js";
 
 export type { ModelOptions } from "./model.js";
 export { gated, pure } from "./tools.js";
@@ -18,6 +20,8 @@ interface LoopAgent {
 /** The settings that this adapter reads or replaces. */
 interface Settings {
   model: ai.LanguageModel;
+  prompt?: string | ai.ModelMessage[];
+  messages?: ai.ModelMessage[];
   tools?: ai.ToolSet;
   timeout?: number | { totalMs?: number; stepMs?: number };
   prepareStep?: (step: never) => Prepared | PromiseLike<Prepared>;
@@ -36,8 +40,9 @@ export async function run<Agent extends LoopAgent>(
   if (!settings?.model) throw new TypeError("`run` takes a `ToolLoopAgent`");
   const call = typeof input === "string" || Array.isArray(input) ? { prompt: input } : (input as object);
   const { timeout = settings.timeout, ...rest } = call as Pick<Settings, "timeout">;
-  const result = await fork(ctx, agent.id ?? "agent", (branch) => {
-    const prepareCall = async (call: Settings) => guard(branch, (await settings.prepareCall?.(call)) ?? call, options);
+  const result = await fork(ctx, agent.id ?? "agent", (branch, isNested) => {
+    const prepareCall = async (call: Settings) =>
+      guard(branch, (await settings.prepareCall?.(call)) ?? call, options, isNested);
     const guarded = new ai.ToolLoopAgent({ ...settings, timeout, prepareCall } as never);
     return guarded.generate(rest as never);
   });
@@ -47,8 +52,8 @@ export async function run<Agent extends LoopAgent>(
 /** Gives the AI SDK's own `generateText`, with its requests recorded and its tools gated. */
 export function generateTextIn(ctx: Context, options: ModelOptions = {}): typeof ai.generateText {
   return async (settings) =>
-    fork(ctx, "generateText", (branch) =>
-      ai.generateText(guard(branch, settings, options) as unknown as typeof settings),
+    fork(ctx, "generateText", (branch, isNested) =>
+      ai.generateText(guard(branch, settings, options, isNested) as unknown as typeof settings),
     );
 }
 
@@ -68,26 +73,48 @@ export function subagent(
   });
 }
 
-function fork<T>(ctx: Context, name: string, loop: (branch: Branch) => T): T {
+/** A nested loop is one that runs in a tool of another. */
+function fork<T>(ctx: Context, name: string, loop: (branch: Branch, isNested: boolean) => T): T {
   const branch = Branch.current();
   if (branch?.shared.ctx !== ctx) throw new TypeError("call this from the durable function that was given this `ctx`");
-  return branch.fork(name, loop);
+  return branch.fork(name, (inner) => loop(inner, branch.path !== undefined));
 }
 
-function guard(branch: Branch, settings: Settings, options: ModelOptions): Settings {
+function guard(branch: Branch, settings: Settings, options: ModelOptions, isNested: boolean): Settings {
+  const { ctx, run } = branch.shared;
+  const { price, stream = !isNested && ctx.thread !== undefined } = options;
   const { timeout, tools, prepareStep } = settings;
   // A call may wait days for its approval, so a timeout covers each request to the model and nothing else.
   const timeoutMs = typeof timeout === "object" ? (timeout.stepMs ?? timeout.totalMs) : timeout;
-  const model = recorded(branch, settings.model, options, timeoutMs);
+  const loop = { branch, price, stream, timeoutMs, steering: new Steering(run.inbox, !isNested) };
   return {
     ...settings,
-    model,
+    ...withContext(ctx, settings, options, isNested),
+    model: recorded(settings.model, loop),
     timeout: undefined,
     tools: tools && guardTools(branch, tools),
     async prepareStep(step: object) {
       // It is shown the model as it was given, so that what it gives back is never recorded twice.
       const prepared = await prepareStep?.({ ...step, model: resolve(settings.model) } as never);
-      return prepared?.model ? { ...prepared, model: recorded(branch, prepared.model, options, timeoutMs) } : prepared;
+      return prepared?.model ? { ...prepared, model: recorded(prepared.model, loop) } : prepared;
     },
   };
+}
+
+/** Whoever passes a list of messages may have put the history there already. */
+function withContext(ctx: Context, { prompt, messages, tools }: Settings, options: ModelOptions, isNested: boolean) {
+  const { history = !isNested && typeof prompt === "string", memories = !isNested } = options;
+  const before = [
+    ...(memories ? remembered(ctx.memories) : []),
+    ...(history && ctx.thread ? earlierTurns(ctx.thread, offeredNames(tools)) : []),
+  ];
+  if (before.length === 0) return {};
+  const own: ai.ModelMessage[] =
+    typeof prompt === "string" ? [{ role: "user", content: prompt }] : (prompt ?? messages ?? []);
+  // Some providers take system messages only at the start.
+  const start = Math.max(
+    own.findIndex(({ role }) => role !== "system"),
+    0,
+  );
+  return { prompt: undefined, messages: own.toSpliced(start, 0, ...before) };
 }

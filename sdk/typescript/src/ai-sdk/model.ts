@@ -6,15 +6,28 @@ import type { Usage } from "../durable/actions.js";
 import type { Branch } from "../durable/branch.js";
 import { within } from "../serving/scope.js";
 import type { Price } from "../serving/app.js";
-
-type Generated = Awaited<ReturnType<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>>;
+import type { Steering } from "./steering.js";
+import { collect, type Generated } from "./stream.js";
 
 export interface ModelOptions {
   /** Without it the task's cost is unknown. A function gives the price of each model by its id. */
   price?: Price | ((modelId: string) => Price | undefined);
+  /** Whether the thread's earlier turns go before the input. By default they do if the input is text. */
+  history?: boolean;
+  /** Whether the owner's memories go before the input. By default they do, except for a subagent. */
+  memories?: boolean;
+  /** Whether to `emit` the model's words as they come. By default it does in a thread, except for a subagent. */
+  stream?: boolean;
 }
 
-export function recorded(branch: Branch, model: LanguageModel, { price }: ModelOptions, timeoutMs: number | undefined) {
+/** What the requests of one loop share. */
+export interface Loop extends Pick<ModelOptions, "price" | "stream"> {
+  branch: Branch;
+  steering: Steering;
+  timeoutMs: number | undefined;
+}
+
+export function recorded(model: LanguageModel, { branch, steering, price, stream, timeoutMs }: Loop) {
   const { ctx, run } = branch.shared;
   const middleware: LanguageModelMiddleware = {
     async wrapGenerate({ model, params }) {
@@ -25,9 +38,17 @@ export function recorded(branch: Branch, model: LanguageModel, { price }: ModelO
       const ask = async () => {
         const signals = [params.abortSignal ?? [], timeoutMs === undefined ? [] : AbortSignal.timeout(timeoutMs)];
         try {
-          const result = await model.doGenerate({ ...params, abortSignal: AbortSignal.any(signals.flat()) });
+          const { prompt, heard } = steering.add(params.prompt);
+          const request = { ...params, prompt, abortSignal: AbortSignal.any(signals.flat()) };
+          // Structured output is not for a person to read.
+          const result =
+            stream && params.responseFormat?.type !== "json"
+              ? await collect(await model.doStream(request), (text) => {
+                  ctx.emit(text);
+                })
+              : await model.doGenerate(request);
           run.count(usageOf(result, typeof price === "function" ? price(model.modelId) : price));
-          return store(result);
+          return { ...store(result), heard };
         } catch (error) {
           // Asking again does not help with a wrong key or a bad request.
           if (APICallError.isInstance(error) && !error.isRetryable) run.crash(error);
@@ -35,7 +56,9 @@ export function recorded(branch: Branch, model: LanguageModel, { price }: ModelO
         }
       };
       // The request holds fresh ids and times, so it gets no digest.
-      return restore(await within(branch, () => ctx.step("model", ask)));
+      const { heard, ...stored } = await within(branch, () => ctx.step("model", ask));
+      steering.note(params.prompt, heard);
+      return restore(stored);
     },
   };
   return wrapLanguageModel({ model: resolve(model), middleware });
@@ -59,7 +82,7 @@ function usageOf({ usage: { inputTokens, outputTokens } }: Generated, price: Pri
 }
 
 /** Leaves out the request, which repeats the whole conversation, and the raw reply. */
-function store({ request, response, content, ...rest }: Generated): unknown {
+function store({ request, response, content, ...rest }: Generated): object {
   const { id, modelId, timestamp = new Date() } = response ?? {};
   return { ...rest, content: content.map(withoutBytes), response: { id, modelId, timestamp } };
 }

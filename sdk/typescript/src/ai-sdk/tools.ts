@@ -47,6 +47,16 @@ export function guardTools(branch: Branch, tools: ToolSet): ToolSet {
   return Object.fromEntries(entries.map(([name, tool]) => [name, bind(branch, tool)]));
 }
 
+/** The model's name for each gated tool, by Leasehold's. */
+export function offeredNames(tools: ToolSet = {}): Map<string, string> {
+  const names = new Map<string, string>();
+  for (const [name, { execute }] of Object.entries(tools)) {
+    const target = execute && gatedTools.get(execute);
+    if (target) names.set(typeof target === "string" ? target : target.name, name);
+  }
+  return names;
+}
+
 /** A function tool without `execute` runs nothing. */
 function bypasses(tool: ToolSet[string]): boolean {
   if (PURE in tool) return false;

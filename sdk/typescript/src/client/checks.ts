@@ -9,7 +9,11 @@ const AUDIT_FILTERS = ["actor", "action", "outcome", "task_id", "since", "before
 const QUERIES: [RegExp, string[]][] = [
   [/^\/v1\/tasks$/, [...TASK_FILTERS, ...PAGING]],
   [/^\/v1\/tasks\/[^/]+$/, ["wait"]],
-  [/^\/v1\/tasks\/[^/]+\/(calls|events)$/, PAGING],
+  [/^\/v1\/tasks\/[^/]+\/calls$/, PAGING],
+  [/^\/v1\/tasks\/[^/]+\/events$/, ["deltas", ...PAGING]],
+  [/^\/v1\/threads(\/[^/]+\/messages)?$/, ["owner", ...PAGING]],
+  [/^\/v1\/threads\/[^/]+$/, ["owner"]],
+  [/^\/v1\/threads\/[^/]+\/events$/, ["owner", "cursor"]],
   [/^\/v1\/reviews$/, [...REVIEW_FILTERS, ...PAGING]],
   [/^\/v1\/audit$/, [...AUDIT_FILTERS, ...PAGING]],
   [/^\/v1\/audit\/export$/, [...AUDIT_FILTERS, "format"]],

@@ -1,7 +1,7 @@
 /** How a request to the API can fail. */
 
 export abstract class LeaseholdError extends Error {
-  /** Set for a submission or a signal. It may have been stored all the same, so send it again under this key. */
+  /** Set for a submission, a signal or a message. It may have been stored all the same, so send it again under this key. */
   idempotencyKey?: string;
 }
 

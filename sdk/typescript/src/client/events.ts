@@ -1,26 +1,23 @@
-/** Follows a task's events across broken connections. */
+/** Follows a stream of events across broken connections. */
 
-import { createParser } from "eventsource-parser";
-import type { TaskEvent } from "../resources.js";
+import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { ConnectionError } from "./errors.js";
-import { backOff, path, type RequestOptions, type Transport } from "./transport.js";
+import { type ApiRequest, backOff, type Transport } from "./transport.js";
 
 /** The server sends a comment every 15 s, so a connection that misses three is dead. */
 const SILENCE_MS = 45_000;
 
-export interface StreamOptions extends RequestOptions {
-  /** Start after the event with this `seq`. */
-  after?: number;
-}
-
-export async function* follow(
+/** `after` is the id of the last event that is not wanted, or empty. A delta has no id. */
+export async function* follow<T>(
   transport: Transport,
-  id: string,
-  { after = 0, signal }: StreamOptions,
-): AsyncGenerator<TaskEvent, void> {
+  route: string,
+  { query, signal }: Pick<ApiRequest, "query" | "signal">,
+  after: string,
+  read: (data: object, id: string | undefined) => T,
+): AsyncGenerator<T, void> {
   for (let fruitless = 0; ;) {
-    const headers = { accept: "text/event-stream", "last-event-id": String(after) };
-    const response = await transport.send("GET", path`/v1/tasks/${id}/events`, { headers, signal }, (opened) => opened);
+    const headers = { accept: "text/event-stream", ...(after && { "last-event-id": after }) };
+    const response = await transport.send("GET", route, { query, headers, signal }, (opened) => opened);
     // A stream also ends when its server stops. Only this says that the task is over.
     if (response.status === 204) return;
     if (!response.body || !response.headers.get("content-type")?.startsWith("text/event-stream")) {
@@ -28,24 +25,26 @@ export async function* follow(
       throw new ConnectionError(`${response.url} did not answer with an event stream`);
     }
     const before = after;
-    for await (const data of messages(response.body, signal)) {
+    for await (const { id, data } of messages(response.body, signal)) {
       signal?.throwIfAborted();
-      const event = JSON.parse(data) as TaskEvent;
-      after = event.seq;
-      yield event;
+      after = id ?? after;
+      yield read(JSON.parse(data) as object, id);
     }
     signal?.throwIfAborted();
-    if (after > before) fruitless = 0;
+    if (after !== before) fruitless = 0;
     else await backOff(fruitless++, signal);
   }
 }
 
-/** The data of each whole message, until the connection ends, breaks or falls silent. */
-async function* messages(body: ReadableStream<Uint8Array>, signal?: AbortSignal): AsyncGenerator<string, void> {
+/** Each whole message, until the connection ends, breaks or falls silent. */
+async function* messages(
+  body: ReadableStream<Uint8Array>,
+  signal?: AbortSignal,
+): AsyncGenerator<EventSourceMessage, void> {
   const reader = body.getReader();
   const decoder = new TextDecoder();
-  const whole: string[] = [];
-  const parser = createParser({ onEvent: ({ data }) => whole.push(data) });
+  const whole: EventSourceMessage[] = [];
+  const parser = createParser({ onEvent: (message) => whole.push(message) });
   const hangUp = () => void reader.cancel().catch(() => undefined);
   signal?.addEventListener("abort", hangUp);
   try {

@@ -2,8 +2,10 @@
 
 import type { AgentStats, AppStatus, Destination, Difference, TaskFilter, User } from "../resources.js";
 import { checkBody, checkOptions, checkQuery } from "./checks.js";
+import { Memories } from "./memories.js";
 import { Reviews } from "./reviews.js";
 import { Tasks } from "./tasks.js";
+import { Threads } from "./threads.js";
 import { type ApiRequest, path, type RequestOptions, Transport } from "./transport.js";
 
 export interface ClientOptions {
@@ -11,6 +13,8 @@ export interface ClientOptions {
   url?: string;
   /** By default `LEASEHOLD_API_KEY`. */
   apiKey?: string;
+  /** A thread's token, in place of a key. A function is asked for one at first, and again whenever it has expired. */
+  token?: string | (() => string | Promise<string>);
   /** Further tries of a request that is safe to repeat. The default, 8, rides out an outage of about ten seconds. */
   maxRetries?: number;
   /** For one try. 30,000 by default. */
@@ -30,26 +34,36 @@ export interface ApplyOptions extends RequestOptions {
 export class Leasehold {
   readonly tasks: Tasks;
   readonly reviews: Reviews;
+  readonly threads: Threads;
+  readonly memories: Memories;
   readonly #options: ClientOptions;
   readonly #transport: Transport;
 
   constructor(options: ClientOptions = {}) {
-    const { url = process.env.LEASEHOLD_URL ?? "http://127.0.0.1:8080", maxRetries = 8, timeoutMs = 30_000 } = options;
-    const apiKey = (options.apiKey ?? process.env.LEASEHOLD_API_KEY)?.trim();
-    if (!apiKey) throw new TypeError("pass `apiKey`, or set LEASEHOLD_API_KEY");
+    const env = typeof process === "undefined" ? {} : process.env;
+    const { token, url = env.LEASEHOLD_URL ?? "http://127.0.0.1:8080", maxRetries = 8, timeoutMs = 30_000 } = options;
+    const apiKey = typeof token === "function" ? undefined : (token ?? options.apiKey ?? env.LEASEHOLD_API_KEY)?.trim();
+    const renew = typeof token === "function" ? token : undefined;
+    if (!apiKey && !renew) throw new TypeError("pass `apiKey` or `token`, or set LEASEHOLD_API_KEY");
     this.#options = { ...options, url, apiKey };
     this.#transport = new Transport({
       url: url.replace(/\/+$/, ""),
-      headers: { ...options.headers, authorization: `Bearer ${apiKey}` },
+      headers: { ...options.headers, ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
+      renew,
       maxRetries,
       timeoutMs,
       fetch: options.fetch ?? ((input, init) => fetch(input, init)),
     });
     this.tasks = new Tasks(this.#transport);
     this.reviews = new Reviews(this.#transport);
+    this.threads = new Threads(this.#transport);
+    this.memories = new Memories(this.#transport);
   }
 
-  /** A client that has this user's grants. It needs a key with the role `service`, and the record names both. */
+  /**
+   * A client that has this user's grants. It needs a key with the role `service`, and the record names both.
+   * `threads` and `memories` create a user who does not exist yet, as a member with no permissions.
+   */
   actingFor({ tenant, user }: Pick<User, "tenant" | "user">): Leasehold {
     const headers = { ...this.#options.headers, "leasehold-tenant": tenant, "leasehold-user": user };
     return new Leasehold({ ...this.#options, headers });

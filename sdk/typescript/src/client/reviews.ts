@@ -1,5 +1,6 @@
 /** The review queue. */
 
+import type { Approval } from "../conversation.js";
 import type { Review, ReviewFilter, ReviewDecision } from "../resources.js";
 import { type Paging, path, type RequestOptions, type Transport } from "./transport.js";
 
@@ -26,8 +27,9 @@ export class Reviews {
    * Decides the review exactly as it was shown: if it has changed or closed since, this fails with a 409.
    * It is not sent again after a lost reply, as a second try could not tell its own decision from another person's.
    */
-  async decide(review: ShownReview, decision: ReviewDecision, options?: RequestOptions): Promise<Review> {
-    const body = { ...decision, expected_version: review.version, plan_hash: review.call?.plan_hash };
-    return this.#transport.json("POST", path`/v1/reviews/${review.id}/decision`, { ...options, body });
+  async decide(review: ShownReview | Approval, decision: ReviewDecision, options?: RequestOptions): Promise<Review> {
+    const [id, call] = "review_id" in review ? [review.review_id, review] : [review.id, review.call];
+    const body = { ...decision, expected_version: review.version, plan_hash: call?.plan_hash };
+    return this.#transport.json("POST", path`/v1/reviews/${id}/decision`, { ...options, body });
   }
 }

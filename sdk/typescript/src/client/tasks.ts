@@ -1,11 +1,11 @@
 /** Submitting, watching and steering tasks. */
 
-import { randomUUID } from "node:crypto";
+import type { Accepted, Content, Delta } from "../conversation.js";
 import type { ActionOutcome, Call, Submission, Task, TaskAction, TaskEvent, TaskFilter } from "../resources.js";
 import type { Agent } from "../serving/agent.js";
 import { checkBody, checkOptions } from "./checks.js";
-import { follow, type StreamOptions } from "./events.js";
-import { type Paging, path, type RequestOptions, type Transport } from "./transport.js";
+import { follow } from "./events.js";
+import { type Paging, path, randomKey, type RequestOptions, type Transport } from "./transport.js";
 
 /** Shorter than the minute after which many proxies drop a quiet request. */
 const POLL_MS = 30_000;
@@ -25,6 +25,11 @@ export type SubmitOptions = KeyedOptions & Omit<Submission, "agent" | "input">;
 export interface WaitOptions extends RequestOptions {
   /** Go on waiting while the task is `in_review`. */
   throughReviews?: boolean;
+}
+
+export interface StreamOptions extends RequestOptions {
+  /** Start after the event with this `seq`. */
+  after?: number;
 }
 
 export interface ActionOptions extends RequestOptions {
@@ -49,7 +54,7 @@ export class Tasks {
   submit<Input = unknown, Output = unknown>(
     agent: string | Agent<Input, Output>,
     input?: NoInfer<Input>,
-    { idempotencyKey = randomUUID(), signal, ...rest }: SubmitOptions = {},
+    { idempotencyKey = randomKey(), signal, ...rest }: SubmitOptions = {},
   ): Promise<Task<Output>> {
     const body = { ...rest, agent: typeof agent === "string" ? agent : agent.name, input };
     return this.#transport.json("POST", "/v1/tasks", { body, idempotencyKey, signal });
@@ -58,7 +63,7 @@ export class Tasks {
   /** Up to 1,000 tasks, stored all or none. */
   async submitBatch(tasks: Submission[], options: KeyedOptions = {}): Promise<Task[]> {
     checkOptions(options, ["idempotencyKey", "signal"]);
-    const { idempotencyKey = randomUUID(), signal } = options;
+    const { idempotencyKey = randomKey(), signal } = options;
     const request = { body: { tasks }, idempotencyKey, signal };
     return (await this.#transport.json<{ items: Task[] }>("POST", "/v1/tasks/batch", request)).items;
   }
@@ -92,9 +97,23 @@ export class Tasks {
   }
 
   /** Each event once and in order, live, until the task ends. It resumes by itself when a connection breaks. */
-  stream(task: TaskRef, options: StreamOptions = {}): AsyncGenerator<TaskEvent, void> {
-    checkOptions(options, ["after", "signal"]);
-    return follow(this.#transport, idOf(task), options);
+  stream(task: TaskRef, options?: StreamOptions & { deltas?: false }): AsyncGenerator<TaskEvent, void>;
+  /** With `deltas`, the planner's words come too. */
+  stream(task: TaskRef, options: StreamOptions & { deltas: boolean }): AsyncGenerator<TaskEvent | Delta, void>;
+  stream(task: TaskRef, options: StreamOptions & { deltas?: boolean } = {}): AsyncGenerator<TaskEvent | Delta, void> {
+    checkOptions(options, ["after", "deltas", "signal"]);
+    const { after = 0, deltas, signal } = options;
+    const request = { query: deltas ? { deltas } : {}, signal };
+    const route = path`/v1/tasks/${idOf(task)}/events`;
+    return follow(this.#transport, route, request, String(after), (event) => event as TaskEvent | Delta);
+  }
+
+  /** Withdraws the task's unsent writes, and its planner hears the message at its next step. It is delivered once. */
+  async steer(task: TaskRef, content: Content, options: KeyedOptions = {}): Promise<Accepted<string | null>> {
+    checkOptions(options, ["idempotencyKey", "signal"]);
+    const { idempotencyKey = randomKey(), signal } = options;
+    const request = { body: { content }, idempotencyKey, signal };
+    return this.#transport.json("POST", path`/v1/tasks/${idOf(task)}/messages`, request);
   }
 
   /** Each call with its state, approval, key and receipt. */
@@ -107,7 +126,7 @@ export class Tasks {
     task: TaskRef<Output>,
     name: string,
     payload: unknown = null,
-    { idempotencyKey = randomUUID(), signal }: KeyedOptions = {},
+    { idempotencyKey = randomKey(), signal }: KeyedOptions = {},
   ): Promise<Task<Output>> {
     const request = { body: payload, idempotencyKey, signal };
     return this.#transport.json("POST", path`/v1/tasks/${idOf(task)}/signals/${name}`, request);
@@ -115,15 +134,15 @@ export class Tasks {
 
   /** Ends the task and its descendants. One with a write in doubt becomes final only once that is settled. */
   cancel(task: TaskRef, options?: RequestOptions): Promise<Task> {
-    return this.#steer(task, "cancel", options);
+    return this.#act(task, "cancel", options);
   }
 
   pause(task: TaskRef, options?: RequestOptions): Promise<Task> {
-    return this.#steer(task, "pause", options);
+    return this.#act(task, "pause", options);
   }
 
   resume(task: TaskRef, options?: RequestOptions): Promise<Task> {
-    return this.#steer(task, "resume", options);
+    return this.#act(task, "resume", options);
   }
 
   /** Cancels, pauses or resumes every task that matches. Filters are checked as in `list`, and one is needed. */
@@ -152,7 +171,7 @@ export class Tasks {
 
   /** Gives the task that undoes a final task's writes: the same one each time. */
   compensate(task: TaskRef, options?: RequestOptions): Promise<Task> {
-    return this.#steer(task, "compensate", options);
+    return this.#act(task, "compensate", options);
   }
 
   /** Starts a new task from a step of a final one, by default its last. It is not sent again after a lost reply. */
@@ -163,7 +182,7 @@ export class Tasks {
     return this.#transport.json("POST", path`/v1/tasks/${idOf(task)}/fork`, { body: { step }, signal });
   }
 
-  async #steer(task: TaskRef, verb: string, options?: RequestOptions): Promise<Task> {
+  async #act(task: TaskRef, verb: string, options?: RequestOptions): Promise<Task> {
     return this.#transport.json("POST", path`/v1/tasks/${idOf(task)}/${verb}`, { ...options, retry: true });
   }
 }

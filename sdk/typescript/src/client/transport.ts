@@ -1,6 +1,5 @@
 /** Sends requests to the API, and repeats those that are safe to repeat. */
 
-import { setTimeout as delay } from "node:timers/promises";
 import { checkOptions, checkQuery } from "./checks.js";
 import { ApiError, ConnectionError, type LeaseholdError } from "./errors.js";
 
@@ -39,6 +38,13 @@ export interface Settings {
   maxRetries: number;
   timeoutMs: number;
   fetch: typeof fetch;
+  /** Gives a fresh token, in place of an `authorization` among the headers. */
+  renew?: () => string | Promise<string>;
+}
+
+/** A page that is served over plain HTTP has no `crypto.randomUUID`. */
+export function randomKey(): string {
+  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
 /** A tag for paths, which keeps each value inside its segment. */
@@ -52,6 +58,7 @@ export function path(parts: TemplateStringsArray, ...values: string[]): string {
 export class Transport {
   // Private to the language, so that logging a client does not print its key.
   readonly #settings: Settings;
+  #token: string | undefined;
 
   constructor(settings: Settings) {
     // Fails now on what would otherwise be retried as a broken connection.
@@ -92,7 +99,7 @@ export class Transport {
     request: ApiRequest,
     read: (response: Response) => T | Promise<T>,
   ): Promise<T> {
-    const { fetch, maxRetries } = this.#settings;
+    const { fetch, maxRetries, renew } = this.#settings;
     const { signal, idempotencyKey, timeoutMs = this.timeoutMs } = request;
     const mayRetry = request.retry ?? (method === "GET" || method === "PUT" || idempotencyKey !== undefined);
     const url = this.#settings.url + route + queryString(request.query);
@@ -101,7 +108,8 @@ export class Transport {
     if (body !== undefined) headers.set("content-type", "application/json");
     if (idempotencyKey !== undefined) headers.set("idempotency-key", idempotencyKey);
 
-    for (let retries = 0; ; retries++) {
+    for (let retries = 0, mayRenew = renew !== undefined; ; retries++) {
+      if (renew) headers.set("authorization", `Bearer ${(this.#token ??= await renew())}`);
       const limit = new AbortController();
       const timer = setTimeout(() => {
         limit.abort(new Error(`no reply within ${timeoutMs} ms`));
@@ -120,6 +128,10 @@ export class Transport {
       } finally {
         clearTimeout(timer);
       }
+      if (mayRenew && error instanceof ApiError && error.status === 401) {
+        [this.#token, mayRenew] = [undefined, false];
+        continue;
+      }
       const mayPass = !(error instanceof ApiError) || PASSING_STATUSES.has(error.status);
       const notTaken = error instanceof ApiError && NOT_TAKEN.has(error.code);
       if (!(mayRetry || notTaken) || !mayPass || retries >= maxRetries) throw Object.assign(error, { idempotencyKey });
@@ -132,7 +144,17 @@ export class Transport {
 export async function backOff(retries: number, signal: AbortSignal | undefined, atLeastMs = 0): Promise<void> {
   const ms = Math.min(FIRST_PAUSE_MS * 2 ** retries, MAX_PAUSE_MS) * (0.5 + Math.random() / 2);
   // An abort throws the signal's own reason, as `fetch` does.
-  await delay(Math.max(ms, atLeastMs), undefined, { signal }).catch(() => signal?.throwIfAborted());
+  signal?.throwIfAborted();
+  await new Promise<void>((resolve) => {
+    const end = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", end);
+      resolve();
+    };
+    const timer = setTimeout(end, Math.max(ms, atLeastMs));
+    signal?.addEventListener("abort", end);
+  });
+  signal?.throwIfAborted();
 }
 
 function queryString(query: object = {}): string {

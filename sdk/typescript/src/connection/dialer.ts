@@ -170,7 +170,9 @@ export class Dialer {
   async #serve(link: Link, request: Request): Promise<void> {
     const ticket = request.ticket ?? undefined;
     if (ticket) this.#writes.begin(ticket, link);
-    const answer = await respond(this.#core, request);
+    const answer = await respond(this.#core, request, (line) => {
+      link.send(line);
+    });
     if (ticket) this.#writes.end(ticket, link, answer);
     if (link.isOpen) {
       link.send(replyLine(answer, { id: request.id, ticket }));

@@ -6,6 +6,8 @@ import { type Answer, answer, type Core } from "../serving/core.js";
 
 /** A line may have 18 MiB, and the rest of a reply needs some of that. */
 const MAX_BODY_BYTES = (18 << 20) - (64 << 10);
+/** A worker passes on 64 KiB of a step's words, and a line that was too long would end the connection. */
+const MAX_SPOKEN_CHARACTERS = 64 << 10;
 
 interface ToolRequest {
   type: "call" | "lookup";
@@ -31,10 +33,11 @@ export type Message =
   | { type: "error"; code: string; message: string }
   | { type: "ping" | "leaving" | "cancel" };
 
-export async function respond(core: Core, request: Request): Promise<Answer> {
+export async function respond(core: Core, request: Request, send: (line: string) => void): Promise<Answer> {
   const name = request.type === "plan" ? request.request.task.agent : request.tool;
   // Another build may have it, as in the middle of a deploy.
-  const answered = (await route(core, request)) ?? answer(429, `this build of the app does not serve \`${name}\``);
+  const answered =
+    (await route(core, request, send)) ?? answer(429, `this build of the app does not serve \`${name}\``);
   const bytes = Buffer.byteLength(answered.body);
   if (bytes <= MAX_BODY_BYTES) return answered;
 
@@ -44,14 +47,22 @@ export async function respond(core: Core, request: Request): Promise<Answer> {
   return answer(request.idempotency_key ? 500 : 422, message);
 }
 
-function route(core: Core, request: Request): Promise<Answer> | undefined {
-  if (request.type === "plan") return core.plan(request.request);
+function route(core: Core, request: Request, send: (line: string) => void): Promise<Answer> | undefined {
+  if (request.type === "plan") return core.plan(request.request, speaker(request.id, send));
   const { tool, tenant, user, task_id: taskId, call_id: callId } = request;
   const context = { tenant, user, taskId, callId, traceparent: request.traceparent ?? undefined };
   const idempotencyKey = request.idempotency_key ?? undefined;
   return request.type === "call"
     ? core.call(tool, request.arguments, { ...context, idempotencyKey })
     : core.lookUp(tool, { ...context, idempotencyKey: idempotencyKey ?? callId });
+}
+
+function speaker(id: number, send: (line: string) => void): (text: string) => void {
+  let room = MAX_SPOKEN_CHARACTERS;
+  return (text) => {
+    if (room > 0) send(JSON.stringify({ type: "text", id, text: text.slice(0, room) }));
+    room -= text.length;
+  };
 }
 
 /** A write's reply has no `id` when it is sent on another connection than its request came on. */

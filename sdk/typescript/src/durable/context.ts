@@ -1,15 +1,16 @@
 /** The `ctx` of a durable function. */
 
 import { randomUUID } from "node:crypto";
-import type { CallObservation, Observation, Proposal, Step } from "../protocol.js";
+import type { Memory } from "../conversation.js";
+import type { CallObservation, Observation, Proposal, SteeringMessage, Step, ThreadHistory } from "../protocol.js";
 import type { Duration } from "../resources.js";
 import type { Agent } from "../serving/agent.js";
 import { jsonSchema, type Schema } from "../serving/schema.js";
 import { within } from "../serving/scope.js";
-import type { Tool } from "../serving/tool.js";
+import { type Tool, ToolError } from "../serving/tool.js";
 import { Branch } from "./branch.js";
 import { milliseconds } from "./duration.js";
-import { callError, ChildFailed, SignalTimeout, StepFailed } from "./errors.js";
+import { callError, ChildFailed, type Outcome, SignalTimeout, StepFailed } from "./errors.js";
 import { derivedUuid, digest, type Recorded, roundTrip } from "./json.js";
 import type { Run } from "./run.js";
 
@@ -22,6 +23,16 @@ export interface Context {
   readonly taskId: string;
   readonly tenant: string;
   readonly user: string;
+  /** The conversation up to the message that began this turn. It is undefined outside a thread. */
+  readonly thread: ThreadHistory | undefined;
+  /** The owner's, as they were when the function first read this. It is empty unless the agent has `memory`. */
+  readonly memories: Memory[];
+
+  /**
+   * Takes the steering messages that it has not given before. While there is one that the function has neither taken
+   * nor been shown on a `CallFailed`, its writes are withdrawn.
+   */
+  messages(): SteeringMessage[];
 
   /**
    * Runs a function and records its result as JSON. It runs again only if that was not committed, or if it throws.
@@ -45,7 +56,7 @@ export interface Context {
     tool: Tool<Arguments, Result> | string,
     args: NoInfer<Arguments>,
     options?: CallOptions,
-  ): Promise<CallObservation<Arguments, Recorded<Result>>>;
+  ): Promise<Outcome<Arguments, Recorded<Result>>>;
 
   /** For a duration or a number of milliseconds, or until a time. */
   sleep(time: Duration | number | Date): Promise<void>;
@@ -66,7 +77,7 @@ export interface Context {
     input: NoInfer<Input>,
   ): Promise<Recorded<Output>>;
 
-  /** Adds text to the `summary` of the next decision. A replay does not add it again. */
+  /** Streams text to those who watch the task, and adds it to the next decision's `summary`. A replay does neither. */
   emit(text: string): void;
 
   /** The time at which the function first came here. */
@@ -77,7 +88,7 @@ export interface Context {
 }
 
 /** Gives the branch in which the function starts. */
-export function createContext(run: Run, { task, tools }: Step): Branch {
+export function createContext(run: Run, { task, tools, thread }: Step): Branch {
   const here = () => {
     const branch = Branch.current();
     return branch?.shared.run === run ? branch : root;
@@ -93,7 +104,13 @@ export function createContext(run: Run, { task, tools }: Step): Branch {
     const id = branch.identify("step", name, args.length > 0 ? digest(args) : undefined);
     const runOnce = async () => {
       const inner = new Branch(branch.shared, branch.path, name);
-      const result = await within(inner, () => work(...args));
+      let result: unknown;
+      try {
+        result = await within(inner, () => work(...args));
+      } catch (error) {
+        if (!(error instanceof ToolError)) run.speech.retract(inner);
+        throw error;
+      }
       // If the step caught it and were recorded, a replay would not meet it again.
       if (inner.refusal) throw inner.refusal;
       try {
@@ -113,9 +130,10 @@ export function createContext(run: Run, { task, tools }: Step): Branch {
     (tool: Tool | string, args: unknown = {}, options?: CallOptions) => {
       const proposal = { tool: nameOf(tool), arguments: roundTrip(args), require_approval: options?.require_approval };
       const id = here().identify("call", proposal.tool, digest(proposal.arguments));
-      return here().request(id, { kind: "call", proposal }, ({ value }) => {
+      return here().request(id, { kind: "call", proposal }, ({ value, messages }) => {
         const asked = { type: "call", ref: null, tool: proposal.tool, arguments: roundTrip(proposal.arguments) };
-        return read({ ...asked, ...(value as object) } as CallObservation);
+        const withdrawnBy = messages && { messages: run.inbox.show(...messages) };
+        return read({ ...asked, ...(value as object), ...withdrawnBy } as CallObservation);
       });
     };
 
@@ -142,10 +160,10 @@ export function createContext(run: Run, { task, tools }: Step): Branch {
   function spawn(agent: Agent | string, input: unknown) {
     const child = { agent: nameOf(agent), input: roundTrip(input) };
     const id = here().identify("child", child.agent, digest(child.input));
-    return here().request(id, { kind: "child", child }, ({ value }) => {
+    return here().request(id, { kind: "child", child }, ({ value, messages }) => {
       const { task_id, status, output, reason } = value as Seen<"child">;
-      if (status !== "succeeded") throw new ChildFailed(child.agent, task_id, status, reason);
-      return output;
+      if (status === "succeeded") return output;
+      throw new ChildFailed(child.agent, task_id, status, reason, messages && run.inbox.show(...messages));
     });
   }
 
@@ -154,6 +172,11 @@ export function createContext(run: Run, { task, tools }: Step): Branch {
     taskId: task.id,
     tenant: task.tenant,
     user: task.user,
+    thread,
+    get memories() {
+      return run.memories();
+    },
+    messages: () => run.takeMessages(here().identify("take", "")),
     step,
     call: calling((outcome) => {
       const error = callError(outcome);
@@ -168,7 +191,7 @@ export function createContext(run: Run, { task, tools }: Step): Branch {
     ask_user: askUser,
     spawn,
     emit(text: string) {
-      run.emit(text, isInStep());
+      run.emit(text, isInStep() ? here() : undefined);
     },
     now: () => new Date(isInStep() ? run.clock() : run.immediate(here().identify("now", ""), run.clock)),
     uuid() {

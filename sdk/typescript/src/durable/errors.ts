@@ -1,7 +1,12 @@
 /** What `ctx` throws into a durable function. If the function does not catch one of these, its task fails. */
 
-import type { CallObservation } from "../protocol.js";
+import type { CallObservation, SteeringMessage } from "../protocol.js";
 import type { CallStatus, FinalStatus, Reason } from "../resources.js";
+
+/** A call that was withdrawn has the messages that withdrew it. */
+export type Outcome<Arguments = unknown, Result = unknown> = CallObservation<Arguments, Result> & {
+  messages?: SteeringMessage[];
+};
 
 export abstract class RecordedFailure extends Error {}
 
@@ -24,9 +29,15 @@ abstract class CallError extends RecordedFailure {
 /** The call did not happen, unless `outcome.unconfirmed` says that it may have. */
 export class CallFailed extends CallError {
   override name = "CallFailed";
+  /** Such as `withdrawn`. */
+  readonly code: string | null;
+  /** What the user said, if that withdrew the call. */
+  readonly messages: SteeringMessage[];
 
-  constructor(outcome: CallObservation) {
+  constructor(outcome: Outcome) {
     super(outcome, `ended as ${outcome.status}${outcome.unconfirmed ? ", but may have happened" : ""}`);
+    this.code = outcome.error?.code ?? null;
+    this.messages = outcome.messages ?? [];
   }
 }
 
@@ -77,6 +88,8 @@ export class ChildFailed extends RecordedFailure {
     readonly taskId: string,
     readonly status: FinalStatus,
     readonly reason: Reason | null,
+    /** What the user said, if that kept the child from starting. */
+    readonly messages: SteeringMessage[] = [],
   ) {
     super(`the child \`${agent}\` ended as ${status}${reason ? `: ${reason.message}` : ""}`);
   }

@@ -2,14 +2,16 @@
 
 import type { Decision, Step } from "../protocol.js";
 import { PlannerError, WholeLogNeeded } from "../serving/agent.js";
-import { loadScopes, within } from "../serving/scope.js";
+import { currentScope, loadScopes, within } from "../serving/scope.js";
 import { RetryLater } from "../serving/tool.js";
 import { type Context, createContext } from "./context.js";
+import { isRefusal } from "./inbox.js";
 import type { State } from "./record.js";
 import { Run } from "./run.js";
+import type { Listener } from "./speech.js";
 
 const MAX_TASKS = 10_000;
-/** Of the runs' inputs and records, as JSON. */
+/** Of the runs' inputs, threads and records, as JSON. */
 const MAX_BYTES = 128 << 20;
 const MAX_IDLE_MS = 15 * 60_000;
 
@@ -21,6 +23,8 @@ interface Kept {
   /** The last request's step, and the token that it brought. */
   step: number;
   brought: string | undefined;
+  /** How many observations it had. A step is asked again with more if a message overtook its decision. */
+  observed: number;
   /** The answer to that request, unless the attempt failed. */
   decision?: Promise<Decision<unknown, State>>;
   /** That answer's token, once it is made. */
@@ -43,8 +47,9 @@ export function startRun(code: DurableFunction, step: Step<unknown, State>, cloc
 
 export async function plan(code: DurableFunction, step: Step<unknown, State>): Promise<Decision<unknown, State>> {
   await loadScopes();
+  const speak = currentScope()?.speak;
   const { id } = step.task;
-  const feedback = step.observations.find((seen) => seen.type === "feedback");
+  const feedback = step.observations.find(isRefusal);
   if (feedback) {
     // The function would only ask for the same again.
     forget(id);
@@ -54,21 +59,37 @@ export async function plan(code: DurableFunction, step: Step<unknown, State>): P
 
   const brought = step.state?.token;
   let task = kept.get(id);
-  if (task?.code === code && task.step === step.step && task.brought === brought) {
-    if (task.decision) return task.decision;
+  const observed = step.observations.length;
+  const isAskedAgain = task?.code === code && task.step === step.step && task.brought === brought;
+  if (task && isAskedAgain && task.observed === observed) {
+    if (task.decision) return repeat(task, task.decision, speak);
+  } else if (task?.decision && isAskedAgain && task.issued === undefined) {
+    // A replay must not start a step that is still running.
+    await task.decision.catch(() => undefined);
+    return plan(code, step);
   } else if (task?.code === code && task.step + 1 === step.step && brought && task.issued === brought) {
     task.run.observe(step);
   } else {
     if (step.log_start) throw new WholeLogNeeded();
     forget(id);
-    const bytes = JSON.stringify(step.log).length + inputBytes(step.task.input);
-    task = { code, run: startRun(code, step), step: step.step, brought, bytes, usedAt: 0 };
+    const bytes = JSON.stringify(step.log).length + inputBytes(step.task.input) + inputBytes(step.thread);
+    task = { code, run: startRun(code, step), step: step.step, brought, observed, bytes, usedAt: 0 };
     keptBytes += bytes;
   }
-  Object.assign(task, { step: step.step, brought, issued: undefined, usedAt: Date.now() });
+  Object.assign(task, { step: step.step, brought, observed, issued: undefined, usedAt: Date.now() });
   kept.delete(id);
   kept.set(id, task);
+  task.run.speech.listen(speak);
   return (task.decision = decide(id, task));
+}
+
+/** Answers a repeated request as the first, and with the same words. */
+async function repeat(task: Kept, decision: NonNullable<Kept["decision"]>, speak: Listener | undefined) {
+  const isMade = task.issued !== undefined;
+  if (!isMade) task.run.speech.listen(speak);
+  const made = await decision;
+  if (isMade && made.summary) speak?.(made.summary);
+  return made;
 }
 
 async function decide(id: string, task: Kept): Promise<Decision<unknown, State>> {

@@ -1,7 +1,12 @@
 /** What a durable function stores in a task's `log` and `state`. */
 
-/** `now`, `uuid` and `timer` get their values at once. The others are awaited. */
-export type Kind = "step" | "call" | "sleep" | "signal" | "question" | "child" | "now" | "uuid" | "timer";
+/** These get their values at once. */
+const IMMEDIATE = ["now", "uuid", "timer", "take"] as const;
+/** These hold what the task was told. A replay reads them at its start, so their place does not count. */
+const NOTES = ["message", "memories"] as const;
+
+export type Kind =
+  "step" | "call" | "sleep" | "signal" | "question" | "child" | (typeof IMMEDIATE | typeof NOTES)[number];
 
 /** Identifies one use of `ctx` in every run of the function. */
 export interface Id {
@@ -20,6 +25,8 @@ export interface Entry extends Id {
   value?: unknown;
   /** The message of a step's `ToolError`. */
   error?: string;
+  /** The range of the task's messages that withdrew it. */
+  messages?: [number, number];
 }
 
 /** What a decision waits for. */
@@ -39,7 +46,9 @@ export interface State extends Awaited {
 
 export const keyOf = ({ kind, name, digest, branch, n }: Id): string => JSON.stringify([kind, name, digest, branch, n]);
 
-export const isImmediate = ({ kind }: Id): boolean => kind === "now" || kind === "uuid" || kind === "timer";
+export const isImmediate = ({ kind }: Id): boolean => IMMEDIATE.some((each) => each === kind);
+
+export const isNote = ({ kind }: Id): boolean => NOTES.some((each) => each === kind);
 
 export function describe({ kind, name }: Id): string {
   return {
@@ -52,6 +61,9 @@ export function describe({ kind, name }: Id): string {
     now: "`ctx.now()`",
     uuid: "`ctx.uuid()`",
     timer: `a sleep or a timeout (${name})`,
+    take: "`ctx.messages()`",
+    message: "a message",
+    memories: "`ctx.memories`",
   }[kind];
 }
 

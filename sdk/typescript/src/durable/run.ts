@@ -5,21 +5,28 @@
 
 import { randomUUID } from "node:crypto";
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
-import type { Action, Decision, Step } from "../protocol.js";
+import type { Memory } from "../conversation.js";
+import type { Action, Decision, SteeringMessage, Step } from "../protocol.js";
 import { PlannerError } from "../serving/agent.js";
 import { RetryLater, ToolError } from "../serving/tool.js";
 import { addUsage, entriesOf, nextAction, ofKind, type Operation, type Request, type Usage } from "./actions.js";
 import { RecordedFailure } from "./errors.js";
 import { explain } from "./frames.js";
+import { Inbox, isWithdrawn } from "./inbox.js";
 import { roundTrip } from "./json.js";
-import { type Awaited, describe, difference, type Entry, type Id, isImmediate, keyOf, type State } from "./record.js";
+import { type Awaited, describe, difference, type Entry, type Id, isImmediate, isNote, keyOf } from "./record.js";
+import type { State } from "./record.js";
+import { Speech } from "./speech.js";
 
 /** How long a replay waits for a branch that awaits something other than `ctx`, before it reports a mismatch. */
 const PATIENCE_MS = 1000;
 
-type Pending = Operation & { resolve: (entry: Entry) => void; failure?: { error: unknown } };
+/** `shown` is how many messages the code had had when it asked. */
+type Pending = Operation & { shown: number; resolve: (entry: Entry) => void; failure?: { error: unknown } };
 
 export class Run {
+  readonly inbox: Inbox;
+  readonly speech = new Speech();
   readonly #counts = new Map<string, number>();
   readonly #pending = new Map<string, Pending>();
   /** The committed log, until it has been replayed. */
@@ -29,8 +36,11 @@ export class Run {
   readonly #immediates: Map<string, Entry>;
   /** New results that the code has not been given. */
   #results: Entry[] = [];
-  #unsent: { entries: Entry[]; text: string; hasSteps?: boolean; usage?: Usage } = { entries: [], text: "" };
+  #unsent: { entries: Entry[]; hasSteps?: boolean; usage?: Usage } = { entries: [] };
   #logLength: number;
+  /** Of the latest request. */
+  #told: Pick<Step, "tools" | "memories"> = { tools: [] };
+  #pinnedMemories: Memory[] | undefined;
   #emitted = 0;
   readonly #emittedBefore: number;
   #ending: { output: unknown } | { error: unknown } | undefined;
@@ -49,7 +59,10 @@ export class Run {
     this.#logLength = step.log.length;
     this.#immediates = new Map(this.#record.filter(isImmediate).map((entry) => [keyOf(entry), entry]));
     this.#emittedBefore = step.state?.emitted ?? 0;
+    this.#pinnedMemories = this.#record.find(({ kind }) => kind === "memories")?.value as Memory[] | undefined;
+    this.inbox = new Inbox(this.#record);
     this.observe(step);
+    if (step.step === 1) this.inbox.release();
   }
 
   start(run: () => unknown): void {
@@ -86,7 +99,7 @@ export class Run {
   /** Nothing starts until the function has asked for all that it can. */
   request(id: Id, request: Request): Promise<Entry> {
     return new Promise((resolve) => {
-      this.#pending.set(keyOf(id), { ...request, id, resolve });
+      this.#pending.set(keyOf(id), { ...request, id, shown: this.inbox.shown, resolve });
       this.#wake?.();
     });
   }
@@ -102,9 +115,25 @@ export class Run {
     return value;
   }
 
-  /** A step runs only when it is new, so what it emits is new too. */
-  emit(text: string, isInStep: boolean): void {
-    if (isInStep || ++this.#emitted > this.#emittedBefore) this.#unsent.text += text;
+  /** Finding none is not recorded, so that looking often costs nothing. */
+  takeMessages(id: Id): SteeringMessage[] {
+    const { inbox } = this;
+    if (!this.#immediates.has(keyOf(id)) && inbox.released <= inbox.taken) return [];
+    return inbox.take(this.immediate(id, () => inbox.released));
+  }
+
+  /** They are recorded when the code first reads them, since the user may change them while the task runs. */
+  memories(): Memory[] {
+    if (!this.#pinnedMemories && this.#told.memories) {
+      this.#pinnedMemories = this.#told.memories;
+      this.#unsent.entries.push({ kind: "memories", name: "", n: 0, value: this.#pinnedMemories });
+    }
+    return structuredClone(this.#pinnedMemories ?? []);
+  }
+
+  /** A step runs only when it is new, so what an attempt at one emits is new too. */
+  emit(text: string, attempt: object | undefined): void {
+    if (attempt || ++this.#emitted > this.#emittedBefore) this.speech.add(text, attempt);
   }
 
   count(usage: Usage): void {
@@ -112,8 +141,10 @@ export class Run {
   }
 
   /** Takes in what the last decision led to. */
-  observe({ state, observations }: Step<unknown, State>): void {
-    this.#results = entriesOf(state ?? {}, observations);
+  observe(step: Step<unknown, State>): void {
+    this.#results = entriesOf(step.state ?? {}, step.observations);
+    this.#told = { tools: step.tools, memories: step.memories };
+    this.#unsent.entries.push(...this.inbox.receive(step));
   }
 
   /** After a `step_error` or a `RetryLater` from a step, calling this again runs that step again. */
@@ -121,6 +152,8 @@ export class Run {
     await nextTurn();
     for (let entry; (entry = this.#nextRecorded());) await this.#deliver(entry, this.#replayed);
     this.#record = [];
+    // Otherwise that waits until the code is back where it asked for those results.
+    if (this.#results.length === 0) this.inbox.release();
 
     for (;;) {
       for (const entry of this.#results.splice(0)) {
@@ -136,7 +169,9 @@ export class Run {
         return this.#decision({ action: { type: "continue" } });
       }
       this.#checkBug();
+      const withdrawn = this.inbox.withdraw(pending, this.#told.tools);
       if (steps.length > 0) await this.#runSteps(steps);
+      else if (withdrawn.length > 0) this.#results = withdrawn;
       else if (pending.length > 0) return this.#decision(nextAction(pending, this.clock()));
       else await this.#activity();
     }
@@ -148,7 +183,7 @@ export class Run {
 
   #nextRecorded(): Entry | undefined {
     for (let entry; (entry = this.#record[this.#replayed]); this.#replayed++) {
-      if (!isImmediate(entry) || this.#immediates.has(keyOf(entry))) return entry;
+      if (isImmediate(entry) ? this.#immediates.has(keyOf(entry)) : !isNote(entry)) return entry;
     }
     return undefined;
   }
@@ -167,8 +202,11 @@ export class Run {
       }
     }
     this.#checkWanted();
-    if (isNew) this.#unsent.entries.push(entry);
-    else if (!isImmediate(entry)) this.#replayed++;
+    if (isNew) {
+      this.inbox.release();
+      if (isWithdrawn(entry)) entry.messages = [this.#pending.get(key)?.shown ?? 0, this.inbox.released];
+      this.#unsent.entries.push(entry);
+    } else if (!isImmediate(entry)) this.#replayed++;
     // The code gets a copy, since it may change it before the entry is sent.
     this.#pending.get(key)?.resolve(isNew ? (roundTrip(entry) as Entry) : entry);
     this.#pending.delete(key);
@@ -236,15 +274,15 @@ export class Run {
   }
 
   #decision({ action, ...awaited }: { action: Action } & Awaited): Decision<unknown, State> {
-    const { entries, text, usage } = this.#unsent;
-    this.#unsent = { entries: [], text: "" };
+    const { entries, usage } = this.#unsent;
+    this.#unsent = { entries: [] };
     this.#logLength += entries.length;
     return {
       ...action,
       state: { token: randomUUID(), emitted: Math.max(this.#emitted, this.#emittedBefore), ...awaited },
       log_append: entries,
       log_from: this.#logLength,
-      summary: text || undefined,
+      summary: this.speech.end() || undefined,
       usage,
     };
   }

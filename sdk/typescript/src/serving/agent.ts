@@ -61,6 +61,10 @@ export interface AgentOptions<Wire, Input, Output, State> {
   budget?: Budget;
   retry?: Retry;
   review_plans?: boolean;
+  /** It is given its owner's memories, and may propose `remember`. */
+  memory?: boolean;
+  /** A planner that is served over HTTP takes `message` observations, and not `feedback` in their place. */
+  messages?: boolean;
   max_lost_leases?: number;
   queue?: string;
   /** How long its tasks are kept after they end. */
@@ -89,7 +93,7 @@ export function agent<Wire = unknown, Input = Wire, Output = unknown, State = un
 }
 
 export type ModelAgentOptions<Wire, Output> = ModelPlanner &
-  Omit<AgentOptions<Wire, unknown, Output, unknown>, "planner" | "state">;
+  Omit<AgentOptions<Wire, unknown, Output, unknown>, "planner" | "state" | "messages">;
 
 /** An agent that a model plans inside Leasehold. `model` is one of the app's `models`, or defined elsewhere. */
 export function modelAgent<Wire = unknown, Output = unknown>(

@@ -23,7 +23,7 @@ export type Caller = Omit<ToolContext, "idempotencyKey"> & { idempotencyKey: str
 
 /** Each method gives undefined if the app has no such function. None of them rejects. */
 export interface Core {
-  plan(step: Step): Promise<Answer> | undefined;
+  plan(step: Step, speak?: Scope["speak"]): Promise<Answer> | undefined;
   call(tool: string, args: unknown, caller: Caller): Promise<Answer> | undefined;
   lookUp(tool: string, context: ToolContext): Promise<Answer> | undefined;
 }
@@ -68,11 +68,12 @@ export function createCore(app: App, onError: ErrorListener = logError): Core {
   }
 
   return {
-    plan(step) {
+    plan(step, speak) {
       const agent = agents.get(step.task.agent);
       if (typeof agent?.planner !== "function") return undefined;
       const route = `planners/${agent.name}`;
-      return plan(agent, agent.planner, step, plannerScope).catch((error: unknown) => plannerFailure(error, route));
+      const scope = { ...plannerScope, speak };
+      return plan(agent, agent.planner, step, scope).catch((error: unknown) => plannerFailure(error, route));
     },
 
     call(name, sent, caller) {

@@ -86,11 +86,12 @@ function defineTool(tool: ToolDeclaration, routes: Routes): object {
 
 function defineAgent(agent: AgentDeclaration, routes: Routes): object {
   // `state` is the handler's business alone.
-  const { name, input, output, state, planner, timeout, tools, spawns, ...settings } = agent;
+  const { name, input, output, state, planner, timeout, messages, tools, spawns, ...settings } = agent;
   const reached = typeof planner === "function" ? routes.planner(name) : planner;
   return {
     ...settings,
-    planner: { ...reached, timeout },
+    // An app that dials out always gets `message` observations.
+    planner: { ...reached, timeout, ...(messages && "http" in reached && { messages }) },
     input_schema: input && jsonSchema(input, `\`input\` of the agent \`${name}\``),
     output_schema: output && jsonSchema(output, `\`output\` of the agent \`${name}\``),
     tools: tools?.map(nameOf),

@@ -5,6 +5,8 @@ import type { AsyncLocalStorage } from "node:async_hooks";
 export interface Scope {
   /** Hears that a tool was used directly. It throws if that must not go on. */
   onDirectUse(tool: string, how: "run" | "call"): void;
+  /** Streams words to those who watch the task. Only a request on an app's connection has it. */
+  speak?: (text: string) => void;
 }
 
 let storage: AsyncLocalStorage<Scope | undefined> | undefined;

@@ -51,6 +51,8 @@ interface Approval {
   /** A template that tells the approver what will happen, such as `Pays back ${{ args.cents }} cents.` */
   impact?: string;
   expires?: Duration;
+  /** The task's owner may decide from a chat page, with a thread's token. */
+  in_chat?: boolean;
 }
 
 interface Common<Wire, Arguments> {

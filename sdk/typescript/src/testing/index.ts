@@ -9,8 +9,10 @@ import type { CallObservation, Decision, Observation, Step } from "../protocol.j
 import { PlannerError } from "../serving/agent.js";
 import { check } from "../serving/schema.js";
 import { loadScopes } from "../serving/scope.js";
+import { historyOf } from "./thread.js";
 import { type Script, World } from "./world.js";
 
+export type { ScriptedThread } from "./thread.js";
 export type { Script, Scripted, ScriptedReview } from "./world.js";
 
 export interface Simulation<Output> {
@@ -19,7 +21,7 @@ export interface Simulation<Output> {
   output: Recorded<Output> | null;
   /** Why it failed. */
   reason: string | null;
-  /** Every call, as the function was told of it. */
+  /** Every call that was proposed, as the function was told of it. */
   calls: CallObservation[];
   emitted: string;
   /** How many steps of the task's budget it took. */
@@ -44,10 +46,11 @@ export async function simulate<Input, Output>(
   const task = { id: randomUUID(), agent: agent.name, tenant, user, input: input ?? null };
   const maxSteps = declaration.budget?.max_steps ?? 100;
   const log: unknown[] = [];
+  const facts = { ...world.facts(), thread: script.thread && historyOf(script.thread, task, new Date(world.now)) };
 
   async function decide(step: number, state: State | null, observations: Observation[]) {
     const remaining = { steps: maxSteps - step + 1, tool_calls: Number.MAX_SAFE_INTEGER };
-    const request = roundTrip({ task, step, state, log, observations, tools: [], remaining }) as Step<unknown, State>;
+    const request = roundTrip({ task, step, state, log, observations, remaining, ...facts }) as Step<unknown, State>;
     const parsed = await check(declaration.input, request.task.input);
     if (parsed.problem !== undefined) throw new TypeError(`the input does not fit: ${parsed.problem}`);
     request.task.input = parsed.value;
@@ -61,7 +64,7 @@ export async function simulate<Input, Output>(
     }
   }
 
-  let [state, observations, emitted]: [State | null, Observation[], string] = [null, [], ""];
+  let [state, observations, emitted]: [State | null, Observation[], string] = [null, world.steering([undefined]), ""];
   for (let steps = 1; steps <= maxSteps; steps++) {
     const decision: Decision<unknown, State> = await decide(steps, state, observations);
     log.push(...(decision.log_append ?? []));

@@ -1,5 +1,6 @@
 /** A scripted model, built on the AI SDK's own mock. */
 
+import { simulateStreamingMiddleware, wrapLanguageModel } from "ai";
 import { MockLanguageModelV4 } from "ai/test";
 
 type Params = Parameters<MockLanguageModelV4["doGenerate"]>[0];
@@ -8,7 +9,9 @@ export type Turn = string | [string, object][];
 
 /** The turn follows from the prompt, so a new process goes on where the last one stopped. */
 export function scriptedModel(turns: Turn[], onRequest?: (turn: number, params: Params) => unknown) {
-  return new MockLanguageModelV4({
+  const model: MockLanguageModelV4 = new MockLanguageModelV4({
+    doStream: async (params) =>
+      wrapLanguageModel({ model, middleware: simulateStreamingMiddleware() }).doStream(params),
     async doGenerate(params) {
       const index = params.prompt.filter(({ role }) => role === "assistant").length;
       await onRequest?.(index, params);
@@ -32,4 +35,5 @@ export function scriptedModel(turns: Turn[], onRequest?: (turn: number, params: 
       };
     },
   });
+  return model;
 }
