@@ -9,3 +9,4 @@ mod engine;
 mod fleet;
 mod layout;
 mod support;
+mod threads;

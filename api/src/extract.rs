@@ -5,7 +5,12 @@ use axum::{
     extract::{FromRequest, FromRequestParts, Request},
     http::{Extensions, HeaderMap, StatusCode, request::Parts},
 };
-use leasehold_base::{id::Tag, json, refusal::Refusal, time::Span};
+use leasehold_base::{
+    id::{Tag, Tenant, UserName},
+    json,
+    refusal::Refusal,
+    time::Span,
+};
 use leasehold_engine::access::Role;
 use leasehold_store::Authenticated;
 use serde::de::DeserializeOwned;
@@ -29,7 +34,7 @@ impl FromRequestParts<Shared> for Caller {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, api: &Shared) -> Answer<Self> {
-        authenticate(api, &parts.headers, &parts.extensions).await.map(Self)
+        authenticate(api, &parts.headers, &parts.extensions, Newcomers::Refused).await.map(Self)
     }
 }
 
@@ -38,7 +43,19 @@ pub(crate) fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim())
 }
 
-pub(crate) async fn authenticate(api: &Api, headers: &HeaderMap, request: &Extensions) -> Answer<Authenticated> {
+/// What becomes of a user whom a service acts for, and who does not exist yet.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Newcomers {
+    Refused,
+    Added,
+}
+
+pub(crate) async fn authenticate(
+    api: &Api,
+    headers: &HeaderMap,
+    request: &Extensions,
+    newcomers: Newcomers,
+) -> Answer<Authenticated> {
     let token = bearer_token(headers).ok_or_else(|| Problem::unauthenticated("send `Authorization: Bearer KEY`"))?;
     // A key of ours has no dot in it, and a JWT has two.
     let caller = match api.oidc.as_ref().and_then(|oidc| Some((oidc, oidc.settings.audience.as_ref()?))) {
@@ -55,11 +72,16 @@ pub(crate) async fn authenticate(api: &Api, headers: &HeaderMap, request: &Exten
     }
     caller.principal.require(Role::Service)?;
     let tenant = header(headers, "leasehold-tenant").and_then(|name| name.parse().ok());
-    let named = tenant.zip(header(headers, "leasehold-user").and_then(|name| name.parse().ok()));
+    let named: Option<(Tenant, UserName)> =
+        tenant.zip(header(headers, "leasehold-user").and_then(|name| name.parse().ok()));
     let (tenant, user) = named.ok_or_else(|| {
         Problem::bad_request("invalid_header", "send valid names in both Leasehold-Tenant and Leasehold-User")
     })?;
-    let acting = api.store.act_as(&caller.principal, tenant, user).await?;
+    let mut acting = api.store.act_as(&caller.principal, tenant.clone(), user.clone()).await?;
+    if acting.is_none() && newcomers == Newcomers::Added {
+        api.store.add_customer(&caller.principal, &tenant, &user).await?;
+        acting = api.store.act_as(&caller.principal, tenant, user).await?;
+    }
     let acting = acting.ok_or_else(|| Refusal::forbidden("there is no such active user to act for"))?;
     note_asker(request, &acting.principal);
     Ok(acting)

@@ -3,12 +3,15 @@
 mod admission;
 mod connections;
 mod console;
+mod drafts;
 mod extract;
+mod feed;
 mod limits;
 mod observe;
 mod oidc;
 mod openapi;
 mod paging;
+mod participant;
 mod problem;
 mod refusals;
 mod routes;
@@ -23,6 +26,7 @@ use leasehold_broker::Relay;
 use leasehold_store::Store;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+use tower_http::cors::{AllowHeaders, AllowMethods, CorsLayer};
 
 use crate::{
     connections::{Acceptor, Peer},
@@ -48,6 +52,8 @@ pub struct Settings {
     pub public_url: Option<url::Url>,
     /// Where apps connect. Each listening worker's own address, unless stated.
     pub connect_url: Option<url::Url>,
+    /// The pages that may call the API from a browser.
+    pub cors_origins: Vec<url::Url>,
     pub oidc: Option<OidcSettings>,
     pub limits: Limits,
     /// Runs once definitions have changed, before the request that changed them is answered.
@@ -80,7 +86,7 @@ pub async fn serve(
         stopping,
     });
     let acceptor = Acceptor::new(listener, settings.limits.connections.get() as usize, settings.limits.client_timeout);
-    let service = router(api.clone()).into_make_service_with_connect_info::<Peer>();
+    let service = router(api.clone(), &settings.cors_origins).into_make_service_with_connect_info::<Peer>();
     let give_up = async {
         stop.cancelled().await;
         tokio::time::sleep(LAST_CHANCE).await;
@@ -88,7 +94,7 @@ pub async fn serve(
     tokio::select! {
         served = axum::serve(acceptor, service).with_graceful_shutdown(stop.clone().cancelled_owned()) => served,
         () = give_up => Ok(()),
-        () = api.watchers.run(&api.store, api.relay.broker()) => Ok(()),
+        () = api.watchers.run(&api.store, &api.relay) => Ok(()),
     }
 }
 
@@ -98,7 +104,23 @@ pub fn all_routes() -> Vec<(&'static str, String)> {
     documented.chain(console::routes().into_iter().map(|(method, path, _)| (method, path.into()))).collect()
 }
 
-fn router(api: Shared) -> Router {
+/// No cookie goes with such a request, so it reaches nothing of the console's.
+fn cors(origins: &[url::Url]) -> CorsLayer {
+    let origins: Vec<_> = origins.iter().filter_map(|url| url.origin().ascii_serialization().parse().ok()).collect();
+    let layer = CorsLayer::new().allow_origin(origins).allow_methods(AllowMethods::mirror_request());
+    layer
+        .allow_headers(AllowHeaders::mirror_request())
+        .expose_headers([axum::http::header::RETRY_AFTER])
+        .max_age(Duration::from_secs(600))
+}
+
+fn router(api: Shared, cors_origins: &[url::Url]) -> Router {
+    let router = routed(api.clone());
+    let router = if cors_origins.is_empty() { router } else { router.layer(cors(cors_origins)) };
+    router.layer(middleware::from_fn(admission::hold_connection)).with_state(api)
+}
+
+fn routed(api: Shared) -> Router<Shared> {
     Router::from(routes::all())
         .route_layer(middleware::from_fn(unknown_query::warn))
         .merge(console::router())
@@ -110,6 +132,4 @@ fn router(api: Shared) -> Router {
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::from_fn_with_state(api.clone(), admission::admit))
         .layer(middleware::from_fn(observe::request))
-        .layer(middleware::from_fn(admission::hold_connection))
-        .with_state(api)
 }

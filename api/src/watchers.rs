@@ -1,60 +1,104 @@
-//! Tells long polls and streams when their task is worth another look. They hold no connection while they wait.
+//! Tells long polls and streams when their task or thread is worth another look. They hold no connection while they wait.
 
 use std::{
     collections::HashMap,
+    hash::Hash,
     sync::{Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
 use leasehold_base::id::TaskId;
-use leasehold_broker::Broker;
-use leasehold_store::{Pulse, Store};
-use tokio::sync::watch;
+use leasehold_broker::{Relay, Words};
+use leasehold_store::{Pulse, Result, Store};
+use tokio::sync::{broadcast::error::RecvError, watch};
+use uuid::Uuid;
+
+use crate::drafts::Drafts;
 
 /// With a broker, ends and reviews are heard of at once, and the poll only brings the events in between.
 const POLL_WITH_BROKER: Duration = Duration::from_millis(250);
 const POLL_ALONE: Duration = Duration::from_millis(50);
 
-/// What the last poll saw, or nothing after a hint from the broker.
-pub(crate) type News = watch::Receiver<Option<Pulse>>;
+/// What the last poll saw, or nothing after a hint.
+pub(crate) type News<Seen> = watch::Receiver<Option<Seen>>;
 
 #[derive(Default)]
-pub(crate) struct Watchers(Mutex<HashMap<TaskId, watch::Sender<Option<Pulse>>>>);
+pub(crate) struct Watchers {
+    pub tasks: Watched<TaskId, Pulse>,
+    /// With the number of its turns.
+    pub threads: Watched<Uuid, i32>,
+    pub drafts: Drafts,
+}
 
-impl Watchers {
-    /// Subscribe first and read the task second, so that nothing falls in between.
-    pub fn watch(&self, task: TaskId) -> News {
-        self.tasks().entry(task).or_default().subscribe()
+pub(crate) struct Watched<Id, Seen>(Mutex<HashMap<Id, watch::Sender<Option<Seen>>>>);
+
+impl<Id, Seen> Default for Watched<Id, Seen> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<Id: Copy + Eq + Hash, Seen: Copy + PartialEq> Watched<Id, Seen> {
+    /// Subscribe first and read second, so that nothing falls in between.
+    pub fn watch(&self, id: Id) -> News<Seen> {
+        self.all().entry(id).or_default().subscribe()
     }
 
-    /// Runs until dropped.
-    pub async fn run(&self, store: &Store, broker: Option<&Broker>) {
-        let hint = |task| self.tasks().get(&task).into_iter().for_each(|news| _ = news.send(None));
-        let hints = broker.map(|broker| leasehold_broker::watch_hints(broker.clone(), hint));
-        let pause = if broker.is_some() { POLL_WITH_BROKER } else { POLL_ALONE };
-        tokio::join!(futures::future::OptionFuture::from(hints), self.poll(store, pause));
+    pub fn hint(&self, id: Id) {
+        self.all().get(&id).into_iter().for_each(|news| _ = news.send(None));
     }
 
     /// One query for everyone.
-    async fn poll(&self, store: &Store, pause: Duration) {
-        loop {
-            tokio::time::sleep(pause).await;
-            self.tasks().retain(|_, news| !news.is_closed());
-            let watched: Vec<_> = self.tasks().keys().copied().collect();
-            if watched.is_empty() {
-                continue;
-            }
-            let pulses = store.pulses(&watched).await.inspect_err(|error| tracing::debug!("{error}"));
-            let tasks = self.tasks();
-            for (news, pulse) in
-                pulses.into_iter().flatten().filter_map(|(task, pulse)| Some((tasks.get(&task)?, pulse)))
-            {
-                news.send_if_modified(|last| last.replace(pulse) != Some(pulse));
-            }
+    async fn poll<F: Future<Output = Result<Vec<(Id, Seen)>>>>(&self, read: impl FnOnce(Vec<Id>) -> F) {
+        self.all().retain(|_, news| !news.is_closed());
+        let watched: Vec<_> = self.all().keys().copied().collect();
+        if watched.is_empty() {
+            return;
+        }
+        let (found, all) = (read(watched).await.inspect_err(|error| tracing::debug!("{error}")), self.all());
+        for (news, seen) in found.into_iter().flatten().filter_map(|(id, seen)| Some((all.get(&id)?, seen))) {
+            news.send_if_modified(|last| last.replace(seen) != Some(seen));
         }
     }
 
-    fn tasks(&self) -> MutexGuard<'_, HashMap<TaskId, watch::Sender<Option<Pulse>>>> {
+    fn all(&self) -> MutexGuard<'_, HashMap<Id, watch::Sender<Option<Seen>>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Watchers {
+    /// Runs until dropped.
+    pub async fn run(&self, store: &Store, relay: &Relay) {
+        let pause = if relay.broker().is_some() { POLL_WITH_BROKER } else { POLL_ALONE };
+        let poll = async {
+            loop {
+                tokio::time::sleep(pause).await;
+                self.drafts.tidy();
+                self.tasks.poll(async |ids| store.pulses(&ids).await).await;
+                self.threads.poll(async |ids| store.turn_counts(&ids).await).await;
+            }
+        };
+        tokio::select! {
+            () = poll => {}
+            () = self.listen(relay) => {}
+        }
+    }
+
+    async fn listen(&self, relay: &Relay) {
+        let hear = |words: Words| {
+            words.thread.filter(|_| words.offset == 0).into_iter().for_each(|thread| self.threads.hint(thread));
+            self.drafts.hear(words);
+        };
+        if let Some(broker) = relay.broker() {
+            return leasehold_broker::watch_hints(broker.clone(), |task| self.tasks.hint(task), hear).await;
+        }
+        let mut own = relay.own_words();
+        loop {
+            match own.recv().await {
+                Ok(words) => hear(words),
+                Err(RecvError::Lagged(_)) => {}
+                Err(RecvError::Closed) => return,
+            }
+        }
     }
 }

@@ -76,6 +76,12 @@ enum Command {
     Stats(client::reports::StatsArgs),
     /// Show which models, planners, apps, tool origins and MCP servers are available
     Destinations(client::reports::FleetArgs),
+    /// Talk to an agent
+    Chat(client::chat::Args),
+    /// List, read and erase threads
+    Thread(client::thread::ThreadArgs),
+    /// See and change what agents remember about you
+    Memory(client::thread::MemoryArgs),
     /// Show which apps are connected
     Apps(client::reports::FleetArgs),
     /// List, pause and run schedules
@@ -128,6 +134,9 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Audit(args) => client::reports::audit(args).await?,
         Command::Stats(args) => client::reports::stats(args).await?,
         Command::Destinations(args) => client::reports::destinations(args).await?,
+        Command::Chat(args) => client::chat::run(args).await?,
+        Command::Thread(args) => client::thread::threads(args).await?,
+        Command::Memory(args) => client::thread::memories(args).await?,
         Command::Apps(args) => client::reports::apps(args).await?,
         Command::Schedule(args) => client::schedule::run(args).await?,
         Command::Completions { shell } => {

@@ -31,6 +31,13 @@ struct Role {
 }
 
 #[derive(clap::Args)]
+pub struct Cors {
+    /// The origin of a page that may call the API from a browser, such as https://shop.example. Repeat it for several
+    #[arg(long, env = "LEASEHOLD_CORS_ORIGIN", value_name = "URL", value_delimiter = ',')]
+    pub cors_origin: Vec<reqwest::Url>,
+}
+
+#[derive(clap::Args)]
 pub struct ApiArgs {
     #[arg(long, env = "LEASEHOLD_LISTEN", default_value = "127.0.0.1:8080")]
     listen: SocketAddr,
@@ -40,6 +47,8 @@ pub struct ApiArgs {
     /// Where apps connect, such as wss://leasehold.example/v1/connect. A live worker's own address, unless stated
     #[arg(long, env = "LEASEHOLD_CONNECT_URL", value_name = "URL", value_parser = websocket_url)]
     connect_url: Option<reqwest::Url>,
+    #[command(flatten)]
+    cors: Cors,
     /// How many requests a second this process takes from one key
     #[arg(long, env = "LEASEHOLD_RATE_LIMIT", default_value_t = Limits::default().rate)]
     rate_limit: NonZeroU32,
@@ -187,6 +196,7 @@ pub async fn api(args: ApiArgs) -> Result<()> {
     let settings = leasehold_api::Settings {
         public_url: args.public_url,
         connect_url: args.connect_url,
+        cors_origins: args.cors.cors_origin,
         oidc: args.oidc.settings(),
         limits,
         after_apply: None,

@@ -44,6 +44,24 @@ const TABLE: &[(&str, &str, &str, u16, &str)] = &[
     ("POST /v1/tasks/{id}/signals/{name}", "open", "", 200, STEERERS),
     ("POST /v1/tasks/{id}/fork", "ended", "", 202, STEERERS),
     ("POST /v1/tasks/{id}/compensate", "ended", "", 202, STEERERS),
+    ("POST /v1/tasks/{id}/messages", "ended", r#"{"content": "hi"}"#, 409, STEERERS),
+    ("POST /v1/threads/{key}/messages", "", r#"{"agent": "idle", "content": "hi"}"#, 202, MEMBERS),
+    ("POST /v1/threads/{key}/tokens", "", "{}", 201, MEMBERS),
+    ("POST /v1/agents/{agent}/ag-ui", "", r#"{"threadId": "t", "runId": "r", "messages": [{"role": "user", "content": "hi"}]}"#, 200, MEMBERS),
+    ("POST /v1/agents/{agent}/ai-sdk", "", r#"{"id": "t", "messages": [{"role": "user", "content": "hi"}]}"#, 200, MEMBERS),
+    ("GET /v1/agents/{agent}/ai-sdk/{key}/stream", "", "", 204, "owner colleague reviewer auditor admin stranger"),
+    ("GET /v1/threads?owner=owner", "", "", 200, "owner reviewer auditor admin stranger"),
+    ("GET /v1/threads/{key}?owner=owner", "", "", 200, READERS),
+    ("GET /v1/threads/{key}/messages?owner=owner", "", "", 200, READERS),
+    ("GET /v1/threads/{key}/events?owner=owner", "", "", 200, READERS),
+    ("GET /console/threads?owner=owner", "", "", 200, "owner reviewer auditor admin stranger"),
+    ("GET /console/thread?key=t&owner=owner", "", "", 200, READERS),
+    ("POST /console/thread?key=other", "", "agent=idle&content=hi", 303, MEMBERS),
+    ("DELETE /v1/threads/{key}", "", "", 204, MEMBERS),
+    ("PUT /v1/memories/{name}", "", r#"{"content": "a"}"#, 200, MEMBERS),
+    ("GET /v1/memories", "", "", 200, MEMBERS),
+    ("DELETE /v1/memories/{name}", "", "", 204, MEMBERS),
+    ("POST /console/memories", "", "forget=a", 303, KNOWN),
     ("GET /v1/reviews", "", "", 200, LISTERS),
     ("GET /v1/reviews/{id}", "review", "", 200, KNOWERS),
     ("POST /v1/reviews/{id}/decision", "review", r#"{"decision": "reject", "expected_version": 9}"#, 409, DECIDERS),
@@ -133,6 +151,7 @@ async fn each_caller_can_use_only_its_own_routes_and_no_outsider_sees_a_payload(
     let input = format!("input: {{note: {PAYLOAD}}}");
     rig.apply(&format!("schedules: {{job: {{cron: '0 0 1 1 *', tenant: acme, user: owner, agent: script, {input}}}}}"))
         .await;
+    rig.apply("agents: {idle: {planner: {workflow: []}}}").await;
     let mut callers = Vec::new();
     for name in CALLERS.split(' ') {
         callers.push((name, caller(&rig, name).await));
@@ -140,6 +159,7 @@ async fn each_caller_can_use_only_its_own_routes_and_no_outsider_sees_a_payload(
     let (_worker, owner) = (rig.worker("").await, &callers[0].1.0);
     let open = owner.script([call("write", json!({"note": PAYLOAD}))]).await;
     let ended = owner.script([json!({"type": "fail", "reason": PAYLOAD})]).await;
+    owner.post("/v1/threads/t/messages", json!({"agent": "idle", "content": PAYLOAD})).await.expect(202);
     let review = owner.review(&open, "approval").await;
     owner.until(&ended, "failed").await;
     let key = rig.admin.post("/v1/tenants/acme/users/ada/keys", Value::Null).await.expect(201);
@@ -151,7 +171,10 @@ async fn each_caller_can_use_only_its_own_routes_and_no_outsider_sees_a_payload(
     {
         let (method, path) = route.split_once(' ').unwrap();
         let names = [("{id}", text(&ids[id])), ("{name}", "job"), ("{tenant}", "acme"), ("{user}", "ada")];
-        let path = names.iter().fold(path.to_owned(), |path, (blank, name)| path.replace(blank, name));
+        let path = names
+            .iter()
+            .chain(&[("{key}", "t"), ("{agent}", "idle")])
+            .fold(path.to_owned(), |path, (blank, name)| path.replace(blank, name));
         let token = json::digest(&("csrf", cookie.rsplit('=').next()));
         let body = if path.starts_with("/console") {
             format!("{}&csrf={token}", body.replace("KEY", &user.key))
@@ -170,7 +193,8 @@ async fn each_caller_can_use_only_its_own_routes_and_no_outsider_sees_a_payload(
             "stranger" if route.contains('{') && !route.contains("/apps/") => &[404],
             _ => &[403, 404],
         };
-        let shows_payload = reply.text().await.unwrap().contains(PAYLOAD);
+        let is_endless = got == 200 && route.starts_with("GET /v1/threads/{key}/events");
+        let shows_payload = !is_endless && reply.text().await.unwrap().contains(PAYLOAD);
         payloads_shown += usize::from(shows_payload);
         if !expected.contains(&got) || (shows_payload && !READERS.contains(name)) {
             wrong.push(format!("{route} as {name}: {got}, payload shown: {shows_payload}"));

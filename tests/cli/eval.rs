@@ -210,3 +210,27 @@ async fn a_trial_goes_on_while_any_child_can_and_an_unknown_cost_is_a_breach() {
         "{report}"
     );
 }
+
+#[tokio::test]
+async fn a_case_with_several_turns_is_one_thread_in_which_a_message_answers_a_question() {
+    let (_share, world) = (Share::some().await, World::start().await);
+    world.answer("chat", |seen| {
+        let (messages, answer) =
+            (pluck(&seen.json["thread"]["messages"], "/content"), &seen.json["observations"][0]["answer"]);
+        Reply::ok(json!({"action": match (text(&seen.json["task"]["input"]), answer) {
+            ("Hi", _) => json!({"type": "finish", "output": "Hello"}),
+            (_, Value::Null) => json!({"type": "ask_user", "question": "Which?"}),
+            _ => json!({"type": "finish", "output": [messages, answer]}),
+        }}))
+    });
+    let cases = |order: &str| {
+        let expect = json!({"output": [["Hi", "Hello", "Refund"], order]});
+        json!({"agent": "chat", "cases": [{"name": "talk", "turns": ["Hi", "Refund", "A1"], "expect": expect}]})
+            .to_string()
+    };
+    for (order, expected) in [("A1", 0), ("B2", 3)] {
+        let (code, report) =
+            eval(&world, "agents: {chat: {planner: {http: {url: WORLD/chat}}}}", &cases(order), "").await;
+        assert_eq!(code, expected, "{report:#}");
+    }
+}

@@ -21,7 +21,7 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection, Row};
 use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 pub use basics::BASICS;
-pub use client::{User, decision_on};
+pub use client::{Answer, User, decision_on};
 pub use process::{Launch, Process, binary, send_signal};
 pub use proxy::{Proxy, Trap};
 pub use serde_json::{Value, json};
@@ -145,7 +145,7 @@ impl Rig {
         self.try_apply(definitions).await.expect(200);
     }
 
-    pub async fn try_apply(&self, definitions: &str) -> client::Answer {
+    pub async fn try_apply(&self, definitions: &str) -> Answer {
         let files = json!([{"name": "test.yaml", "text": definitions.replace("WORLD", &self.world.url)}]);
         self.admin.send("PUT", "/v1/definitions", &[], json!({"files": files}).to_string()).await
     }

@@ -13,6 +13,7 @@ mod perform;
 mod persist;
 mod planner;
 mod run;
+mod speech;
 mod target;
 mod throttles;
 mod tool;
@@ -53,6 +54,7 @@ pub async fn run(
     let _beating = leases.keep_alive(heartbeats)?;
     let worker = Arc::new(Worker {
         id,
+        relay: relay.clone(),
         listens: listener.as_ref().map(TcpListener::local_addr).transpose()?,
         apps: Apps::new(store.clone(), (id, settings.name.clone())),
         circuits: Circuits::new(store.clone()),

@@ -57,6 +57,8 @@ pub(crate) struct Run {
     memory: Held,
     slice_ends: Instant,
     has_decided: bool,
+    /// How often the task had been steered when it was last looked at.
+    steers: u32,
 }
 
 struct Done {
@@ -97,6 +99,7 @@ impl Run {
             under_way: HashMap::new(),
             slice_ends,
             has_decided: false,
+            steers: 0,
         }
     }
 
@@ -204,7 +207,12 @@ impl Run {
     async fn follow_state(&mut self) -> Result<(), Abandoned> {
         let snapshot = self.lease.snapshot();
         let wanted = snapshot.task.work(&snapshot.catalog);
-        self.under_way.extract_if(|work, _| !wanted.contains(work)).for_each(|(_, item)| item.abort());
+        // A model's decision would be dropped. The user's own code may be in the middle of a step, which it gets to end.
+        let is_steered = std::mem::replace(&mut self.steers, snapshot.task.progress.talk.steers) != self.steers;
+        let is_overtaken = is_steered && self.agent().planner.model.is_some();
+        self.under_way
+            .extract_if(|work, _| !wanted.contains(work) || (is_overtaken && work.call().is_none()))
+            .for_each(|(_, item)| item.abort());
         self.slots.free_unless(&wanted).await?;
         let is_being_cleared = self.under_way.keys().any(|work| matches!(work, Work::Dispatch(_)));
         if !is_being_cleared && !wanted.iter().any(|work| matches!(work, Work::Send(_))) {

@@ -39,6 +39,7 @@ pub(crate) struct Worker {
     pub listens: Option<SocketAddr>,
     pub apps: Apps,
     pub store: Store,
+    pub relay: leasehold_broker::Relay,
     pub http: Client,
     pub mcp: Servers,
     pub leases: Leases,

@@ -10,7 +10,7 @@ pub(super) fn table(apps: &[AppView], now: Time) -> Markup {
     html! {
         section.card.scroll tabindex="0" aria-label="Apps" {
             h2 { "Apps" }
-            table {
+            table.stacks {
                 thead { tr { @for name in ["App", "Build", "Process", "Worker", "Connected"] { th { (name) } } th.number { "Slots in use" } } }
                 tbody {
                     @for app in apps {
@@ -20,10 +20,12 @@ pub(super) fn table(apps: &[AppView], now: Time) -> Markup {
                         @for connection in &app.connections {
                             tr {
                                 th scope="row" { (app.name) }
-                                @for said in [&connection.build, &connection.name] { td { (parts::text(said.as_deref().unwrap_or("–"))) } }
-                                td { (parts::text(&connection.worker)) }
-                                td { (parts::ago(connection.connected_at, now)) }
-                                td.number { (connection.running) " of " (connection.slots) }
+                                @for (label, said) in [("Build", &connection.build), ("Process", &connection.name)] {
+                                    td data-label=(label) { (parts::text(said.as_deref().unwrap_or("–"))) }
+                                }
+                                td data-label="Worker" { (parts::text(&connection.worker)) }
+                                td data-label="Connected" { (parts::ago(connection.connected_at, now)) }
+                                td.number data-label="Slots in use" { (connection.running) " of " (connection.slots) }
                             }
                         }
                     }

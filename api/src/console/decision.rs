@@ -45,13 +45,7 @@ pub(super) fn confirmation(decision_kind: DecisionKind) -> &'static str {
 /// `typed` is what they sent last time, if it was not valid.
 pub(super) fn forms(visitor: &Visitor, review: &Review, typed: Option<&Form>) -> Markup {
     let tool = review.call.as_ref().and_then(|call| visitor.by.catalog.tool(&call.tool));
-    let right = |decision_kind| {
-        review.right_to(
-            &visitor.by.principal,
-            decision_kind,
-            tool.and_then(|(_, tool)| tool.approval.permission.as_ref()),
-        )
-    };
+    let right = |decision_kind| review.right_to(&visitor.by.principal, decision_kind, tool.map(|(_, tool)| tool));
     let lack = review.decisions.first().and_then(|usual| right(*usual).err());
     html! {
         section.card.decide.while-open {

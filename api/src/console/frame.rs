@@ -9,6 +9,7 @@ use super::{parts, visitor::Visitor};
 pub(super) enum Section {
     Inbox,
     Tasks,
+    Threads,
     Overview,
     Definitions,
     Audit,
@@ -45,6 +46,7 @@ pub(super) fn page(visitor: &Visitor, section: Section, title: &str, content: Ma
     let links = [
         (Section::Inbox, "/console", "Inbox"),
         (Section::Tasks, "/console/tasks", "Tasks"),
+        (Section::Threads, "/console/threads", "Threads"),
         (Section::Overview, "/console/overview", "Overview"),
         (Section::Definitions, "/console/definitions", "Agents"),
         (Section::Audit, "/console/audit", "Audit"),

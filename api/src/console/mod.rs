@@ -17,6 +17,7 @@ mod review;
 mod session;
 mod task;
 mod task_list;
+mod threads;
 mod timeline;
 mod visitor;
 
@@ -60,6 +61,10 @@ pub(crate) fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Shared>)
         ("POST", "/console/submit", post(task_list::submit)),
         ("GET", "/console/tasks/{id}", get(task::page)),
         ("POST", "/console/tasks/{id}", post(task::steer)),
+        ("GET", "/console/threads", get(threads::list)),
+        ("GET", "/console/thread", get(threads::page)),
+        ("POST", "/console/thread", post(threads::post)),
+        ("POST", "/console/memories", post(threads::forget)),
         ("GET", "/console/overview", get(overview::page)),
         ("GET", "/console/definitions", get(definitions::page)),
         ("POST", "/console/schedules/{name}", post(definitions::steer_schedule)),

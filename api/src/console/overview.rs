@@ -8,6 +8,7 @@ use leasehold_base::{
     text::{counted, number},
     time::{Span, Time},
 };
+use leasehold_definitions::destination::DestinationKind;
 use leasehold_wire::{
     destination::{DestinationStatus, DestinationView},
     stats::{AgentStats, Period, ReviewAges, WorkerView},
@@ -38,7 +39,8 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
         Ok(operator) => (store.destinations(operator).await?, store.apps(operator).await?),
         Err(_) => Default::default(),
     };
-    troubled.retain(|destination| destination.status != DestinationStatus::Up);
+    // An app that is away holds nothing up until a task needs it, and has a table of its own.
+    troubled.retain(|it| it.status != DestinationStatus::Up && (it.waiting > 0 || it.kind != DestinationKind::App));
     let content = html! {
         header.title { h1 { "Overview" } p.hint { "The last 24 hours, by the hour" @if view.tenant.is_none() { ", in all tenants" } } }
         div #overview data-live="30" {

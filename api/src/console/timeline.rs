@@ -17,6 +17,8 @@ fn title(event: &Event) -> (&'static str, String) {
         "task.succeeded" => ("good", "Succeeded"),
         "task.failed" => ("bad", "Failed"),
         "step.decided" => ("busy", step.as_deref().unwrap_or("Decided")),
+        "task.build_changed" => ("plain", "On the build"),
+        "step.dropped" => ("warn", "Decision dropped, since a message came"),
         "step.feedback" => ("warn", "Sent back to the planner"),
         "planner.failed" => ("bad", "The planner failed"),
         "lease.lost" => ("bad", "Its worker stopped"),

@@ -4,8 +4,10 @@ mod apps;
 pub(crate) mod audit;
 pub(crate) mod definitions;
 mod events;
+mod front_ends;
 mod health;
 pub(crate) mod identity;
+mod memories;
 mod records;
 pub(crate) mod reviews;
 pub(crate) mod schedules;
@@ -13,6 +15,7 @@ mod stats;
 mod steering;
 pub(crate) mod submit;
 pub(crate) mod tasks;
+pub(crate) mod threads;
 
 use utoipa::OpenApi;
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -42,6 +45,17 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
         .routes(routes!(steering::signal_task))
         .routes(routes!(steering::fork_task))
         .routes(routes!(steering::compensate_task))
+        .routes(routes!(threads::steer_task))
+        .routes(routes!(threads::list_threads))
+        .routes(routes!(threads::get_thread, threads::erase_thread))
+        .routes(routes!(threads::post_message, threads::list_messages))
+        .routes(routes!(events::follow_thread))
+        .routes(routes!(threads::create_thread_token))
+        .routes(routes!(front_ends::ag_ui::run_ag_ui))
+        .routes(routes!(front_ends::ai_sdk::run_ai_sdk))
+        .routes(routes!(front_ends::ai_sdk::resume_ai_sdk))
+        .routes(routes!(memories::list_memories))
+        .routes(routes!(memories::set_memory, memories::delete_memory))
         .routes(routes!(reviews::list_reviews))
         .routes(routes!(reviews::get_review))
         .routes(routes!(reviews::decide_review))

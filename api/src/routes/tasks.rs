@@ -111,7 +111,7 @@ pub(super) async fn get_task(
 ) -> Answer<Json<TaskView>> {
     let is_awaited = |status: Status| status.is_final() || status == Status::InReview;
     let until = Instant::now() + waiting.wait.unwrap_or_default().min(MAX_WAIT).get();
-    let mut news = waiting.wait.map(|_| api.watchers.watch(id));
+    let mut news = waiting.wait.map(|_| api.watchers.tasks.watch(id));
     loop {
         let task = api.store.task_view(&by.principal, id).await??;
         let may_wait = !is_awaited(task.status) && Instant::now() < until && !api.stopping.is_cancelled();

@@ -2,6 +2,7 @@
 
 mod bulk;
 mod bulk_action;
+pub mod chat;
 mod interactive;
 pub mod reports;
 pub mod review;
@@ -10,6 +11,7 @@ pub mod review_output;
 pub mod schedule;
 pub mod task;
 mod task_filter;
+pub mod thread;
 pub mod watch;
 
 use std::time::Duration;

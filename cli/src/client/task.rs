@@ -75,6 +75,8 @@ enum Command {
         #[arg(long)]
         idempotency_key: Option<Tag>,
     },
+    /// Tell a task something. Its unsent writes are withdrawn, and its planner hears it at the next step
+    Steer { id: TaskId, message: String },
     /// Start a new task from a step of a final one, without repeating its writes
     Fork {
         id: TaskId,
@@ -167,6 +169,11 @@ pub async fn run(Args { command, connection }: Args) -> Result<ExitCode> {
             client.respond(client.request(Method::DELETE, &format!("/v1/tasks/{id}"))).await?;
             client.get(&format!("/v1/tasks/{id}")).await?
         }
+        Command::Steer { id, message } => {
+            post_once::<Value>(&client, &format!("/v1/tasks/{id}/messages"), &json!({"content": message}), None)
+                .await?;
+            client.get(&format!("/v1/tasks/{id}")).await?
+        }
         Command::Show { id } => client.get(&format!("/v1/tasks/{id}")).await?,
         Command::Cancel { id } => act(id, "cancel", Value::Null).await?,
         Command::Pause { id } => act(id, "pause", Value::Null).await?,
@@ -194,7 +201,12 @@ async fn submit(client: &Client, args: Submit) -> Result<TaskView> {
 }
 
 /// Always under an idempotency key, so that a request whose reply was lost can be sent again.
-async fn post_once(client: &Client, path: &str, body: &impl serde::Serialize, key: Option<Tag>) -> Result<TaskView> {
+pub(super) async fn post_once<T: serde::de::DeserializeOwned>(
+    client: &Client,
+    path: &str,
+    body: &impl serde::Serialize,
+    key: Option<Tag>,
+) -> Result<T> {
     let key = text(key).unwrap_or_else(|| uuid::Uuid::now_v7().to_string());
     let send = || client.send(client.request(Method::POST, path).header("idempotency-key", &key).json(body));
     match send().await {

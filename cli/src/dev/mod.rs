@@ -41,6 +41,8 @@ pub struct Args {
     #[arg(long, env = "LEASEHOLD_DATA_DIR", default_value = DEFAULT_FOLDER)]
     data_dir: PathBuf,
     #[command(flatten)]
+    cors: roles::Cors,
+    #[command(flatten)]
     services: Services,
     /// An app to run, and to start again when a source file changes
     #[arg(last = true)]
@@ -81,8 +83,11 @@ async fn serve(
     migrated?;
     let (store, relay) = args.services.open(address).await?;
     let url = format!("http://{}", listener.local_addr()?);
-    let settings =
-        leasehold_api::Settings { after_apply: Some(users::grant_after_apply(store.clone())), ..Default::default() };
+    let settings = leasehold_api::Settings {
+        cors_origins: args.cors.cors_origin.clone(),
+        after_apply: Some(users::grant_after_apply(store.clone())),
+        ..Default::default()
+    };
     let api = tokio::spawn(leasehold_api::serve(listener, store.clone(), relay.clone(), settings, stop.clone()));
 
     let users = Users::create(&store, &args.data_dir).await?;
@@ -103,7 +108,7 @@ async fn serve(
     };
     dev.follow_catalog().await?;
 
-    let ([key, second, third], link) = (&dev.users.keys, dev.users.sign_in_token().await?);
+    let ([key, second, third, _], link) = (&dev.users.keys, dev.users.sign_in_token().await?);
     let running_file = args.data_dir.join(RUNNING_FILE);
     write_private(&running_file, &json::encode(&Running { url: url.clone(), key: key.clone() }))?;
     output::line(format_args!(

@@ -1,4 +1,4 @@
-//! The users of `dev`: one who may do everything, and the two reviewers that an R3 call can need.
+//! The users of `dev`: one who may do everything, the two reviewers that an R3 call can need, and a backend.
 
 use std::{path::Path, sync::Arc};
 
@@ -11,12 +11,16 @@ use leasehold_store::{Authenticated, KeyKind, Store};
 use crate::dev_folder::write_private;
 
 const TENANT: &str = "dev";
-const USERS: [(&str, &[Role]); 3] =
-    [("dev", &[Role::Admin, Role::Operator]), ("reviewer", &[Role::Reviewer]), ("reviewer2", &[Role::Reviewer])];
+const USERS: [(&str, &[Role]); 4] = [
+    ("dev", &[Role::Admin, Role::Operator]),
+    ("reviewer", &[Role::Reviewer]),
+    ("reviewer2", &[Role::Reviewer]),
+    ("service", &[Role::Service]),
+];
 
 pub(super) struct Users<'a> {
     pub store: &'a Store,
-    pub keys: [String; 3],
+    pub keys: [String; USERS.len()],
 }
 
 impl<'a> Users<'a> {

@@ -53,6 +53,9 @@ pub struct Case {
     pub agent: Option<Name>,
     #[serde(default = "empty_object")]
     pub input: Value,
+    /// In place of `input`: a user's messages in one thread, each sent once the agent has answered or asked.
+    #[serde(default)]
+    pub turns: Vec<String>,
     /// All that the definitions ask for, unless stated.
     pub permissions: Option<Vec<Tag>>,
     /// Submitted with the task, to lower the agent's.

@@ -22,6 +22,7 @@ use leasehold_wire::{
     bulk::ReviewFilter,
     task::{TaskRecord, TaskView},
     task_filter::TaskFilter,
+    thread::{Content, NewMessage},
 };
 use tokio::time::Instant;
 
@@ -79,8 +80,8 @@ impl Stage {
             script: case.reviews.clone(),
             evidence: Evidence { permissions, ..Evidence::default() },
         };
-        for _ in 0..case.submit.map_or(1, u8::from) {
-            trial.submit(case).await?;
+        for number in 0..case.submit.map_or(1, u8::from) {
+            if case.turns.is_empty() { trial.submit(case).await? } else { trial.converse(case, number).await? }
         }
         Ok(Evidence { arrivals: self.stubs.close(&trial.user.principal.user), ..trial.evidence })
     }
@@ -107,6 +108,37 @@ impl Trial<'_> {
                 return Ok(());
             }
         };
+        self.see_through(case, id).await?;
+        self.conclude(id).await
+    }
+
+    /// Each turn counts as a submission.
+    async fn converse(&mut self, case: &Case, number: u8) -> Result<()> {
+        let (store, by, mut running) = (&self.stage.store, self.user.principal.clone(), None);
+        let key = number.to_string().parse().map_err(anyhow::Error::msg)?;
+        for text in &case.turns {
+            if let Some(id) = running
+                && !store.task(&by, id).await??.awaits_answer()
+            {
+                self.conclude(id).await?;
+                running = None;
+            }
+            let message = NewMessage {
+                agent: case.agent.as_deref().map(Into::into),
+                content: Content::Text(text.clone()),
+                if_busy: None,
+            };
+            let user = store.vouched_for(by.tenant.clone(), by.user.clone()).await?.context("the user is gone")?;
+            match store.post_message(&user, &key, message, (None, None)).await? {
+                Ok((_, accepted)) => self.see_through(case, *running.insert(accepted.task_id)).await?,
+                Err(refusal) => self.evidence.troubles.push(format!("a message was not accepted: {refusal}")),
+            }
+        }
+        futures::future::OptionFuture::from(running.map(|id| self.conclude(id))).await.unwrap_or(Ok(()))
+    }
+
+    async fn see_through(&mut self, case: &Case, id: TaskId) -> Result<()> {
+        let (store, by) = (&self.stage.store, self.user.principal.clone());
         for (name, payload) in &case.signals {
             // A task that has already ended takes none.
             let _ = store.signal(&by, id, name, payload, None).await?;
@@ -119,10 +151,14 @@ impl Trial<'_> {
             }
             tokio::time::sleep(POLL).await;
         }
+        Ok(())
+    }
+
+    async fn conclude(&mut self, id: TaskId) -> Result<()> {
         let records = self.records(id).await?;
         self.evidence.submissions.push(records);
         // What still waits must not be taken for the next submission's.
-        let _ = store.cancel(&by, id).await?;
+        let _ = self.stage.store.cancel(&self.user.principal, id).await?;
         Ok(())
     }
 
@@ -152,7 +188,9 @@ impl Trial<'_> {
             // Otherwise it is about to hear that its last child has ended.
             _ if waits_for(task, ReasonCode::Children) => family.iter().any(|child| child.parent_id == Some(task.id)),
             _ => {
-                waits_for(task, ReasonCode::Signal) || (waits_for(task, ReasonCode::MaxParallel) && !reviews.is_empty())
+                waits_for(task, ReasonCode::Signal)
+                    || waits_for(task, ReasonCode::Question)
+                    || (waits_for(task, ReasonCode::MaxParallel) && !reviews.is_empty())
             }
         };
         Ok(family.iter().all(is_held_up))
@@ -168,6 +206,12 @@ impl Trial<'_> {
         );
         let everything = self.stage.catalog.permissions().into_iter().collect();
         let reviewer: Principal = self.stage.user(&name, Role::Reviewer, everything).await?.principal;
+        let is_owners = review
+            .call
+            .as_ref()
+            .and_then(|call| self.stage.catalog.tool(&call.tool))
+            .is_some_and(|(_, tool)| tool.is_memory);
+        let reviewer = if is_owners { self.user.principal.clone() } else { reviewer };
         let whole = ReviewDecision { note, arguments, answer, result, budget, ..ReviewDecision::on(review, decision) };
         match self.stage.store.decide(&reviewer, review.id, &whole).await? {
             Ok(_) => self.evidence.approved.extend(review.call.clone().filter(|_| decision == DecisionKind::Approve)),

@@ -7,6 +7,10 @@ use leasehold_definitions::files::source::json_schema;
 
 use crate::output;
 
+/// Packing builds the SDK, with the packages that the first line installs.
+const INSTALL_TYPESCRIPT_SDK: &str = "$checkout/scripts/install-into $checkout/sdk/typescript npm\n  \
+    npm install tsx $(npm pack --silent $checkout/sdk/typescript)";
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Made if it does not exist
@@ -24,11 +28,11 @@ pub fn run(args: &Args) -> Result<()> {
     let schema = format!("{:#}\n", json_schema());
     let (files, commands) = match args {
         Args { python: true, .. } => {
-            (vec![("app.py", include_str!("app.py"))], for_app("pip install", "python", "python app.py"))
+            (vec![("app.py", include_str!("app.py"))], for_app("pip install $checkout/sdk/python", "python app.py"))
         }
         Args { typescript: true, .. } => (
             vec![("app.ts", include_str!("app.ts")), ("package.json", include_str!("package.json"))],
-            for_app("npm install --install-links tsx", "typescript", "npx tsx app.ts"),
+            for_app(INSTALL_TYPESCRIPT_SDK, "npx tsx app.ts"),
         ),
         _ => (
             vec![
@@ -54,10 +58,11 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn for_app(install: &str, sdk: &str, run: &str) -> String {
+fn for_app(install: &str, run: &str) -> String {
     format!(
-        "{install} CHECKOUT/sdk/{sdk}    # CHECKOUT is your copy of Leasehold's repository\n  \
+        "checkout=/path/to/leasehold    # your copy of its repository\n  {install}\n  \
          leasehold dev -- {run}    # and then, in a second terminal:\n  \
-         leasehold task submit support --input '{{\"order\": \"A1\"}}' --watch"
+         leasehold task submit support --input '{{\"order\": \"A1\"}}'\n  \
+         leasehold review --api-key \"$(cat .leasehold/reviewer.key)\"    # to approve the refund"
     )
 }

@@ -6,6 +6,7 @@ use crate::reaper::Reaper;
 
 pub(super) async fn pass(reaper: &Reaper) -> Result<bool> {
     let mut removed = reaper.store.remove_old_tasks(reaper.retention).await?;
+    removed += reaper.store.remove_expired_tokens().await?;
     if let Some(retention) = reaper.audit_retention {
         removed += reaper.store.remove_old_audit(retention).await?;
     }

@@ -72,6 +72,10 @@ impl Broker {
         format!("{}.watch.{}", self.namespace, uuid::Uuid::now_v7()).into()
     }
 
+    pub(crate) fn words(&self) -> ShortString {
+        format!("{}.words", self.namespace).into()
+    }
+
     /// Names both the dead-letter exchange and its one queue.
     pub(crate) fn dead_letters(&self) -> ShortString {
         format!("{}.dead", self.namespace).into()
@@ -82,6 +86,7 @@ impl Broker {
         let dead = self.dead_letters();
         channel.exchange_declare(self.events(), ExchangeKind::Topic, durable, FieldTable::default()).await?;
         channel.exchange_declare(self.hints(), ExchangeKind::Fanout, durable, FieldTable::default()).await?;
+        channel.exchange_declare(self.words(), ExchangeKind::Fanout, durable, FieldTable::default()).await?;
         channel.exchange_declare(dead.clone(), ExchangeKind::Fanout, durable, FieldTable::default()).await?;
         channel
             .queue_declare(dead.clone(), QueueDeclareOptions::durable(), table([("x-queue-type", "quorum")]))

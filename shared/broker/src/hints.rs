@@ -1,4 +1,5 @@
 //! Tells an API process which tasks have ended or opened a review, so that it need not wait for its next poll.
+//! It also brings the planners' words.
 //!
 //! Hints have an exchange of their own. A process's queue may stay bound after its node has died, and the broker then
 //! refuses whatever is routed to it, which must not hold up the lifecycle events.
@@ -12,21 +13,28 @@ use lapin::{
 };
 use leasehold_base::id::TaskId;
 
-use crate::broker::{Broker, BrokerError, Dialer, in_time};
+use crate::{
+    broker::{Broker, BrokerError, Dialer, in_time},
+    words::Words,
+};
 
 /// A process that falls this far behind loses the oldest hints, and its poll makes up for them.
 const MAX_BACKLOG: i32 = 10_000;
 
 /// Runs until dropped.
-pub async fn watch_hints(broker: Broker, on_news: impl Fn(TaskId)) {
+pub async fn watch_hints(broker: Broker, on_news: impl Fn(TaskId), on_words: impl Fn(Words)) {
     let mut dialer = Dialer::new(broker, "watching tasks");
     loop {
-        let Err(trouble) = listen(&mut dialer, &on_news).await;
+        let Err(trouble) = listen(&mut dialer, &on_news, &on_words).await;
         dialer.failed(&trouble);
     }
 }
 
-async fn listen(dialer: &mut Dialer, on_news: &impl Fn(TaskId)) -> Result<Infallible, BrokerError> {
+async fn listen(
+    dialer: &mut Dialer,
+    on_news: &impl Fn(TaskId),
+    on_words: &impl Fn(Words),
+) -> Result<Infallible, BrokerError> {
     let link = dialer.connect().await?;
     let subscribe = async {
         let mut bounded = FieldTable::default();
@@ -35,9 +43,9 @@ async fn listen(dialer: &mut Dialer, on_news: &impl Fn(TaskId)) -> Result<Infall
         channel
             .queue_declare(name.clone(), QueueDeclareOptions { exclusive: true, ..Default::default() }, bounded)
             .await?;
-        channel
-            .queue_bind(name.clone(), dialer.broker.hints(), "".into(), Default::default(), Default::default())
-            .await?;
+        for exchange in [dialer.broker.hints(), dialer.broker.words()] {
+            channel.queue_bind(name.clone(), exchange, "".into(), Default::default(), Default::default()).await?;
+        }
         let unacknowledged = BasicConsumeOptions { no_ack: true, ..Default::default() };
         Ok(channel.basic_consume(name, "".into(), unacknowledged, Default::default()).await?)
     };
@@ -45,6 +53,11 @@ async fn listen(dialer: &mut Dialer, on_news: &impl Fn(TaskId)) -> Result<Infall
     dialer.succeeded();
     loop {
         let hint = hints.next().await.ok_or(BrokerError::Other("the subscription was ended"))??;
-        serde_json::from_slice::<Vec<TaskId>>(&hint.data).unwrap_or_default().into_iter().for_each(on_news);
+        match hint.exchange == dialer.broker.words() {
+            true => serde_json::from_slice::<Vec<Words>>(&hint.data).unwrap_or_default().into_iter().for_each(on_words),
+            false => {
+                serde_json::from_slice::<Vec<TaskId>>(&hint.data).unwrap_or_default().into_iter().for_each(on_news)
+            }
+        }
     }
 }

@@ -15,6 +15,7 @@ use futures::StreamExt;
 use leasehold_engine::model::outbox::Outgoing;
 use leasehold_store::{OutboxRow, Store};
 use leasehold_telemetry::metrics;
+use tokio::sync::broadcast;
 use tokio::sync::mpsc::{self, Receiver, Sender};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
@@ -22,6 +23,7 @@ use uuid::Uuid;
 use crate::{
     broker::{Broker, Dialer, in_time},
     publisher::Publisher,
+    words::{self, Words},
 };
 
 const BATCH: usize = 1024;
@@ -37,6 +39,7 @@ pub struct Relay {
     broker: Option<Broker>,
     to_broker: Sender<OutboxRow>,
     to_tasks: Sender<OutboxRow>,
+    words: broadcast::Sender<Words>,
     is_connected: Arc<AtomicBool>,
     /// The last wake-up for some queue was not confirmed.
     is_refused: Arc<AtomicBool>,
@@ -53,6 +56,7 @@ impl Relay {
             broker,
             to_broker,
             to_tasks,
+            words: broadcast::Sender::new(BACKLOG),
             is_connected: Arc::default(),
             is_refused: Arc::default(),
             stages: Default::default(),
@@ -64,7 +68,20 @@ impl Relay {
             Some(broker) => drop(sending.spawn(relay.clone().publish(Dialer::new(broker, "publishing"), for_broker))),
             None => tracing::info!("no broker is configured (LEASEHOLD_AMQP_URL), so work is found by polling"),
         }
+        if let Some(broker) = relay.broker.clone() {
+            tokio::spawn(words::publish(Dialer::new(broker, "words"), relay.words.subscribe()));
+        }
         relay
+    }
+
+    /// It never waits.
+    pub fn speak(&self, words: Words) {
+        let _ = self.words.send(words);
+    }
+
+    /// What this process's own planners say, for an API that has no broker.
+    pub fn own_words(&self) -> broadcast::Receiver<Words> {
+        self.words.subscribe()
     }
 
     pub fn broker(&self) -> Option<&Broker> {

@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 
 use leasehold_base::{
     id::{Name, Tag},
+    json::is_default,
     schema::Schema,
     time::Span,
     word_enum,
@@ -47,6 +48,9 @@ pub struct Agent {
     pub queue: Name,
     #[serde(default)]
     pub review_plans: bool,
+    /// It is given its owner's memories, and may propose `remember`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub memory: bool,
     /// How many tasks with one `concurrency_key` may run at once.
     #[serde(default = "one")]
     pub concurrency_limit: NonZeroU32,
@@ -78,6 +82,9 @@ pub struct Planner {
     pub app: Option<Name>,
     pub http: Option<Endpoint>,
     pub signing_secret: Option<Secret>,
+    /// An `http` planner takes `message` observations, and not `feedback` in their place. An app always does.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub messages: bool,
     pub workflow: Option<Vec<WorkflowStep>>,
     pub timeout: Option<Span>,
 }

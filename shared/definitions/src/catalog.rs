@@ -13,6 +13,7 @@ use leasehold_base::{
 use crate::{
     agent::Agent,
     definition::{Definition, Kind},
+    memory::{self, REMEMBER},
     model::Model,
     schedule::Schedule,
     tool::Tool,
@@ -111,10 +112,19 @@ impl Catalog {
 
     lookups! {
         Agent: agent, agent_at;
-        Tool: tool, tool_at;
+        Tool: defined_tool, defined_tool_at;
         Model: model;
         Schedule: schedule;
         Webhook: webhook;
+    }
+
+    /// The current version and its number, which is 0 for the built-in tool.
+    pub fn tool(&self, name: &str) -> Option<(u32, &Tool)> {
+        self.defined_tool(name).or_else(|| Some((0, self.tool_at(name, 0)?)))
+    }
+
+    pub fn tool_at(&self, name: &str, version: u32) -> Option<&Tool> {
+        if version == 0 { (name == REMEMBER).then(|| &*memory::TOOL) } else { self.defined_tool_at(name, version) }
     }
 
     /// The number of the latest version (0 if there is none), and its definition unless that retired it.
@@ -125,7 +135,7 @@ impl Catalog {
 
     /// Any other name is only a planner's text, and so a payload.
     pub fn has_had_tool(&self, name: &str) -> bool {
-        !self.versions(Kind::Tool, name).is_empty()
+        name == REMEMBER || !self.versions(Kind::Tool, name).is_empty()
     }
 
     /// Those of a planner's texts that are, or were, names of tools.

@@ -131,9 +131,8 @@ impl Route {
         let Some(fault) = fault else { return Evidence::Up };
         match (&*fault.failure.code, fault.kind) {
             ("provider_refused" | "planner_refused", _) => Evidence::Up,
-            ("lease_lost" | "app_disconnected", _) | (_, FaultKind::Permanent | FaultKind::ContextFull) => {
-                Evidence::Nothing
-            }
+            ("lease_lost" | "app_disconnected" | "database_unavailable", _)
+            | (_, FaultKind::Permanent | FaultKind::ContextFull) => Evidence::Nothing,
             // One broken endpoint must not cut off the other tools of its origin.
             ("server_error", _) if self.own.kind == DestinationKind::Tool && fault.status == Some(500) => {
                 Evidence::OwnDown

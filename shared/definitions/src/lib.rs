@@ -9,6 +9,7 @@ pub mod destination;
 pub mod files;
 pub mod http;
 pub mod mcp;
+pub mod memory;
 pub mod model;
 pub mod pacing;
 pub mod rule;

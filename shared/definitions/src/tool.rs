@@ -89,6 +89,9 @@ pub struct Tool {
     pub max_concurrency: Option<NonZeroU32>,
     #[serde(default)]
     pub disabled: bool,
+    /// Only the built-in `remember` is.
+    #[serde(skip)]
+    pub is_memory: bool,
 }
 
 fn default_timeout() -> Span {
@@ -107,11 +110,14 @@ pub struct ApprovalPolicy {
     pub impact: Option<Template>,
     /// A standing approval, for R2 only.
     pub auto: Option<Rule>,
+    /// The owner may decide from a chat page, with a thread's token.
+    #[serde(skip_serializing_if = "json::is_default")]
+    pub in_chat: bool,
 }
 
 impl Default for ApprovalPolicy {
     fn default() -> Self {
-        Self { permission: None, expires: Span::days(1), impact: None, auto: None }
+        Self { permission: None, expires: Span::days(1), impact: None, auto: None, in_chat: false }
     }
 }
 
@@ -158,6 +164,7 @@ impl Tool {
     pub(super) fn key_after_format_1(&self) -> Option<&'static str> {
         let keys = [
             ("app", self.app.is_some()),
+            ("approval.in_chat", self.approval.in_chat),
             ("business_key_scope", self.business_key_scope.is_some()),
             ("http.lists", self.http.as_ref().is_some_and(|http| http.lists.is_some())),
             ("result.headers", !self.result.headers.is_empty()),

@@ -11,6 +11,7 @@ mod reviews;
 mod stats;
 mod store;
 mod tasks;
+mod threads;
 
 pub use self::{
     apps::{
@@ -46,4 +47,5 @@ pub use self::{
         queries::{Pulse, TaskHead, VisibleTask},
         snapshot::Snapshot,
     },
+    threads::{queries::VisibleThread, tokens::TokenScope},
 };

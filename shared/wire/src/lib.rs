@@ -12,4 +12,5 @@ pub mod page;
 pub mod stats;
 pub mod task;
 pub mod task_filter;
+pub mod thread;
 pub mod timeline;

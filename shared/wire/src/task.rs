@@ -62,6 +62,9 @@ pub struct TaskView {
     pub concurrency_key: Option<Tag>,
     pub parent_id: Option<TaskId>,
     pub origin: Option<Origin>,
+    /// The key of the thread whose turn it is.
+    #[serde(default)]
+    pub thread: Option<Tag>,
     /// The task that undoes this one's writes.
     pub compensation_id: Option<TaskId>,
     /// The names of the signals that no step has taken, oldest first.
@@ -103,6 +106,7 @@ impl TaskView {
             output: Payload::NULL,
             labels: BTreeMap::new(),
             concurrency_key: None,
+            thread: None,
             ..self
         }
     }
@@ -131,6 +135,7 @@ impl From<&Task> for TaskView {
             concurrency_key: task.spec.concurrency_key.clone(),
             parent_id: task.parent,
             origin: task.spec.origin.clone(),
+            thread: task.spec.turn().map(|thread| thread.key.clone()),
             compensation_id: task.progress.outcome.compensation,
             pending_signals: task.signals.iter().map(|signal| signal.name.clone()).collect(),
             unconfirmed_writes: task.progress.unconfirmed.iter().filter(|it| it.write.task_id == task.id).count(),

@@ -17,6 +17,19 @@ pub struct Event {
 }
 
 impl Event {
+    /// What a thread's token sees of it, if anything: messages, and how the turn stands.
+    pub fn for_a_chat_page(self) -> Option<Self> {
+        let kept: &[_] = match self.kind.strip_prefix("task.").unwrap_or(&self.kind) {
+            "message.created" => &["id", "role", "content"],
+            "review.opened" | "review.closed" => &["review_id", "kind"],
+            "submitted" | "claimed" | "parked" | "succeeded" | "failed" | "refused" | "cancelled" => &["status"],
+            _ => return None,
+        };
+        let fields = kept.iter().filter_map(|name| Some((*name, self.data.get(name)?.clone())));
+        let reason = self.data["reason"].get("code").map(|code| ("reason", serde_json::json!({"code": code})));
+        Some(Self { data: fields.chain(reason).collect(), ..self })
+    }
+
     /// What matters about it to someone who is watching, in a line.
     pub fn facts(&self) -> String {
         let data = &self.data;
@@ -34,6 +47,9 @@ impl Event {
             }
             "review.opened" | "task.parked" => vec![text(&data["reason"]["message"])],
             "children.spawned" => vec![counted(data["task_ids"].as_array().map_or(0, Vec::len), "task")],
+            "message.created" => vec![format!("{}: {}", text(&data["role"]), text(&data["content"]))],
+            "thread.summarized" => vec![format!("up to turn {}", data["through_turn"])],
+            "task.build_changed" => vec![text(&data["build"])],
             "plan.proposed" => vec![text(&data["steps"])],
             "context.shortened" => vec![format!("the oldest {} results", data["results"])],
             _ => {

@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::messages::{Hello, Reply, ToApp};
+use crate::speech::Speech;
 
 pub(crate) struct Connection {
     pub id: Uuid,
@@ -34,7 +35,20 @@ pub(crate) struct State {
     /// Of the writes whose replies the app has yet to be told to forget.
     pub tickets: HashSet<String>,
     last_id: u64,
-    waiting: HashMap<u64, oneshot::Sender<Result<Reply, Fault>>>,
+    waiting: HashMap<u64, Waiter>,
+}
+
+struct Waiter {
+    reply: oneshot::Sender<Result<Reply, Fault>>,
+    speech: Option<Speech>,
+}
+
+/// What a request is for.
+pub(crate) enum Purpose<'a> {
+    Step(Box<Speech>),
+    Read,
+    /// With its ticket. The app is never asked to stop one.
+    Write(&'a str),
 }
 
 impl State {
@@ -112,9 +126,18 @@ impl Connection {
     pub fn deliver(&self, id: u64, reply: Result<Reply, Fault>) -> Option<Reply> {
         let waiter = self.state().waiting.remove(&id);
         match waiter {
-            Some(waiter) => waiter.send(reply).err()?.ok(),
+            Some(waiter) => waiter.reply.send(reply).err()?.ok(),
             None => reply.ok(),
         }
+    }
+
+    pub fn speak(&self, id: u64, text: &str) {
+        self.state()
+            .waiting
+            .get_mut(&id)
+            .and_then(|waiter| waiter.speech.as_mut())
+            .into_iter()
+            .for_each(|it| it.add(text));
     }
 
     /// Fails every request under way. What has been told is still written.
@@ -127,8 +150,12 @@ impl Connection {
 }
 
 impl Slot {
-    /// A request with a ticket is a write, which the app is never asked to stop.
-    pub async fn ask<'a>(&self, ticket: Option<&str>, request: impl FnOnce(u64) -> ToApp<'a>) -> Result<Reply, Fault> {
+    pub async fn ask<'a>(&self, purpose: Purpose<'_>, request: impl FnOnce(u64) -> ToApp<'a>) -> Result<Reply, Fault> {
+        let (ticket, speech) = match purpose {
+            Purpose::Step(speech) => (None, Some(*speech)),
+            Purpose::Read => (None, None),
+            Purpose::Write(ticket) => (Some(ticket), None),
+        };
         let (connection, (sender, reply)) = (&*self.connection, oneshot::channel());
         let gone = || format!("the connection to the app `{}` ended", connection.hello.app);
         let id = {
@@ -138,7 +165,7 @@ impl Slot {
             }
             let id = state.last_id + 1;
             state.last_id = id;
-            state.waiting.insert(id, sender);
+            state.waiting.insert(id, Waiter { reply: sender, speech });
             state.tickets.extend(ticket.map(Into::into));
             id
         };

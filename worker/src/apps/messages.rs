@@ -6,7 +6,7 @@ use leasehold_base::{
     payload::Payload,
     time::Span,
 };
-use leasehold_engine::model::protocol::Request;
+use leasehold_engine::model::protocol::StepRequest;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use uuid::Uuid;
@@ -24,7 +24,7 @@ pub(crate) enum ToApp<'a> {
     },
     Plan {
         id: u64,
-        request: &'a Request<'a>,
+        request: &'a StepRequest<'a>,
         traceparent: String,
     },
     Call(CallRequest<'a>),
@@ -91,6 +91,10 @@ pub(crate) enum FromApp {
         ticket: Option<String>,
         reply: Reply,
     },
+    Text {
+        id: u64,
+        text: String,
+    },
     Drain,
     /// A `pong`, or a type that a later release added.
     Other,
@@ -115,6 +119,7 @@ struct Envelope<'a> {
     body: Option<&'a RawValue>,
     retry_after: Option<&'a RawValue>,
     ticket: Option<&'a RawValue>,
+    text: Option<&'a RawValue>,
 }
 
 fn read<T: serde::de::DeserializeOwned>(field: Option<&RawValue>) -> Option<T> {
@@ -151,6 +156,12 @@ impl FromApp {
                 };
                 Ok(Self::Reply { id, ticket, reply })
             }
+            "text" => match id
+                .zip(envelope.text.and_then(|text| serde_json::from_str(&json::repair(text.get().as_bytes())).ok()))
+            {
+                Some((id, text)) => Ok(Self::Text { id, text }),
+                None => Err(BadLine { id: None, ..malformed("`text` needs an `id` and a `text`") }),
+            },
             "drain" => Ok(Self::Drain),
             _ => Ok(Self::Other),
         }

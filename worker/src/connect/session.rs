@@ -172,6 +172,7 @@ impl Session<'_> {
                         ));
                     }
                 }
+                Ok(FromApp::Text { id, text }) => self.connection.speak(id, &text),
                 Ok(FromApp::Drain) => {
                     self.connection.state().is_draining = true;
                     self.state_changed.notify_one();

@@ -1,19 +1,26 @@
 //! A planner that an app serves over its connection.
 
 use leasehold_base::fault::Fault;
-use leasehold_engine::model::protocol::Request;
+use leasehold_engine::model::protocol::StepRequest;
 use leasehold_outbound::secrets::Secrets;
 
 use super::own_code::Link;
 use crate::{
-    apps::messages::{Reply, ToApp},
+    apps::{
+        connection::Purpose,
+        messages::{Reply, ToApp},
+    },
+    speech::Speech,
     work_item::WorkItem,
 };
 
 pub(super) struct App;
 
 impl Link for App {
-    async fn exchange(&self, item: &WorkItem, request: &Request<'_>, _: &mut Secrets) -> Result<Reply, Fault> {
-        item.app_slot()?.ask(None, |id| ToApp::Plan { id, request, traceparent: item.traceparent() }).await
+    async fn exchange(&self, item: &WorkItem, request: &StepRequest<'_>, _: &mut Secrets) -> Result<Reply, Fault> {
+        let speech = Speech::new(item.worker.relay.clone(), &item.snapshot.task, true);
+        item.app_slot()?
+            .ask(Purpose::Step(speech.into()), |id| ToApp::Plan { id, request, traceparent: item.traceparent() })
+            .await
     }
 }

@@ -2,7 +2,7 @@
 
 use leasehold_base::{fault::Fault, json};
 use leasehold_definitions::agent::Endpoint;
-use leasehold_engine::model::protocol::Request;
+use leasehold_engine::model::protocol::StepRequest;
 use leasehold_outbound::{body::Body, http, secrets::Secrets};
 use reqwest::Method;
 
@@ -13,8 +13,8 @@ use super::{
 use crate::{apps::messages::Reply, memory::SMALL_REPLY, work_item::WorkItem};
 
 impl Link for &Endpoint {
-    async fn exchange(&self, item: &WorkItem, step: &Request<'_>, secrets: &mut Secrets) -> Result<Reply, Fault> {
-        let (body, secret) = (json::encode(step), item.agent().planner.signing_secret.as_ref());
+    async fn exchange(&self, item: &WorkItem, whole: &StepRequest<'_>, secrets: &mut Secrets) -> Result<Reply, Fault> {
+        let (step, body, secret) = (whole.request, json::encode(whole), item.agent().planner.signing_secret.as_ref());
         let mut headers = own_headers(&self.headers, &step.task, secrets).await?;
         headers.extend(item.identity());
         if secret.is_some() {

@@ -1,6 +1,7 @@
 //! Asks a task's planner for its next decision.
 
 mod app;
+mod background;
 mod built_in;
 mod http;
 mod interface;
@@ -35,6 +36,12 @@ pub(crate) async fn decide(
 ) -> Result<Decision, Fault> {
     let (Snapshot { task, owner, catalog, .. }, agent) = (&*item.snapshot, item.agent());
     let (log_start, log) = history.wanted_log();
+    let takes_messages = match agent.planner.kind() {
+        PlannerKind::App(_) => Some(true),
+        PlannerKind::Http(_) => Some(agent.planner.messages),
+        PlannerKind::Model(_) | PlannerKind::Workflow(_) => None,
+    };
+    let messages = task.progress.talk.unheard.iter().filter_map(|said| Some(said.as_observation(takes_messages?)));
     let request = Request {
         task: TaskFacts {
             id: task.id,
@@ -47,7 +54,7 @@ pub(crate) async fn decide(
         state: &history.state,
         log,
         log_start,
-        observations: task.observations(),
+        observations: task.observations().into_iter().chain(messages).collect(),
         tools: Gate { catalog, agent, owner }.offers(),
         remaining: task.progress.spending.budget.remaining(&task.progress.spending.usage),
     };
@@ -55,7 +62,9 @@ pub(crate) async fn decide(
     let question = Question { item, request: &request, history, secrets: &mut secrets };
     let decided = within(agent.planner.timeout(), planner.decide(question)).await;
     let build = item.app_slot.get().and_then(|slot| slot.connection.hello.build.clone());
-    decided.map(|decision| Decision { build, ..decision }).map_err(|fault| secrets.redact_fault(fault))
+    decided
+        .map(|decision| Decision { build, steers_heard: task.progress.talk.steers, ..decision })
+        .map_err(|fault| secrets.redact_fault(fault))
 }
 
 fn planner_of<'a>(task: &'a Task, agent: &'a Agent, model: Option<&'a Name>) -> Box<dyn Planner + 'a> {

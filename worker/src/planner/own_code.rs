@@ -2,11 +2,16 @@
 
 use futures::future::BoxFuture;
 use leasehold_base::{fault::Fault, json};
-use leasehold_engine::model::protocol::{Decision, MAX_ACTION_BYTES, MAX_LOG_BYTES, MAX_STATE_BYTES, Request};
+use leasehold_engine::model::protocol::{
+    Decision, MAX_ACTION_BYTES, MAX_LOG_BYTES, MAX_STATE_BYTES, Request, StepRequest,
+};
 use leasehold_outbound::{http, secrets::Secrets};
 use serde_json::Value;
 
-use super::interface::{Planner, Question};
+use super::{
+    background::for_own_code,
+    interface::{Planner, Question},
+};
 use crate::{apps::messages::Reply, work_item::WorkItem};
 
 pub(super) const MAX_REPLY_BYTES: usize = MAX_LOG_BYTES + MAX_STATE_BYTES + MAX_ACTION_BYTES;
@@ -18,7 +23,7 @@ pub(super) trait Link: Send + Sync {
     fn exchange(
         &self,
         item: &WorkItem,
-        step: &Request<'_>,
+        step: &StepRequest<'_>,
         secrets: &mut Secrets,
     ) -> impl Future<Output = Result<Reply, Fault>> + Send;
 }
@@ -30,10 +35,11 @@ impl<L: Link> Planner for OwnCode<L> {
     fn decide<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Result<Decision, Fault>> {
         let Question { item, request, history, secrets } = question;
         Box::pin(async move {
-            let mut reply = self.0.exchange(item, request, secrets).await?;
+            let mut reply = self.0.exchange(item, &for_own_code(item, request).await?, secrets).await?;
             if reply.status == 409 && request.log_start > 0 {
                 let whole = Box::new(Request { log: history.log().collect(), log_start: 0, ..request.clone() });
-                reply = Box::pin(self.0.exchange(item, &whole, secrets)).await?;
+                reply = Box::pin(async { self.0.exchange(item, &for_own_code(item, &whole).await?, secrets).await })
+                    .await?;
             }
             if !(200..300).contains(&reply.status) {
                 return Err(refusal(&reply, secrets));

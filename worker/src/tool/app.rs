@@ -21,7 +21,10 @@ use super::{
     reply::Reply,
 };
 use crate::{
-    apps::messages::{self, CallRequest, ToApp},
+    apps::{
+        connection::Purpose,
+        messages::{self, CallRequest, ToApp},
+    },
     work_item::WorkItem,
 };
 
@@ -37,12 +40,14 @@ async fn attempt(Invocation { item, call, tool, secrets }: Invocation<'_>) -> Re
     let ticket = Dispatched::of(call).map(|sent| json::encode(&sent));
     let request = |id| ToApp::Call(CallRequest { ticket: ticket.as_deref(), ..request(item, call, id) });
     item.check_lease()?;
-    let reply = within(tool.timeout, item.app_slot()?.ask(ticket.as_deref(), request)).await?;
+    let reply =
+        within(tool.timeout, item.app_slot()?.ask(ticket.as_deref().map_or(Purpose::Read, Purpose::Write), request))
+            .await?;
     Ok(judge(reply, &item.snapshot.task, call, tool, secrets))
 }
 
 pub(super) async fn look_up(item: &WorkItem, call: &Call) -> Result<messages::Reply, Fault> {
-    item.app_slot()?.ask(None, |id| ToApp::Lookup(request(item, call, id))).await
+    item.app_slot()?.ask(Purpose::Read, |id| ToApp::Lookup(request(item, call, id))).await
 }
 
 fn request<'a>(item: &'a WorkItem, call: &'a Call, id: u64) -> CallRequest<'a> {

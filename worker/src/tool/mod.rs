@@ -7,6 +7,7 @@ mod interface;
 mod keep;
 mod lookup;
 mod mcp;
+mod memory;
 mod reply;
 
 use leasehold_base::{fault::Fault, id::CallId};
@@ -20,6 +21,7 @@ fn transport_of(tool: &Tool) -> Option<&dyn Transport> {
     match (&tool.http, &tool.mcp) {
         (Some(http), _) => Some(http),
         (None, Some(mcp)) => Some(mcp),
+        (None, None) if tool.is_memory => Some(&memory::Remember),
         (None, None) => tool.app.as_ref().map(|_| &app::AppTool as _),
     }
 }

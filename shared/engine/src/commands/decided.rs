@@ -13,6 +13,7 @@ use super::{
     lifecycle::{
         admission, children, compensation, ending,
         reviews::{self, Topic},
+        talk,
     },
     transition::Transition,
 };
@@ -38,6 +39,9 @@ pub(super) fn handle(t: &mut Transition, step: u32, decision: &Decision, history
     if t.task.progress.outcome.ending.is_some() {
         return;
     }
+    if decision.steers_heard != t.task.progress.talk.steers {
+        return t.record(TaskEvent::StepDropped { step });
+    }
     // A fixed flow cannot go in circles, nor do better at a second try.
     let is_fixed = t.task.spec.undo.is_some() || matches!(t.agent.planner.kind(), PlannerKind::Workflow(_));
     let too_large = decision.check_size(history.log_bytes()).err().map(|reason| match is_fixed {
@@ -53,7 +57,8 @@ pub(super) fn handle(t: &mut Transition, step: u32, decision: &Decision, history
     let (log, observations) =
         (log_append.iter().flatten().map(Payload::of).collect(), std::mem::take(&mut progress.notices));
     let (state, log_from) = (state.as_ref().map(Payload::of), log_from.unwrap_or(0));
-    t.change.step = Some(StepRecord { step, state, log, log_from, observations });
+    let messages = std::mem::take(&mut progress.talk.unheard);
+    t.change.step = Some(StepRecord { step, state, log, log_from, observations, messages });
     t.task.step = step;
     t.task.calls.0.clear();
     shortened.iter().for_each(|&results| t.record(TaskEvent::ContextShortened { results }));
@@ -72,6 +77,10 @@ pub(super) fn handle(t: &mut Transition, step: u32, decision: &Decision, history
         model: decision.model.clone(),
     });
 
+    if let Some((through_turn, summary)) = decision.thread_summary.clone() {
+        t.record(TaskEvent::ThreadSummarized { through_turn, summary });
+    }
+    talk::say(t, &decision.said.clone().filter(|_| too_large.is_none()).into());
     let taken = take(t, action, history);
     if let Err(error) = taken.clone() {
         t.record(TaskEvent::Feedback { error: error.clone() });
@@ -97,6 +106,10 @@ fn take(t: &mut Transition, action: &Action, history: &History) -> Result<(), Fa
         Action::CallTools { .. } => return Err(invalid(&format!("a step makes 1 to {MAX_CALLS_PER_STEP} calls"))),
         Action::AskUser { question, schema } => {
             schema.clone().map(Schema::try_from).transpose().map_err(|message| invalid(&message))?;
+            if t.task.spec.turn().is_some() {
+                talk::ask(t, question, schema.clone());
+                return Ok(());
+            }
             let topic = Topic::Question { question: question.clone(), schema: schema.clone() };
             reviews::open(t, topic, Reason::new(ReasonCode::Question, question));
         }
@@ -123,7 +136,10 @@ fn take(t: &mut Transition, action: &Action, history: &History) -> Result<(), Fa
         Action::Handoff { reason } => {
             reviews::open(t, Topic::Handoff, Reason::new(ReasonCode::Handoff, reason));
         }
-        Action::Refuse { reason } => ending::end(t, Status::Refused, Some(Reason::new(ReasonCode::Refused, reason))),
+        Action::Refuse { reason } => {
+            talk::say(t, &reason.as_str().into());
+            ending::end(t, Status::Refused, Some(Reason::new(ReasonCode::Refused, reason)));
+        }
         Action::Fail { reason, compensate } => {
             if *compensate {
                 compensation::after_own_failure(t, history);

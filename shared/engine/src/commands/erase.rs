@@ -30,6 +30,7 @@ pub(super) fn handle(
     t.task.spec = TaskSpec { origin: spec.origin.clone(), depth: spec.depth, ..TaskSpec::default() }.into();
     (progress.output, progress.notices, progress.outcome.erased) = (Payload::NULL, Vec::new(), true);
     progress.unknown.clear();
+    progress.talk.unheard.clear();
     for write in progress.unconfirmed.iter_mut().map(|it| &mut it.write) {
         (write.arguments, write.sent) = Default::default();
     }

@@ -17,6 +17,7 @@ mod late_reply;
 mod lease_lost;
 mod lifecycle;
 mod looked_up;
+mod message;
 mod planner_failed;
 mod postpone;
 mod receive;
@@ -52,12 +53,14 @@ use crate::{
         protocol::{ChildOutcome, Decision},
         reason::Delay,
         review::{Review, ReviewDecision},
+        thread::Said,
     },
 };
 
 pub use self::{
     dispatch::{DispatchFacts, DispatchNeeds},
     fork::Descendants,
+    message::NewTurn,
     submit::{Submission, scheduled_task},
     transition::{Context, LeaseAction, Transition},
 };
@@ -132,6 +135,15 @@ pub enum Command<'a> {
         key: Option<&'a Tag>,
         is_repeat: bool,
     },
+    Message {
+        by: &'a Principal,
+        said: &'a Said,
+    },
+    MakeWay {
+        by: &'a Principal,
+        next: Option<TaskId>,
+        interrupts: bool,
+    },
     Fork {
         by: &'a Principal,
         step: Option<u32>,
@@ -190,6 +202,8 @@ impl Transition<'_> {
             Command::Signal { by, name, payload, key, is_repeat } => {
                 signal::handle(self, by, name, payload, key, is_repeat)?
             }
+            Command::Message { by, said } => message::handle(self, by, said)?,
+            Command::MakeWay { by, next, interrupts } => message::make_way(self, by, next, interrupts),
             Command::Fork { by, step, history, below } => {
                 return fork::handle(self, by, step, history, below).map(Some);
             }

@@ -20,12 +20,17 @@ pub(super) fn handle(t: &mut Transition, message: &Message) {
         let late = t.task.parent.filter(|_| t.task.status.is_final());
         t.change.outbox.extend(late.map(|to| Outgoing::Message { to, message: Message::SpentLate { usage } }));
     }
+    if let Message::NextTurn = message {
+        (t.task.progress.talk.awaits_turn, t.task.progress.spending.starts_at) = (false, Some(t.cx.now));
+        t.task.status.is_final().then(|| super::lifecycle::talk::pass_turn_on(t));
+    }
     if t.task.status.is_final() {
         return;
     }
     let (deadline, progress) = (t.task.deadline(), &mut t.task.progress);
     match (message, &mut progress.waiting.wait) {
         (Message::Cancel { reason }, _) => ending::cancel(t, reason.clone(), None),
+        (Message::Steer(said), _) if progress.outcome.ending.is_none() => super::lifecycle::talk::steer(t, said, None),
         (&Message::Pause { paused, version }, _) if version >= progress.waiting.parent_version => {
             (progress.waiting.paused_above, progress.waiting.parent_version) =
                 (paused && progress.outcome.ending.is_none(), version);

@@ -44,6 +44,7 @@ impl TaskEvent {
         let (by, detail) = match self {
             Self::Submitted { by } | Self::CancelRequested { by } => (by.as_ref(), json!({})),
             Self::PauseRequested { by } | Self::Resumed { by } => (Some(by), json!({})),
+            Self::MessageCreated { id, step: 1.., by: Some(by), .. } => (Some(by), json!({"message_id": id})),
             Self::SignalReceived { name, by } => (Some(by), json!({"name": name})),
             Self::ReviewClosed { review_id, kind, decision, by: Some(by), .. } => {
                 (Some(by), with_key(Some(by), json!({"review_id": review_id, "kind": kind, "decision": decision})))

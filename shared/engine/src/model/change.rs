@@ -38,7 +38,10 @@ impl Change {
 
     /// Whether it touches only the task's own row, history, calls and reviews, and what it sends out.
     pub fn is_plain(&self) -> bool {
-        self.signal_received.is_none()
+        let is_in_thread =
+            |it: &TaskEvent| matches!(it, TaskEvent::MessageCreated { .. } | TaskEvent::ThreadSummarized { .. });
+        !self.events.iter().any(is_in_thread)
+            && self.signal_received.is_none()
             && self.signals_taken.is_empty()
             && self.business_keys.is_empty()
             && self.new_tasks.is_empty()

@@ -16,6 +16,7 @@ use super::{
     reason::Reason,
     review::{DecisionKind, Review, ReviewKind, ReviewStatus},
     status::Status,
+    thread::Speaker,
 };
 use crate::access::Actor;
 
@@ -40,6 +41,14 @@ pub enum TaskEvent {
     CancelRequested { by: Option<Actor> },
     #[strum(serialize = "task.upgraded")]
     Upgraded { agent_version: u32 },
+    /// `step` is the last that had been decided.
+    #[strum(serialize = "message.created")]
+    MessageCreated { id: uuid::Uuid, role: Speaker, content: String, step: u32, by: Option<Actor> },
+    #[strum(serialize = "thread.summarized")]
+    ThreadSummarized { through_turn: i32, summary: String },
+    /// The planner decided without having heard a message, and is asked again.
+    #[strum(serialize = "step.dropped")]
+    StepDropped { step: u32 },
     #[strum(serialize = "task.build_changed")]
     BuildChanged { build: Option<Tag> },
     #[strum(serialize = "task.compensation_started")]

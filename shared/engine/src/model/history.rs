@@ -21,6 +21,9 @@ pub struct StepRecord {
     /// What this step was told, besides the outcomes of the calls of the step before.
     #[serde(rename = "heard", skip_serializing_if = "is_default")]
     pub observations: Vec<Observation>,
+    /// The steering that it was told of.
+    #[serde(skip_serializing_if = "is_default")]
+    pub messages: Vec<super::thread::Said>,
 }
 
 /// How much of the past a history holds.
@@ -64,6 +67,7 @@ impl History {
         self.log_entries += record.log.len();
         self.log_bytes += record.log.iter().map(|entry| entry.text().len()).sum::<usize>();
         self.other_bytes += size_of::<StepRecord>() + record.observations.iter().map(Observation::bytes).sum::<usize>();
+        self.other_bytes += record.messages.iter().map(|said| said.content.len()).sum::<usize>();
         self.steps.push(record);
     }
 

@@ -18,6 +18,7 @@ pub mod spec;
 pub mod stall;
 pub mod status;
 pub mod task;
+pub mod thread;
 pub mod unconfirmed;
 pub mod usage;
 pub mod workflow_cursor;

@@ -46,6 +46,10 @@ pub enum Message {
     Cancel {
         reason: Reason,
     },
+    /// Every earlier turn of its thread has ended.
+    NextTurn,
+    /// Its parent was steered.
+    Steer(super::thread::Said),
     /// Whether its parent is paused, as of that version of the parent.
     Pause {
         paused: bool,

@@ -14,6 +14,7 @@ use super::{
     reason::{Delay, Reason},
     stall::Stall,
     status::Status,
+    thread::Talk,
     unconfirmed::Unconfirmed,
 };
 
@@ -37,6 +38,8 @@ pub struct Progress {
     /// Its own writes that may or may not have happened, and those that it inherited through a fork.
     #[serde(skip_serializing_if = "is_default")]
     pub unconfirmed: Vec<Unconfirmed>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub talk: Talk,
     /// The build of the app that made the last decision.
     #[serde(skip_serializing_if = "is_default")]
     pub build: Option<Tag>,
@@ -137,6 +140,11 @@ pub enum Wait {
         ids: Vec<TaskId>,
         unstarted: Vec<TaskId>,
         ended: usize,
+    },
+    /// A turn has asked its user something, and their next message is the answer.
+    Answer {
+        schema: Option<serde_json::Value>,
+        until: Time,
     },
     /// A child whose parent's `max_parallel` is used up. `until` is the parent's deadline.
     Turn {

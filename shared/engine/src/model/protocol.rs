@@ -40,6 +40,26 @@ pub struct Request<'a> {
     pub remaining: Remaining,
 }
 
+/// All that the user's own code is sent for a step.
+#[derive(Serialize)]
+pub struct StepRequest<'a> {
+    #[serde(flatten)]
+    pub request: &'a Request<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thread: Option<ThreadFacts<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memories: Option<Value>,
+}
+
+#[derive(Serialize)]
+pub struct ThreadFacts<'a> {
+    pub key: &'a Tag,
+    /// Up to the one that began this turn, and the calls of the turns before. A planner that has said that it keeps
+    /// its log keeps these too, and is sent none.
+    pub messages: Value,
+    pub calls: Value,
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct TaskFacts<'a> {
     pub id: TaskId,
@@ -51,7 +71,7 @@ pub struct TaskFacts<'a> {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct ToolOffer<'a> {
-    pub name: &'a Name,
+    pub name: &'a str,
     pub description: &'a str,
     pub parameters: &'a Value,
     pub risk: Risk,
@@ -79,6 +99,10 @@ pub enum Observation {
         status: PlanStatus,
         note: Option<String>,
     },
+    Message {
+        id: uuid::Uuid,
+        content: String,
+    },
     /// A person's decision on a `compensation` review. Only the built-in compensation planner sees one.
     Compensation {
         retry: bool,
@@ -92,6 +116,7 @@ impl Observation {
             Self::Answer { answer: payload } | Self::Signal { payload, .. } => payload,
             Self::Child(child) => &child.output,
             Self::Call(call) => &call.result,
+            Self::Message { content, .. } => return content.len(),
             Self::Feedback { .. } | Self::Plan { .. } | Self::Compensation { .. } => &Payload::NULL,
         };
         size_of::<Self>() + payload.text().len()
@@ -149,7 +174,7 @@ word_enum! {
         Rejected,
         ChangesRequested,
         Expired,
-        /// The task ended first. Only the planner of a fork can see this.
+        /// It was withdrawn by a message, or its task ended first.
         Cancelled,
     }
 }
@@ -192,6 +217,15 @@ pub struct Decision<A = Action> {
     /// The build of the app that decided.
     #[serde(skip)]
     pub build: Option<Tag>,
+    /// How often the task had been steered when the planner was asked.
+    #[serde(skip)]
+    pub steers_heard: u32,
+    /// What a model said to its user beside an action that does not end the task.
+    #[serde(skip)]
+    pub said: Option<String>,
+    /// The turns up to this one, and a model's summary of them.
+    #[serde(skip)]
+    pub thread_summary: Option<(i32, String)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -314,6 +348,9 @@ impl Decision {
             first_token: None,
             model: None,
             build: None,
+            steers_heard: 0,
+            said: None,
+            thread_summary: None,
         }
     }
 

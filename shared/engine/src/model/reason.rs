@@ -83,6 +83,7 @@ pub enum ReasonCode {
     Signal,
     Children,
     MaxParallel,
+    EarlierTurn,
     RunAt,
     Spread,
     Retry,
@@ -101,6 +102,8 @@ pub enum ReasonCode {
     Failed,
     Refused,
     Cancelled,
+    Interrupted,
+    Unanswered,
     ParentEnded,
     Replaced,
     // A schedule's occurrence started no task.

@@ -11,7 +11,7 @@ use leasehold_base::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::protocol::Proposal;
+use super::{protocol::Proposal, thread::ThreadRef};
 
 /// What a task was asked to do. It never changes, so it is stored apart from the row that does.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -35,8 +35,18 @@ pub struct TaskSpec {
     /// For a descendant of a fork: that fork, whose inherited writes count as made for this task too.
     #[serde(skip_serializing_if = "is_default")]
     pub inherits_from: Option<TaskId>,
+    /// A fork of a turn keeps it, to read the turns before.
+    #[serde(skip_serializing_if = "is_default")]
+    pub thread: Option<ThreadRef>,
     #[serde(flatten)]
     pub unknown: json::UnknownFields,
+}
+
+impl TaskSpec {
+    /// The thread of which the task is a turn.
+    pub fn turn(&self) -> Option<&ThreadRef> {
+        self.thread.as_ref().filter(|_| self.origin.is_none())
+    }
 }
 
 /// Where a task came from, when it was neither submitted nor spawned.

@@ -312,7 +312,7 @@ fn value_of(observation: &Observation, share: usize) -> Result<Value, Failure> {
         }
         Observation::Signal { payload: value, .. } | Observation::Answer { answer: value } => Ok(value.parse()),
         Observation::Feedback { error } => Err(error.clone()),
-        Observation::Plan { .. } | Observation::Compensation { .. } => Ok(Value::Null),
+        Observation::Plan { .. } | Observation::Compensation { .. } | Observation::Message { .. } => Ok(Value::Null),
     }
 }
 

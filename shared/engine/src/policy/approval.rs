@@ -4,7 +4,7 @@ use leasehold_base::{
     id::{Tag, UserName},
     refusal::Refusal,
 };
-use leasehold_definitions::tool::Risk;
+use leasehold_definitions::tool::{Risk, Tool};
 
 use crate::{
     access::{Grants, Principal, Role, lacks},
@@ -49,18 +49,22 @@ impl ApprovalRule<'_> {
 }
 
 impl Review {
-    /// The right by which a user may take this decision. `permission` is the tool's `approval.permission`.
+    /// The right by which a user may take this decision. `tool` is that of the review's call.
     pub fn right_to(
         &self,
         by: &Principal,
         decision_kind: DecisionKind,
-        permission: Option<&Tag>,
+        tool: Option<&Tool>,
     ) -> Result<String, Refusal> {
         if (self.kind, decision_kind) == (ReviewKind::DeadLetter, DecisionKind::Retry) && by.is_operator() {
             return Ok("operator".into());
         }
         by.may_see("review", &self.tenant, &self.owner)?;
+        let permission = tool.and_then(|tool| tool.approval.permission.as_ref());
         match (self.kind, &self.call) {
+            (ReviewKind::Approval, _) if tool.is_some_and(|tool| tool.is_memory) && by.user != self.owner => {
+                Err(Refusal::forbidden("only the task's owner decides what is remembered about them"))
+            }
             (ReviewKind::Approval | ReviewKind::UnknownOutcome, Some(call)) => {
                 // The author of a revision may withdraw or mend it, but not be the one who lets it through.
                 let lets_through = self.kind == ReviewKind::UnknownOutcome || decision_kind == DecisionKind::Approve;

@@ -1,7 +1,7 @@
 //! The checks that every proposed call passes, and the request that a person approves.
 
 use leasehold_base::{fault, id::did_you_mean, json, payload::LazyValue};
-use leasehold_definitions::{agent::Agent, catalog::Catalog, rule::scope::Variable, tool::Tool};
+use leasehold_definitions::{agent::Agent, catalog::Catalog, memory::REMEMBER, rule::scope::Variable, tool::Tool};
 use serde_json::{Value, json};
 
 use crate::{
@@ -60,8 +60,9 @@ pub struct Gate<'a> {
 impl<'a> Gate<'a> {
     /// The tools that a planner is told of: those that its owner may use.
     pub fn offers(&self) -> Vec<ToolOffer<'a>> {
-        let tools = self.agent.tools.iter().filter_map(|name| Some((name, self.catalog.tool(name)?.1)));
-        let usable = tools.filter(|(_, tool)| self.owner.permit(tool.permission.as_ref()));
+        let names = self.agent.tools.iter().map(|name| &**name).chain(self.agent.memory.then_some(REMEMBER));
+        let tools = names.filter_map(|name| Some((name, self.catalog.tool(name)?.1)));
+        let usable = tools.filter(|(name, tool)| self.lists(name, tool) && self.owner.permit(tool.permission.as_ref()));
         let offer = |(name, tool): (_, &'a Tool)| ToolOffer {
             name,
             description: &tool.description,
@@ -71,6 +72,10 @@ impl<'a> Gate<'a> {
         usable.map(offer).collect()
     }
 
+    fn lists(&self, name: &str, tool: &Tool) -> bool {
+        if tool.is_memory { self.agent.memory } else { self.agent.tools.iter().any(|listed| **listed == *name) }
+    }
+
     /// Listing, arguments, permission and `allow`, in that order, against the tool's current version.
     /// Budget and risk follow in the engine, since they make a call wait rather than end.
     pub fn check(&self, task: &Task, call: &Call) -> Result<(u32, &'a Tool), Box<Outcome>> {
@@ -78,12 +83,12 @@ impl<'a> Gate<'a> {
         let denied = |code, message: String| Outcome::error(CallStatus::Denied, code, message);
         let name = &call.tool;
 
-        let is_listed = match &task.spec.undo {
+        let is_listed = |tool| match &task.spec.undo {
             Some(undo) => undo.iter().any(|undo| matches!(&undo.by, UndoBy::Call(by) if by.tool == *name)),
-            None => self.agent.tools.iter().any(|listed| **listed == **name),
+            None => self.lists(name, tool),
         };
-        let (version, tool) = self.catalog.tool(name).filter(|_| is_listed).ok_or_else(|| {
-            let hint = did_you_mean(name, self.offers().iter().map(|offer| &**offer.name));
+        let (version, tool) = self.catalog.tool(name).filter(|(_, tool)| is_listed(tool)).ok_or_else(|| {
+            let hint = did_you_mean(name, self.offers().iter().map(|offer| offer.name));
             invalid("unknown_tool", format!("there is no tool `{name}`{hint}"))
         })?;
 
@@ -147,6 +152,7 @@ pub(crate) fn request_to_approve(task: &Task, call: &Call, tool: &Tool) -> Resul
     let target = match (&tool.http, &tool.mcp) {
         (Some(http), _) => http.request(tool.risk.is_write(), &scope).map(|to| format!("{} {}", to.method, to.url))?,
         (None, Some(mcp)) => format!("MCP {} {}", mcp.server, mcp.tool),
+        (None, None) if tool.is_memory => "the user's memories".into(),
         (None, None) => tool.app.as_ref().map_or("a person".into(), |app| format!("app {app}")),
     };
     let business_key = match tool.business_key.as_ref().map(|rule| rule.evaluate(&scope)).transpose()? {

@@ -114,6 +114,7 @@ impl Task {
     pub(crate) fn may_start(&self) -> bool {
         let progress = &self.progress;
         let is_held = progress.waiting.is_paused()
+            || progress.talk.awaits_turn
             || progress.waiting.delay.is_some()
             || self.has_review(ReviewKind::DeadLetter)
             || self.is_at_limit(&ReasonCode::Deadline);
@@ -132,7 +133,7 @@ impl Task {
         let progress = &self.progress;
         let delays = self.calls.iter().filter_map(|call| call.delay.as_ref()).chain(&progress.waiting.delay);
         let wait = match progress.waiting.wait {
-            Some(Wait::Sleep { until }) => Some(until),
+            Some(Wait::Sleep { until } | Wait::Answer { until, .. }) => Some(until),
             Some(Wait::Signal { until, .. }) => until,
             _ => None,
         };
@@ -147,9 +148,10 @@ impl Task {
 }
 
 impl Task {
-    /// Whether its deadline can still stop it. A child's clock starts with its turn.
+    /// Whether its deadline can still stop it. The clock starts anew with its turn, and with its user's answer.
     pub(crate) fn is_on_the_clock(&self) -> bool {
-        let waits_for_turn = matches!(self.progress.waiting.wait, Some(Wait::Turn { .. }));
+        let waits_for_turn = self.progress.talk.awaits_turn
+            || matches!(self.progress.waiting.wait, Some(Wait::Turn { .. } | Wait::Answer { .. }));
         self.progress.outcome.ending.is_none() && !waits_for_turn && !self.is_at_limit(&ReasonCode::Deadline)
     }
 

@@ -63,6 +63,26 @@ impl Store {
         }))
     }
 
+    /// Makes a service's customer a member with no permission, if the tenant exists and has no user of that name.
+    pub async fn add_customer(&self, service: &Principal, tenant: &Tenant, user: &UserName) -> Result<()> {
+        if self.catalog().await?.keeps_format_1 {
+            return Ok(());
+        }
+        let mut tx = self.core.begin("adding a customer").await?;
+        let add = sqlx::query!(
+            "INSERT INTO users (tenant, name, roles, permissions, active)
+             SELECT name, $2, '{member}', '{}', true FROM tenants WHERE name = $1 ON CONFLICT DO NOTHING",
+            &**tenant,
+            &**user
+        );
+        if tx.db.run(|c| add.execute(c)).await?.rows_affected() > 0 {
+            let detail = serde_json::json!({"before": null, "after": Grants { roles: vec![Role::Member], permissions: Vec::new(), active: true }});
+            let record = AuditRecord::done("user.set", Some(service.actor_in(tenant)), detail);
+            audit::record(&mut tx.db, AuditScope::about(tenant, user), record).await?;
+        }
+        tx.commit().await
+    }
+
     /// Creates the tenant and the user, or replaces the user's grants.
     pub async fn set_user(
         &self,

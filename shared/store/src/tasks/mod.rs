@@ -13,6 +13,7 @@ pub(crate) mod late_reply;
 pub(crate) mod lease;
 pub(crate) mod listing;
 pub(crate) mod load;
+pub(crate) mod messages;
 pub(crate) mod queries;
 pub(crate) mod retention;
 pub(crate) mod rows;

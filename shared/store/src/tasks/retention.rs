@@ -35,7 +35,17 @@ impl Store {
             let old = sqlx::query_file_scalar!("src/tasks/old.sql", agent, seconds, pick.limit, &pick.except);
             let ids = tx.db.run(|c| old.fetch_all(c)).await?;
             pick.took(&ids);
-            tx.db.run(|c| sqlx::query_file!("src/tasks/remove.sql", &ids).execute(c)).await?;
+            for thread in tx.db.run(|c| sqlx::query_file!("src/tasks/remove.sql", &ids).fetch_all(c)).await? {
+                let remove = sqlx::query!(
+                    "DELETE FROM threads WHERE id = (
+                        SELECT id FROM threads WHERE id = $1 AND last_turn = $2 AND NOT EXISTS (SELECT FROM thread_turns WHERE thread_id = $1)
+                        FOR UPDATE SKIP LOCKED
+                    )",
+                    thread.id,
+                    thread.last_turn
+                );
+                tx.db.run(|c| remove.execute(c)).await?;
+            }
             tx.commit().await.map(|()| ids.len())
         });
         sweep.await

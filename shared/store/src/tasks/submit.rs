@@ -17,6 +17,16 @@ use crate::{
     store::Store,
 };
 
+impl Idempotency {
+    /// `earlier` is the digest of the request that first used the key.
+    pub(crate) fn check(&self, earlier: Option<&str>) -> Result<(), Refusal> {
+        match earlier == Some(&self.request_digest) {
+            true => Ok(()),
+            false => Err(Refusal::invalid("idempotency_key_reused", "this Idempotency-Key was used with another body")),
+        }
+    }
+}
+
 impl Store {
     /// All or none. A repeated key gives the tasks that it made the first time, as they are now.
     pub async fn submit(
@@ -67,11 +77,8 @@ impl Store {
         );
         let rows = db.run(|c| statement.fetch_all(c)).await?;
         let Some(first) = rows.first() else { return Ok(None) };
-        if first.request_digest.as_ref() != Some(&key.request_digest) {
-            return Ok(Some(Err(Refusal::invalid(
-                "idempotency_key_reused",
-                "this Idempotency-Key was used with another body",
-            ))));
+        if let Err(refusal) = key.check(first.request_digest.as_deref()) {
+            return Ok(Some(Err(refusal)));
         }
         let ids: Vec<_> = rows.iter().map(|row| row.task_id).collect();
         // The outputs of a whole batch have equal shares, like those of a step's children.

@@ -139,6 +139,7 @@ impl Transaction<'_> {
         let task = &snapshot.task;
         self.rows.push(ChangedRows::new(self.core, snapshot, expected, change));
         signals::save(&mut self.db, task, change).await?;
+        super::messages::save(&mut self.db, task, change).await?;
         for key in &change.business_keys {
             business_keys::save(&mut self.db, task, key).await?;
         }
@@ -150,6 +151,7 @@ impl Transaction<'_> {
             self.insert(tasks.iter().map(|new| NewRows::new(self.core, new, None)).collect()).await?;
         }
         for NewTask { task, change, steps_from } in tasks {
+            super::messages::save(&mut self.db, task, change).await?;
             let Some(original) = steps_from else { continue };
             let copy = sqlx::query!(
                 "INSERT INTO steps (task_id, step, tenant, state, body)

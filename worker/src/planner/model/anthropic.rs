@@ -112,6 +112,10 @@ impl Wire for Anthropic {
         Streamed::Progress
     }
 
+    fn message_so_far<'a>(&self, reply: &'a Value) -> &'a Value {
+        &reply["content"]
+    }
+
     fn read(&self, mut body: Value) -> Option<Reply> {
         let mut blocks: Vec<Value> = Vec::new();
         for mut block in std::mem::take(body.get_mut("content")?.as_array_mut()?) {

@@ -88,6 +88,10 @@ impl Wire for Chat {
         if says_nothing { Streamed::Ping } else { Streamed::Progress }
     }
 
+    fn message_so_far<'a>(&self, reply: &'a Value) -> &'a Value {
+        &reply["choices"][0]["message"]
+    }
+
     fn read(&self, mut body: Value) -> Option<Reply> {
         let tokens = openai_tokens(&body["usage"], "prompt_tokens", "completion_tokens");
         let reasoning_tokens = openai_reasoning_tokens(&body["usage"], "prompt_tokens", "completion_tokens");

@@ -84,7 +84,7 @@ impl Window {
     }
 
     /// How many bytes a request may have, leaving room for the reply.
-    fn room(&self, model: &Model) -> Option<usize> {
+    pub fn room(&self, model: &Model) -> Option<usize> {
         let stated = model.context_tokens.map(|tokens| {
             let for_reply = wire::max_output_tokens(model).unwrap_or(4096).min(tokens / 4);
             ((tokens - for_reply).saturating_mul(self.bytes_per_100_tokens.unwrap_or(BYTES_PER_100_TOKENS)) / 100)
@@ -99,6 +99,11 @@ impl Window {
             // Rounded down, so that the state is seldom rewritten.
             self.bytes_per_100_tokens = Some((measured / 50 * 50).clamp(150, 600));
         }
+    }
+
+    /// What has been learnt about the model, for a conversation that starts afresh.
+    pub fn without_shortening(self) -> Self {
+        Self { shortened: 0, last_bytes: 0, ..self }
     }
 
     pub fn overflowed(&mut self, request_bytes: usize) {

@@ -12,6 +12,8 @@ pub(super) struct Conversation<'a> {
     pub system: String,
     pub offers: &'a [Offer],
     pub items: Vec<Item>,
+    /// Those who watch the task are shown the reply as it is made.
+    pub is_spoken: bool,
 }
 
 pub(super) enum Item {

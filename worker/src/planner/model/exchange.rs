@@ -11,10 +11,10 @@ use tokio::time::{Instant, timeout_at};
 
 use super::{
     errors::{self, Refused},
-    formats,
+    formats, markup,
     wire::{self, Reply, Stop, Streamed, Wire},
 };
-use crate::{planner::interface::own_headers, work_item::WorkItem};
+use crate::{planner::interface::own_headers, speech::Speech, work_item::WorkItem};
 
 /// A stream spends some hundred bytes on each token.
 const MAX_STREAM_BYTES: usize = 4 * MAX_LOG_BYTES;
@@ -25,6 +25,7 @@ pub(super) async fn post(
     model: &Model,
     step: &Request<'_>,
     body: String,
+    is_spoken: bool,
     secrets: &mut Secrets,
 ) -> Result<(Reply, Option<Span>), Refused> {
     let wire = formats::of(model.api);
@@ -41,7 +42,8 @@ pub(super) async fn post(
     let (status, retry_after) = (response.status(), http::retry_after(response.headers(), item.snapshot.now()));
     let mut response = Body::of(response)?;
     let (body, failed) = if status.is_success() && response.is_event_stream() {
-        read_stream(response, wire, model.idle_timeout, &mut began_at).await?
+        let speech = is_spoken.then(|| Speech::new(item.worker.relay.clone(), &item.snapshot.task, false));
+        read_stream(response, wire, model.idle_timeout, &mut began_at, speech).await?
     } else {
         let bytes = response.read_up_to(if status.is_success() { MAX_LOG_BYTES } else { 64 << 10 }).await?;
         let body = json::parse(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
@@ -79,6 +81,7 @@ async fn read_stream(
     wire: &dyn Wire,
     idle: Span,
     began_at: &mut Option<Instant>,
+    mut speech: Option<Speech>,
 ) -> Result<(Value, bool), Fault> {
     let mut events = std::pin::pin!(sse_stream::SseStream::from_bytes_stream(body.stream(MAX_STREAM_BYTES)));
     let (mut reply, mut deadline) = (Value::Null, Instant::now() + idle.get());
@@ -96,6 +99,9 @@ async fn read_stream(
         match wire.absorb(&mut reply, &data) {
             Streamed::Progress => {
                 began_at.get_or_insert_with(Instant::now);
+                if let Some(speech) = speech.as_mut().filter(|speech| !speech.is_full()) {
+                    speech.show(markup::speakable(&wire.text(wire.message_so_far(&reply))));
+                }
                 deadline = Instant::now() + idle.get();
             }
             Streamed::Ping => {}

@@ -42,6 +42,14 @@ pub(super) fn without_reasoning(text: &str, is_parsed: bool) -> &str {
     if is_parsed || is_mention || said.trim().is_empty() { text } else { said.trim() }
 }
 
+/// Of a text that is still being written, what can be shown: nothing that may turn out to open reasoning or a call.
+pub(super) fn speakable(text: &str) -> &str {
+    let may_open =
+        |rest: &str| CALL_MARKS.iter().chain(&["<think>"]).any(|mark| rest.starts_with(mark) || mark.starts_with(rest));
+    let held_back = text.match_indices(['<', '[', '`']).map(|(at, _)| at).find(|at| may_open(&text[*at..]));
+    text[..held_back.unwrap_or(text.len())].trim_end()
+}
+
 /// Whether what follows this text stands in quotes or in code.
 fn is_quoting(before: &str) -> bool {
     before.ends_with(['"', '\'', '`']) || before.matches("```").count() % 2 == 1

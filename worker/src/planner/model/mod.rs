@@ -8,6 +8,7 @@ mod chat;
 mod chat_stream;
 mod context;
 mod conversation;
+mod earlier;
 mod errors;
 mod exchange;
 mod formats;
@@ -28,19 +29,23 @@ use leasehold_base::{
     payload::Payload,
     time::Span,
 };
-use leasehold_definitions::model::{Model, ModelApi};
+use leasehold_definitions::model::{Model, ModelApi, Tokens};
 use leasehold_engine::model::protocol::{Action, Decision, Request, Spent};
 use leasehold_outbound::secrets::Secrets;
 use serde_json::Value;
 
 use self::{
     context::Window,
-    conversation::Conversation,
+    conversation::{Conversation, Item},
+    earlier::Older,
     errors::Refused,
     turn::{Entry, Turn},
     wire::{Reply, Stop},
 };
-use super::interface::{Planner, Question};
+use super::{
+    background,
+    interface::{Planner, Question},
+};
 use crate::work_item::WorkItem;
 
 pub(super) struct ModelPlanner<'a>(pub &'a Name);
@@ -72,17 +77,30 @@ async fn next_step(name: &Name, Question { item, request, history, secrets }: Qu
     // The stored window is the main model's. A fallback works its own out at each step.
     let before: Window = request.state.read().filter(|_| fallback.is_none()).unwrap_or_default();
     let mut window = before;
-    let (reply, first_token) = ask(item, model, request, &mut conversation, &mut window, secrets).await?;
-    // A request that ended in an error used nothing that is billed.
-    let usage = (!reply.message.is_null()).then(|| {
-        reply.tokens.map_or(Spent::default(), |tokens| Spent {
-            input_tokens: tokens.input(),
-            output_tokens: tokens.output,
-            cost: model.cost(tokens),
-        })
-    });
+    let (past, memories) = (background::past(item, true).await?, background::memories(item).await?.unwrap_or_default());
+    // A provider may bind its reasoning to all that came before, so the past changes only before a turn's first reply.
+    let may_summarise =
+        item.snapshot.task.spec.turn().is_some() && conversation.items.iter().all(|it| matches!(it, Item::User(_)));
+    let older = |window: &Window, is_full| Older::of(&past, window.room(model), is_full).filter(|_| may_summarise);
+    conversation.items.splice(..0, earlier::items(&past, &memories, &offers, model.api));
+    let asked = match older(&window, false) {
+        Some(older) => Err(older),
+        None => match ask(item, model, request, &mut conversation, &mut window, secrets).await {
+            Err(fault) if fault.kind == FaultKind::ContextFull => Err(older(&window, true).ok_or(fault)?),
+            asked => Ok(asked?),
+        },
+    };
+    let (reply, first_token) = match asked {
+        Ok(replied) => replied,
+        Err(older) => {
+            let summarised = Box::pin(summarise(item, model, request, &older, secrets)).await?;
+            let state = fallback.is_none().then(|| json::to_value(&window.without_shortening()));
+            return Ok(Decision { state, log_append: Some(log), model: Some(name.clone()), ..summarised });
+        }
+    };
+    let usage = usage_of(&reply, model);
 
-    let mut summary = None;
+    let (mut summary, mut said) = (None, None);
     let action = match reply.stop {
         Stop::Cut | Stop::Full => {
             Action::invalid("reply_cut", "your reply was cut off at the length limit and has been dropped; be briefer")
@@ -104,6 +122,7 @@ async fn next_step(name: &Name, Question { item, request, history, secrets }: Qu
             let text = turn.text();
             let action = turn.first_action(&offers, item.agent());
             summary = Some(json::cut(&text, 500).into_owned()).filter(|text| !text.is_empty());
+            said = Some(text).filter(|_| !turn.calls().is_empty());
             // Providers refuse a history that holds an empty reply.
             log.extend((!turn.is_empty()).then(|| json::to_value(&Entry::Turn(turn))));
             action
@@ -111,18 +130,42 @@ async fn next_step(name: &Name, Question { item, request, history, secrets }: Qu
     };
     let state = (window != before && fallback.is_none()).then(|| json::to_value(&window));
     let shortened = window.shortens_more_than(&before);
-    Ok(Decision {
-        action,
-        state,
-        log_append: Some(log),
-        log_from: None,
-        summary,
-        usage,
-        shortened,
-        first_token,
-        model: Some(name.clone()),
-        build: None,
-    })
+    let (log_append, model) = (Some(log), Some(name.clone()));
+    Ok(Decision { state, log_append, summary, usage, shortened, first_token, model, said, ..Decision::new(action) })
+}
+
+/// A request that ended in an error used nothing that is billed.
+fn usage_of(reply: &Reply, model: &Model) -> Option<Spent> {
+    let spent =
+        |tokens: Tokens| Spent { input_tokens: tokens.input(), output_tokens: tokens.output, cost: model.cost(tokens) };
+    (!reply.message.is_null()).then(|| reply.tokens.map_or(Spent::default(), spent))
+}
+
+/// A step of its own, so that it is on the record and within the budget.
+async fn summarise(
+    item: &WorkItem,
+    model: &Model,
+    request: &Request<'_>,
+    older: &Older,
+    secrets: &mut Secrets,
+) -> Result<Decision, Fault> {
+    const MAX_HALVINGS: u32 = 8;
+    let mut halvings = 0;
+    let reply = loop {
+        let (system, items) = (earlier::HOW_TO_SUMMARISE.into(), vec![Item::User(older.transcript(halvings))]);
+        let mut conversation = Conversation { task: request.task.id, system, offers: &[], items, is_spoken: false };
+        match ask(item, model, request, &mut conversation, &mut Window::default(), secrets).await {
+            Err(fault) if fault.kind == FaultKind::ContextFull && halvings < MAX_HALVINGS => halvings += 1,
+            asked => break asked?.0,
+        }
+    };
+    if let Stop::Unfinished(reason) = &reply.stop {
+        return Err(errors::unfinished(Some(reason)));
+    }
+    // A model that will not summarise must not end the conversation.
+    let text = Some(formats::of(model.api).text(&reply.message)).filter(|text| !text.is_empty());
+    let thread_summary = Some((older.through_turn, older.bounded(&text.unwrap_or_else(|| older.transcript(2)))));
+    Ok(Decision { thread_summary, usage: usage_of(&reply, model), ..Decision::new(Action::Continue) })
 }
 
 /// Sends the conversation, shortening it for as long as it does not fit.
@@ -143,7 +186,7 @@ async fn ask(
             )
         })?;
         let bytes = body.len();
-        match exchange::post(item, model, request, body, secrets).await {
+        match exchange::post(item, model, request, body, conversation.is_spoken, secrets).await {
             Ok((reply, first_token)) => {
                 window.calibrate(model, bytes, reply.tokens);
                 if reply.stop == Stop::Full {

@@ -42,11 +42,16 @@ impl<'a> Conversation<'a> {
         let led_to = |step: u32| {
             history.steps.get(step as usize).map_or(&item.snapshot.task.progress.notices, |next| &next.observations)
         };
+        let steering = |step: u32| {
+            history.steps.get(step as usize - 1).map_or(&item.snapshot.task.progress.talk.unheard, |it| &it.messages)
+        };
+        let heard = |step| steering(step).iter().map(|said| Item::User(said.content.clone()));
         let (mut next_step, mut is_paused) = (1, false);
         for record in &history.steps {
             if record.step < next_step {
                 continue;
             }
+            items.extend(heard(record.step));
             let turn = record
                 .log
                 .iter()
@@ -70,6 +75,14 @@ impl<'a> Conversation<'a> {
             skipped.into_iter().for_each(|(position, why)| results[position] = not_done(why));
             next_step = record.step + groups.len() as u32;
             for (step, (action, positions)) in (record.step..).zip(groups) {
+                // What the model had asked for before it heard a message is not done unless it asks again.
+                if step > record.step && (step > next_step || !steering(step).is_empty()) {
+                    next_step = next_step.min(step);
+                    positions
+                        .into_iter()
+                        .for_each(|position| results[position] = not_done("the user sent a message first"));
+                    continue;
+                }
                 if step == request.step {
                     return Err(action);
                 }
@@ -83,11 +96,12 @@ impl<'a> Conversation<'a> {
                 Item::Result(CallResult { call_id: call.id, is_error, text: result.to_string(), max_bytes: None })
             }));
         }
+        items.extend(heard(request.step));
         // A fork may start right after the model's last word.
         if matches!(items.last(), Some(Item::Assistant { .. })) && !is_paused {
             items.push(Item::User("Go on.".into()));
         }
-        Ok(Self { task: request.task.id, system, offers, items })
+        Ok(Self { task: request.task.id, system, offers, items, is_spoken: true })
     }
 }
 

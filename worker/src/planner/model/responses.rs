@@ -72,6 +72,10 @@ impl Wire for Responses {
         Streamed::Progress
     }
 
+    fn message_so_far<'a>(&self, reply: &'a Value) -> &'a Value {
+        reply.get("begun").unwrap_or(&reply["output"])
+    }
+
     fn read(&self, mut body: Value) -> Option<Reply> {
         let message = body.get_mut("output").filter(|output| output.is_array())?.take();
         let refusal =

@@ -25,6 +25,9 @@ pub(super) trait Wire: Sync {
     /// Adds a streamed event to `reply`, which ends up shaped like a reply that was not streamed.
     fn absorb(&self, reply: &mut Value, event: &Value) -> Streamed;
 
+    /// The message within a reply that is still being absorbed.
+    fn message_so_far<'a>(&self, reply: &'a Value) -> &'a Value;
+
     /// Nothing if the body is not a whole reply.
     fn read(&self, body: Value) -> Option<Reply>;
 

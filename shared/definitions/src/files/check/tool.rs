@@ -27,6 +27,8 @@ impl Check<'_> {
         let has_approver = tool.approval.permission.is_some();
         self.unless(tool.risk != Risk::R3 || has_approver, "risk", "R3 needs `approval.permission`");
         self.unless(tool.risk == Risk::R2 || tool.approval.auto.is_none(), "approval.auto", "is for R2 only");
+        let message = "is not for R3 or R4, which the task's owner cannot approve";
+        self.unless(tool.risk < Risk::R3 || !tool.approval.in_chat, "approval.in_chat", message);
         let write_only = [
             ("lookup", tool.lookup.is_some()),
             ("business_key", tool.business_key.is_some()),

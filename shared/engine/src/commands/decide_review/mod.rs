@@ -34,8 +34,7 @@ pub(super) fn handle(
     let review = t.task.reviews[position].clone();
     let call = review.call_id().filter(|id| t.task.call(*id).is_some());
 
-    let permission = call.and_then(|id| t.tool_of(id).approval.permission.as_ref());
-    let right = review.right_to(by, decision.decision, permission)?;
+    let right = review.right_to(by, decision.decision, call.map(|id| t.tool_of(id)))?;
     if let Some(id) = call.filter(|_| review.kind == ReviewKind::UnknownOutcome) {
         on_precedents::check_right(t, id, by)?;
     }

@@ -41,14 +41,7 @@ impl<'a> TaskBuilder<'a> {
         spec: TaskSpec,
         cx: Context<'a>,
     ) -> Result<Self, Refusal> {
-        if let Some(unreadable) = cx.catalog.unreadable(Kind::Agent, agent, None) {
-            return Err(Refusal::conflict("definition_unreadable", unreadable.to_string()));
-        }
-        let (name, (version, agent)) = agent.parse().ok().zip(cx.catalog.agent(agent)).ok_or_else(|| {
-            let agent = json::cut(agent, 128);
-            let hint = did_you_mean(&agent, cx.catalog.names(Kind::Agent).map(|name| &**name));
-            Refusal::invalid("unknown_agent", format!("there is no agent `{agent}`{hint}"))
-        })?;
+        let (name, version, agent) = usable_agent(agent, cx)?;
         let builder =
             Self::new((name, version, agent), tenant, owner, TaskSpec { input: Payload::of(input), ..spec }, cx)?;
         (json::admit(input).and_then(|()| agent.input_schema.as_ref().map_or(Ok(()), |schema| schema.check(input))))
@@ -63,11 +56,7 @@ impl<'a> TaskBuilder<'a> {
         spec: TaskSpec,
         cx: Context<'a>,
     ) -> Result<Self, Refusal> {
-        if !cx.owner.permit(agent.permission.as_ref()) {
-            let need =
-                agent.permission.as_ref().map_or("an active owner".into(), |it| format!("the permission `{it}`"));
-            return Err(Refusal::forbidden(format!("the agent `{name}` needs {need}")));
-        }
+        check_permission(&name, agent, cx)?;
         let task = Task {
             id: (cx.new_id)().into(),
             tenant: tenant.clone(),
@@ -101,13 +90,39 @@ impl<'a> TaskBuilder<'a> {
         Ok(Self { task, agent, cx })
     }
 
-    pub fn complete(mut self, by: Option<Actor>) -> NewTask {
+    pub fn complete(self, by: Option<Actor>) -> NewTask {
+        self.complete_with(by, |_| {})
+    }
+
+    pub fn complete_with(mut self, by: Option<Actor>, first: impl FnOnce(&mut Transition)) -> NewTask {
         let mut transition = Transition::with_agent(&mut self.task, self.agent, self.cx);
         transition.record(TaskEvent::Submitted { by });
+        first(&mut transition);
         status::update(&mut transition, LeaseAction::Outside);
         let change = transition.change;
         NewTask { task: self.task, change, steps_from: None }
     }
+}
+
+/// The current version, if the owner may use it.
+pub(crate) fn usable_agent<'a>(agent: &str, cx: Context<'a>) -> Result<(Name, u32, &'a Agent), Refusal> {
+    if let Some(unreadable) = cx.catalog.unreadable(Kind::Agent, agent, None) {
+        return Err(Refusal::conflict("definition_unreadable", unreadable.to_string()));
+    }
+    let (name, (version, agent)) = agent.parse().ok().zip(cx.catalog.agent(agent)).ok_or_else(|| {
+        let agent = json::cut(agent, 128);
+        let hint = did_you_mean(&agent, cx.catalog.names(Kind::Agent).map(|name| &**name));
+        Refusal::invalid("unknown_agent", format!("there is no agent `{agent}`{hint}"))
+    })?;
+    check_permission(&name, agent, cx).map(|()| (name, version, agent))
+}
+
+fn check_permission(name: &Name, agent: &Agent, cx: Context) -> Result<(), Refusal> {
+    if cx.owner.permit(agent.permission.as_ref()) {
+        return Ok(());
+    }
+    let need = agent.permission.as_ref().map_or("an active owner".into(), |it| format!("the permission `{it}`"));
+    Err(Refusal::forbidden(format!("the agent `{name}` needs {need}")))
 }
 
 /// A task of the same owner and agent version.

@@ -27,6 +27,7 @@ pub(crate) fn end(t: &mut Transition, status: Status, reason: Option<Reason>) {
 
 pub(crate) fn succeed(t: &mut Transition, output: &Value) {
     t.task.progress.output = Payload::of(output);
+    super::talk::say(t, output);
     end(t, Status::Succeeded, None);
 }
 

@@ -2,7 +2,7 @@
 
 use leasehold_base::fault::Failure;
 
-use super::{admission, calls, limits, recovery, status, timers};
+use super::{admission, calls, limits, recovery, status, talk, timers};
 use crate::{
     commands::transition::{LeaseAction, Transition},
     model::{
@@ -22,6 +22,7 @@ pub(crate) fn finish(t: &mut Transition, lease_action: LeaseAction) -> Option<Ch
         if matches!(lease_action, LeaseAction::Release | LeaseAction::Evict) {
             abandon_requests(t);
         }
+        talk::withdraw_writes(t);
         timers::catch_up(t);
         wind_down(t);
         if matches!(lease_action, LeaseAction::Keep | LeaseAction::UntilNextStep) {

@@ -15,4 +15,5 @@ pub(super) mod recovery;
 pub(super) mod repeats;
 pub(super) mod reviews;
 pub(super) mod status;
+pub(super) mod talk;
 pub(super) mod timers;

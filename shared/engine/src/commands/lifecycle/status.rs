@@ -2,7 +2,7 @@
 
 use leasehold_base::time::Span;
 
-use super::reviews;
+use super::{reviews, talk};
 use crate::{
     commands::transition::{LeaseAction, Transition},
     model::{
@@ -73,6 +73,8 @@ fn park(t: &mut Transition) {
         (Status::Paused, Reason::new(ReasonCode::ParentPaused, "paused until the task above it is resumed"))
     } else if let Some(review) = blocking.or(task.reviews.first()) {
         (Status::InReview, review.reason.clone())
+    } else if task.progress.talk.awaits_turn {
+        (Status::Waiting, Reason::new(ReasonCode::EarlierTurn, "waiting for an earlier turn of its thread to end"))
     } else if let Some(delay) = delays.clone().next() {
         (Status::Waiting, delay.reason.clone())
     } else if let Some(unreadable) = unreadable {
@@ -83,8 +85,11 @@ fn park(t: &mut Transition) {
         (Status::Waiting, describe(task.progress.waiting.wait.as_ref()))
     };
     // No wait outlasts the deadline, at which a person is asked.
-    let reason =
-        if status == Status::Waiting { reason.clone().until(reason.until.or(Some(task.deadline()))) } else { reason };
+    let reason = if status == Status::Waiting && task.is_on_the_clock() {
+        reason.clone().until(reason.until.or(Some(task.deadline())))
+    } else {
+        reason
+    };
     // A paused task would waste its turn, though what became of a write is still looked up.
     let can_use_turn = status != Status::Paused || task.calls.iter().any(|call| call.has_unknown_outcome());
     let waits_for = delays.find_map(|delay| delay.slot.clone()).filter(|_| can_use_turn);
@@ -114,6 +119,7 @@ fn finalize(t: &mut Transition, Ending { status, reason }: Ending) {
     };
     t.record(event);
     t.change.announcements.push(Announcement::TaskEnded);
+    talk::pass_turn_on(t);
     let task = &*t.task;
     if let Some(to) = task.parent {
         let message = Message::ChildEnded { child: task.id, usage: task.progress.spending.usage };
@@ -129,6 +135,9 @@ fn describe(wait: Option<&Wait>) -> Reason {
         }
         Some(Wait::Children { ids, ended, .. }) => {
             Reason::new(ReasonCode::Children, format!("waiting for {} of {} child tasks", ids.len() - ended, ids.len()))
+        }
+        Some(Wait::Answer { until, .. }) => {
+            Reason::new(ReasonCode::Question, "waiting for its user's answer").until(*until)
         }
         Some(Wait::Turn { until }) => {
             Reason::new(ReasonCode::MaxParallel, "waiting for its turn among its parent's children").until(*until)

@@ -8,7 +8,7 @@ use crate::{
         outcome::Outcome,
         progress::Wait,
         protocol::{CallStatus, Observation},
-        reason::Delay,
+        reason::{Delay, Reason, ReasonCode},
         review::Closing,
     },
 };
@@ -39,6 +39,13 @@ fn end_wait(t: &mut Transition) {
     let (now, progress) = (t.cx.now, &mut t.task.progress);
     match progress.waiting.wait.clone() {
         Some(Wait::Sleep { until }) if until <= now => {}
+        Some(Wait::Answer { until, .. }) if until <= now => {
+            return super::ending::cancel(
+                t,
+                Reason::new(ReasonCode::Unanswered, "its question was never answered"),
+                None,
+            );
+        }
         Some(Wait::Signal { name, until }) => {
             let position = t.task.signals.iter().position(|signal| signal.name == name);
             let signal = position.map(|position| t.task.signals.remove(position));
