@@ -190,7 +190,8 @@ def test_the_async_client_waits_for_many_tasks_and_resumes_a_stream(fleet, proxy
 
 def test_both_clients_have_the_same_methods():
     def methods(client):
-        return {name: list(inspect.signature(it).parameters) for name, it in vars(client).items() if name[0] != "_"}
+        members = inspect.getmembers(client)
+        return {name: list(inspect.signature(it).parameters) for name, it in members if name[0] != "_"}
 
     assert methods(Client) == methods(AsyncClient)
 

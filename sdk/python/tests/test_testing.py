@@ -126,3 +126,28 @@ def test_a_type_checker_refuses_wrong_arguments_and_knows_results(tmp_path):
     said = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True).stdout
     refused = {number for number, line in enumerate(TYPED.split("\n"), start=1) if line.endswith("# refused")}
     assert set(map(int, re.findall(r"typed\.py:(\d+): error", said))) == refused, said
+
+
+def test_a_function_can_be_given_history_memories_and_messages():
+    app = App(name="shop")
+
+    @app.tool(risk="R0")
+    def look() -> None: ...
+
+    @app.tool(risk="R3")
+    def send(number: int) -> None: ...
+
+    @app.durable(tools=[look, send], spawns=["helper"], memory=True)
+    async def clerk(ctx, text: str):
+        heard = [each.content for each in (*ctx.thread.messages, *ctx.memories, *ctx.messages())]
+        await ctx.call(look)
+        early = await asyncio.gather(ctx.call(send, 1), ctx.spawn("helper"), return_exceptions=True)
+        both = await asyncio.gather(ctx.call(send, 2), ctx.call(send, 3), return_exceptions=True)
+        await ctx.call("remember", name="tone", content="brief")
+        return heard + [message.content for failure in early + both for message in failure.messages]
+
+    tools = {look: testing.Steered("Wait", result=None), send: testing.Steered("Stop"), "remember": None}
+    given = {"history": [("user", "Hi"), ("assistant", "Hello")], "memories": {"tone": "kind"}, "messages": ["Quick"]}
+    trial = testing.run(app, clerk, "Send it", tools=tools, **given)
+    assert trial.output == ["Hi", "Hello", "Send it", "kind", "Quick", "Wait", "Wait", "Stop", "Stop"]
+    assert [call.status for call in trial.calls] == ["succeeded", "cancelled", "cancelled", "succeeded"]

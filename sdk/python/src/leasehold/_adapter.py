@@ -5,7 +5,7 @@ hooks into its framework when it is imported, and the hooks act only while `acti
 """
 
 import inspect
-from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -14,13 +14,18 @@ from functools import wraps
 from typing import Any, NamedTuple, NoReturn, Self, TypeVar
 
 from ._guard import caller
+from ._steering import Dialect, Hearing
 from .durable.context import Context
 from .durable.values import as_returned_by
 from .errors import StepFailed, UngatedTool, UsageError
 from .options import Price
 from .protocol import CallOutcome, Spent
 
+T = TypeVar("T")
 HookT = TypeVar("HookT", bound=Callable[..., Any])
+
+PARAGRAPH = "\n\n"
+"""Emitted after words that came with a call, since those of the next reply are joined to them."""
 
 _UNCONFIRMED = (
     "The tool reported an error, but the write may have happened. Check before you repeat it or report on it."
@@ -70,6 +75,11 @@ class Scope:
     pure: Collection[str]
     price: Price | None
     branch: str
+    hearing: Hearing
+    is_nested: bool
+    """Another agent has started it."""
+    speakers: Sequence[object] = ()
+    """Whose words are streamed."""
 
     @classmethod
     def begin(cls, context: Context, pure: Collection[str], price: Price | None) -> Self:
@@ -79,7 +89,19 @@ class Scope:
         branch = outer.branch if outer else ""
         context._agent_runs[branch] += 1
         names = [pure] if isinstance(pure, str) else pure
-        return cls(context, names, price, f"{branch}/{context._agent_runs[branch]}".lstrip("/"))
+        return cls(context, names, price, f"{branch}/{context._agent_runs[branch]}".lstrip("/"), Hearing(), bool(outer))
+
+    def streaming(self, wanted: bool | None, *speakers: object) -> Self:
+        """Unless the caller says, only the outermost run of a thread's turn streams."""
+        is_wanted = self.context.thread is not None and not self.is_nested if wanted is None else wanted
+        return replace(self, speakers=speakers if is_wanted else ())
+
+    def wants_history(self, wanted: bool | None) -> bool:
+        return not self.is_nested if wanted is None else wanted
+
+    def in_tool(self, call_id: str) -> Self:
+        """What a model says to a tool is not meant for the user."""
+        return replace(self.within(call_id), speakers=())
 
     def within(self, branch: str) -> Self:
         return replace(self, branch=f"{self.branch}/{branch}")
@@ -106,28 +128,42 @@ class Scope:
         raise error
 
     async def call(self, function: Callable[..., Any], arguments: Mapping[str, Any]) -> Told:
-        outcome = await self.context.outcome(function, **arguments)
+        # What counts is what the model had heard when it asked for the call.
+        heard = self.context._run.inbox.shown if self.hearing.last is None else self.hearing.last
+        outcome, _ = await self.context._propose(function, (), {**arguments}, heard)
         content = account_of(outcome) or as_returned_by(function, outcome.result)
         return Told(content, outcome.status in ("succeeded", "partial"))
 
-    async def request(self, send: Callable[[], Awaitable[tuple[Any, Tokens | None]]]) -> Any:
-        """The recorded response, as JSON values. A request holds fresh ids and times, so it has no digest."""
+    async def request(
+        self, items: Sequence[T], dialect: Dialect[T], send: Callable[[list[T]], Awaitable[tuple[Any, Tokens | None]]]
+    ) -> Any:
+        """The recorded response, as JSON values. A request holds fresh ids and times, so it has no digest.
+
+        `send` gets the conversation `items` with the task's steering messages among them.
+        """
+        inbox, places, length = self.context._run.inbox, self.hearing.places.setdefault(self.branch, []), len(items)
 
         async def run() -> tuple[Any, Spent | None]:
+            heard = len(inbox.messages)
             try:
-                response, tokens = await send()
+                response, tokens = await send(dialect.insert(items, inbox.messages, places))
             except Exception as error:
                 status = getattr(error, "status_code", None)
                 if isinstance(status, int) and 400 <= status < 500 and status not in (408, 409, 429):
                     # The provider's own words may quote a key or a prompt, and this is stored.
                     raise UsageError(f"the model's provider answered HTTP {status}; the app's log has more") from error
                 raise
-            return response, Spent(tokens.input, tokens.output, self._cost(tokens)) if tokens else Spent()
+            value = {"heard": heard, "response": response} if heard else response
+            return value, Spent(tokens.input, tokens.output, self._cost(tokens)) if tokens else Spent()
 
         entry = await self.context._run.perform("model", self.branch, "", run=run)
         if "error" in entry:
             raise StepFailed(self.branch, entry["error"])
-        return entry["value"]
+        value = entry["value"]
+        heard = self.hearing.last = value.get("heard", 0) if isinstance(value, dict) else 0
+        places += [length] * (heard - len(places))
+        inbox.take(heard)
+        return value["response"] if heard else value
 
     def _cost(self, tokens: Tokens) -> Decimal | None:
         if not (price := self.price):

@@ -26,12 +26,12 @@ class AsyncIo:
             await response.aread()
         return response
 
-    async def events(self, response: httpx2.Response) -> AsyncGenerator[str]:
+    async def events(self, response: httpx2.Response) -> AsyncGenerator[httpx2.ServerSentEvent]:
         try:
             source = aiter(httpx2.EventSource(response, max_event_size=None))
             async with aclosing(cast(AsyncGenerator[httpx2.ServerSentEvent], source)) as frames:
                 async for frame in frames:
-                    yield frame.data
+                    yield frame
         finally:
             await response.aclose()
 
@@ -54,10 +54,10 @@ class BlockingIo:
             response.read()
         return response
 
-    async def events(self, response: httpx2.Response) -> AsyncGenerator[str]:
+    async def events(self, response: httpx2.Response) -> AsyncGenerator[httpx2.ServerSentEvent]:
         try:
             for frame in httpx2.EventSource(response, max_event_size=None):
-                yield frame.data
+                yield frame
         finally:
             response.close()
 

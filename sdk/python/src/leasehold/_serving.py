@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -21,6 +22,10 @@ class Reply(NamedTuple):
 
 
 Planner = Callable[[dict[str, Any]], Awaitable[Reply]]
+Listener = Callable[[str], None]
+
+listener: ContextVar[Listener | None] = ContextVar("leasehold_listener", default=None)
+"""Streams words for the planner's request that is being answered. Only a connection that dials out can."""
 
 
 def problem(status: int, message: object, retry_after_seconds: float | None = None) -> Reply:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import quote
+from uuid import uuid4
 
 import httpx2
 
@@ -20,6 +22,8 @@ _NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 # The server answers so before it does anything for the request.
 _NOT_TAKEN = (408, 429)
 _PAGE_SIZE = 500
+# Short enough for a proxy's idle timeout. A stream is silent for half of this at most.
+HOLD_SECONDS = 30.0
 
 
 @dataclass(frozen=True, repr=False)
@@ -118,6 +122,16 @@ def _running_dev() -> dict[str, str] | None:
         except (OSError, ValueError):
             continue
     return None
+
+
+def segment(text: str) -> str:
+    if text in ("", ".", ".."):
+        raise ValueError(f"{text!r} is not an id or a name")
+    return quote(text, safe="")
+
+
+def keyed(idempotency_key: str | None) -> dict[str, str]:
+    return {"idempotency-key": str(uuid4()) if idempotency_key is None else idempotency_key}
 
 
 def each_of(value: object) -> list[object]:

@@ -131,6 +131,7 @@ class App:
         tools: Sequence[Ref] = (),
         spawns: Sequence[Ref] = (),
         timeout: str | None = None,
+        messages: bool = False,
         **options: Unpack[AgentOptions],
     ) -> Callable[[DurableT], DurableT]:
         """Makes an agent of `async def function(ctx, input)`. `timeout` bounds the work between two commits.
@@ -142,7 +143,8 @@ class App:
             agent = self._agents.new_name(name, function)
             durable = DurableFunction(function, self._tools, self._agents, self._threads)
             planner = partial(self._durable_planner.decide, durable)
-            self._add_planner(agent, function, planner, durable.input_schema, timeout, tools, spawns, options)
+            settings = {"timeout": timeout, "messages": messages or None}
+            self._add_planner(agent, function, planner, durable.input_schema, settings, tools, spawns, options)
             self._durables[agent] = durable
             return function
 
@@ -155,17 +157,20 @@ class App:
         tools: Sequence[Ref] = (),
         spawns: Sequence[Ref] = (),
         timeout: str | None = None,
+        messages: bool = False,
         **options: Unpack[AgentOptions],
     ) -> Callable[[PlannerT], PlannerT]:
         """Makes a function the planner of an agent, and leaves the function as it is. `timeout` is for one step.
 
-        A step is asked for again if its decision was not committed, so a planner must have no side effects.
+        A step is asked for again if its decision was not committed, so a planner must have no side effects. With
+        `messages`, an inbound app is steered by `Message` observations, as one that dials out is, and not by feedback.
         """
 
         def register(function: PlannerT) -> PlannerT:
             agent = self._agents.new_name(name, function)
             planner, input_schema = step_planner(function, self._threads)
-            self._add_planner(agent, function, planner, input_schema, timeout, tools, spawns, options)
+            settings = {"timeout": timeout, "messages": messages or None}
+            self._add_planner(agent, function, planner, input_schema, settings, tools, spawns, options)
             return function
 
         return register
@@ -176,13 +181,13 @@ class App:
         function: Callable[..., Any],
         planner: Planner,
         input_schema: dict[str, Any],
-        timeout: str | None,
+        settings: Mapping[str, Any],
         tools: Sequence[Ref],
         spawns: Sequence[Ref],
         options: AgentOptions,
     ) -> None:
         definition = {
-            "planner": _stated({**self._transport(f"planners/{name}"), "timeout": timeout}),
+            "planner": _stated({**self._transport(f"planners/{name}"), **settings}),
             **self._reach(tools, spawns),
             **({"input_schema": input_schema} if input_schema else {}),
             **options,

@@ -2,13 +2,14 @@
 
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, overload
 
 import httpx2
 
 from ._io import BlockingIo, iterate, run
 from ._session import Session, locate
 from .client import AsyncClient
+from .records import Delta, Event, Task
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -61,6 +62,17 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @overload
+    def stream(self, task: Task | str, *, after: int = 0, deltas: Literal[False] = False) -> Generator[Event]: ...
+    @overload
+    def stream(self, task: Task | str, *, after: int = 0, deltas: bool) -> Generator[Event | Delta]: ...
+    def stream(self, task: Task | str, *, after: int = 0, deltas: bool = False) -> Generator[Event | Delta]:
+        """The events after the one numbered `after`, live, until the task ends. A lost connection is resumed.
+
+        With `deltas`, it also yields the planner's words as they are made.
+        """
+        return iterate(self._client.stream(task, after=after, deltas=deltas))
+
     close = _blocking(AsyncClient.close)
     submit = _blocking(AsyncClient.submit)
     submit_batch = _blocking(AsyncClient.submit_batch)
@@ -68,10 +80,10 @@ class Client:
     tasks = _iterating(AsyncClient.tasks)
     wait = _blocking(AsyncClient.wait)
     result = _blocking(AsyncClient.result)
-    stream = _iterating(AsyncClient.stream)
     events = _blocking(AsyncClient.events)
     calls = _blocking(AsyncClient.calls)
     signal = _blocking(AsyncClient.signal)
+    steer = _blocking(AsyncClient.steer)
     cancel = _blocking(AsyncClient.cancel)
     pause = _blocking(AsyncClient.pause)
     resume = _blocking(AsyncClient.resume)
@@ -87,3 +99,14 @@ class Client:
     me = _blocking(AsyncClient.me)
     set_user = _blocking(AsyncClient.set_user)
     apply = _blocking(AsyncClient.apply)
+    send_message = _blocking(AsyncClient.send_message)
+    chat = _iterating(AsyncClient.chat)
+    stream_thread = _iterating(AsyncClient.stream_thread)
+    threads = _iterating(AsyncClient.threads)
+    thread = _blocking(AsyncClient.thread)
+    messages = _blocking(AsyncClient.messages)
+    erase_thread = _blocking(AsyncClient.erase_thread)
+    create_thread_token = _blocking(AsyncClient.create_thread_token)
+    memories = _blocking(AsyncClient.memories)
+    set_memory = _blocking(AsyncClient.set_memory)
+    delete_memory = _blocking(AsyncClient.delete_memory)

@@ -5,25 +5,26 @@ import logging
 import math
 import time
 from collections.abc import AsyncGenerator, Mapping, Sequence
-from contextlib import aclosing
 from datetime import datetime
-from typing import Any, Self, Unpack
-from urllib.parse import quote
-from uuid import uuid4
+from typing import Any, Literal, Self, Unpack, overload
 
 import httpx2
 
+from ._conversations import Conversations
 from ._io import AsyncIo
-from ._session import Session, backoff, each_of, locate
+from ._session import HOLD_SECONDS, Session, backoff, each_of, keyed, locate, segment
+from ._streams import follow
 from .app import App
-from .errors import TaskFailed, Unavailable
-from .options import ReviewDecision, ReviewFilter, Submission, TaskFilter, TaskOptions, TaskSelection
+from .errors import TaskFailed
+from .options import Content, ReviewDecision, ReviewFilter, Submission, TaskFilter, TaskOptions, TaskSelection
 from .records import (
+    Accepted,
     ActionOutcome,
     AgentStats,
     AppStatus,
     Call,
     DecisionKind,
+    Delta,
     Destination,
     Difference,
     Event,
@@ -34,15 +35,13 @@ from .records import (
     User,
 )
 
-# Short enough for a proxy's idle timeout. A stream is silent for half of this at most.
-_HOLD_SECONDS = 30.0
 # Few enough that one request changes them well within its timeout.
 _CHANGED_AT_ONCE = 500
 
 logger = logging.getLogger("leasehold")
 
 
-class AsyncClient:
+class AsyncClient(Conversations):
     """Talks to the API at `url`, or `LEASEHOLD_URL`, or else to a `leasehold dev` that runs in or above this folder.
 
     A request that is safe to repeat is tried up to `retries` more times, each for `timeout` seconds. Pass `http` to
@@ -85,11 +84,11 @@ class AsyncClient:
     ) -> Task:
         """Starts one task, however often the request is retried. Pass a key to extend that past this call."""
         body = {"agent": agent, "input": {} if input is ... else input, **options}
-        return _task(await self._session.send("POST", "/v1/tasks", body, headers=_keyed(idempotency_key)))
+        return _task(await self._session.send("POST", "/v1/tasks", body, headers=keyed(idempotency_key)))
 
     async def submit_batch(self, tasks: Sequence[Submission], *, idempotency_key: str | None = None) -> list[Task]:
         """Starts up to 1,000 tasks, all or none."""
-        reply = await self._session.send("POST", "/v1/tasks/batch", {"tasks": tasks}, headers=_keyed(idempotency_key))
+        reply = await self._session.send("POST", "/v1/tasks/batch", {"tasks": tasks}, headers=keyed(idempotency_key))
         return [Task.model_validate(task) for task in reply.json()["items"]]
 
     async def task(self, task: Task | str) -> Task:
@@ -114,7 +113,7 @@ class AsyncClient:
     async def _wait(self, task: Task | str, seconds: float | None, *, through_reviews: bool) -> Task:
         deadline, looks = math.inf if seconds is None else time.monotonic() + seconds, 0
         while True:
-            held = min(max(deadline - time.monotonic(), 0), _HOLD_SECONDS)
+            held = min(max(deadline - time.monotonic(), 0), HOLD_SECONDS)
             query = {"wait": f"{math.ceil(held * 1000)}ms"}
             seen = _task(await self._session.send("GET", _path(task), query=query, held_seconds=held))
             if seen.is_final or (seen.status == "in_review" and not through_reviews):
@@ -125,30 +124,16 @@ class AsyncClient:
                 await self._session.io.sleep(min(backoff(looks), left))
                 looks += 1
 
-    async def stream(self, task: Task | str, *, after: int = 0) -> AsyncGenerator[Event]:
-        """The events after the one numbered `after`, live, until the task ends. A lost connection is resumed."""
-        session, fruitless = self._session, 0
-        while True:
-            headers = {"accept": "text/event-stream", "last-event-id": str(after)}
-            path, opened_at = f"{_path(task)}/events", time.monotonic()
-            response = await session.send("GET", path, headers=headers, held_seconds=_HOLD_SECONDS, stream=True)
-            if response.status_code == 204:
-                return
-            before, cause = after, None
-            try:
-                async with aclosing(session.io.events(response)) as frames:
-                    async for frame in frames:
-                        event = Event.model_validate_json(frame)
-                        after = event.seq
-                        yield event
-            except httpx2.TransportError as error:
-                cause = error
-            # A proxy may cut a stream that is merely quiet, for as long as the task waits.
-            fruitless = 0 if after > before or time.monotonic() - opened_at > 1 else fruitless + 1
-            if fruitless > session.retries:
-                raise Unavailable(f"the stream keeps breaking after event {after}") from cause
-            if fruitless:
-                await session.io.sleep(backoff(fruitless - 1))
+    @overload
+    def stream(self, task: Task | str, *, after: int = 0, deltas: Literal[False] = False) -> AsyncGenerator[Event]: ...
+    @overload
+    def stream(self, task: Task | str, *, after: int = 0, deltas: bool) -> AsyncGenerator[Event | Delta]: ...
+    def stream(self, task: Task | str, *, after: int = 0, deltas: bool = False) -> AsyncGenerator[Event | Delta]:
+        """The events after the one numbered `after`, live, until the task ends. A lost connection is resumed.
+
+        With `deltas`, it also yields the planner's words as they are made.
+        """
+        return follow(self._session, f"{_path(task)}/events", {"deltas": "true" if deltas else None}, str(after))
 
     async def events(self, task: Task | str) -> list[Event]:
         """The events so far."""
@@ -161,8 +146,14 @@ class AsyncClient:
         self, task: Task | str, name: str, payload: Any = None, *, idempotency_key: str | None = None
     ) -> Task:
         """Delivers one signal, however often the request is retried. It is kept until the task waits for it."""
-        path = f"{_path(task)}/signals/{_segment(name)}"
-        return _task(await self._session.send("POST", path, payload, headers=_keyed(idempotency_key)))
+        path = f"{_path(task)}/signals/{segment(name)}"
+        return _task(await self._session.send("POST", path, payload, headers=keyed(idempotency_key)))
+
+    async def steer(self, task: Task | str, content: Content, *, idempotency_key: str | None = None) -> Accepted:
+        """Withdraws the task's unsent writes, and has its planner hear the message at its next step."""
+        path, headers = f"{_path(task)}/messages", keyed(idempotency_key)
+        reply = await self._session.send("POST", path, {"content": content}, headers=headers)
+        return Accepted.model_validate_json(reply.content)
 
     async def cancel(self, task: Task | str) -> Task:
         return _task(await self._session.send("POST", f"{_path(task)}/cancel"))
@@ -237,7 +228,7 @@ class AsyncClient:
         self, tenant: str, user: str, *, roles: Sequence[Role], permissions: Sequence[str] = (), active: bool = True
     ) -> User:
         """Creates the user, or replaces the user's grants."""
-        path = f"/v1/tenants/{_segment(tenant)}/users/{_segment(user)}"
+        path = f"/v1/tenants/{segment(tenant)}/users/{segment(user)}"
         reply = await self._session.send("PUT", path, {"roles": roles, "permissions": permissions, "active": active})
         return User.model_validate_json(reply.content)
 
@@ -274,22 +265,12 @@ def _check_filter(filter: Mapping[str, object], shape: type[TaskSelection | Revi
             raise ValueError(f"the filter `{name}` is empty, which would match everything; leave it out or pass None")
 
 
-def _segment(text: str) -> str:
-    if text in ("", ".", ".."):
-        raise ValueError(f"{text!r} is not an id or a name")
-    return quote(text, safe="")
-
-
 def _path(task: Task | str) -> str:
-    return f"/v1/tasks/{_segment(task if isinstance(task, str) else task.id)}"
+    return f"/v1/tasks/{segment(task if isinstance(task, str) else task.id)}"
 
 
 def _review_path(review: Review | str) -> str:
-    return f"/v1/reviews/{_segment(review if isinstance(review, str) else review.id)}"
-
-
-def _keyed(idempotency_key: str | None) -> dict[str, str]:
-    return {"idempotency-key": str(uuid4()) if idempotency_key is None else idempotency_key}
+    return f"/v1/reviews/{segment(review if isinstance(review, str) else review.id)}"
 
 
 def _task(response: httpx2.Response) -> Task:

@@ -1,8 +1,8 @@
 """What the SDK raises, and what a tool or a planner raises to say why it did nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from .protocol import CallOutcome, ChildOutcome
+from .protocol import CallOutcome, ChildOutcome, Message
 from .records import Task
 
 
@@ -26,7 +26,7 @@ class ApiError(LeaseholdError):
 class Unavailable(LeaseholdError):
     """No answer came, so the request may or may not have taken effect.
 
-    A submission or a signal can be sent again under `idempotency_key` without happening twice.
+    A submission, a signal or a message can be sent again under `idempotency_key` without happening twice.
     """
 
     def __init__(self, message: str, idempotency_key: str | None = None) -> None:
@@ -92,10 +92,14 @@ class OperationFailed(LeaseholdError):
 
 
 class CallFailed(OperationFailed):
-    """A call did not happen, unless `outcome.unconfirmed` says that it may have. `note` is the reviewer's."""
+    """A call did not happen, unless `outcome.unconfirmed` says that it may have. `note` is the reviewer's.
 
-    def __init__(self, outcome: CallOutcome) -> None:
+    If `code` is `withdrawn`, the user has steered the task with `messages`.
+    """
+
+    def __init__(self, outcome: CallOutcome, messages: Sequence[Message] = ()) -> None:
         super().__init__(outcome)
+        self.code, self.messages = outcome.error.code if outcome.error else None, [*messages]
         self.outcome, self.status, self.note = outcome, outcome.status, outcome.note
 
     def __str__(self) -> str:
@@ -131,14 +135,17 @@ class StepFailed(OperationFailed):
 
 
 class ChildFailed(OperationFailed):
-    """A child task ended as `failed`, `refused` or `cancelled`."""
+    """A child task ended as `failed`, `refused` or `cancelled`, or was not started because of `messages`."""
 
-    def __init__(self, outcome: ChildOutcome) -> None:
+    def __init__(self, outcome: ChildOutcome, messages: Sequence[Message] = ()) -> None:
         super().__init__(outcome)
+        self.code, self.messages = outcome.reason.code if outcome.reason else None, [*messages]
         self.outcome, self.status = outcome, outcome.status
 
     def __str__(self) -> str:
         reason = f": {self.outcome.reason.message}" if self.outcome.reason else ""
+        if not self.outcome.task_id:
+            return f"a child task was not started{reason}"
         return f"the child task {self.outcome.task_id} ended as {self.status}{reason}"
 
 

@@ -39,6 +39,7 @@ class Approval(TypedDict, total=False):
     impact: str
     expires: str
     auto: str
+    in_chat: bool
 
 
 class Shaping(TypedDict, total=False):
@@ -86,6 +87,7 @@ class AgentOptions(TypedDict, total=False):
     budget: Budget
     retry: Retry
     review_plans: bool
+    memory: bool
     max_lost_leases: int
     queue: str
     concurrency_limit: int
@@ -127,6 +129,20 @@ class TaskOptions(TypedDict, total=False):
 class Submission(TaskOptions, total=False):
     agent: Required[str]
     input: Any
+
+
+class TextPart(TypedDict):
+    type: Literal["text"]
+    text: str
+
+
+Content = str | Sequence[TextPart]
+
+
+class MessageOptions(TypedDict, total=False):
+    agent: str
+    if_busy: Literal["queue", "steer", "interrupt", "reject"]
+    idempotency_key: str | None
 
 
 class Paging(TypedDict, total=False):

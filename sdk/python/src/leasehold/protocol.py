@@ -13,7 +13,7 @@ from pydantic import Discriminator, Field
 from pydantic_core import to_json
 from typing_extensions import TypeVar
 
-from .records import CallStatus, Failure, Reason, Risk, TaskStatus
+from .records import CallStatus, Failure, Memory, Reason, Risk, TaskStatus, ThreadMessage
 
 InputT = TypeVar("InputT", default=Any)
 
@@ -110,7 +110,36 @@ class Feedback:
     error: Failure
 
 
-Observation = Annotated[CallOutcome | ChildOutcome | PlanOutcome | Answer | Signal | Feedback, Discriminator("type")]
+@dataclass(slots=True, kw_only=True)
+class Message:
+    """What the user has said to steer the task. It has no `id` if it came as feedback."""
+
+    type: Literal["message"] = "message"
+    id: str | None = None
+    content: str
+
+
+Observation = Annotated[
+    CallOutcome | ChildOutcome | PlanOutcome | Answer | Signal | Feedback | Message, Discriminator("type")
+]
+
+
+@pydantic.dataclasses.dataclass(slots=True, kw_only=True)
+class PastCall(CallOutcome):
+    """A call of an earlier turn. Its arguments and its result are each cut at 16 KiB."""
+
+    task_id: str
+    step: int
+
+
+@dataclass(slots=True)
+class ThreadFacts:
+    """The last 128 turns of a task's thread. Both lists are empty if the step's `log_start` is over 0."""
+
+    key: str
+    messages: list[ThreadMessage]
+    """It ends with the one that began this turn."""
+    calls: list[PastCall]
 
 
 @dataclass(slots=True)
@@ -128,6 +157,18 @@ class Step(Generic[InputT]):
     remaining: Remaining
     log_start: int = 0
     """How many entries `log` leaves out at its start. It is 0 unless the last decision had `log_from`."""
+    thread: ThreadFacts | None = None
+    memories: list[Memory] = field(default_factory=list)
+    """The owner's, if the agent has `memory=True`."""
+
+    @property
+    def messages(self) -> list[Message]:
+        """What the user has said since the last decision, whether it came as messages or as feedback."""
+        return [
+            Message(content=seen.error.message) if isinstance(seen, Feedback) else seen
+            for seen in self.observations
+            if isinstance(seen, Message) or (isinstance(seen, Feedback) and seen.error.code == "message")
+        ]
 
     @property
     def calls(self) -> list[CallOutcome]:

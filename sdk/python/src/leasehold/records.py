@@ -1,10 +1,10 @@
-"""Tasks, calls, reviews and events as the API shows them. Fields that a newer server adds are kept."""
+"""Tasks, calls, reviews, events and threads as the API shows them. Fields that a newer server adds are kept."""
 
 from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Risk = Literal["R0", "R1", "R2", "R3", "R4"]
 Role = Literal["member", "reviewer", "auditor", "admin", "operator", "service"]
@@ -90,6 +90,8 @@ class Task(Record):
     erased: bool
     created_at: datetime
     finished_at: datetime | None
+    thread: str | None = None
+    """The key of the thread whose turn it is."""
     pending_signals: list[str] = []
     """The names of the signals that no step has taken, oldest first."""
     unconfirmed_writes: int = 0
@@ -199,6 +201,87 @@ class Event(Record):
     type: str
     at: datetime
     data: Any
+    task_id: str | None = None
+    """Set only in a thread's stream."""
+    cursor: str | None = None
+    """Set only in a thread's stream, which it resumes after this event."""
+
+
+class Delta(Record):
+    """Words as they are made. Those since the last `text.reset` add up to the assistant's next message."""
+
+    type: Literal["text.delta", "text.reset"]
+    task_id: str
+    text: str = ""
+
+
+class Accepted(Record):
+    """A message that has been stored, and the task that it began, answers or steers."""
+
+    id: str
+    task_id: str
+    cursor: str | None = None
+    """Where to follow the thread from, to see all that comes of the message."""
+
+
+class ThreadMessage(Record):
+    id: str
+    role: Literal["user", "assistant"]
+    content: str
+    task_id: str
+    at: datetime
+
+
+class PendingApproval(Record):
+    """A call of a turn that waits for a person."""
+
+    review_id: str
+    call_id: str
+    can_decide: bool
+    version: int
+    tool: str | None
+    arguments: Any
+    impact: str | None
+    plan_hash: str | None
+
+
+class Turn(Record):
+    task_id: str
+    status: TaskStatus
+    waiting_for: str | None
+    """The code of its reason, such as `question` or `approval`."""
+    approvals: list[PendingApproval]
+
+
+class ThreadOutline(Record):
+    key: str
+    owner: str
+    agent: str
+    turns: int
+    created_at: datetime
+    updated_at: datetime
+
+
+class Thread(ThreadOutline):
+    """A conversation, with the turn that is running or parked."""
+
+    turn: Turn | None
+    queued_turns: int
+    cursor: str
+    """Where to follow it from, to see that turn whole and all later ones."""
+
+
+class ThreadToken(Record):
+    token: str = Field(repr=False)
+    expires_at: datetime
+
+
+class Memory(Record):
+    """A lasting preference of a user's."""
+
+    name: str
+    content: str
+    updated_at: datetime
 
 
 class Destination(Record):

@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
-from datetime import timedelta
-from typing import Any, TypedDict, Unpack
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal, TypedDict, Unpack
 from uuid import uuid4
 
 from pydantic import ValidationError
@@ -17,6 +17,7 @@ from ._serving import describe
 from .app import App
 from .durable.execution import Execution
 from .durable.faults import StepCrashed
+from .durable.inbox import withdrawal
 from .durable.record import digest
 from .durable.values import seconds
 from .errors import ReplayMismatch, ToolError
@@ -24,9 +25,10 @@ from .options import Ref
 from .protocol import CallOutcome, encode
 from .tools import PartialResult
 
-__all__ = ["Rejected", "Revised", "Script", "Trial", "arun", "run"]
+__all__ = ["Rejected", "Revised", "Script", "Steered", "Trial", "arun", "run"]
 
 _ENDINGS = {"finish": "succeeded", "fail": "failed", "refuse": "refused", "handoff": "in_review"}
+_WITHDRAWN = {name: value for name, value in withdrawal("call").items() if name != "call_id"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,15 +46,28 @@ class Revised:
     result: Any = None
 
 
+@dataclass(frozen=True, slots=True)
+class Steered:
+    """The user sends a message, which withdraws the call. With a `result`, the call had been sent, and gives that."""
+
+    content: str
+    result: Any = ...
+
+
 class Script(TypedDict, total=False):
     tools: Mapping[Ref, Any]
-    """For each tool a result, which means that the call was approved, or `Rejected`, `Revised`, `PartialResult` or
-    `ToolError`. A function is called with the arguments to give one of these, and an iterator gives them in turn."""
+    """For each tool a result, which means that the call was approved, or `Rejected`, `Revised`, `Steered`,
+    `PartialResult` or `ToolError`. A function of the arguments may give one of these, or an iterator each in turn."""
     children: Mapping[Ref, Any]
     """For each agent an output or a `ToolError`, a function of the input, or an iterator."""
     answers: Iterable[Any]
     signals: Mapping[str, Iterable[Any]]
     """The payloads for each name. When they run out, a wait times out."""
+    history: Iterable[tuple[Literal["user", "assistant"], str]]
+    """Makes the task a turn of a thread, after these messages."""
+    memories: Mapping[str, str]
+    messages: Iterable[str]
+    """Steering messages that came before the first step. `Steered` sends a later one."""
     tenant: str
     user: str
 
@@ -88,7 +103,7 @@ async def arun(app: App, agent: Ref, input: Any = ..., **script: Unpack[Script])
     engine = _Engine(app, name, script)
     task = {"id": str(uuid4()), "tenant": script.get("tenant", "test"), "user": script.get("user", "test")}
     task["input"] = from_json(encode({} if input is ... else input))
-    request: dict[str, Any] = {"task": task, "step": 1, "state": None, "log": [], "observations": []}
+    request: dict[str, Any] = {"task": task, "step": 1, "state": None, "log": [], **engine.opening(task, script)}
     max_steps = app._agents.definitions[name].get("budget", {}).get("max_steps", 100)
     with closing(Execution(function, request, engine.clock)) as execution:
         while engine.trial.status == "running":
@@ -129,7 +144,35 @@ class _Engine:
         self._answers = iter(script.get("answers", ()))
         self._signals = {name: iter(payloads) for name, payloads in script.get("signals", {}).items()}
         self._writes: dict[str, dict[str, Any]] = {}
+        self._unheard: list[str] = []
         self._began = int(time.time())
+
+    def opening(self, task: dict[str, Any], script: Script) -> dict[str, Any]:
+        """What the first request has besides the task."""
+        now, memories = datetime.fromtimestamp(self._began, UTC).isoformat(), script.get("memories", {})
+        if memories and not self._definition.get("memory"):
+            raise AssertionError("the agent would be given no memories, as it does not have `memory=True`")
+        self._unheard += script.get("messages", ())
+        request: dict[str, Any] = {
+            "observations": self._messages(),
+            "tools": [{"name": name, "risk": tool["risk"]} for name, tool in self._app._tools.definitions.items()],
+            "memories": [{"name": name, "content": content, "updated_at": now} for name, content in memories.items()],
+        }
+        if "history" in script:
+            if not isinstance(task["input"], str):
+                raise TypeError("the input of a thread's turn is the text of a message")
+            earlier = str(uuid4())
+            said = [(*message, earlier) for message in script["history"]] + [("user", task["input"], task["id"])]
+            messages = [
+                {"id": str(uuid4()), "role": role, "content": content, "task_id": turn, "at": now}
+                for role, content, turn in said
+            ]
+            request["thread"] = {"key": "test", "messages": messages, "calls": []}
+        return request
+
+    def _messages(self) -> list[dict[str, Any]]:
+        unheard, self._unheard = self._unheard, []
+        return [{"type": "message", "id": str(uuid4()), "content": content} for content in unheard]
 
     def clock(self) -> float:
         return self._began + self.trial.slept.total_seconds()
@@ -153,7 +196,7 @@ class _Engine:
                 trial.slept += timedelta(seconds=seconds(action["duration"]))
             case ending if ending in _ENDINGS:
                 trial.status, trial.output, trial.reason = _ENDINGS[ending], action.get("output"), action.get("reason")
-        return from_json(encode(seen))
+        return from_json(encode(seen + self._messages()))
 
     def _signal(self, name: str, timeout: str | None) -> dict[str, Any]:
         for payload in self._signals.get(name, ()):
@@ -180,9 +223,12 @@ class _Engine:
         return self.trial.calls[-1]
 
     async def _ending(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        if name not in self._definition["tools"]:
+        is_memory = name == "remember" and self._definition.get("memory")
+        if name not in self._definition["tools"] and not is_memory:
             raise AssertionError(f"`{name}` is not among the agent's `tools`")
         tool, identity = self._app._tools.served.get(name), digest([name, arguments])
+        if self._unheard and (tool is None or tool.is_write):
+            return _WITHDRAWN
         if identity in self._writes:
             return {**self._writes[identity], "deduplicated": True}
         try:
@@ -198,6 +244,11 @@ class _Engine:
                 return {"status": "succeeded", "result": result, "arguments": revised, "revised": True}
             case PartialResult(result):
                 return {"status": "partial", "result": result}
+            case Steered(content, result):
+                self._unheard.append(content)
+                if result is ...:
+                    return _WITHDRAWN
+                ending = {"status": "succeeded", "result": result}
             case result:
                 ending = {"status": "succeeded", "result": result}
         if tool and tool.is_write and not self._app._tools.definitions[name].get("repeatable"):

@@ -3,15 +3,18 @@
 import asyncio
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
-from .._serving import Planner, Reply, answer, dead_letter, logger, problem
+from .._serving import Planner, Reply, answer, dead_letter, listener, logger, problem
 from ..protocol import encode
 from ..tools import Tool, ToolContext
 from .connection import Connection
 
 # A line may have 18 MiB. This leaves room for the fields around the body.
 MAX_BODY_BYTES = (18 << 20) - (16 << 10)
+# Leasehold streams no more than this of a step.
+_MAX_TEXT = 64 << 10
 
 
 class Requests:
@@ -64,6 +67,8 @@ class Requests:
     async def _reply(self, connection: Connection, message: dict[str, Any]) -> None:
         task = message.get("request", {}).get("task", {})
         name = message.get("tool") or task.get("agent")
+        if message["type"] == "plan":
+            listener.set(partial(_send_text, connection, message["id"]))
         reply = await answer(self._run(name, message), name, message.get("task_id") or task.get("id"))
         ticket = message.get("ticket")
         if len(reply.body) > MAX_BODY_BYTES:
@@ -91,6 +96,11 @@ class Requests:
         if message["type"] == "lookup":
             return await tool.look_up(context)
         return await tool.call(message["arguments"], context, has_key=bool(key))
+
+
+def _send_text(connection: Connection, id: int, text: str) -> None:
+    if text:
+        connection.send(encode({"type": "text", "id": id, "text": text[:_MAX_TEXT]}))
 
 
 def _line(reply: Reply, **fields: object) -> bytes:

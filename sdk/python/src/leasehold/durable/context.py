@@ -16,8 +16,10 @@ from .._registry import Registry
 from .._threads import Threads
 from ..errors import CallDiffered, CallFailed, ChildFailed, SignalTimeout, StepFailed
 from ..options import Ref
-from ..protocol import CallOutcome, ChildOutcome, Spent, encode
+from ..protocol import CallOutcome, ChildOutcome, Message, Spent, ThreadFacts, encode
+from ..records import Memory
 from ..tools import Tool, ToolContext
+from .inbox import WITHDRAWN
 from .record import digest
 from .run import Run
 from .values import Duration, as_returned_by, seconds
@@ -28,17 +30,21 @@ InputT = TypeVar("InputT")
 
 _parse_call = TypeAdapter(CallOutcome).validate_python
 _parse_child = TypeAdapter(ChildOutcome).validate_python
+_parse_thread = TypeAdapter(ThreadFacts).validate_python
 
 
 class Context:
     """A task's view of Leasehold. Each result is recorded, and a replay gets it from the record."""
 
     def __init__(
-        self, run: Run, task: Mapping[str, Any], tools: Registry[Tool], agents: Registry[Any], threads: Threads
+        self, run: Run, request: Mapping[str, Any], tools: Registry[Tool], agents: Registry[Any], threads: Threads
     ) -> None:
+        task = request["task"]
         self.task_id: str = task["id"]
         self.tenant: str = task["tenant"]
         self.user: str = task["user"]
+        self.thread: ThreadFacts | None = _parse_thread(request["thread"]) if request.get("thread") else None
+        """The conversation up to the message that began this turn. None outside a thread."""
         self._run, self._tools, self._agents, self._threads = run, tools, agents, threads
         self._happened: set[str] = set()
         """Digests of the task's calls that took effect."""
@@ -46,6 +52,16 @@ class Context:
         self._emitted_before = 0
         self._agent_runs: Counter[str] = Counter()
         """How many runs the adapters have begun, by branch."""
+
+    @property
+    def memories(self) -> list[Memory]:
+        """The owner's memories as they were when the task began, if the agent has `memory=True`."""
+        return [*self._run.memories]
+
+    def messages(self) -> list[Message]:
+        """Takes the steering messages that have not been taken yet. It does not wait for one."""
+        self._run.check_caller()
+        return self._run.inbox.take(len(self._run.inbox.messages))
 
     @overload
     async def step(self, name: str, function: Callable[P, Awaitable[T]], /, *args: P.args, **kwargs: P.kwargs) -> T: ...
@@ -84,9 +100,11 @@ class Context:
 
         Raises `CallFailed` if the call did not happen, and `CallDiffered` if it happened otherwise than asked.
         """
-        outcome, is_repeat = await self._propose(tool, args, kwargs)
+        heard = self._run.inbox.shown
+        outcome, is_repeat = await self._propose(tool, args, kwargs, heard)
         if outcome.status not in ("succeeded", "partial"):
-            raise CallFailed(outcome)
+            is_withdrawn = outcome.status == "cancelled" and outcome.error and outcome.error.code == WITHDRAWN
+            raise CallFailed(outcome, self._run.inbox.show(heard) if is_withdrawn else ())
         if outcome.status == "partial" or outcome.revised or is_repeat:
             raise CallDiffered(outcome)
         return as_returned_by(tool, outcome.result)
@@ -100,10 +118,12 @@ class Context:
     @overload
     async def outcome(self, tool: str, /, **kwargs: Any) -> CallOutcome: ...
     async def outcome(self, tool: Ref, /, *args: Any, **kwargs: Any) -> CallOutcome:
-        """Like `call`, but gives the whole observation, however the call ended."""
-        return (await self._propose(tool, args, kwargs))[0]
+        """Like `call`, but gives the whole observation, however the call ended. It shows no steering message."""
+        return (await self._propose(tool, args, kwargs, self._run.inbox.shown))[0]
 
-    async def _propose(self, tool: Ref, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[CallOutcome, bool]:
+    async def _propose(
+        self, tool: Ref, args: tuple[Any, ...], kwargs: dict[str, Any], heard: int
+    ) -> tuple[CallOutcome, bool]:
         """The outcome, and whether it repeats a write of this task, and not of another with its business key."""
         name = self._tools.resolve(tool)
         if args:
@@ -112,7 +132,7 @@ class Context:
             known = self._tools.served.get(name)
             kwargs = (known.signature if known else inspect.signature(tool)).bind_partial(*args, **kwargs).arguments
         request = {"tool": name, "arguments": _as_json(kwargs)}
-        entry = await self._run.perform("call", name, digest(kwargs), request=request)
+        entry = await self._run.perform("call", name, digest(kwargs), request=request, heard=heard)
         outcome = _parse_call({**request, **entry["value"]})
         identity = digest([name, outcome.arguments])
         is_repeat = outcome.deduplicated and identity in self._happened
@@ -142,7 +162,7 @@ class Context:
         return float(self._run.value("deadline", digest(span), lambda _: self._run.clock() + span))
 
     async def ask_user(self, question: str, schema: Mapping[str, Any] | None = None) -> Any:
-        """Opens a `question` review, and gives the answer, which fits the JSON Schema `schema`."""
+        """Asks in the thread, or else in a `question` review. The answer fits the JSON Schema `schema`."""
         request = _as_json({"question": question, "schema": schema})
         return (await self._run.perform("question", "", digest(request), request=request))["value"]
 
@@ -155,19 +175,20 @@ class Context:
     async def spawn(self, agent: Ref, input: Any = ...) -> Any:
         """Starts a child task, and gives its output or raises `ChildFailed`. Those awaited together run together."""
         name, input = self._agents.resolve(agent), {} if input is ... else input
-        entry = await self._run.perform("child", name, digest(input), request={"agent": name, "input": _as_json(input)})
+        request, heard = {"agent": name, "input": _as_json(input)}, self._run.inbox.shown
+        entry = await self._run.perform("child", name, digest(input), request=request, heard=heard)
         outcome = _parse_child(entry["value"])
         if outcome.status != "succeeded":
-            raise ChildFailed(outcome)
+            raise ChildFailed(outcome, self._run.inbox.show(heard) if entry.get("withdrawn") else ())
         return as_returned_by(agent, outcome.output)
 
     def emit(self, text: str) -> None:
-        """Adds text to the `summary` of the task's next step. A replay does not emit it again."""
+        """Streams text to the task's readers, and adds it to the next step's `summary`. A replay does neither."""
         if caller.get() != "step":  # A replay skips steps, so their text cannot be counted.
             self._emitted += 1
             if self._emitted <= self._emitted_before:
                 return
-        self._run.unsaved.text.append(str(text))
+        self._run.emit(str(text))
 
     def now(self) -> datetime:
         """The time, in UTC, at which the function first came here."""

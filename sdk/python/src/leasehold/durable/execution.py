@@ -9,7 +9,9 @@ from ..errors import OperationFailed, ReplayMismatch, UsageError
 from ..protocol import Fail, Finish, Handoff, Refuse, Spent, encode
 from .faults import explain
 from .function import DurableFunction
+from .inbox import message_in
 from .operations import results
+from .record import Entry
 from .run import Unsaved
 
 
@@ -22,11 +24,13 @@ class Execution:
             raise ReplayMismatch("the task was begun by a planner that is not a durable function")
         self.token: str | None = None
         """That of the last decision."""
-        self.size = 0
+        self.size = len(encode([request.get("thread"), request.get("memories")]))
         """About how many bytes the function has been given."""
         self.has_ended = False
-        self._context = function.start(request["task"], clock, (state or {}).get("emitted", 0))
+        self._context = function.start(request, clock, (state or {}).get("emitted", 0))
         self._run = self._context._run
+        self.speech = self._run.speech
+        self._reads: set[str] = set()
         self._log_length = 0
 
     async def catch_up(self, request: dict[str, Any]) -> None:
@@ -34,12 +38,13 @@ class Execution:
         log = request["log"][self._log_length - request.get("log_start", 0) :]
         self._log_length += len(log)
         self.size += len(encode(log))
-        await self._run.replay(log, results((request["state"] or {}).get("awaits", []), request["observations"]))
+        self._reads = {tool["name"] for tool in request.get("tools", ()) if tool["risk"] < "R2"}
+        await self._run.replay(log, _news(request))
 
     async def decide(self) -> bytes:
         """Raises `StepCrashed`, after which it may be called again, or else what ended the function."""
         action: object
-        if advanced := await self._run.advance():
+        if advanced := await self._run.advance(self._reads):
             action, awaited = advanced
         else:
             action, awaited, self.has_ended = self._ending(), [], True
@@ -47,12 +52,12 @@ class Execution:
         self._log_length += len(unsaved.entries)
         self.token = secrets.token_urlsafe(12)
         emitted = max(self._context._emitted, self._context._emitted_before)
-        state = {"token": self.token, "awaits": [operation.entry() for operation in awaited], "emitted": emitted}
+        state = {"token": self.token, "awaits": awaited, "emitted": emitted}
         fields = {
             "action": action,
             "state": {name: value for name, value in state.items() if value},
             "log_from": self._log_length,
-            "summary": "".join(unsaved.text) or None,
+            "summary": self.speech.end() or None,
             "usage": _total(unsaved.usage),
         }
         try:
@@ -72,6 +77,17 @@ class Execution:
         except (OperationFailed, BaseExceptionGroup) as error:
             return Fail(explain(error, with_type=False))
         return output if isinstance(output, Fail | Refuse | Handoff) else Finish(output)
+
+
+def _news(request: dict[str, Any]) -> list[Entry]:
+    """Messages go first, so that the code has them when it learns that a call was withdrawn."""
+    messages = [message for seen in request["observations"] if (message := message_in(seen))]
+    if request["step"] == 1:
+        # Memories can change at any time, so a replay needs the ones that the function began with.
+        memories = request.get("memories") or []
+        return [{"kind": "start", "memories": memories, "messages": messages}] if memories or messages else []
+    outcomes = results(request["state"].get("awaits", []), request["observations"])
+    return [{"kind": "message", "value": message} for message in messages] + outcomes
 
 
 def _total(usage: list[Spent]) -> Spent | None:

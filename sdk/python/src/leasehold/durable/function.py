@@ -31,11 +31,11 @@ class DurableFunction:
         self._parse = TypeAdapter(input_type).validate_json
         self.input_schema = schema_of(input_type)
 
-    def start(self, task: Mapping[str, Any], clock: Callable[[], float], emitted: int = 0) -> Context:
+    def start(self, request: Mapping[str, Any], clock: Callable[[], float], emitted: int = 0) -> Context:
         """Starts the function from the top. It has emitted that many texts in earlier runs."""
-        context = Context(Run(clock), task, self._tools, self._agents, self._threads)
+        context = Context(Run(clock), request, self._tools, self._agents, self._threads)
         context._emitted_before = emitted
-        context._run.start(lambda: self._main(context, task["input"]))
+        context._run.start(lambda: self._main(context, request["task"]["input"]))
         return context
 
     async def _main(self, context: Context, input: Any) -> Any:

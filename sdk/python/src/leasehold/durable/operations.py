@@ -3,11 +3,12 @@
 import asyncio
 import contextvars
 import math
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from ..protocol import Spent, encode
+from .inbox import withdrawal
 from .record import Entry, Key
 
 _BATCHES = {"call": ("call_tools", "calls", 128), "child": ("spawn", "children", 1000)}
@@ -33,9 +34,21 @@ class Operation:
     request: Any = None
     """Its part of an action, as JSON values."""
     deadline: float | None = None
+    heard: int = 0
+    """How many messages the code that asked for it had been shown."""
 
     def entry(self, **outcome: Any) -> Entry:
         return {**self.key.entry(self.in_branch), **outcome}
+
+
+def overtaken(pending: Iterable[Operation], messages: int, reads: Collection[str]) -> list[Operation]:
+    """The writes that were asked for in ignorance of a message. A child counts as one, since it may write."""
+    return [
+        each
+        for each in pending
+        if each.heard < messages
+        and (each.key.kind == "child" or (each.key.kind == "call" and each.key.name not in reads))
+    ]
 
 
 def next_action(pending: Iterable[Operation], now: float) -> tuple[dict[str, Any], list[Operation]]:
@@ -72,6 +85,8 @@ def results(awaited: list[Entry], observations: list[dict[str, Any]]) -> list[En
     """The entries for what came of the action that `next_action` gave for these operations."""
     if not awaited:
         return []
+    if awaited[0].get("withdrawn"):
+        return [{**entry, "value": withdrawal(entry["kind"])} for entry in awaited]
     kind = awaited[0]["kind"]
     if kind == "sleep":
         return awaited

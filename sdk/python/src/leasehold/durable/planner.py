@@ -6,12 +6,15 @@ from collections import OrderedDict
 from dataclasses import dataclass
 from typing import Any
 
-from .._serving import Reply, dead_letter, logger, problem
+from pydantic_core import from_json
+
+from .._serving import Reply, dead_letter, listener, logger, problem
 from ..errors import ReplayMismatch, RetryLater
 from ..protocol import Fail, encode_decision
 from .execution import Execution
 from .faults import StepCrashed, explain, where
 from .function import DurableFunction
+from .inbox import message_in
 
 # A function that is no longer kept is replayed when its task comes back.
 MAX_KEPT = 10_000
@@ -23,8 +26,8 @@ IDLE_SECONDS = 300.0
 class _Kept:
     execution: Execution | None
     """None once the function has ended."""
-    asked: tuple[int, str | None]
-    """The step and the token of the last request."""
+    asked: tuple[int, str | None, int]
+    """The last request's step, its token and how many observations it had. A message adds one to the same step."""
     reply: asyncio.Task[Reply] | None = None
     waiters: int = 0
     size: int = 0
@@ -39,18 +42,22 @@ class DurablePlanner:
         self._timer: asyncio.TimerHandle | None = None
 
     async def decide(self, function: DurableFunction, request: dict[str, Any]) -> Reply:
-        task_id, state = request["task"]["id"], request["state"]
-        if feedback := next((seen["error"] for seen in request["observations"] if seen["type"] == "feedback"), None):
+        task_id, state, observations = request["task"]["id"], request["state"], request["observations"]
+        complaints = (seen["error"] for seen in observations if seen["type"] == "feedback" and not message_in(seen))
+        if feedback := next(complaints, None):
             # The same code would only do the same again.
             self._drop(task_id)
             reason = f"Leasehold refused what the durable function did: {feedback['message']} ({feedback['code']})"
             return Reply(200, encode_decision(Fail(reason)))
-        step, token = asked = request["step"], state.get("token") if isinstance(state, dict) else None
+        step, token = request["step"], state.get("token") if isinstance(state, dict) else None
+        asked, speak = (step, token, len(observations)), listener.get()
         kept = self._kept.get(task_id)
         if kept and kept.reply and kept.asked == asked:
             # The decision was not committed, or is still under way. Only a step that crashed is run again.
             if kept.reply.done() and kept.reply.result().status != 200:
                 kept.reply = asyncio.create_task(self._turn(task_id, kept, None))
+            elif kept.reply.done() and speak:
+                speak(from_json(kept.reply.result().body).get("summary", ""))
         else:
             # Another process may have decided that step, so only the token shows that the function is up to date.
             if not (kept and kept.execution and token and (kept.asked[0] + 1, kept.execution.token) == (step, token)):
@@ -62,6 +69,8 @@ class DurablePlanner:
                 except ReplayMismatch as mismatch:
                     return dead_letter("replay_mismatch", str(mismatch))
             kept.asked, kept.reply = asked, asyncio.create_task(self._turn(task_id, kept, request))
+        if kept.execution and not kept.reply.done():
+            kept.execution.speech.listen(speak)
         return await self._wait(task_id, kept, kept.reply)
 
     async def _wait(self, task_id: str, kept: _Kept, reply: asyncio.Task[Reply]) -> Reply:

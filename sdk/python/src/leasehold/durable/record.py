@@ -1,7 +1,8 @@
 """The entries that a durable function keeps in its task's log, and how they are matched to its code.
 
 An entry is `{kind, name?, digest?, nth?, branch?}` with a `value` or an `error`. Entries stand in the order in which
-the function was given them.
+the function was given them. Two kinds answer nothing that it asked for: `start` has the memories and the messages
+with which it began, and `message` is one that came later.
 """
 
 import dataclasses
@@ -17,6 +18,7 @@ Entry = dict[str, Any]
 
 # The kinds that the function gets without waiting.
 INSTANT_KINDS = ("now", "uuid", "deadline")
+UNASKED_KINDS = ("start", "message")
 
 _NOUNS = {
     "step": "the step",

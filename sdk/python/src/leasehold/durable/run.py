@@ -7,7 +7,7 @@ so parallel branches interleave as they did the first time.
 import asyncio
 import contextvars
 from collections import Counter, deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,10 +16,13 @@ from pydantic_core import from_json
 
 from .._guard import caller
 from ..errors import OperationFailed, ReplayMismatch, ToolError, UsageError
-from ..protocol import Spent, encode
+from ..protocol import Message, Spent, encode
+from ..records import Memory
 from .faults import StepCrashed, leaves
-from .operations import Operation, Work, next_action
-from .record import INSTANT_KINDS, Entry, Key, difference
+from .inbox import Inbox
+from .operations import Operation, Work, next_action, overtaken
+from .record import INSTANT_KINDS, UNASKED_KINDS, Entry, Key, difference
+from .speech import Speech
 
 # asyncio cannot say when every branch waits, so the function is given this many turns of the event loop in which it
 # asks for nothing new. A call that comes later only misses its batch.
@@ -29,7 +32,9 @@ PATIENCE_SECONDS = 5.0
 # How long a step's result waits for steps that run beside it, so that they can share a commit.
 _LINGER_SECONDS = 1.0
 
-_CONTINUE: tuple[dict[str, Any], list[Operation]] = ({"type": "continue"}, [])
+_CONTINUE: tuple[dict[str, Any], list[Entry]] = ({"type": "continue"}, [])
+
+_running_step: contextvars.ContextVar[Work | None] = contextvars.ContextVar("leasehold_step", default=None)
 
 
 @dataclass(slots=True)
@@ -39,7 +44,6 @@ class Unsaved:
     entries: list[bytes] = field(default_factory=list)
     has_steps: bool = False
     usage: list[Spent] = field(default_factory=list)
-    text: list[str] = field(default_factory=list)
 
 
 class Run:
@@ -47,6 +51,8 @@ class Run:
         self.clock = clock
         self.loop = asyncio.get_running_loop()
         self.unsaved = Unsaved()
+        self.speech, self.inbox = Speech(), Inbox()
+        self.memories: list[Memory] = []
         self.is_closed = False
         self._main: asyncio.Task[Any]
         self._pending: dict[Key, Operation] = {}
@@ -76,6 +82,7 @@ class Run:
     def close(self) -> None:
         """Abandons the function. From now on, whatever it awaits from its context is cancelled."""
         self.is_closed = True
+        self.speech.end()
         self._main.cancel()
         for operation in self._pending.values():
             operation.result.cancel()
@@ -87,11 +94,20 @@ class Run:
 
     # What the function calls, through its context.
 
-    def _new_key(self, kind: str, name: str, digest: str) -> tuple[Key, bool]:
+    def emit(self, text: str) -> None:
+        if asyncio._get_running_loop() is self.loop:
+            self.speech.add(_running_step.get(), text)
+        elif not self.is_closed:
+            self.loop.call_soon_threadsafe(self.speech.add, _running_step.get(), text)
+
+    def check_caller(self) -> None:
         if caller.get() == "step":
             raise UsageError("a step cannot use `ctx`, because a replay skips the step's function")
         if asyncio._get_running_loop() is not self.loop:
             raise UsageError("`ctx` and an app's tools cannot be used from another thread")
+
+    def _new_key(self, kind: str, name: str, digest: str) -> tuple[Key, bool]:
+        self.check_caller()
         in_branch = asyncio.current_task() is not self._main
         self._has_branches |= in_branch
         self._counts[kind, name, digest] += 1
@@ -119,6 +135,7 @@ class Run:
         run: Callable[[], Awaitable[tuple[Any, Spent | None]]] | None = None,
         request: Any = None,
         deadline: float | None = None,
+        heard: int = 0,
     ) -> Entry:
         """Waits for the entry of a step that `run` carries out, or of a request to Leasehold."""
         if self.is_closed:
@@ -126,7 +143,8 @@ class Run:
             raise asyncio.CancelledError
         key, in_branch = self._new_key(kind, name, digest)
         work = Work(run, contextvars.copy_context()) if run else None
-        operation = self._pending[key] = Operation(key, in_branch, self.loop.create_future(), work, request, deadline)
+        operation = Operation(key, in_branch, self.loop.create_future(), work, request, deadline, heard)
+        self._pending[key] = operation
         try:
             return await operation.result
         finally:
@@ -141,17 +159,35 @@ class Run:
         """Gives the function what the log holds, and then the results that are not in the log yet."""
         entries = log + news
         self._recorded_values |= {Key.of(each): each["value"] for each in log if each["kind"] in INSTANT_KINDS}
-        self._expected = deque(enumerate(map(Key.of, entries)))
+        self._expected = deque(
+            (position, Key.of(each)) for position, each in enumerate(entries) if each["kind"] not in UNASKED_KINDS
+        )
         self._has_record.set()
+        # A message wakes nothing. It is held until the code has come as far as it had when the message arrived.
+        held: list[Message] = []
         for position, entry in enumerate(entries):
-            await self._reach(position, entry)
+            if entry["kind"] == "start":
+                self.memories = [Memory.model_validate(memory) for memory in entry["memories"]]
+                self.inbox.messages += [Message(**message) for message in entry["messages"]]
+            elif entry["kind"] == "message":
+                held.append(Message(**entry["value"]))
+            else:
+                await self._reach(position, entry)
+                self.inbox.messages += held
+                held.clear()
+                self._expected.popleft()
+                self._deliver(entry)
             if position >= len(log):
                 self.unsaved.entries.append(encode(entry))
-            self._expected.popleft()
-            self._deliver(entry)
+        if held:
+            await self._settle()
+            self.inbox.messages += held
 
-    async def advance(self) -> tuple[dict[str, Any], list[Operation]] | None:
-        """Runs steps until there is an action to take, and gives the operations that it is for. None is the end."""
+    async def advance(self, reads: Collection[str]) -> tuple[dict[str, Any], list[Entry]] | None:
+        """Runs steps until there is an action to take, and gives the operations that it is for. None is the end.
+
+        `reads` names the tools that may be called in spite of a message that the code has not been shown.
+        """
         await self._wake_sleepers()
         while True:
             await self._settle()
@@ -172,9 +208,16 @@ class Run:
             for operation, work in unstarted:
                 work.task = self.loop.create_task(self._carry_out(operation, work), context=work.variables.copy())
             if self._pending and not steps:
-                return next_action(self._pending.values(), self.clock())
+                return self._action(reads)
             if not await self._change(_LINGER_SECONDS if self.unsaved.has_steps else None):
                 return _CONTINUE
+
+    def _action(self, reads: Collection[str]) -> tuple[dict[str, Any], list[Entry]]:
+        if writes := overtaken(self._pending.values(), len(self.inbox.messages), reads):
+            # This takes a step, so that the budget bounds code which keeps proposing and never looks.
+            return {"type": "continue"}, [operation.entry(withdrawn=True) for operation in writes]
+        action, awaited = next_action(self._pending.values(), self.clock())
+        return action, [operation.entry() for operation in awaited]
 
     def output(self) -> Any:
         """What the function returned. It raises the `OperationFailed` that it did not catch."""
@@ -229,6 +272,7 @@ class Run:
 
     async def _carry_out(self, operation: Operation, work: Work) -> None:
         caller.set("step")
+        _running_step.set(work)
         try:
             value, spent = await work.run()
         except UsageError as error:
@@ -255,6 +299,7 @@ class Run:
         crashed, self._crashed = self._crashed, []
         for work, _ in crashed:
             work.task = None  # It starts again when Leasehold asks again.
+            self.speech.take_back(work)
         if crashed:
             raise crashed[0][1]
 

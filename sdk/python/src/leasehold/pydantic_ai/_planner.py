@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from pydantic_ai import Agent, CallToolsNode, RunContext
-from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, ReinjectSystemPrompt
 from pydantic_ai.exceptions import (
     ContentFilterError,
     ModelAPIError,
@@ -35,6 +35,7 @@ from pydantic_ai.toolsets import AbstractToolset, ExternalToolset, FunctionTools
 from pydantic_ai.usage import RunUsage
 
 from .._adapter import account_of
+from .._history import earlier
 from ..errors import RetryLater, ToolError, UngatedTool
 from ..protocol import (
     Action,
@@ -51,6 +52,7 @@ from ..protocol import (
     Step,
     encode,
 )
+from ._conversation import as_messages
 from ._tools import native_names, output_functions
 
 DepsT = TypeVar("DepsT")
@@ -73,12 +75,16 @@ def planner(
 
     async def decide(step: Step) -> Decision:
         _refuse_own_tools(agent)  # A decorator can add one at any time.
-        feedback = next((seen for seen in step.observations if isinstance(seen, Feedback)), None)
+        complaints = (seen for seen in step.observations if isinstance(seen, Feedback) and seen.error.code != "message")
+        feedback, said = next(complaints, None), [message.content for message in step.messages]
         if feedback and feedback.error.code == "too_large":
             # The last step's messages were not stored, and with them the outcomes of calls that did happen.
             return Decision(Handoff(f"the conversation cannot go on: {feedback.error.message}"))
         history = ModelMessagesTypeAdapter.validate_python(step.log)
-        request = [_next_request(history[-1], step.calls, feedback)] if history else []
+        request = [_next_request(history[-1], step.calls, feedback, said)] if history else []
+        opening = None if history else (prompt or _input_as_text)(step)
+        if opening is not None and said:
+            opening = [*([opening] if isinstance(opening, str) else opening), *said]
         offers = [
             ToolDefinition(name=tool.name, description=tool.description, parameters_json_schema=tool.parameters)
             for tool in step.tools
@@ -87,8 +93,8 @@ def planner(
         action, messages = await _advance(
             agent,
             _Guard(offered={tool.name for tool in offers}),
-            user_prompt=None if history else (prompt or _input_as_text)(step),
-            message_history=history + request,
+            user_prompt=opening,
+            message_history=as_messages(earlier(step.thread, step.memories)) + history + request,
             toolsets=[ExternalToolset(offers, id="leasehold")],
             deps=deps(step) if deps else None,
             conversation_id=step.task.id,
@@ -131,7 +137,8 @@ class _Guard(AbstractCapability[Any]):
 async def _advance(agent: Agent[Any, Any], guard: _Guard, **arguments: Any) -> tuple[Action, list[ModelMessage]]:
     """Runs the agent until it calls a tool or has its output."""
     try:
-        async with agent.iter(capabilities=[guard], **arguments) as run:
+        # Pydantic AI takes a history to have the system prompt in it already, and a thread's does not.
+        async with agent.iter(capabilities=[ReinjectSystemPrompt(), guard], **arguments) as run:
             async for node in run:
                 parts = node.model_response.tool_calls if isinstance(node, CallToolsNode) else []
                 # Unknown tools and broken arguments go to Leasehold too, which records them and bounds their repeats.
@@ -163,8 +170,10 @@ def _proposal(part: ToolCallPart) -> Proposal:
         return Proposal(part.tool_name, part.args, ref=part.tool_call_id)
 
 
-def _next_request(last: ModelMessage, outcomes: list[CallOutcome], feedback: Feedback | None) -> ModelRequest:
-    """Answers each call of the model's last reply, or says why its output was not accepted."""
+def _next_request(
+    last: ModelMessage, outcomes: list[CallOutcome], feedback: Feedback | None, said: list[str]
+) -> ModelRequest:
+    """Answers each call of the model's last reply, or says why its output was not accepted. Then the user speaks."""
     complaint = f"That was not accepted: {feedback.error.message}" if feedback else None
     parts: list[ModelRequestPart] = []
     unanswered = list(outcomes)
@@ -175,7 +184,9 @@ def _next_request(last: ModelMessage, outcomes: list[CallOutcome], feedback: Fee
         else:
             why = complaint or "Not taken, as it came with tool calls. Read their results, then answer again."
             parts.append(ToolReturnPart(call.tool_name, why, call.tool_call_id, outcome="failed"))
-    return ModelRequest(parts or [UserPromptPart(complaint or "Go on.")])
+    if complaint and not parts:
+        parts.append(UserPromptPart(complaint))
+    return ModelRequest([*parts, *map(UserPromptPart, said)] or [UserPromptPart("Go on.")])
 
 
 def _tool_return(call: ToolCallPart, seen: CallOutcome) -> ToolReturnPart:

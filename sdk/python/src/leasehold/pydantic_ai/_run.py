@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn, TypeVar
 
 from pydantic_ai import Agent, AgentRunResult, RunContext
-from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, ReinjectSystemPrompt
 from pydantic_ai.exceptions import ToolFailed
 from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter, ModelResponse, UserContent
 from pydantic_ai.models import Model, ModelRequestParameters
@@ -15,10 +15,12 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.toolsets import AbstractToolset, FunctionToolset, ToolsetTool, WrapperToolset
 
 from .._adapter import Scope, Tokens, hook
+from .._history import earlier
 from ..durable.context import Context
 from ..errors import UsageError
 from ..options import Price
 from ..protocol import encode
+from ._conversation import DIALECT, as_messages, streamed
 from ._tools import native_names, output_functions
 
 OutputT = TypeVar("OutputT")
@@ -31,13 +33,24 @@ async def run(
     *,
     pure: Collection[str] = (),
     price: Price | None = None,
+    history: bool | None = None,
+    stream: bool | None = None,
     **options: Any,
 ) -> AgentRunResult[OutputT]:
     """`agent.run(input, **options)`, with each model request recorded and each tool behind the gate.
 
     `pure` names the tools that may run around the gate. `price` is that of a million tokens, in place of Pydantic AI's.
+    `history=False` leaves out the thread's history and the memories. `stream` says whether to emit the model's words.
     """
-    with Scope.begin(ctx, pure, price).entered():
+    scope = Scope.begin(ctx, pure, price)
+    wanted = scope.wants_history(history) and options.get("message_history") is None
+    if wanted and (past := as_messages(earlier(ctx.thread, ctx.memories))):
+        # Pydantic AI takes a history to have the system prompt in it already.
+        options |= {
+            "message_history": past,
+            "capabilities": [ReinjectSystemPrompt(), *(options.get("capabilities") or ())],
+        }
+    with scope.streaming(stream, agent).entered():
         result: AgentRunResult[OutputT] = await agent.run(input, **options)
         return result
 
@@ -53,6 +66,9 @@ def _iter(scope: Scope, original: Any, agent: Agent[Any, Any], *args: Any, **opt
     for toolset in agent.toolsets:
         toolset.apply(visit)
     scope.refuse(names)
+    # Words that a validator may yet refuse must not reach the user.
+    if agent._output_validators or not any(agent is each for each in scope.speakers):
+        scope = replace(scope, speakers=())
     capabilities = [_Checking(scope), *(options.get("capabilities") or ()), _Recording(scope)]
     return original(agent, *args, **{**options, "capabilities": capabilities})
 
@@ -73,7 +89,7 @@ async def _call_tool(
         if not happened:
             raise ToolFailed(encode(content).decode())
         return content
-    with scope.within(ctx.tool_call_id or name).entered():
+    with scope.in_tool(ctx.tool_call_id or name).entered():
         return await original(toolset, name, tool_args, ctx, tool)
 
 
@@ -133,8 +149,12 @@ class _Recorded(WrapperModel):
     ) -> ModelResponse:
         self._scope.refuse(native_names(model_request_parameters.native_tools))
 
-        async def send() -> tuple[Any, Tokens]:
-            response = await self.wrapped.request(messages, model_settings, model_request_parameters)
+        async def send(items: list[ModelMessage]) -> tuple[Any, Tokens]:
+            request = (items, model_settings, model_request_parameters)
+            if self._scope.speakers and model_request_parameters.output_mode == "text":
+                response = await streamed(self.wrapped, self._scope.context.emit, *request)
+            else:
+                response = await self.wrapped.request(*request)
             usage = response.usage
             cost = usage.cost
             if cost is None:
@@ -145,7 +165,8 @@ class _Recorded(WrapperModel):
             )
             return ModelMessagesTypeAdapter.dump_python([response], mode="json"), tokens
 
-        (response,) = ModelMessagesTypeAdapter.validate_json(encode(await self._scope.request(send)))
+        recorded = await self._scope.request(messages, DIALECT, send)
+        (response,) = ModelMessagesTypeAdapter.validate_json(encode(recorded))
         assert isinstance(response, ModelResponse)
         return response
 
