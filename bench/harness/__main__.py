@@ -13,12 +13,12 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from . import capacity, resilience, results, speed, tables
+from . import capacity, conversation, resilience, results, speed, tables
 from .processes import ROOT, Failed, expect, output_of
 from .services import server
 from .workload import Size, Workload
 
-WORKLOADS = {each.name: each for each in speed.WORKLOADS + capacity.WORKLOADS + resilience.WORKLOADS}
+WORKLOADS = {each.name: each for subject in (speed, capacity, resilience, conversation) for each in subject.WORKLOADS}
 
 
 def parse() -> argparse.Namespace:

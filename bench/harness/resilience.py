@@ -1,14 +1,13 @@
 """The workloads about outages, great numbers of tasks and the largest payloads."""
 
 import json
-import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing
 from functools import partial
 from http.client import HTTPConnection
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
 from .capacity import session_cookie
@@ -16,12 +15,12 @@ from .cloning import clone, settle
 from .fleet import Fleet, leasehold
 from .processes import expect, peak_megabytes
 from .results import Comparison, Sample
+from .servers import serving
 from .system import Task, latency_of
 from .workload import Samples, Size, workload
 
 
-@contextmanager
-def served(answer: Callable[[], tuple[int, str]]) -> Iterator[str]:
+def served(answer: Callable[[], tuple[int, str]]) -> AbstractContextManager[str]:
     """Gives the URL of a server that answers each POST with that status and JSON."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -39,15 +38,7 @@ def served(answer: Callable[[], tuple[int, str]]) -> Iterator[str]:
         def log_message(self, *_: object) -> None:
             pass
 
-    class Server(ThreadingHTTPServer):
-        request_queue_size = 1024
-
-    with Server(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    return serving(Handler)
 
 
 def until_all_succeeded(fleet: Fleet, count: int) -> None:

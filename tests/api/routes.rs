@@ -61,7 +61,7 @@ const TABLE: &[(&str, &str, &str, u16, &str)] = &[
     ("PUT /v1/memories/{name}", "", r#"{"content": "a"}"#, 200, MEMBERS),
     ("GET /v1/memories", "", "", 200, MEMBERS),
     ("DELETE /v1/memories/{name}", "", "", 204, MEMBERS),
-    ("POST /console/memories", "", "forget=a", 303, KNOWN),
+    ("POST /console/memories", "", "forget=a", 303, MEMBERS),
     ("GET /v1/reviews", "", "", 200, LISTERS),
     ("GET /v1/reviews/{id}", "review", "", 200, KNOWERS),
     ("POST /v1/reviews/{id}/decision", "review", r#"{"decision": "reject", "expected_version": 9}"#, 409, DECIDERS),

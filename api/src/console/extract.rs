@@ -70,6 +70,11 @@ impl Form {
         self.0.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
     }
 
+    /// What was typed into a text area, whose line ends a browser changes.
+    pub fn lines(&self, name: &str) -> String {
+        self.raw(name).unwrap_or_default().replace("\r\n", "\n")
+    }
+
     /// Nothing for a field that was left blank.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.raw(name).map(str::trim).filter(|value| !value.is_empty())

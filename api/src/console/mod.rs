@@ -11,13 +11,15 @@ mod error_page;
 mod extract;
 mod frame;
 mod inbox;
+mod memories;
 mod overview;
 mod parts;
 mod review;
 mod session;
 mod task;
 mod task_list;
-mod threads;
+mod thread;
+mod thread_list;
 mod timeline;
 mod visitor;
 
@@ -61,10 +63,10 @@ pub(crate) fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Shared>)
         ("POST", "/console/submit", post(task_list::submit)),
         ("GET", "/console/tasks/{id}", get(task::page)),
         ("POST", "/console/tasks/{id}", post(task::steer)),
-        ("GET", "/console/threads", get(threads::list)),
-        ("GET", "/console/thread", get(threads::page)),
-        ("POST", "/console/thread", post(threads::post)),
-        ("POST", "/console/memories", post(threads::forget)),
+        ("GET", "/console/threads", get(thread_list::page)),
+        ("GET", "/console/thread", get(thread::page)),
+        ("POST", "/console/thread", post(thread::post)),
+        ("POST", "/console/memories", post(memories::post)),
         ("GET", "/console/overview", get(overview::page)),
         ("GET", "/console/definitions", get(definitions::page)),
         ("POST", "/console/schedules/{name}", post(definitions::steer_schedule)),

@@ -100,7 +100,7 @@ fn facts(task: &TaskView, now: Time) -> Markup {
         dl.facts {
             dt { "Owner" } dd { (task.owner) " of " (task.tenant) }
             dt { "Agent" } dd { (task.agent) ", version " (task.agent_version) }
-            @if let Some(key) = &task.thread { dt { "Thread" } dd { a href=(super::threads::link(key, &task.owner)) { (parts::text(key)) } } }
+            @if let Some(key) = &task.thread { dt { "Thread" } dd { a href=(super::thread::link(key, &task.owner)) { (parts::text(key)) } } }
             @if let Some(build) = &task.build { dt { "Build" } dd { (parts::text(build)) } }
             dt { "Queue" } dd { (task.queue.for_wake_ups()) @if task.priority != 0 { ", priority " (task.priority) } }
             dt { "Created" } dd { (parts::ago(task.created_at, now)) }
