@@ -86,7 +86,7 @@ services:
       LEASEHOLD_PUBLIC_URL: ${PUBLIC_URL:-http://127.0.0.1:8080}
       LEASEHOLD_CONNECT_URL: ${CONNECT_URL:-${PUBLIC_URL:-http://127.0.0.1:8080}}
       OTEL_SERVICE_NAME: leasehold-api
-    # Other settings, such as LEASEHOLD_RATE_LIMIT.
+    # Other settings, such as LEASEHOLD_RATE_LIMIT and LEASEHOLD_CORS_ORIGIN.
     env_file: [{path: api.env, required: false}]
 
   worker:

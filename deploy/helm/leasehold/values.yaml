@@ -44,6 +44,8 @@ api:
   # Where apps are told to connect, if you route /v1/connect yourself. Empty: publicUrl with the Ingress below, and
   # otherwise the Service <name>-connect, which only apps inside the cluster reach.
   connectUrl: ""
+  # The origins of chat pages that may call the API from a browser, such as https://shop.example.com.
+  corsOrigins: []
   # Requests a second that one pod takes from one key.
   rateLimit: 5000
   # Connections that one pod keeps. One key's requests and streams may take half of them.

@@ -2,6 +2,7 @@
 {{- $_ := set $settings "LEASEHOLD_RATE_LIMIT" (int .Values.api.rateLimit) }}
 {{- $_ := set $settings "LEASEHOLD_MAX_CONNECTIONS" (int .Values.api.maxConnections) }}
 {{- $_ := set $settings "LEASEHOLD_CLIENT_TIMEOUT" .Values.api.clientTimeout }}
+{{- $_ := set $settings "LEASEHOLD_CORS_ORIGIN" (join "," .Values.api.corsOrigins) }}
 {{- /* Without the Ingress, nothing is known to route the public path, so apps are sent to the Service. */}}
 {{- $inside := printf "ws://%s-connect.%s.svc" (include "leasehold.name" .) .Release.Namespace }}
 {{- $connectUrl := .Values.api.connectUrl | default (and (.Values.ingress).enabled .Values.api.publicUrl) | default $inside }}
