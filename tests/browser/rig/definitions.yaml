@@ -67,6 +67,17 @@ agents:
   stock:
     description: Counts what is on the shelves.
     planner: { app: warehouse }
+  concierge:
+    description: Talks with customers.
+    planner: { app: front-desk }
+    tools: [refund]
+  # Its input is text, and its planner follows the script of that name.
+  helper:
+    description: Answers questions, and remembers preferences.
+    planner: { http: { url: "WORLD/plan" } }
+    tools: [refund]
+    memory: true
+    retry: { max_attempts: 1 }
 
 schedules:
   year_end:

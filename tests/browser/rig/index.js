@@ -53,8 +53,10 @@ export async function startRig(stops) {
     return { team, newPage, openAsOperator, offences, close: () => Promise.all(borrowed.map(windows.giveBack)) };
   }
 
-  const appKey = await leasehold.run("key", "create", "--app", APP);
-  return { url, leasehold, visit, connectApp: (hello) => connectApp(url, appKey, hello) };
+  async function connect({ app = APP, ...hello }) {
+    return connectApp(url, await leasehold.run("key", "create", "--app", app), { app, ...hello });
+  }
+  return { url, leasehold, visit, connectApp: connect };
 }
 
 export async function stopAll(stops) {

@@ -18,19 +18,26 @@ async function sql(statement) {
   await client.query(statement).finally(() => client.end());
 }
 
-export async function install() {
+/** `secrets` are more variables for its processes. */
+export async function install(secrets = {}) {
   const binary = setting("LEASEHOLD_BIN");
   const name = `console_${randomUUID().replaceAll("-", "")}`;
   const database = new URL(setting("LEASEHOLD_TEST_DATABASE_URL"));
   database.pathname = name;
   // Nothing is inherited, so that a developer's own settings cannot reach a test.
-  const env = { LEASEHOLD_DATABASE_URL: database.href };
+  const env = {
+    LEASEHOLD_DATABASE_URL: database.href,
+    // Words reach the API from a worker only through the broker.
+    LEASEHOLD_AMQP_URL: setting("LEASEHOLD_TEST_AMQP_URL"),
+    LEASEHOLD_NAMESPACE: name,
+    ...secrets,
+  };
   const exits = new Map();
   const apiLogs = new Map();
 
   const run = async (...args) => (await promisify(execFile)(binary, args, { env })).stdout.trim();
 
-  /** Once a line of the role's log fits `ready`, gives the match and the log, which goes on growing. */
+  /** Once a line of the role's log fits `ready`, gives the match, the process and the log, which goes on growing. */
   function start(ready, ...args) {
     const child = spawn(binary, args, { env, stdio: ["ignore", "ignore", "pipe"] });
     const log = [];
@@ -40,7 +47,7 @@ export async function install() {
       createInterface(child.stderr).on("line", (line) => {
         log.push(line);
         if (/ERROR|panicked/.test(line)) console.error(line);
-        if (ready.test(line)) resolve({ match: line.match(ready), log });
+        if (ready.test(line)) resolve({ match: line.match(ready), child, log });
       });
     });
   }
@@ -56,8 +63,15 @@ export async function install() {
     },
     /** The lines that the API at `url` has logged. */
     logOf: (url) => apiLogs.get(url),
-    startWorker: () =>
-      start(/taking tasks/, "worker", "--poll", "50ms", "--name", "worker-1", "--listen", "127.0.0.1:0"),
+    /** Gives the function that kills it. */
+    async startWorker(...flags) {
+      const usual = ["--poll", "50ms", "--name", "worker-1", "--listen", "127.0.0.1:0"];
+      const { child } = await start(/taking tasks/, "worker", ...usual, ...flags);
+      return async () => {
+        child.kill("SIGKILL");
+        await exits.get(child);
+      };
+    },
     startReaper: () => start(/sweeping/, "reaper", "--interval", "250ms"),
     async stop() {
       for (const child of exits.keys()) child.kill("SIGKILL");

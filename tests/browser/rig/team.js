@@ -35,6 +35,13 @@ export async function createTeam({ url, service, stage, openWith }, tenant) {
       return (await api.ada("POST", "/v1/tasks", { agent: "support", input: { ticket, ...input }, ...more })).id;
     },
 
+    /** Sends a message to a thread of `user`, whose turn follows `script`. Gives the turn's task. */
+    async say(user, key, content, script) {
+      stage.scripts.set(content, script);
+      const path = `/v1/threads/${encodeURIComponent(key)}/messages`;
+      return (await api[user]("POST", path, { agent: "helper", content })).task_id;
+    },
+
     openReviews: async (query = "") => (await api.grace("GET", `/v1/reviews?status=open&${query}`)).items,
 
     reviewOf: (task, kind = "") =>
@@ -100,4 +107,5 @@ export async function createTeam({ url, service, stage, openWith }, tenant) {
 }
 
 export const reviewPath = (review) => `/console/reviews/${review.id}`;
+export const threadPath = (key, owner) => `/console/thread?${new URLSearchParams({ key, owner })}`;
 export const taskPath = (id) => `/console/tasks/${id}`;

@@ -1,7 +1,8 @@
 // A busy day's worth of tasks, and the address of every kind of page that shows them.
 
-import { reviewPath, taskPath } from "./team.js";
-import { ask, call, refund } from "./world.js";
+import { reviewPath, taskPath, threadPath } from "./team.js";
+import { until } from "./until.js";
+import { ask, call, finish, refund } from "./world.js";
 
 const LOST_PARCEL = [
   { ...call("get_order", { id: "A-1042" }), summary: "Looking up the order." },
@@ -72,6 +73,24 @@ export async function unconfirmedWrites(team) {
     "unconfirmed-task": taskPath(approval.task_id),
   };
   return { repeat, paths };
+}
+
+/** Grace's threads and memories. In one thread a refund waits, and the other has long words. */
+export async function conversations(team) {
+  await team.api.grace("PUT", "/v1/memories/language", { content: "Writes in German, and prefers short answers." });
+  await team.api.grace("PUT", `/v1/memories/${"n".repeat(60)}`, { content: "8".repeat(150) });
+  const long = "k".repeat(100);
+  await team.say("grace", long, "9".repeat(200), [finish("Two lines,\nand 两个词.")]);
+  const answer = "The carrier lost it on 12 March. I can send another, or pay you back.";
+  await team.say("grace", "order-1042", "Where is my grinder?", [finish(answer)]);
+  await until("the answer", async () => (await team.api.grace("GET", "/v1/threads/order-1042")).turn === null);
+  await team.reviewOf(await team.say("grace", "order-1042", "Pay me back, please.", [refund()]));
+  return {
+    threads: "/console/threads",
+    "no-threads": "/console/threads?owner=linus",
+    thread: threadPath("order-1042", "grace"),
+    "unwieldy-thread": threadPath(long, "grace"),
+  };
 }
 
 async function failedUndo(team) {

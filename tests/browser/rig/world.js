@@ -5,6 +5,7 @@ import { listen } from "./loopback.js";
 
 export const call = (tool, args) => ({ type: "call_tools", calls: [{ tool, arguments: args }] });
 export const refund = (args) => call("refund", { order: "A-1042", cents: 1200, ...args });
+export const finish = (output) => ({ type: "finish", output });
 export const ask = (question, schema) => ({ type: "ask_user", question, schema });
 
 const ORDER = { item: "Espresso grinder", cents: 18900, delivery: "Lost by the carrier on 12 March", refunded: 0 };
@@ -21,7 +22,7 @@ const MCP_RESULTS = {
 
 /** What happens to one tenant. A test changes its fields to make things go wrong. */
 class Stage {
-  /** By the `ticket` in a task's input: an action for each step. After the last, the task finishes. */
+  /** By the `ticket` in a task's input, or by a turn's message: an action for each step. After the last, the task finishes. */
   scripts = new Map();
   writes = [];
   observations = [];
@@ -33,8 +34,8 @@ class Stage {
   plan({ task, step, observations }) {
     if (this.isPlannerDown) return [503, { error: "down for maintenance" }];
     this.observations.push(...observations);
-    const finish = { type: "finish", output: { handled: true } };
-    const { summary, ...action } = this.scripts.get(task.input.ticket)?.[step - 1] ?? finish;
+    const script = this.scripts.get(task.input.ticket ?? task.input);
+    const { summary, ...action } = script?.[step - 1] ?? finish({ handled: true });
     return [200, { action, summary, usage: { input_tokens: 1840, output_tokens: 120, cost: "0.0073" } }];
   }
 
