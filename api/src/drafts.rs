@@ -95,6 +95,8 @@ pub(crate) struct Shown {
     attempts: Vec<(u32, Uuid)>,
     /// The reader holds text that the next words do not go on from.
     needs_reset: bool,
+    /// What it holds may be words from an earlier connection that were never committed.
+    may_hold_draft: bool,
     /// What steps up to this one said is in a message by now.
     committed_step: u32,
     failed: HashSet<Uuid>,
@@ -103,7 +105,7 @@ pub(crate) struct Shown {
 impl Shown {
     /// For a reader who may have text from an earlier connection.
     pub fn resumed(committed_step: u32, may_have_text: bool) -> Self {
-        Self { needs_reset: may_have_text, committed_step, ..Self::default() }
+        Self { needs_reset: may_have_text, may_hold_draft: may_have_text, committed_step, ..Self::default() }
     }
 
     fn wanted<'a>(&self, draft: &'a Draft) -> impl Iterator<Item = &'a Passage> {
@@ -126,7 +128,7 @@ impl Shown {
     /// A message of this step has been committed. The reader is brought to exactly its text, and the next starts afresh.
     pub fn commit(&mut self, step: u32, text: &str) -> Vec<Edit> {
         let edits = self.show(text);
-        *self = Self::resumed(step, true);
+        *self = Self { needs_reset: true, committed_step: step, ..Self::default() };
         edits
     }
 
@@ -135,9 +137,10 @@ impl Shown {
         self.failed.extend(self.attempts.iter().filter(|(of, _)| *of > step).map(|(_, attempt)| attempt));
     }
 
-    /// The task has ended, and nothing more will be committed.
-    pub fn end(&mut self) -> Vec<Edit> {
-        let edits = if self.text.is_empty() { Vec::new() } else { vec![Edit::Reset] };
+    /// The task has ended, and nothing more will be committed. No step after `last_step` has said anything.
+    pub fn end(&mut self, last_step: u32) -> Vec<Edit> {
+        let holds_draft = !self.text.is_empty() || (self.may_hold_draft && last_step > self.committed_step);
+        let edits = if holds_draft { vec![Edit::Reset] } else { Vec::new() };
         *self = Self::resumed(u32::MAX, false);
         edits
     }
@@ -146,7 +149,7 @@ impl Shown {
         let rest = text.strip_prefix(&self.text).filter(|_| !self.needs_reset);
         let reset = rest.is_none().then_some(Edit::Reset);
         let delta = Some(rest.unwrap_or(text)).filter(|it| !it.is_empty()).map(|it| Edit::Delta(it.into()));
-        (self.text, self.needs_reset) = (text.into(), false);
+        (self.text, self.needs_reset, self.may_hold_draft) = (text.into(), false, false);
         reset.into_iter().chain(delta).collect()
     }
 }
@@ -191,6 +194,11 @@ mod tests {
         assert_eq!(shown.follow(&draft), [delta("One. Tow")]);
         add(&mut draft, words(2, 3, 0, "Two.", true));
         assert_eq!(shown.follow(&draft), [Edit::Reset, delta("One. Two.")]);
+    }
+
+    #[test]
+    fn the_end_takes_back_what_a_reader_may_have_from_before_unless_that_is_the_last_message() {
+        assert_eq!([1, 2].map(|last_step| Shown::resumed(1, true).end(last_step)), [vec![], vec![Edit::Reset]]);
     }
 
     #[test]

@@ -149,7 +149,8 @@ impl TaskFeed {
                 return shown.commit(step, &json::text(&data["content"]));
             }
             ("task.succeeded", Some(output)) => return shown.commit(u32::MAX, output),
-            ("task.failed" | "task.cancelled", _) => return shown.end(),
+            ("task.succeeded" | "task.refused", _) => return shown.end(self.step),
+            ("task.failed" | "task.cancelled", _) => return shown.end(u32::MAX),
             ("step.decided", _) => self.step = step,
             ("lease.lost" | "planner.failed" | "step.dropped", _) => shown.fail_after(self.step),
             _ => {}

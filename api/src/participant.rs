@@ -100,7 +100,8 @@ impl Participant {
         {
             return Err(Refusal::forbidden(format!("this token is for the agent `{}`", token.agent)).into());
         }
-        let once = once.map(|key| Idempotency { key, request_digest: json::digest(&message.content) });
+        let once =
+            once.map(|key| Idempotency { key, request_digest: json::digest(&(&message.agent, &message.content)) });
         let extras = (once.as_ref(), Some(leasehold_telemetry::traceparent(traceparent)));
         let (thread, accepted) = api.store.post_message(&self.by, key, message, extras).await??;
         api.watchers.threads.hint(thread);
@@ -113,7 +114,9 @@ impl Participant {
         let review = api.store.review(&self.by.principal, id).await??;
         let is_within_reach = match (&self.token, review.task_id) {
             (None, _) => true,
-            (Some(token), Some(task)) => api.store.has_turn(&self.thread(api, None, &token.key).await?, task).await?,
+            (Some(token), Some(task)) => {
+                api.store.turn_of(&self.thread(api, None, &token.key).await?, task).await?.is_some()
+            }
             (Some(_), None) => false,
         };
         if is_within_reach { Ok(review) } else { Err(Refusal::not_found("review").into()) }

@@ -107,7 +107,7 @@ def rows(kibibytes: int) -> list[object]:
     return [{"a": [1]}] * (kibibytes * 1024 // len('{"a": [1]}, '))
 
 
-@workload(Comparison("api", at_most=128), Comparison("worker", at_most=512), Comparison("reaper", at_most=128))
+@workload(Comparison("api", at_most=256), Comparison("worker", at_most=512), Comparison("reaper", at_most=128))
 def payloads(size: Size) -> Samples:
     """Peak memory with 500 inputs and outputs of 1 MiB, and a workflow that joins 600 such children."""
     count, children = size.of(500), size.of(600)

@@ -87,6 +87,10 @@ impl Postgres {
         if major.is_none() {
             create(account, &binaries, &data).await?;
         }
+        // The server of a `dev` that has just been killed needs a moment to stop.
+        for _ in (0..100).take_while(|_| data.join("postmaster.pid").exists()) {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
         let socket_folder = tempfile::Builder::new().prefix("leasehold-").tempdir_in("/tmp")?;
         account.owns(socket_folder.path())?;
         let log_path = folder.join("postgres.log");

@@ -1,8 +1,12 @@
-//! The threads that a command runs on.
+//! The threads that a command runs on, and their memory.
 
 use std::sync::{Condvar, Mutex, PoisonError};
 
 use tokio::runtime::{Builder, Runtime};
+
+/// Heavy work moves between threads, and glibc would keep what each of them has freed for that thread alone.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Heavy work that waits for its turn takes a thread, and there must be one left to run the async tasks.
 const MAX_BLOCKING_THREADS: usize = 16_384;

@@ -136,7 +136,7 @@ async fn the_demo_survives_its_crash_with_one_ticket() {
 
 #[tokio::test]
 async fn the_examples_pass_check() {
-    for name in ["hello.yaml", "router.yaml", "runbooks/agent.yaml"] {
+    for name in ["hello.yaml", "router.yaml", "runbooks/agent.yaml", "support-chat/agent.yaml"] {
         assert!(Launch::new("check").arg(example(name)).ok().await.contains("ok  agent"));
     }
 }

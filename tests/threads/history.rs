@@ -79,6 +79,11 @@ async fn older_turns_are_summarised_on_the_record_and_within_the_budget() {
     assert!((2..8).contains(&summaries.len()) && last.len() < 12, "{summaries:?}");
     assert_eq!(last[0], json!({"source": "summary of earlier turns", "data": summaries.last()}).to_string());
     assert_eq!(thread.transcript().await.len(), 50);
+
+    // Each summary takes in the one before, so all may repeat the first turn.
+    rig.sql("UPDATE tasks SET finished_at = now() - interval '2 hours' WHERE id = (SELECT task_id FROM thread_turns WHERE turn = 1)").await;
+    assert_eq!(rig.store.remove_old_tasks("1h".parse().ok()).await.unwrap(), 1);
+    assert_eq!(rig.count("events WHERE type = 'thread.summarized' AND data <> '{}'").await, 0);
 }
 
 #[tokio::test]

@@ -37,6 +37,7 @@ async fn only_its_owner_can_approve_a_memory_and_only_their_tasks_are_told_it() 
 #[tokio::test]
 async fn a_user_changes_and_deletes_each_memory_up_to_a_limit() {
     let (rig, _fleet) = start().await;
+    rig.apply("agents: {chat: {planner: {http: {url: WORLD/chat}}, tools: [remember], memory: true}}").await;
     let set = async |name: &str, content: &str| {
         rig.ada.send("PUT", &format!("/v1/memories/{name}"), &[], json!({"content": content}).to_string()).await
     };
@@ -46,6 +47,7 @@ async fn a_user_changes_and_deletes_each_memory_up_to_a_limit() {
     let id = Thread::with(&rig.ada, "chat").say(&remember("one too many")).await;
     rig.ada.approve(&id).await;
     assert_eq!(rig.ada.output(&id).await[0]["status"], "failed");
+    assert_eq!(pluck(&rig.world.seen("chat")[0].json["tools"], "/name"), json!(["remember"]));
 
     let first = text(&rig.ada.get("/v1/memories").await["items"][0]["name"]).to_owned();
     set(&first, "new\0").await.expect(200);

@@ -111,7 +111,7 @@ impl Reader {
             self.last_id = frame.id.unwrap_or(self.last_id.clone());
             match text(&event["type"]) {
                 "text.delta" => self.text += text(&event["text"]),
-                "text.reset" => self.text.clear(),
+                "text.reset" | "task.submitted" => self.text.clear(),
                 "message.created" if event["data"]["role"] == "assistant" => {
                     assert_eq!(event["data"]["content"], self.text)
                 }

@@ -1,6 +1,10 @@
 //! What a message does to a turn that has not ended.
 
 use futures::future::join_all;
+use leasehold_engine::model::{
+    outbox::{Message, Outgoing},
+    thread::Said,
+};
 
 use super::*;
 
@@ -53,6 +57,69 @@ async fn a_write_that_comes_back_as_not_sent_is_not_tried_again_after_a_message(
     thread.send("STOP", "steer").await;
     gate.open();
     assert_eq!((&rig.ada.output(&id).await[0]["error"]["code"], rig.world.count("auto")), (&json!("withdrawn"), 1));
+}
+
+#[tokio::test]
+async fn a_write_with_an_unknown_outcome_is_not_resent_after_a_message() {
+    let (rig, _fleet) = start().await;
+    rig.apply("tools: {auto: {risk: R2, http: {url: WORLD/auto}, approval: {auto: true}, idempotent: true}}").await;
+    rig.world.answer("auto", |_| Reply::status(500, Value::Null));
+    let (thread, gate) = (Thread::with(&rig.ada, "chat"), rig.world.hold("auto", |_| true));
+    let id = thread.say(&script([call("auto", json!({}))])).await;
+    rig.world.until_count("auto", 1).await;
+    thread.send("STOP", "steer").await;
+    gate.open();
+    rig.ada.review(&id, "unknown_outcome").await;
+    assert_eq!(rig.world.count("auto"), 1);
+}
+
+#[tokio::test]
+async fn a_workflow_cannot_hear_a_message_so_it_writes_and_spawns_no_more() {
+    let (rig, _fleet) = start().await;
+    let steps =
+        "[{wait_signal: go}, {call: auto, on_error: continue}, {agent: script, on_error: continue}, {call: auto}]";
+    rig.apply(&format!("agents: {{flow: {{planner: {{workflow: {steps}}}, tools: [auto], spawns: [script]}}}}")).await;
+    let thread = Thread::with(&rig.ada, "flow");
+    let id = thread.say("Refund it.").await;
+    rig.ada.waiting_for(&id, "signal").await;
+    thread.send("STOP", "steer").await;
+    rig.ada.act(&id, "signals/go").await.expect(200);
+    rig.ada.until(&id, "failed").await;
+    assert_eq!((rig.world.count("auto"), rig.count("tasks").await), (0, 1));
+}
+
+#[tokio::test]
+async fn a_fork_hears_what_the_step_that_it_takes_again_had_heard() {
+    let (rig, _fleet) = start().await;
+    let thread = Thread::with(&rig.ada, "chat");
+    let id = thread.say(&script([pay()])).await;
+    rig.ada.review(&id, "approval").await;
+    thread.send("STOP", "steer").await;
+    rig.ada.output(&id).await;
+    let fork = rig.ada.act(&id, "fork").await.expect(202);
+    assert_eq!(rig.ada.output(text(&fork["id"])).await[1]["content"], "STOP");
+}
+
+#[tokio::test]
+async fn a_child_sends_no_write_while_a_message_is_on_its_way_to_it() {
+    let (rig, _fleet) = start().await;
+    let children = json!([{"agent": "script", "input": {"script": [pay()]}}]);
+    let id = Thread::with(&rig.ada, "chat").say(&script([json!({"type": "spawn", "children": children})])).await;
+    let approval = eventually!(rig.ada.get("/v1/threads/t").await["turn"]["approvals"].get(0).cloned());
+    let review = rig.ada.get(&format!("/v1/reviews/{}", text(&approval["review_id"]))).await;
+    // As an API that died straight after its commit leaves it.
+    let (to, said) =
+        (text(&review["task_id"]).parse().unwrap(), Said::new(uuid::Uuid::now_v7(), "STOP".into()).unwrap());
+    let body = json!(Outgoing::Message { to, message: Message::Steer(said) });
+    rig.sql(&format!("INSERT INTO outbox VALUES (gen_random_uuid(), '{to}', now() + interval '1 hour', '{body}')"))
+        .await;
+    rig.rex.decide(&review, "approve", json!({})).await.expect(200);
+    eventually!(rig.ada.task(&to.to_string()).await["reason"]["code"] == "parent_paused");
+    rig.sql("UPDATE outbox SET due_at = now()").await;
+    assert_eq!(
+        (&rig.ada.output(&id).await[0]["output"][0]["error"]["code"], rig.world.count("pay")),
+        (&json!("withdrawn"), 0)
+    );
 }
 
 #[tokio::test]

@@ -143,6 +143,14 @@ async fn a_reader_who_reconnects_at_any_event_ends_with_the_committed_text() {
         kinds.push(late.events.pop().unwrap()["type"].take());
     }
     assert_eq!(kinds.iter().filter(|it| *it == "message.created").count(), 3);
+
+    let (id, reply) = (thread.say("Again").await, replies.next().await.unwrap());
+    reply.say("Never finished");
+    late.until_text("Never finished").await;
+    rig.ada.act(&id, "cancel").await.expect(200);
+    late = reconnect(&late).await;
+    late.until("task.cancelled").await;
+    assert_eq!(late.text, "");
 }
 
 #[tokio::test]

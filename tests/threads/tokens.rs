@@ -88,15 +88,32 @@ async fn a_token_sees_and_decides_only_what_is_meant_for_the_chat() {
 }
 
 #[tokio::test]
-async fn a_token_ends_with_its_time_its_thread_and_the_key_that_made_it() {
+async fn a_front_end_steers_with_what_is_typed_at_an_approval_and_does_not_wait_for_a_handoff() {
+    let (rig, _fleet) = start().await;
+    let browser = token_of(&rig.ada, &[]).await;
+    let run = async |content: &str| {
+        let body = json!({"threadId": "t", "runId": "r", "messages": [{"role": "user", "content": content}]});
+        browser.open("POST", "/v1/agents/chat/ag-ui", &[], body.to_string()).await.text().await.unwrap()
+    };
+    assert!(run(&script([call("move", json!({}))])).await.contains("interrupts"));
+    assert!(run("No, stop.").await.contains("withdrawn"));
+    assert!(run(&script([json!({"type": "handoff", "reason": "internal"})])).await.contains("waits for a person"));
+    assert_eq!(rig.world.count("move"), 0);
+}
+
+#[tokio::test]
+async fn a_token_ends_with_its_time_its_agent_its_thread_and_the_key_that_made_it() {
     let (rig, _fleet) = start().await;
     rig.ada
         .post("/v1/threads/t/tokens", json!({"agent": "chat", "expires_in": "25h"}))
         .await
         .refused(422, "invalid_body");
-    for end in
-        ["UPDATE thread_tokens SET expires_at = now()", "DELETE FROM threads", "UPDATE keys SET revoked_at = now()"]
-    {
+    for end in [
+        "UPDATE thread_tokens SET expires_at = now()",
+        "UPDATE threads SET agent = 'released'",
+        "DELETE FROM threads",
+        "UPDATE keys SET revoked_at = now()",
+    ] {
         let browser = token_of(&rig.ada, &[]).await;
         browser.get("/v1/threads/t").await;
         rig.sql(end).await;

@@ -138,3 +138,31 @@ async fn retention_takes_old_turns_and_then_their_thread() {
     eventually!(rig.count("threads").await == 0);
     assert_eq!((rig.count("messages").await, rig.count("thread_turns").await), (0, 0));
 }
+
+#[tokio::test]
+async fn retention_keeps_a_cancelled_turn_until_the_one_behind_it_has_started() {
+    let (rig, _fleet) = start().await;
+    let thread = Thread::with(&rig.ada, "chat");
+    let (first, cancelled, last) =
+        (thread.say(&script([pay()])).await, thread.say("never").await, thread.say("last").await);
+    rig.ada.act(&cancelled, "cancel").await.expect(200);
+    rig.sql("UPDATE tasks SET finished_at = finished_at - interval '2 hours'").await;
+    assert_eq!(rig.store.remove_old_tasks("1h".parse().ok()).await.unwrap(), 0);
+    rig.rex.approve(&first).await;
+    rig.ada.output(&last).await;
+    assert_eq!(rig.store.remove_old_tasks("1h".parse().ok()).await.unwrap(), 1);
+}
+
+#[tokio::test]
+async fn a_later_turn_is_told_of_a_compensation_which_is_erased_with_the_thread() {
+    let (rig, _fleet) = start().await;
+    rig.apply("tools: {auto: {risk: R2, http: {url: WORLD/auto}, approval: {auto: true}, compensate: {tool: auto}}}")
+        .await;
+    let (thread, fail) = (Thread::with(&rig.ada, "chat"), json!({"type": "fail", "reason": "no", "compensate": true}));
+    thread.say(&script([call("auto", json!({"card": "hunter2"})), fail])).await;
+    thread.turn("And?").await;
+    assert!(text(&rig.world.seen("chat").pop().unwrap().json["thread"]["calls"][0]["note"]).contains("undone"));
+    rig.all_ended().await;
+    rig.ada.send("DELETE", "/v1/threads/t", &[], "").await.expect(204);
+    assert!(!rig.dump().await.contains("hunter2"));
+}

@@ -54,7 +54,7 @@ api:
   clientTimeout: 30s
   service: {type: ClusterIP, port: 80}
   resources:
-    requests: {cpu: 250m, memory: 128Mi}
+    requests: {cpu: 250m, memory: 256Mi}
 
 ingress:
   # For the host of api.publicUrl. It sends /v1/connect to the workers, and the rest to the API.

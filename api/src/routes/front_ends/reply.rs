@@ -14,7 +14,7 @@ use leasehold_engine::model::{
     thread::Speaker,
 };
 use leasehold_wire::{
-    thread::{ApprovalView, Content, NewMessage},
+    thread::{ApprovalView, Content, IfBusy, NewMessage},
     timeline::Event,
 };
 
@@ -84,7 +84,8 @@ pub(super) async fn start(
         (HashSet::new(), Vec::new(), !matches!(ask, Ask::Follow(_)));
     let place = match ask {
         Ask::Say { id, content } => {
-            let message = NewMessage { agent: Some(agent), content, if_busy: None };
+            let if_busy = is_asked(&api, &reader, &key).await?.then_some(IfBusy::Steer);
+            let message = NewMessage { agent: Some(agent), content, if_busy };
             let accepted = reader.post(&api, &key, message, id, header(&headers, "traceparent")).await?;
             accepted.cursor.map(|cursor| (accepted.task_id, cursor.seq + 1))
         }
@@ -122,6 +123,13 @@ pub(super) async fn start(
     Ok(Some((format!("{task}.{asked_at}"), batches.flatten())))
 }
 
+/// A user who is asked for an approval and writes instead wants the agent to hear that first.
+async fn is_asked(api: &Shared, reader: &Participant, key: &Tag) -> Answer<bool> {
+    let Ok(thread) = reader.thread(api, None, key).await else { return Ok(false) };
+    let turn = api.store.thread_view(&reader.by, &thread, reader.is_token()).await??.turn;
+    Ok(turn.is_some_and(|turn| turn.approvals.iter().any(|it| it.can_decide)))
+}
+
 /// What the id of an approval in this thread stands for.
 async fn find(api: &Shared, reader: &Participant, key: &Tag, id: &str) -> Answer<(Review, CallId, (TaskId, i64))> {
     let unknown = || Refusal::not_found("approval");
@@ -129,7 +137,7 @@ async fn find(api: &Shared, reader: &Participant, key: &Tag, id: &str) -> Answer
     let (id, seq) = parts.ok_or_else(unknown)?;
     let (review, thread) = (reader.review(api, id).await?, reader.thread(api, None, key).await?);
     let (task, call) = review.task_id.zip(review.call_id()).ok_or_else(unknown)?;
-    if api.store.has_turn(&thread, task).await? { Ok((review, call, (task, seq))) } else { Err(unknown().into()) }
+    Ok((review, call, (api.store.turn_of(&thread, task).await?.ok_or_else(unknown)?, seq)))
 }
 
 /// A review that someone has decided meanwhile is left as it is. A revision opens another, so an id stands for one plan.
@@ -171,8 +179,7 @@ impl Reply {
             }
         }
         if opened_at.is_some() {
-            let open =
-                self.api.store.approvals(&self.reader.by, self.feed.id, self.reader.is_token()).await.ok()?.ok()?;
+            let open = self.api.store.approvals(&self.reader.by, self.feed.id, self.reader.is_token()).await.ok()?;
             let new: Vec<_> = open.into_iter().filter(|it| self.shown_reviews.insert(it.review_id)).collect();
             let end = (!new.is_empty()).then_some(Piece::Done);
             pieces.extend(new.into_iter().map(|it| self.show(it, last_seq)).chain(end));
@@ -195,6 +202,9 @@ impl Reply {
                 Some(Piece::Outcome(*call, json::text(&data["status"]).into()))
             }
             "task.parked" if data["reason"]["code"] == "question" => Some(Piece::Done),
+            "review.opened" if data["kind"] != "approval" => {
+                Some(Piece::Failed("this turn waits for a person, and then goes on in the thread".into()))
+            }
             "task.succeeded" | "task.refused" | "task.cancelled" => Some(Piece::Done),
             "task.failed" => Some(Piece::Failed("the agent could not finish this turn".into())),
             _ => None,

@@ -57,7 +57,8 @@ pub(super) fn handle(t: &mut Transition, step: u32, decision: &Decision, history
     let (log, observations) =
         (log_append.iter().flatten().map(Payload::of).collect(), std::mem::take(&mut progress.notices));
     let (state, log_from) = (state.as_ref().map(Payload::of), log_from.unwrap_or(0));
-    let messages = std::mem::take(&mut progress.talk.unheard);
+    // Nor can it hear a message, so its writes stay withdrawn to its end.
+    let messages = if is_fixed { Vec::new() } else { std::mem::take(&mut progress.talk.unheard) };
     t.change.step = Some(StepRecord { step, state, log, log_from, observations, messages });
     t.task.step = step;
     t.task.calls.0.clear();
@@ -128,6 +129,7 @@ fn take(t: &mut Transition, action: &Action, history: &History) -> Result<(), Fa
             t.task.progress.waiting.wait =
                 Some(Wait::Signal { name: name.clone(), until: timeout.map(|timeout| now + timeout) });
         }
+        Action::Spawn { .. } if !t.task.progress.talk.unheard.is_empty() => return Err(talk::withdrawn()),
         Action::Spawn { children, max_parallel } => children::spawn(t, children, *max_parallel)?,
         Action::Finish { output } => {
             check_acceptance(t, output, history)?;

@@ -30,7 +30,8 @@ pub struct DispatchNeeds {
     pub approver: Option<UserName>,
     /// The tools that share the write's business key, in order of name, and the key's digest.
     pub business_key: Option<(Vec<String>, String)>,
-    pub parent: Option<TaskId>,
+    /// The task, if it has a parent.
+    pub child: Option<TaskId>,
 }
 
 #[derive(Default)]
@@ -38,7 +39,7 @@ pub struct DispatchFacts {
     pub approver: Option<Grants>,
     /// More than one, if tools that each held the key have since been given one scope.
     pub key_holders: Vec<KeyHolder>,
-    /// An ancestor is paused or has ended, though the message that says so may still be on its way.
+    /// An ancestor is paused, has ended or has been steered, though the message that says so may still be on its way.
     pub is_stopped_above: bool,
 }
 
@@ -57,7 +58,7 @@ pub(super) fn prepare(t: &mut Transition, id: CallId) -> Option<DispatchNeeds> {
     let call = &t.task.calls[id];
     let approver = call.approval.as_ref().and_then(|approval| Some(approval.by.as_ref()?.user.clone()));
     let business_key = call.business_key().map(|key| (t.cx.catalog.tools_sharing_keys(&key.tool), key.digest));
-    Some(DispatchNeeds { approver, business_key, parent: t.task.parent })
+    Some(DispatchNeeds { approver, business_key, child: t.task.parent.map(|_| t.task.id) })
 }
 
 /// A business key that the tool was given after the approval counts too, for a write that has not happened.
@@ -76,7 +77,12 @@ fn follow_business_key(t: &mut Transition, id: CallId) -> Result<(), String> {
 
 pub(super) fn handle(t: &mut Transition, id: CallId, facts: &DispatchFacts, history: &History) {
     if facts.is_stopped_above {
-        return look_again_later(t, id, ReasonCode::ParentPaused, "a task above this one is paused, or has just ended");
+        return look_again_later(
+            t,
+            id,
+            ReasonCode::ParentPaused,
+            "a task above this one is paused, or has news for it",
+        );
     }
     if t.task.calls[id].state() == CallState::Reconciling {
         return dispatch_again(t, id, facts);

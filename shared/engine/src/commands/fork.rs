@@ -44,6 +44,7 @@ pub(super) fn handle(
     }
     let redone = history.steps.iter().find(|record| record.step == step);
     fork.task.progress.notices = redone.map_or(&task.progress.notices, |record| &record.observations).clone();
+    fork.task.progress.talk.unheard = redone.map_or(&task.progress.talk.unheard, |record| &record.messages).clone();
     fork.task.progress.spending.budget = task.progress.spending.budget;
     fork.task.step = step - 1;
     let mut fork = fork.complete(Some(by.actor_in(&t.task.tenant)));

@@ -60,7 +60,9 @@ pub struct Gate<'a> {
 impl<'a> Gate<'a> {
     /// The tools that a planner is told of: those that its owner may use.
     pub fn offers(&self) -> Vec<ToolOffer<'a>> {
-        let names = self.agent.tools.iter().map(|name| &**name).chain(self.agent.memory.then_some(REMEMBER));
+        let listed = self.agent.tools.iter().map(|name| &**name);
+        let adds_memory = self.agent.memory && !listed.clone().any(|name| name == REMEMBER);
+        let names = listed.chain(adds_memory.then_some(REMEMBER));
         let tools = names.filter_map(|name| Some((name, self.catalog.tool(name)?.1)));
         let usable = tools.filter(|(name, tool)| self.lists(name, tool) && self.owner.permit(tool.permission.as_ref()));
         let offer = |(name, tool): (_, &'a Tool)| ToolOffer {

@@ -17,19 +17,20 @@ pub(crate) async fn read(db: &mut Session<'_>, tenant: &Tenant, needs: &Dispatch
     if let Some((tools, digest)) = &needs.business_key {
         facts.key_holders = business_keys::lock(db, tenant, tools, digest).await?;
     }
-    if let Some(parent) = needs.parent {
-        facts.is_stopped_above = is_stopped_from(db, parent).await?;
+    if let Some(child) = needs.child {
+        facts.is_stopped_above = is_stopped_from(db, child).await?;
     }
     Ok(facts)
 }
 
-/// Whether this task or one above it is paused or has ended.
+/// Whether this task or one above it is paused, has ended, or is about to be steered.
 async fn is_stopped_from(db: &mut Session<'_>, task: TaskId) -> Result<bool> {
     let statement = sqlx::query_scalar!(
         r#"WITH RECURSIVE above (next, is_stopped) AS (
             SELECT $1::uuid, false
             UNION ALL
             SELECT t.parent, t.status = 'paused' OR t.finished_at IS NOT NULL
+                OR EXISTS (SELECT FROM outbox WHERE recipient = above.next AND body LIKE '%{"steer":%')
             FROM above, LATERAL (SELECT parent, status, finished_at FROM tasks WHERE id = above.next LIMIT 1) t
         )
         SELECT bool_or(is_stopped) AS "is_stopped!" FROM above"#,

@@ -28,3 +28,16 @@ pub(super) async fn save(db: &mut Session<'_>, task: &Task, change: &Change) -> 
     }
     Ok(())
 }
+
+/// Of the turns after these, since each may repeat what was said in them. The next turn makes a new one if it needs it.
+pub(super) async fn forget_summaries(db: &mut Session<'_>, tasks: &[Uuid]) -> Result<()> {
+    let statement = sqlx::query!(
+        "WITH gone AS (
+            DELETE FROM messages m USING thread_turns t
+            WHERE t.task_id = ANY ($1) AND m.scope = t.thread_id AND m.id IS NULL AND m.turn > t.turn RETURNING m.task_id, m.seq
+        )
+        UPDATE events e SET data = '{}' FROM gone WHERE (e.task_id, e.seq) = (gone.task_id, gone.seq)",
+        tasks
+    );
+    db.run(|c| statement.execute(c)).await.map(drop)
+}

@@ -3,6 +3,7 @@
 use leasehold_base::time::Span;
 use leasehold_definitions::definition::Kind;
 
+use super::messages::forget_summaries;
 use crate::{db::error::Result, store::Store};
 
 /// Each task may have thousands of rows, and a statement has seconds.
@@ -35,6 +36,7 @@ impl Store {
             let old = sqlx::query_file_scalar!("src/tasks/old.sql", agent, seconds, pick.limit, &pick.except);
             let ids = tx.db.run(|c| old.fetch_all(c)).await?;
             pick.took(&ids);
+            forget_summaries(&mut tx.db, &ids).await?;
             for thread in tx.db.run(|c| sqlx::query_file!("src/tasks/remove.sql", &ids).fetch_all(c)).await? {
                 let remove = sqlx::query!(
                     "DELETE FROM threads WHERE id = (

@@ -16,7 +16,7 @@ use leasehold_engine::{
 };
 use serde_json::Value;
 
-use super::{descendants, history, snapshot::Snapshot, transaction::Transaction};
+use super::{descendants, history, messages::forget_summaries, snapshot::Snapshot, transaction::Transaction};
 use crate::{
     audit::{self, AuditScope},
     db::{
@@ -157,17 +157,12 @@ impl Store {
             return tx.rollback().await.map(|()| Err(refusal));
         }
         let task = &snapshot.task;
+        forget_summaries(&mut tx.db, &[id.0]).await?;
         let erase = sqlx::query!(
             r#"WITH no_steps AS (DELETE FROM steps WHERE task_id = $1),
                 no_place AS (DELETE FROM unstarted WHERE task_id = $1),
                 no_signals AS (DELETE FROM signals WHERE task_id = $1),
                 no_messages AS (DELETE FROM messages WHERE task_id = $1),
-                -- A later turn's summary may repeat what was said in this one.
-                no_summaries AS (
-                    DELETE FROM messages m USING thread_turns t
-                    WHERE t.task_id = $1 AND m.scope = t.thread_id AND m.id IS NULL AND m.turn > t.turn RETURNING m.task_id, m.seq
-                ),
-                bare_summaries AS (UPDATE events e SET data = '{}' FROM no_summaries s WHERE (e.task_id, e.seq) = (s.task_id, s.seq)),
                 bare_events AS (UPDATE events SET data = '{}' WHERE task_id = $1),
                 bare_keys AS (
                     UPDATE business_keys SET outcome = '{' || substring(outcome FROM '"status":"[a-z]+"') || '}'

@@ -1,4 +1,4 @@
-//! Erases a thread, with the payloads of its turns and of their children.
+//! Erases a thread, with the payloads of its turns, their children and their compensations.
 
 use leasehold_base::{id::TaskId, refusal::Refusal};
 use leasehold_engine::{access::Principal, model::audit::AuditRecord};
@@ -13,7 +13,7 @@ use crate::{
 impl Store {
     /// Cancels the turns that have not ended. It is refused as `thread_busy` until they have, and can then be repeated.
     pub async fn erase_thread(&self, by: &Principal, thread: &VisibleThread) -> Result<Result<(), Refusal>> {
-        let busy = || Refusal::conflict("thread_busy", "a turn has been cancelled but has not ended yet; try again");
+        let busy = || Refusal::conflict("thread_busy", "one of its tasks has not ended yet; try again");
         if let Err(refusal) = by.may_steer(&by.tenant, &thread.outline.owner) {
             return Ok(Err(refusal));
         }
@@ -32,9 +32,12 @@ impl Store {
             thread.id
         );
         let unerased = self.core.pool.session("listing a thread's tasks").await?.run(|c| unerased.fetch_all(c)).await?;
-        for task in unerased {
-            if self.erase(by, TaskId(task)).await?.is_err_and(|refusal| refusal.code != "not_found") {
-                return Ok(Err(busy()));
+        for id in unerased.into_iter().map(TaskId) {
+            let compensation = self.task(by, id).await?.ok().and_then(|task| task.progress.outcome.compensation);
+            for id in compensation.into_iter().chain([id]) {
+                if self.erase(by, id).await?.is_err_and(|refusal| refusal.code != "not_found") {
+                    return Ok(Err(busy()));
+                }
             }
         }
         let mut tx = self.core.begin("erasing a thread").await?;

@@ -17,6 +17,7 @@ const MAX_TURNS: i32 = 128;
 const MAX_BYTES: i64 = 4 << 20;
 /// Of an earlier call's arguments, and of its result.
 const MAX_PAYLOAD_BYTES: usize = 16 << 10;
+const COMPENSATED: &str = "A compensation has been started since, so this may have been undone.";
 
 impl Store {
     /// With `from_summary`, it starts at the latest summary.
@@ -45,7 +46,8 @@ impl Store {
                     continue;
                 }
                 let call: Call = decode(&row.body)?;
-                let entry = |seen| {
+                let entry = |mut seen: CallObservation| {
+                    seen.note = row.is_compensated.then(|| COMPENSATED.into()).or(seen.note);
                     PastEntry::Call(PastCall { task_id: row.task_id.into(), step: call.step, call: shortened(seen) })
                 };
                 entries.extend(call.observation().map(|seen| ((call.step, 1), entry(seen))));

@@ -8,20 +8,17 @@ use leasehold_base::{
 use leasehold_engine::{
     access::Principal,
     model::{
-        review::{ReviewKind, ReviewStatus},
+        review::Review,
         thread::{Speaker, ThreadMessage},
     },
 };
-use leasehold_wire::{
-    bulk::ReviewFilter,
-    thread::{ApprovalView, Cursor, ThreadOutline, ThreadView, TurnView},
-};
+use leasehold_wire::thread::{ApprovalView, Cursor, ThreadOutline, ThreadView, TurnView};
 use serde::Deserialize;
 use uuid::Uuid;
 
 use crate::{
     db::{
-        codec::{decode, parse},
+        codec::{decode, decode_all, parse},
         error::Result,
         paging::{Listed, Paging},
         pool::Session,
@@ -156,26 +153,19 @@ impl Store {
         let Some(&(_, task_id)) = open.first() else { return Ok(Ok(view)) };
         let (task, approvals) =
             (self.task_view(&by.principal, task_id).await?, self.approvals(by, task_id, is_token).await?);
-        Ok(task.and_then(|task| {
+        Ok(task.map(|task| {
             let waiting_for = task.reason.map(|reason| reason.code.to_string());
-            view.turn = Some(TurnView { task_id, status: task.status, waiting_for, approvals: approvals? });
-            Ok(view)
+            view.turn = Some(TurnView { task_id, status: task.status, waiting_for, approvals });
+            view
         }))
     }
 
-    /// Those of a task that are open.
-    pub async fn approvals(
-        &self,
-        by: &Authenticated,
-        task: TaskId,
-        is_token: bool,
-    ) -> Result<Result<Vec<ApprovalView>, Refusal>> {
-        let (status, kind) = (Some(ReviewStatus::Open), Some(ReviewKind::Approval));
-        let filter = ReviewFilter { task_id: Some(task), status, kind, ..ReviewFilter::default() };
-        let reviews = self.reviews(&by.principal, &filter, Paging { limit: 128, after: None }).await?;
-        Ok(reviews.map(|it| {
-            it.items.iter().filter_map(|it| ApprovalView::new(it, &by.principal, &by.catalog, is_token)).collect()
-        }))
+    /// The open ones of a turn and of its descendants.
+    pub async fn approvals(&self, by: &Authenticated, turn: TaskId, is_token: bool) -> Result<Vec<ApprovalView>> {
+        let statement = sqlx::query_file_scalar!("src/threads/approvals.sql", turn.0);
+        let rows = self.core.pool.session("reading approvals").await?.run(|c| statement.fetch_all(c)).await?;
+        let shown = decode_all::<Review>(rows)?.into_iter().filter_map(|review| review.shown_to(&by.principal).ok());
+        Ok(shown.filter_map(|review| ApprovalView::new(&review, &by.principal, &by.catalog, is_token)).collect())
     }
 
     /// The first that is still stored, from this one on.
@@ -203,10 +193,17 @@ impl Store {
         row.map_or(Ok((0, 0)), |row| Ok((row.seq, read_message(task.0, row.at, &row.data)?.1)))
     }
 
-    pub async fn has_turn(&self, thread: &VisibleThread, task: TaskId) -> Result<bool> {
-        let statement = sqlx::query_scalar!("SELECT thread_id FROM thread_turns WHERE task_id = $1", task.0);
-        Ok(self.core.pool.session("looking for a turn").await?.run(|c| statement.fetch_optional(c)).await?
-            == Some(thread.id))
+    /// The turn of this thread that the task is, or descends from.
+    pub async fn turn_of(&self, thread: &VisibleThread, task: TaskId) -> Result<Option<TaskId>> {
+        let statement = sqlx::query_scalar!(
+            "WITH RECURSIVE above (id) AS (
+                SELECT $1::uuid UNION ALL SELECT (SELECT parent FROM tasks WHERE id = above.id) FROM above WHERE id IS NOT NULL
+            )
+            SELECT task_id FROM thread_turns WHERE task_id = ANY (ARRAY(TABLE above)) AND thread_id = $2",
+            task.0,
+            thread.id
+        );
+        Ok(self.core.pool.session("looking for a turn").await?.run(|c| statement.fetch_optional(c)).await?.map(TaskId))
     }
 
     /// For watchers: how many turns each of these threads has had.

@@ -53,7 +53,8 @@ impl Store {
             expires_at: by.now + life,
         };
         let insert = sqlx::query!(
-            "INSERT INTO thread_tokens (sha256, thread_id, agent, parent, via, expires_at) VALUES ($1, $2, $3, $4, $5, $6)",
+            "WITH handed_over AS (UPDATE threads SET agent = $3 WHERE id = $2 AND agent <> $3)
+             INSERT INTO thread_tokens (sha256, thread_id, agent, parent, via, expires_at) VALUES ($1, $2, $3, $4, $5, $6)",
             hash(&token.token),
             thread.id,
             asked.agent.as_deref().unwrap_or(&thread.outline.agent),
@@ -65,11 +66,11 @@ impl Store {
         conclude(tx, Ok(token)).await
     }
 
-    /// Gives the thread's owner, whose rights the caller must hold to the scope.
+    /// Gives the thread's owner, whose rights the caller must hold to the scope. A token ends when its thread changes agent.
     pub async fn authenticate_thread_token(&self, secret: &str) -> Result<Option<(Authenticated, TokenScope)>> {
         let statement = sqlx::query!(
             "SELECT tenant, owner, key, k.agent, via FROM thread_tokens k JOIN threads t ON t.id = thread_id
-             WHERE sha256 = $1 AND expires_at > now()
+             WHERE sha256 = $1 AND expires_at > now() AND k.agent = t.agent
                 AND NOT EXISTS (SELECT FROM keys WHERE id = k.parent AND (revoked_at IS NOT NULL OR expires_at <= now()))",
             hash(secret)
         );

@@ -6,6 +6,7 @@ use super::checker::{Check, TASK};
 use crate::{
     agent::Agent,
     definition::{Definition, Kind},
+    memory::REMEMBER,
     workflow::{StepKind, WorkflowStep},
 };
 
@@ -44,7 +45,9 @@ impl Check<'_> {
         }
         for (key, kind, names) in [("tools", Kind::Tool, &agent.tools), ("spawns", Kind::Agent, &agent.spawns)] {
             for (index, name) in names.iter().enumerate() {
-                self.known(&format!("{key}.{index}"), kind, name);
+                if !(agent.memory && kind == Kind::Tool && **name == *REMEMBER) {
+                    self.known(&format!("{key}.{index}"), kind, name);
+                }
                 self.unless(
                     !names[..index].contains(name),
                     &format!("{key}.{index}"),

@@ -74,7 +74,8 @@ pub(crate) fn give_up(t: &mut Transition, id: CallId) {
 }
 
 fn will_resend(t: &Transition, id: CallId) -> bool {
-    t.task.calls[id].pending_outcome.is_none() && t.task.progress.outcome.ending.is_none() && is_resend_safe(t, id)
+    let is_wanted = t.task.progress.outcome.ending.is_none() && t.task.progress.talk.unheard.is_empty();
+    t.task.calls[id].pending_outcome.is_none() && is_wanted && is_resend_safe(t, id)
 }
 
 fn try_later(t: &mut Transition, id: CallId, recovery: Recovery, pause: Span) {

@@ -1,13 +1,14 @@
 //! What a conversation does to a task: its words, its questions, steering, and the order of a thread's turns.
 
-use leasehold_base::{json, time::Span};
+use leasehold_base::{fault::Failure, json, time::Span};
 use serde_json::Value;
 
-use super::calls;
+use super::{calls, recovery};
 use crate::{
     access::Actor,
     commands::transition::Transition,
     model::{
+        call::Recovery,
         call_state::{CallEvent, CallState},
         event::TaskEvent,
         outbox::{Message, Outgoing},
@@ -52,16 +53,22 @@ pub(crate) fn steer(t: &mut Transition, said: &Said, by: Option<Actor>) {
     }
 }
 
-/// Holds for as long as a message is unheard, so that it also catches a write which comes back as not sent.
+pub(crate) fn withdrawn() -> Failure {
+    Failure::new("withdrawn", "the user sent a message before this was done")
+}
+
+/// Holds for as long as a message is unheard, so that it also catches a write which comes back as not sent. One whose
+/// outcome is unknown is not sent again either, but looked up or asked about.
 pub(crate) fn withdraw_writes(t: &mut Transition) {
     if t.task.progress.talk.unheard.is_empty() {
         return;
     }
     for id in t.call_ids(|call| call.is_write() || call.state() == CallState::Draft) {
         if t.task.calls[id].state().is_unsent() {
-            let outcome =
-                Outcome::error(CallStatus::Cancelled, "withdrawn", "the user sent a message before this was done");
-            calls::settle(t, id, Some(CallEvent::Cancel), outcome);
+            let Failure { code, message, .. } = withdrawn();
+            calls::settle(t, id, Some(CallEvent::Cancel), Outcome::error(CallStatus::Cancelled, &code, message));
+        } else if t.task.calls[id].recovery == Some(Recovery::Resend { by_person: false }) {
+            recovery::recover(t, id, 0);
         }
     }
 }
