@@ -76,11 +76,12 @@ async fn words_come_before_the_commit_through_any_api_with_no_write_and_no_reaso
     assert_eq!(rig.count("events").await, before);
     assert!(!rig.dump().await.contains("发货"));
     reply.finish();
-    for reader in readers.iter_mut().chain([&mut plain]).take(2) {
+    for reader in &mut readers {
         reader.until("task.succeeded").await;
         assert!(reader.text == whole && !json!(reader.events).to_string().contains("secret"));
         assert_eq!(reader.events.iter().filter(|it| it["type"] == "text.reset").count(), 0);
     }
+    plain.until("task.submitted").await;
     plain.text = whole;
     plain.until("task.succeeded").await;
     assert!(plain.events.iter().all(|it| it["seq"].is_i64()));
