@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { PHONE } from "./rig/browser.js";
 import { startRig, stopAll } from "./rig/index.js";
 import { taskPath } from "./rig/team.js";
-import { conversations, tour, unconfirmedWrites } from "./rig/tour.js";
+import { conversations, payouts, tour, unconfirmedWrites } from "./rig/tour.js";
 
 const LOOKS = { light: {}, dark: { colorScheme: "dark" }, phone: { viewport: PHONE } };
 
@@ -28,6 +28,9 @@ try {
   const { team, openAsOperator } = await rig.visit("acme");
   const paths = { ...(await tour(team)), ...(await unconfirmedWrites(team)).paths, ...(await conversations(team)) };
   await photograph(paths, (...page) => team.open("grace", ...page));
+  const policy = await payouts(team);
+  await team.decide("linus", policy.large, "approve", { note: "Matches the delivery note." });
+  await photograph(policy.paths, (...page) => team.open("grace", ...page));
   const [waiting] = await team.outage(6);
   await photograph({ "unavailable-task": taskPath(waiting) }, (...page) => team.open("grace", ...page));
   await photograph({ outage: "/console/overview" }, openAsOperator);

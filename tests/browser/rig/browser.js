@@ -59,6 +59,7 @@ export function windowsOn(browser, baseURL) {
 
 export const button = (page, name) => page.getByRole("button", { name, exact: true });
 export const heading = (page) => page.getByRole("heading", { level: 1 }).innerText();
+export const card = (page, name) => page.locator("section", { has: page.getByRole("heading", { name }) }).innerText();
 
 /** Does something that loads a page, and gives that page's HTTP status. */
 export async function navigating(page, action) {

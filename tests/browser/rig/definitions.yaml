@@ -2,6 +2,10 @@
 mcp_servers:
   shop: { url: "WORLD/mcp" }
 
+allowances:
+  per_supplier: { max: 100000, window: 1d, over: review }
+  all_payouts: { max: 500000, window: 7d }
+
 tools:
   get_order:
     description: One order, with its delivery and payments.
@@ -41,12 +45,31 @@ tools:
     description: Close a customer's account for good.
     risk: R4
     http: { method: POST, url: "WORLD/closures" }
+  read_invoice:
+    description: An invoice, as its supplier sent it.
+    risk: R0
+    http: { method: GET, url: "WORLD/invoices/{id}" }
+    parameters: { type: object, required: [id], properties: { id: { type: string } } }
+    result: { untrusted: true }
+  pay_supplier:
+    description: Pay a supplier's invoice.
+    risk: R3
+    parameters:
+      type: object
+      required: [supplier, cents]
+      properties: { supplier: { type: string }, cents: { type: integer } }
+    draws: { per_supplier: { amount: args.cents, key: args.supplier }, all_payouts: { amount: args.cents } }
+    approval:
+      permission: "refunds:approve"
+      impact: "Pays ${{ args.cents }} cents to ${{ args.supplier }}."
+      tiers: [{ when: args.cents <= 40000, approvers: 0 }, { when: args.cents > 60000, approvers: 2 }]
+    http: { method: POST, url: "WORLD/payouts" }
 
 agents:
   support:
     description: Helps with orders, and refunds what was lost.
     planner: { http: { url: "WORLD/plan" } }
-    tools: [get_order, refund, add_note, send_voucher, close_account]
+    tools: [get_order, refund, add_note, send_voucher, close_account, read_invoice, pay_supplier]
     spawns: [billing]
     retry: { max_attempts: 1 }
   claims:

@@ -75,6 +75,16 @@ export async function unconfirmedWrites(team) {
   return { repeat, paths };
 }
 
+/** One payout that needed nobody, one that needs two votes and passes an allowance, and one after an untrusted read. */
+export async function payouts(team) {
+  const pay = (supplier, cents) => call("pay_supplier", { supplier, cents });
+  await team.reaches(await team.submit([pay("Brightside Roasters", 40000)]), "succeeded");
+  const large = await team.review([pay("Brightside Roasters", 75000)]);
+  const prompted = await team.review([call("read_invoice", { id: "I-77" }), pay("Northwind Cups", 900)]);
+  const paths = { votes: reviewPath(large), untrusted: reviewPath(prompted), allowances: "/console/overview" };
+  return { large, prompted, paths };
+}
+
 /** Grace's threads and memories. In one thread a refund waits, and the other has long words. */
 export async function conversations(team) {
   await team.api.grace("PUT", "/v1/memories/language", { content: "Writes in German, and prefers short answers." });

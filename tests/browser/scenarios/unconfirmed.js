@@ -2,11 +2,9 @@
 
 import assert from "node:assert/strict";
 import { accessibilityFaults } from "../rig/accessibility.js";
-import { heading, press, unfold } from "../rig/browser.js";
+import { card, heading, press, unfold } from "../rig/browser.js";
 import { scenario } from "../rig/scenario.js";
 import { unconfirmedWrites } from "../rig/tour.js";
-
-const card = (page, name) => page.locator("section", { has: page.getByRole("heading", { name }) }).innerText();
 
 scenario("an unconfirmed write is shown wherever it matters, and its repeat waits for a person", async ({ team }) => {
   const { repeat, paths } = await unconfirmedWrites(team);
