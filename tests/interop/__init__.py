@@ -1,0 +1,1 @@
+"""Leasehold against what the makers of outside protocols wrote."""

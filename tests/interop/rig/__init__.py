@@ -1,0 +1,1 @@
+"""An installation, and the outside services that it talks to."""
