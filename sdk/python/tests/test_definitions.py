@@ -7,8 +7,7 @@ from typing import Annotated
 import pytest
 from pydantic_ai import RunContext
 
-from leasehold import ApiError, Finish, ToolContext
-from leasehold.options import ModelOptions, Retry, Shaping, ToolOptions
+from leasehold import ApiError, Finish, ToolContext, options
 
 
 def test_a_tool_is_described_by_its_docstring_hints_and_decorator(app):
@@ -55,10 +54,11 @@ def test_applying_logs_the_servers_warnings(fleet, app, caplog):
 def test_the_options_of_a_tool_are_the_keys_of_its_definition(fleet):
     schemas = json.loads(fleet.command("schema"))["definitions"]
     written_by_the_app = {"risk", "parameters", "http", "mcp", "app", "lookup", "signing_secret"}
-    assert set(ToolOptions.__annotations__) == set(schemas["Tool"]["properties"]) - written_by_the_app
-    assert set(Shaping.__annotations__) == set(schemas["Shaping"]["properties"])
-    assert set(ModelOptions.__annotations__) == set(schemas["Model"]["properties"])
-    assert set(Retry.__annotations__) == set(schemas["Retry"]["properties"])
+    assert set(options.ToolOptions.__annotations__) == set(schemas["Tool"]["properties"]) - written_by_the_app
+    shapes = {name: name for name in ("Shaping", "Retry", "Tier", "Escalation", "Draw", "Slack", "Mail")}
+    shapes |= {f"{name}Options": name for name in ("Model", "Allowance", "Channel")} | {"Approval": "ApprovalPolicy"}
+    for ours, theirs in shapes.items():
+        assert set(getattr(options, ours).__annotations__) == set(schemas[theirs]["properties"]), ours
 
 
 def test_an_option_that_is_none_is_not_sent(app):

@@ -60,6 +60,11 @@ def test_a_call_that_does_not_happen_fails_the_trial(outcome, cents, words):
     assert (done.status, words in done.reason) == ("failed", True)
 
 
+def test_a_script_can_have_the_gate_deny_a_call():
+    (call,) = trial(testing.Denied("allowance_exceeded")).calls
+    assert (call.status, call.error.code) == ("denied", "allowance_exceeded")
+
+
 def test_what_the_script_lacks_is_named():
     with pytest.raises(AssertionError, match="nothing for `refund`"):
         testing.run(app, support, "A1", answers=[5], signals={"returned": [1]})

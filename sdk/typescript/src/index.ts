@@ -15,11 +15,13 @@ export {
   type Planner,
   WholeLogNeeded,
 } from "./serving/agent.js";
-export type { App, Model, NamedApp, Price, SecretReference } from "./serving/app.js";
+export type { App, Model, NamedApp, Price } from "./serving/app.js";
 export { type DefinitionOptions, type Definitions, definitions } from "./serving/definitions.js";
 export { createHandler } from "./serving/handler.js";
+export type { AllowanceOptions, ChannelOptions, Draw, Escalation, Tier } from "./serving/policy.js";
 export type { HandlerOptions } from "./serving/responder.js";
 export type { Schema } from "./serving/schema.js";
+export type { SecretReference } from "./serving/secret.js";
 export { PartialResult, RetryLater, tool, ToolError } from "./serving/tool.js";
 export type { HandoffOptions, ReadOptions, Retry, Tool, ToolContext, WriteOptions } from "./serving/tool.js";
 export { SignatureError, type SigningSecret } from "./signature.js";

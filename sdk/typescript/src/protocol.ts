@@ -75,7 +75,7 @@ export interface Proposal {
   arguments?: unknown;
   /** Echoed in the call's observation. */
   ref?: unknown;
-  /** Asks a person even for a read, or despite `approval.auto`. */
+  /** Asks a person even for a read, or despite a standing approval. */
   require_approval?: boolean;
 }
 

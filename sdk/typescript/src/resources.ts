@@ -13,6 +13,7 @@ export type FinalStatus = "succeeded" | "failed" | "refused" | "cancelled";
 export type TaskStatus = "queued" | "running" | "waiting" | "in_review" | "paused" | FinalStatus;
 
 export interface Reason {
+  /** Such as `approval` or `spend_cap`. A newer server may add codes. */
   code: string;
   message: string;
   /** When the wait ends at the latest. */
@@ -91,6 +92,8 @@ export interface Task<Output = unknown> {
   pending_signals?: string[];
   /** How many of its writes ended as `failed`, but may have happened. */
   unconfirmed_writes?: number;
+  /** The untrusted tools whose results have reached it. */
+  untrusted?: string[];
 }
 
 export interface TaskFilter {
@@ -164,8 +167,12 @@ export interface Call {
   target: string | null;
   impact: string | null;
   approval: {
-    /** Null under a standing `auto` rule. */
+    /** Null under a standing approval. Of several voters, the last. */
     by: { user: string; via?: string } | null;
+    /** Those who voted before. */
+    also_by?: string[];
+    /** How far they agreed that the call may go beyond each allowance. */
+    excess?: Record<string, Money>;
     right: string;
     revision: number;
     plan_hash: string;
@@ -230,6 +237,64 @@ export interface UnconfirmedWrite {
   sent: Sent | null;
 }
 
+/** One person's agreement to send a call. */
+export interface Vote {
+  user: string;
+  /** The service or the Slack user that acted for `user`. */
+  via: string | null;
+  plan_hash: string | null;
+  note: string | null;
+  at: Time;
+}
+
+/** What becomes of a call that would take an allowance's sum past its `max`. */
+export type Over = "deny" | "review";
+
+/** What a tenant has used of an allowance under one key, within the window. */
+export interface Allowance {
+  name: string;
+  key: string | null;
+  used: Money;
+  remaining: Money;
+  max: Money;
+  window: Duration;
+  over: Over;
+}
+
+export interface AllowanceFilter {
+  name?: string;
+  key?: string;
+}
+
+/** What a call would take from an allowance, beside what other writes have `used`. */
+export interface AllowanceDraw extends Omit<Allowance, "name" | "remaining"> {
+  allowance: string;
+  amount: Money;
+  /** The part of `amount` that lies beyond `max`. An approval covers no more. */
+  excess: Money;
+}
+
+/** A tenant's spend cap, and what it has spent within the window. */
+export interface Spending {
+  tenant: string;
+  max_cost: Money;
+  window: Duration;
+  spent: Money;
+}
+
+/** What the gate would do with a call, and why. */
+export interface Explanation {
+  verdict: "sent" | "review" | "handoff" | "denied" | "invalid";
+  reasons: string[];
+  /** What the planner would be told of a call that is `denied` or `invalid`. */
+  error: Failure | null;
+  approvers: number;
+  permission: string | null;
+  target: string | null;
+  impact: string | null;
+  allowances: AllowanceDraw[];
+}
+
 export interface Review {
   id: string;
   kind: ReviewKind;
@@ -264,12 +329,24 @@ export interface Review {
   /** `question`: what the answer must fit. */
   schema?: unknown;
   plan?: unknown[];
-  /** `dead_letter`: the event that a webhook did not take. */
+  /** `dead_letter`: the event that a webhook or a channel did not take. */
   delivery?: { id: string; webhook: string; event_id: string; type: string };
   /** `unknown_outcome`: what is known of the write. */
   sent?: Sent;
   /** `approval` and `unknown_outcome`: show these to whoever decides. */
   unconfirmed?: UnconfirmedWrite[];
+  /** How many people other than its owner and revisers must agree, if a tier or an excess asks for that. */
+  approvers?: number;
+  /** What the call's tier asks of them, in place of the tool's `approval.permission`. */
+  permission?: string;
+  votes?: Vote[];
+  allowances?: AllowanceDraw[];
+  /** The untrusted tools whose results the task has read, and which may have prompted the call. */
+  untrusted?: string[];
+  /** Those that are told of it, at once or when it escalates. */
+  channels?: string[];
+  /** Its page in the console. */
+  url?: string;
   budget?: Budget;
   usage?: Usage;
   decision: DecisionKind | null;

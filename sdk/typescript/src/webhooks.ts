@@ -1,6 +1,6 @@
 /** Reads the lifecycle events that Leasehold posts to a webhook. */
 
-import type { Review, Task, Time } from "./resources.js";
+import type { Review, Spending, Task, Time } from "./resources.js";
 import { decodeKeys, type HeaderReader, type SigningSecret, verify } from "./signature.js";
 
 /** A CloudEvent. One may come twice or out of order, so drop repeats by `id`. */
@@ -8,7 +8,7 @@ export type WebhookEvent = {
   specversion: "1.0";
   id: string;
   source: string;
-  /** `tasks/ID` or `schedules/NAME`. */
+  /** `tasks/ID`, `schedules/NAME` or `tenants/NAME`. */
   subject: string;
   time: Time;
   tenant: string;
@@ -16,6 +16,7 @@ export type WebhookEvent = {
   | { type: "task.succeeded" | "task.failed" | "task.refused" | "task.cancelled"; data: Task }
   | { type: "review.opened" | "review.closed"; data: Review }
   | { type: "schedule.failed"; data: Task | { schedule: string; occurrence: Time; reason: unknown } }
+  | { type: "spend_cap.approaching" | "spend_cap.reached"; data: Spending }
 );
 
 type NodeHeaders = Record<string, string | string[] | undefined>;

@@ -1,4 +1,4 @@
-"""The names and definitions of an app's tools, or of its agents."""
+"""The names and definitions of one kind that an app has, such as its tools."""
 
 import inspect
 import re
@@ -35,6 +35,11 @@ class Registry(Generic[T]):
         """`returned` is what the decorator gave back for `function`."""
         self._functions[name] = (function, returned)
         self.definitions[name] = {"description": inspect.getdoc(function) or "", **definition}
+
+    def declare(self, name: str, definition: dict[str, Any]) -> str:
+        """Adds one that has no function, and returns its name."""
+        self.definitions[self.new_name(name)] = definition
+        return name
 
     def names_of(self, function: object) -> list[str]:
         exact = [name for name, (_, returned) in self._functions.items() if returned == function]

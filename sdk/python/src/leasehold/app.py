@@ -20,7 +20,7 @@ from .dialing.dialer import Dialer
 from .dialing.requests import Requests
 from .durable.function import DurableFunction
 from .durable.planner import DurablePlanner
-from .options import AgentOptions, ModelOptions, Ref, ToolOptions
+from .options import AgentOptions, AllowanceOptions, ChannelOptions, ModelOptions, Ref, ToolOptions
 from .protocol import Action, Decision, Step
 from .records import Risk
 from .tools import LOOKUP_RULES, Tool, ToolContext
@@ -66,6 +66,8 @@ class App:
         self._tools = Registry[Tool]("tool")
         self._agents = Registry[Planner]("agent")
         self._models = Registry[None]("model")
+        self._allowances = Registry[None]("allowance")
+        self._channels = Registry[None]("channel")
         self._durables: dict[str, DurableFunction] = {}
         self._durable_planner = DurablePlanner()
         self._dialer: Dialer | None = None
@@ -109,6 +111,10 @@ class App:
             definition: dict[str, Any] = {"risk": risk, "parameters": tool.schema, **_stated(options)}
             if result := options.get("result"):
                 definition["result"] = _stated(result)
+            if approval := options.get("approval"):
+                definition["approval"] = _stated(approval)
+                if ignored := approval.get("ignore_untrusted"):
+                    definition["approval"]["ignore_untrusted"] = [*map(self._tools.resolve, ignored)]
             if compensate := options.get("compensate"):
                 definition["compensate"] = {**compensate, "tool": self._tools.resolve(compensate["tool"])}
             if risk != "R4":
@@ -201,8 +207,15 @@ class App:
 
     def model(self, alias: str, /, **options: Unpack[ModelOptions]) -> str:
         """Declares a model for `model_agent`, and returns `alias`. The workers call it, so they need its key."""
-        self._models.definitions[self._models.new_name(alias)] = _stated(options)
-        return alias
+        return self._models.declare(alias, _stated(options))
+
+    def allowance(self, name: str, /, **options: Unpack[AllowanceOptions]) -> str:
+        """Declares a cap on a sum over a rolling window, and returns `name` for the `draws` of tools."""
+        return self._allowances.declare(name, _stated(options))
+
+    def channel(self, name: str, /, **options: Unpack[ChannelOptions]) -> str:
+        """Declares a Slack channel or mailboxes, and returns `name` for an approval's `notify` and `escalate`."""
+        return self._channels.declare(name, _stated(options))
 
     def model_agent(
         self,
@@ -220,13 +233,14 @@ class App:
         """Declares an agent that Leasehold's own loop plans with `model`, and returns its name."""
         planner = {"model": model, "instructions": instructions, "fallback": fallback, "actions": actions}
         definition = {"planner": _stated({**planner, "timeout": timeout}), **self._reach(tools, spawns), **options}
-        self._agents.definitions[self._agents.new_name(name)] = definition
-        return name
+        return self._agents.declare(name, definition)
 
     def definitions(self) -> dict[str, Any]:
         """The content of a definition file, as JSON values."""
         sections = {"tools": self._tools.definitions, "agents": self._agents.definitions}
-        return dict(to_jsonable_python(_stated({**sections, "models": self._models.definitions or None})))
+        optional = {"models": self._models, "allowances": self._allowances, "channels": self._channels}
+        sections |= {section: each.definitions for section, each in optional.items() if each.definitions}
+        return dict(to_jsonable_python(sections))
 
     async def connect(
         self,

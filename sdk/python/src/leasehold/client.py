@@ -16,11 +16,22 @@ from ._session import HOLD_SECONDS, Session, backoff, each_of, keyed, locate, se
 from ._streams import follow
 from .app import App
 from .errors import TaskFailed
-from .options import Content, ReviewDecision, ReviewFilter, Submission, TaskFilter, TaskOptions, TaskSelection
+from .options import (
+    AllowanceFilter,
+    Circumstances,
+    Content,
+    ReviewDecision,
+    ReviewFilter,
+    Submission,
+    TaskFilter,
+    TaskOptions,
+    TaskSelection,
+)
 from .records import (
     Accepted,
     ActionOutcome,
     AgentStats,
+    Allowance,
     AppStatus,
     Call,
     DecisionKind,
@@ -28,8 +39,10 @@ from .records import (
     Destination,
     Difference,
     Event,
+    Explanation,
     Review,
     Role,
+    Spending,
     Task,
     TaskAction,
     User,
@@ -199,11 +212,32 @@ class AsyncClient(Conversations):
         return (Review.model_validate(review) async for review in self._session.items("/v1/reviews", filter))
 
     async def decide(self, review: Review, decision: DecisionKind, **details: Unpack[ReviewDecision]) -> Review:
-        """Decides the review exactly as it was shown. If it has changed since, the `ApiError` has status 409."""
+        """Decides the review exactly as it was shown. If it has changed since, the `ApiError` has status 409.
+
+        After a vote that is not the last, the review is still `open`. The same person's next gets `already_voted`.
+        """
         shown = {"expected_version": review.version, "plan_hash": review.call.plan_hash if review.call else None}
         body = {"decision": decision, **shown, **details}
         reply = await self._session.send("POST", f"{_review_path(review)}/decision", body, repeatable=False)
         return Review.model_validate_json(reply.content)
+
+    def allowances(self, **filter: Unpack[AllowanceFilter]) -> AsyncGenerator[Allowance]:
+        """What the tenant has used of each allowance, by key. Filters are checked as in `tasks`."""
+        _check_filter(filter, AllowanceFilter)
+        return (Allowance.model_validate(each) async for each in self._session.items("/v1/allowances", filter))
+
+    async def spending(self) -> Spending | None:
+        """What the tenant has spent against its cap, or None if it has no cap."""
+        spending = (await self._session.send("GET", "/v1/spending")).json()
+        return None if spending is None else Spending.model_validate(spending)
+
+    async def explain(
+        self, tool: str, arguments: Mapping[str, Any] | None = None, **circumstances: Unpack[Circumstances]
+    ) -> Explanation:
+        """What the gate would do with this call, and why. Nothing is sent or stored."""
+        body = {"arguments": dict(arguments or {}), **circumstances}
+        reply = await self._session.send("POST", f"/v1/tools/{segment(tool)}/explain", body)
+        return Explanation.model_validate_json(reply.content)
 
     async def destinations(self) -> list[Destination]:
         """The health of everything that workers send requests to. It takes an `operator`."""
@@ -228,9 +262,15 @@ class AsyncClient(Conversations):
         self, tenant: str, user: str, *, roles: Sequence[Role], permissions: Sequence[str] = (), active: bool = True
     ) -> User:
         """Creates the user, or replaces the user's grants."""
-        path = f"/v1/tenants/{segment(tenant)}/users/{segment(user)}"
-        reply = await self._session.send("PUT", path, {"roles": roles, "permissions": permissions, "active": active})
-        return User.model_validate_json(reply.content)
+        grants = {"roles": roles, "permissions": permissions, "active": active}
+        return User.model_validate_json((await self._session.send("PUT", _user_path(tenant, user), grants)).content)
+
+    async def link_slack(self, tenant: str, user: str, slack_id: str) -> None:
+        """Makes the buttons that this Slack member presses count as the user's decisions."""
+        await self._session.send("PUT", f"{_user_path(tenant, user)}/slack", {"id": slack_id})
+
+    async def unlink_slack(self, tenant: str, user: str) -> None:
+        await self._session.send("DELETE", f"{_user_path(tenant, user)}/slack")
 
     async def apply(
         self, *sources: App | Mapping[str, Any], prune: bool = False, dry_run: bool = False
@@ -253,7 +293,7 @@ class AsyncClient(Conversations):
         return differences
 
 
-def _check_filter(filter: Mapping[str, object], shape: type[TaskSelection | ReviewFilter]) -> None:
+def _check_filter(filter: Mapping[str, object], shape: type[TaskSelection | ReviewFilter | AllowanceFilter]) -> None:
     """The API skips a filter that is unknown or empty, and so would list more than the caller meant."""
     known = sorted(shape.__annotations__)
     for name, value in filter.items():
@@ -271,6 +311,10 @@ def _path(task: Task | str) -> str:
 
 def _review_path(review: Review | str) -> str:
     return f"/v1/reviews/{segment(review if isinstance(review, str) else review.id)}"
+
+
+def _user_path(tenant: str, user: str) -> str:
+    return f"/v1/tenants/{segment(tenant)}/users/{segment(user)}"
 
 
 def _task(response: httpx2.Response) -> Task:

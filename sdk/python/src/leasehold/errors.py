@@ -94,7 +94,8 @@ class OperationFailed(LeaseholdError):
 class CallFailed(OperationFailed):
     """A call did not happen, unless `outcome.unconfirmed` says that it may have. `note` is the reviewer's.
 
-    If `code` is `withdrawn`, the user has steered the task with `messages`.
+    If `code` is `withdrawn`, the user has steered the task with `messages`. If it is `allowance_exceeded`, an allowance
+    had no room for the call.
     """
 
     def __init__(self, outcome: CallOutcome, messages: Sequence[Message] = ()) -> None:

@@ -8,7 +8,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal, NotRequired, Required, TypedDict
 
-from .records import ReviewKind, ReviewStatus, TaskStatus
+from .records import Over, ReviewKind, ReviewStatus, TaskStatus
 
 Ref = str | Callable[..., Any]
 """A function that the app serves, or the name of a definition from elsewhere."""
@@ -34,12 +34,40 @@ class Retry(TypedDict, total=False):
     max: str
 
 
+class Tier(TypedDict, total=False):
+    when: str
+    """Without it, every call matches."""
+    approvers: Required[int]
+    """How many different people. 0 is a standing approval."""
+    permission: str
+    """In place of the approval's own."""
+
+
+class Escalation(TypedDict):
+    after: str
+    notify: Sequence[str]
+
+
 class Approval(TypedDict, total=False):
     permission: str
     impact: str
     expires: str
     auto: str
     in_chat: bool
+    tiers: Sequence[Tier]
+    """The first that matches a call says who must approve it."""
+    ignore_untrusted: Sequence[Ref]
+    """Untrusted tools whose results leave standing approval in force."""
+    notify: Sequence[str]
+    """The channels that are told when a call waits for a person."""
+    escalate: Sequence[Escalation]
+
+
+class Draw(TypedDict):
+    """The rules that say what a call takes from an allowance. Without `key`, a tenant's calls share one sum."""
+
+    amount: str
+    key: NotRequired[str]
 
 
 class Shaping(TypedDict, total=False):
@@ -51,6 +79,8 @@ class Shaping(TypedDict, total=False):
     retry: str
     uncertain: str
     headers: Sequence[str]
+    untrusted: bool
+    """Outsiders can write what the tool gives, so a task that has read it loses its standing approvals."""
 
 
 Compensate = TypedDict("Compensate", {"tool": Ref, "with": NotRequired[Any]})
@@ -61,6 +91,8 @@ class ToolOptions(TypedDict, total=False):
     permission: str
     allow: str
     approval: Approval
+    draws: Mapping[str, Draw]
+    """By the name of the allowance."""
     timeout: str
     retry: Retry
     result: Shaping
@@ -116,6 +148,36 @@ class ModelOptions(TypedDict, total=False):
     idle_timeout: str
     rate_limit: str
     max_concurrency: int
+
+
+class AllowanceOptions(TypedDict):
+    max: int | str | Decimal
+    """For each tenant and key."""
+    window: str
+    over: NotRequired[Over]
+
+
+class Slack(TypedDict, total=False):
+    token: Required[Mapping[str, str]]
+    """Where Leasehold finds it, such as `{"env": "SLACK_TOKEN"}`."""
+    signing_secret: Mapping[str, str]
+    """Without it, messages have no buttons."""
+    channel: Required[str]
+    base_url: str
+
+
+Mail = TypedDict("Mail", {"url": Mapping[str, str], "from": str, "to": Sequence[str]})
+"""`url` says where Leasehold finds the SMTP server's URL, such as `{"env": "SMTP_URL"}`."""
+
+
+class ChannelOptions(TypedDict, total=False):
+    """A channel has either `slack` or `mail`."""
+
+    slack: Slack
+    mail: Mail
+    tenant: str
+    events: Sequence[ReviewKind | Literal["schedule.failed"]]
+    """What it is told of, whichever tool or agent that is about."""
 
 
 class TaskOptions(TypedDict, total=False):
@@ -176,6 +238,21 @@ class ReviewFilter(Paging, total=False):
     since: datetime
     before: datetime
     tenant: str
+
+
+class AllowanceFilter(Paging, total=False):
+    name: str
+    key: str
+
+
+class Circumstances(TypedDict, total=False):
+    """Of the task that would make a call."""
+
+    user: str
+    """Its owner, who is the caller unless stated."""
+    input: Any
+    untrusted: Sequence[str]
+    """The untrusted tools whose results it has read."""
 
 
 class ReviewDecision(TypedDict, total=False):

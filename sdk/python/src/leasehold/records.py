@@ -2,9 +2,10 @@
 
 from datetime import datetime
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, with_config
+from typing_extensions import TypedDict
 
 Risk = Literal["R0", "R1", "R2", "R3", "R4"]
 Role = Literal["member", "reviewer", "auditor", "admin", "operator", "service"]
@@ -19,6 +20,7 @@ ReviewKind = Literal[
     "approval", "plan", "question", "unknown_outcome", "limit", "dead_letter", "handoff", "compensation"
 ]
 ReviewStatus = Literal["open", "decided", "expired", "cancelled"]
+Over = Literal["deny", "review"]
 DecisionKind = Literal[
     "approve",
     "reject",
@@ -96,6 +98,8 @@ class Task(Record):
     """The names of the signals that no step has taken, oldest first."""
     unconfirmed_writes: int = 0
     """How many of its writes ended as `failed`, but may have happened."""
+    untrusted: list[str] = []
+    """The untrusted tools whose results have reached it."""
 
     @property
     def is_final(self) -> bool:
@@ -114,6 +118,24 @@ class ActionOutcome(Record):
     """Pass this as the filter `before` to leave out the tasks that have been submitted since."""
 
 
+@with_config(extra="allow")
+class CallApproval(TypedDict):
+    """Who let a call through. It is a plain `dict` of JSON values."""
+
+    by: dict[str, str] | None
+    """The `user` who voted last, and any `via`. None under a standing approval."""
+    also_by: NotRequired[list[str]]
+    """Those who voted before."""
+    excess: NotRequired[dict[str, str]]
+    """How far they agreed that the call may go beyond each allowance."""
+    right: str
+    revision: int
+    plan_hash: str
+    at: str
+    expires_at: str
+    note: str | None
+
+
 class Call(Record):
     """One use of a tool. `state` is where it stands; `status` is how it ended, once it has."""
 
@@ -126,7 +148,7 @@ class Call(Record):
     status: CallStatus | None
     revision: int
     revised_by: str | None
-    approval: dict[str, Any] | None
+    approval: CallApproval | None
     idempotency_key: str | None
     attempts: int
     result: Any
@@ -166,6 +188,64 @@ class UnconfirmedWrite(Record):
     """When it was sent, under which key, and what was heard. None once its task has been removed."""
 
 
+class Vote(Record):
+    """One person's agreement to send a call."""
+
+    user: str
+    via: str | None
+    """The service or the Slack user that acted for `user`."""
+    plan_hash: str | None
+    note: str | None
+    at: datetime
+
+
+class _Sum(Record):
+    key: str | None
+    used: Decimal
+    max: Decimal
+    window: str
+    over: Over
+
+
+class Allowance(_Sum):
+    """What a tenant has used of an allowance under one key, within the window."""
+
+    name: str
+    remaining: Decimal
+
+
+class AllowanceDraw(_Sum):
+    """What a call would take from an allowance, beside what other writes have `used`."""
+
+    allowance: str
+    amount: Decimal
+    excess: Decimal
+    """The part of `amount` that lies beyond `max`. An approval covers no more."""
+
+
+class Spending(Record):
+    """A tenant's spend cap, and what it has spent within the window."""
+
+    tenant: str
+    max_cost: Decimal
+    window: str
+    spent: Decimal
+
+
+class Explanation(Record):
+    """What the gate would do with a call, and why."""
+
+    verdict: Literal["sent", "review", "handoff", "denied", "invalid"]
+    reasons: list[str]
+    error: Failure | None
+    """What the planner would be told of a call that is `denied` or `invalid`."""
+    approvers: int
+    permission: str | None
+    target: str | None
+    impact: str | None
+    allowances: list[AllowanceDraw]
+
+
 class Review(Record):
     """One thing that waits for a person."""
 
@@ -187,6 +267,18 @@ class Review(Record):
     plan: list[Any] | None = None
     unconfirmed: list[UnconfirmedWrite] = []
     """Show these to whoever decides an `approval` or an `unknown_outcome`."""
+    approvers: int | None = None
+    """How many people other than its owner and revisers must agree, if a tier or an excess asks for that."""
+    permission: str | None = None
+    """What the call's tier asks of them, in place of the tool's `approval.permission`."""
+    votes: list[Vote] = []
+    allowances: list[AllowanceDraw] = []
+    untrusted: list[str] = []
+    """The untrusted tools whose results the task has read, and which may have prompted the call."""
+    channels: list[str] = []
+    """Those that are told of it, at once or when it escalates."""
+    url: str | None = None
+    """Its page in the console."""
     decision: DecisionKind | None
     decided_by: str | None
     decided_via: str | None

@@ -25,10 +25,17 @@ from .options import Ref
 from .protocol import CallOutcome, encode
 from .tools import PartialResult
 
-__all__ = ["Rejected", "Revised", "Script", "Steered", "Trial", "arun", "run"]
+__all__ = ["Denied", "Rejected", "Revised", "Script", "Steered", "Trial", "arun", "run"]
 
 _ENDINGS = {"finish": "succeeded", "fail": "failed", "refuse": "refused", "handoff": "in_review"}
 _WITHDRAWN = {name: value for name, value in withdrawal("call").items() if name != "call_id"}
+
+
+@dataclass(frozen=True, slots=True)
+class Denied:
+    """The gate denies the call with this code, such as `allowance_exceeded`."""
+
+    code: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +63,9 @@ class Steered:
 
 class Script(TypedDict, total=False):
     tools: Mapping[Ref, Any]
-    """For each tool a result, which means that the call was approved, or `Rejected`, `Revised`, `Steered`,
-    `PartialResult` or `ToolError`. A function of the arguments may give one of these, or an iterator each in turn."""
+    """For each tool a result, which means that the call was approved, or `Denied`, `Rejected`, `Revised`,
+    `Steered`, `PartialResult` or `ToolError`. A function of the arguments may give one of these, or an iterator each
+    in turn."""
     children: Mapping[Ref, Any]
     """For each agent an output or a `ToolError`, a function of the input, or an iterator."""
     answers: Iterable[Any]
@@ -236,6 +244,8 @@ class _Engine:
         except ValidationError as error:
             return _failure("invalid", "invalid_arguments", describe(error))
         match await _scripted(self._tools, name, **parsed):
+            case Denied(code):
+                return _failure("denied", code, "the gate denied the call")
             case Rejected(note):
                 return {**_failure("rejected", "rejected", "a reviewer rejected the call"), "note": note}
             case ToolError() as refusal:

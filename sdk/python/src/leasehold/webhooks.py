@@ -7,7 +7,7 @@ from typing import Any
 from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook, WebhookVerificationError
 
 from .errors import InvalidSignature
-from .records import Record, Review, Task
+from .records import Record, Review, Spending, Task
 
 
 class CloudEvent(Record):
@@ -28,6 +28,10 @@ class CloudEvent(Record):
     def review(self) -> Review:
         """The `data` of a `review.*` event."""
         return Review.model_validate(self.data)
+
+    def spending(self) -> Spending:
+        """The `data` of a `spend_cap.*` event."""
+        return Spending.model_validate(self.data)
 
 
 class Verifier:

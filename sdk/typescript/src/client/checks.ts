@@ -15,6 +15,7 @@ const QUERIES: [RegExp, string[]][] = [
   [/^\/v1\/threads\/[^/]+$/, ["owner"]],
   [/^\/v1\/threads\/[^/]+\/events$/, ["owner", "cursor"]],
   [/^\/v1\/reviews$/, [...REVIEW_FILTERS, ...PAGING]],
+  [/^\/v1\/allowances$/, ["name", "key", ...PAGING]],
   [/^\/v1\/audit$/, [...AUDIT_FILTERS, ...PAGING]],
   [/^\/v1\/audit\/export$/, [...AUDIT_FILTERS, "format"]],
   [/^\/v1\/stats$/, ["since", "tenant"]],

@@ -3,7 +3,7 @@
 export type * from "../conversation.js";
 export type * from "../resources.js";
 export { ApiError, ConnectionError, type DefinitionProblem, LeaseholdError } from "./errors.js";
-export { type ApplyOptions, type ClientOptions, Leasehold } from "./leasehold.js";
+export { type ApplyOptions, type ClientOptions, type ExplainOptions, Leasehold } from "./leasehold.js";
 export type { Memories } from "./memories.js";
 export type { ReplyPart, TurnPlace } from "./reply.js";
 export type { Reviews, ShownReview } from "./reviews.js";

@@ -1,12 +1,13 @@
 /** The client of the HTTP API. */
 
-import type { AgentStats, AppStatus, Destination, Difference, TaskFilter, User } from "../resources.js";
+import type { AgentStats, Allowance, AllowanceFilter, AppStatus, Destination, Difference } from "../resources.js";
+import type { Explanation, Spending, TaskFilter, User } from "../resources.js";
 import { checkBody, checkOptions, checkQuery } from "./checks.js";
 import { Memories } from "./memories.js";
 import { Reviews } from "./reviews.js";
 import { Tasks } from "./tasks.js";
 import { Threads } from "./threads.js";
-import { type ApiRequest, path, type RequestOptions, Transport } from "./transport.js";
+import { type ApiRequest, type Paging, path, type RequestOptions, Transport } from "./transport.js";
 
 export interface ClientOptions {
   /** By default `LEASEHOLD_URL`, or else `http://127.0.0.1:8080`. */
@@ -29,6 +30,15 @@ export interface ApplyOptions extends RequestOptions {
   prune?: boolean;
   /** Only show the difference. */
   dryRun?: boolean;
+}
+
+/** Of the task that would make the call. */
+export interface ExplainOptions extends RequestOptions {
+  /** Its owner, who is the caller unless stated. */
+  user?: string;
+  input?: unknown;
+  /** The untrusted tools whose results it has read. */
+  untrusted?: readonly string[];
 }
 
 export class Leasehold {
@@ -84,6 +94,24 @@ export class Leasehold {
     return (await this.request<{ items: AgentStats[] }>("GET", "/v1/stats", { ...options, query: filter })).items;
   }
 
+  /** What the tenant has used of each allowance, by key. Filters are checked as in `tasks.list`. */
+  allowances(filter: AllowanceFilter & Paging = {}, options?: RequestOptions): AsyncGenerator<Allowance, void> {
+    return this.#transport.items("/v1/allowances", filter, options);
+  }
+
+  /** What the tenant has spent against its cap, or null if it has no cap. */
+  spending(options?: RequestOptions): Promise<Spending | null> {
+    return this.#transport.json("GET", "/v1/spending", options);
+  }
+
+  /** What the gate would do with this call, and why. Nothing is sent or stored. */
+  async explain(tool: string | { name: string }, args?: unknown, options: ExplainOptions = {}): Promise<Explanation> {
+    checkOptions(options, ["user", "input", "untrusted", "signal"]);
+    const { signal, ...task } = options;
+    const route = path`/v1/tools/${typeof tool === "string" ? tool : tool.name}/explain`;
+    return this.#transport.json("POST", route, { body: { arguments: args, ...task }, retry: true, signal });
+  }
+
   me(options?: RequestOptions): Promise<User> {
     return this.#transport.json("GET", "/v1/me", options);
   }
@@ -94,6 +122,19 @@ export class Leasehold {
     options?: RequestOptions,
   ): Promise<User> {
     return this.#transport.json("PUT", path`/v1/tenants/${tenant}/users/${user}`, { ...options, body: grants });
+  }
+
+  /** Makes the buttons that this Slack member presses count as the user's decisions. */
+  async linkSlack(
+    { tenant, user }: Pick<User, "tenant" | "user">,
+    id: string,
+    options?: RequestOptions,
+  ): Promise<void> {
+    await this.#transport.json("PUT", path`/v1/tenants/${tenant}/users/${user}/slack`, { ...options, body: { id } });
+  }
+
+  async unlinkSlack({ tenant, user }: Pick<User, "tenant" | "user">, options?: RequestOptions): Promise<void> {
+    await this.#transport.json("DELETE", path`/v1/tenants/${tenant}/users/${user}/slack`, { ...options, retry: true });
   }
 
   /**

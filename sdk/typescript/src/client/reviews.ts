@@ -26,6 +26,7 @@ export class Reviews {
   /**
    * Decides the review exactly as it was shown: if it has changed or closed since, this fails with a 409.
    * It is not sent again after a lost reply, as a second try could not tell its own decision from another person's.
+   * After a vote that is not the last, the review is still `open`. The same person's next gets `already_voted`.
    */
   async decide(review: ShownReview | Approval, decision: ReviewDecision, options?: RequestOptions): Promise<Review> {
     const [id, call] = "review_id" in review ? [review.review_id, review] : [review.id, review.call];

@@ -29,7 +29,7 @@ abstract class CallError extends RecordedFailure {
 /** The call did not happen, unless `outcome.unconfirmed` says that it may have. */
 export class CallFailed extends CallError {
   override name = "CallFailed";
-  /** Such as `withdrawn`. */
+  /** Such as `withdrawn` or `allowance_exceeded`. */
   readonly code: string | null;
   /** What the user said, if that withdrew the call. */
   readonly messages: SteeringMessage[];

@@ -2,23 +2,26 @@
 
 import type { Duration, Money } from "../resources.js";
 import type { Agent, AgentDeclaration } from "./agent.js";
+import type { AllowanceOptions, ChannelOptions } from "./policy.js";
+import type { SecretReference } from "./secret.js";
 import type { Tool, ToolDeclaration } from "./tool.js";
 
-/** What to serve. The tools, children and compensations of these come along by themselves. */
+/** What to serve. The tools and children that these refer to come along by themselves. */
 export interface App {
   agents?: readonly Agent[];
   tools?: readonly Tool[];
   /** By name, with the keys that a model has in a definition file. */
   models?: Record<string, Model>;
+  /** By name, for the `draws` of tools. */
+  allowances?: Record<string, AllowanceOptions>;
+  /** By name, for an approval's `notify` and `escalate`. */
+  channels?: Record<string, ChannelOptions>;
 }
 
 /** An app that dials out. Its definitions refer to it by this name. */
 export interface NamedApp extends App {
   name: string;
 }
-
-/** Where a worker reads a secret. */
-export type SecretReference = { env: string } | { file: string };
 
 /** Of a million tokens. Cached ones cost as much as `input`, unless stated. */
 export interface Price {
@@ -56,6 +59,7 @@ export function contents(app: App): Contents {
   const addTool = (tool: Tool | string | undefined) => {
     if (typeof tool === "object" && add(found.tools, "tool", tool.declaration)) {
       addTool(tool.declaration.compensate?.tool);
+      tool.declaration.approval?.ignore_untrusted?.forEach(addTool);
     }
   };
   const addAgent = (agent: Agent | string) => {

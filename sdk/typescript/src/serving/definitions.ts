@@ -1,8 +1,9 @@
 /** Writes the definitions that point Leasehold at an app. */
 
 import type { AgentDeclaration } from "./agent.js";
-import { type App, contents, type NamedApp, SECRET_VARIABLE, type SecretReference } from "./app.js";
+import { type App, contents, type NamedApp, SECRET_VARIABLE } from "./app.js";
 import { jsonSchema } from "./schema.js";
+import type { SecretReference } from "./secret.js";
 import type { ToolDeclaration } from "./tool.js";
 
 export interface DefinitionOptions {
@@ -17,6 +18,8 @@ export interface Definitions {
   tools: Record<string, object>;
   agents: Record<string, object>;
   models?: Record<string, object>;
+  allowances?: Record<string, object>;
+  channels?: Record<string, object>;
 }
 
 /** The keys that tell a worker how to reach each kind of function. */
@@ -49,6 +52,8 @@ export function definitions(app: App & { name?: string }, options?: DefinitionOp
     tools: Object.fromEntries([...tools].map(([name, tool]) => [name, defineTool(tool, routes)])),
     agents: Object.fromEntries([...agents].map(([name, agent]) => [name, defineAgent(agent, routes)])),
     ...(app.models && { models: app.models }),
+    ...(app.allowances && { allowances: app.allowances }),
+    ...(app.channels && { channels: app.channels }),
   };
 }
 
@@ -69,10 +74,11 @@ function httpRoutes({ url, signingSecret: signing_secret = { env: SECRET_VARIABL
 const nameOf = (named: string | { name: string }) => (typeof named === "string" ? named : named.name);
 
 function defineTool(tool: ToolDeclaration, routes: Routes): object {
-  const { name, parameters, run, lookup, compensate, ...settings } = tool;
+  const { name, parameters, run, lookup, compensate, approval, ...settings } = tool;
   return {
     ...settings,
     parameters: parameters && jsonSchema(parameters, `\`parameters\` of the tool \`${name}\``),
+    ...(approval && { approval: { ...approval, ignore_untrusted: approval.ignore_untrusted?.map(nameOf) } }),
     compensate: compensate && { ...compensate, tool: nameOf(compensate.tool) },
     ...(run && routes.tool(name)),
     lookup: lookup && {

@@ -2,6 +2,7 @@
 
 import type { CallObservation, Observation, Proposal } from "../protocol.js";
 import type { Duration, Money } from "../resources.js";
+import type { Draw, Escalation, Tier } from "./policy.js";
 import type { Schema } from "./schema.js";
 import { currentScope } from "./scope.js";
 
@@ -53,6 +54,16 @@ interface Approval {
   expires?: Duration;
   /** The task's owner may decide from a chat page, with a thread's token. */
   in_chat?: boolean;
+  /** The channels that are told when a call waits for a person. */
+  notify?: readonly string[];
+  escalate?: readonly Escalation[];
+}
+
+interface WriteApproval extends Approval {
+  /** The first that matches a call says who must approve it. */
+  tiers?: readonly Tier[];
+  /** Untrusted tools whose results leave standing approval in force. */
+  ignore_untrusted?: readonly (Tool | string)[];
 }
 
 interface Common<Wire, Arguments> {
@@ -79,6 +90,8 @@ interface Common<Wire, Arguments> {
     uncertain?: string;
     /** The headers of the reply to keep. */
     headers?: string[];
+    /** Outsiders can write what the tool gives, so a task that has read it loses its standing approvals. */
+    untrusted?: boolean;
   };
   cost?: Money;
   rate_limit?: string;
@@ -108,11 +121,13 @@ export type WriteOptions<Wire, Arguments, Result> = Common<Wire, Arguments> & {
   /** Tools with one scope share business keys. By default it is the tool's name. */
   business_key_scope?: string;
   business_key_ttl?: Duration;
+  /** What a call takes from each allowance, by its name. */
+  draws?: Record<string, Draw>;
   /** The call that undoes this one. `with` is a template of its arguments. */
   compensate?: { tool: Tool | string; with?: unknown };
 } & (
-    | { risk: "R2"; approval?: Approval & { auto?: string } }
-    | { risk: "R3"; approval: Approval & { permission: string } }
+    | { risk: "R2"; approval?: WriteApproval & { auto?: string } }
+    | { risk: "R3"; approval: WriteApproval & { permission: string } }
   );
 
 /** Only a person ever does it, so there is no function. */
@@ -121,6 +136,7 @@ export type HandoffOptions<Wire, Arguments> = Common<Wire, Arguments> & { risk: 
 /** The options once their types have done their work. */
 export type ToolDeclaration = Pick<WriteOptions<unknown, unknown, unknown>, "name" | "parameters" | "compensate"> & {
   risk: string;
+  approval?: WriteApproval & { auto?: string };
   run?: (args: unknown, context: ToolContext) => unknown;
   lookup?: (context: ToolContext) => unknown;
 };

@@ -13,7 +13,7 @@ import { historyOf } from "./thread.js";
 import { type Script, World } from "./world.js";
 
 export type { ScriptedThread } from "./thread.js";
-export type { Script, Scripted, ScriptedReview } from "./world.js";
+export { Denied, type Script, type Scripted, type ScriptedReview } from "./world.js";
 
 export interface Simulation<Output> {
   status: "succeeded" | "failed";

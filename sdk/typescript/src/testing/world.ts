@@ -13,6 +13,11 @@ import type { ScriptedThread } from "./thread.js";
 /** A value, or a function that makes it from the arguments. The function may throw `ToolError`. */
 export type Scripted = ((args: never) => unknown) | object | string | number | boolean | null;
 
+/** In place of a tool's result: the gate denies the call with this code, such as `allowance_exceeded`. */
+export class Denied {
+  constructor(readonly code: string) {}
+}
+
 export type ScriptedReview =
   | { decision: "approve" | "reject" | "request_changes"; note?: string }
   /** Approves the call with these arguments in place of its own. */
@@ -21,7 +26,7 @@ export type ScriptedReview =
 export interface Script {
   /** The result of each tool, by its name. A tool's own function never runs. */
   tools?: Record<string, Scripted>;
-  /** One for each call that needs approval, in order. */
+  /** One for each call that needs approval, in order. It stands for whatever the call's tier asks for. */
   reviews?: ScriptedReview[];
   /** One for each question, in order. */
   answers?: unknown[];
@@ -44,7 +49,7 @@ export interface Script {
   user?: string;
 }
 
-type Declared = ToolDeclaration & { repeatable?: boolean; approval?: { auto?: string } };
+type Declared = ToolDeclaration & { repeatable?: boolean };
 
 const REMEMBER = { name: "remember", risk: "R2", repeatable: true };
 
@@ -176,6 +181,8 @@ export class World {
     try {
       const scripted = tool === REMEMBER ? (this.#script.tools?.[name] ?? null) : this.#script.tools?.[name];
       const given = await play(scripted, roundTrip(ran.arguments), `result of the tool \`${name}\``);
+      if (given instanceof Denied)
+        return { ...ran, status: "denied", error: error(given.code, "the gate denied the call") };
       if (given instanceof PartialResult) return { ...ran, status: "partial", result: roundTrip(given.result) };
       const result = roundTrip(given) ?? null;
       if (isWrite(tool) && !tool.repeatable) this.#written.set(key(ran.arguments), result);

@@ -70,6 +70,8 @@ export async function startStage(options?: Parameters<typeof startFleet>[0]) {
   return {
     fleet,
     ada,
+    rex,
+    sam,
     apiKey,
     errors,
     connectApp,

@@ -102,6 +102,7 @@ export async function startFleet({ apiFlags = [] as string[] } = {}) {
     url,
     secret,
     worker,
+    command,
     startWorker,
     startApi,
     createKey,
