@@ -20,8 +20,8 @@ x-image: &image
 x-role: &role
   <<: *image
   restart: unless-stopped
-  # Longer than a webhook's default timeout.
-  stop_grace_period: 30s
+  # Longer than a channel's timeout, and a webhook's default one.
+  stop_grace_period: 40s
   depends_on: &prerequisites
     migrate: {condition: service_completed_successfully}
     # Not its health: the roles work by polling until the broker is up.
@@ -86,8 +86,11 @@ services:
       LEASEHOLD_PUBLIC_URL: ${PUBLIC_URL:-http://127.0.0.1:8080}
       LEASEHOLD_CONNECT_URL: ${CONNECT_URL:-${PUBLIC_URL:-http://127.0.0.1:8080}}
       OTEL_SERVICE_NAME: leasehold-api
-    # Other settings, such as LEASEHOLD_RATE_LIMIT and LEASEHOLD_CORS_ORIGIN.
-    env_file: [{path: api.env, required: false}]
+    env_file:
+      # Other settings, such as LEASEHOLD_RATE_LIMIT and LEASEHOLD_CORS_ORIGIN.
+      - {path: api.env, required: false}
+      # Slack's token and signing secret. The reaper posts the messages, and the API answers their buttons.
+      - &slack {path: slack.env, required: false}
 
   worker:
     <<: *role
@@ -111,8 +114,10 @@ services:
     environment:
       <<: *settings
       OTEL_SERVICE_NAME: leasehold-reaper
-    # The secrets of webhooks, and other settings, such as LEASEHOLD_AUDIT_RETENTION.
-    env_file: [{path: reaper.env, required: false}]
+    env_file:
+      # The secrets of webhooks and mail, and other settings, such as LEASEHOLD_AUDIT_RETENTION.
+      - {path: reaper.env, required: false}
+      - *slack
 
   prometheus:
     image: prom/prometheus:v3.5.0

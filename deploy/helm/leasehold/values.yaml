@@ -30,6 +30,8 @@ serviceAccountName: ""
 
 # Each of the four sections below also takes env, envFrom, volumes, volumeMounts, podAnnotations, nodeSelector,
 # tolerations and affinity.
+# Give the secrets of models and tools to `worker`, those of webhooks and mail to `reaper`, and Slack's to both `reaper`
+# and `api`.
 
 migration:
   # It waits for the database, so without a limit a wrong address would never fail.
@@ -39,7 +41,8 @@ migration:
 
 api:
   replicas: 2
-  # Where browsers reach the console, such as https://leasehold.example.com.
+  # Where browsers reach the console, such as https://leasehold.example.com. Links to reviews, as in Slack and mail,
+  # start with it, and lead nowhere without it.
   publicUrl: ""
   # Where apps are told to connect, if you route /v1/connect yourself. Empty: publicUrl with the Ingress below, and
   # otherwise the Service <name>-connect, which only apps inside the cluster reach.
