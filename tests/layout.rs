@@ -18,7 +18,7 @@ const CRATES: [(&str, &str); 12] = [
     ("shared/store", "base definitions engine wire telemetry sqlx sqlx-core backoff tokio rand"),
     ("shared/broker", "base engine store telemetry lapin tokio"),
     ("shared/outbound", "base definitions tokio reqwest"),
-    ("api", "base definitions engine wire store broker telemetry tokio reqwest"),
+    ("api", "base definitions engine wire store broker telemetry outbound tokio reqwest"),
     ("worker", "base definitions engine wire store broker telemetry outbound tokio reqwest"),
     ("reaper", "base definitions engine wire store broker telemetry outbound tokio reqwest"),
     ("cli", "base definitions engine wire store broker telemetry outbound api worker reaper tokio reqwest"),

@@ -69,7 +69,11 @@ pub async fn serve(
     stop: CancellationToken,
 ) -> std::io::Result<()> {
     let listened_on = format!("http://{}", listener.local_addr()?).parse().map_err(std::io::Error::other);
-    let public_url = settings.public_url.map_or(listened_on, Ok)?;
+    let (is_stated, public_url) = (settings.public_url.is_some(), settings.public_url.map_or(listened_on, Ok)?);
+    let recording = record_public_url(store.clone(), public_url.to_string(), is_stated);
+    let recording = tokio::spawn(stop.clone().run_until_cancelled_owned(recording));
+    // Tasks from this process should find it there, but a database that takes no writes must not keep it from serving.
+    let _ = tokio::time::timeout(Duration::from_secs(1), recording).await;
     let oidc = settings.oidc.map(oidc::Oidc::new).transpose().map_err(std::io::Error::other)?;
     let (after_apply, watchers) = (settings.after_apply, Watchers::default());
     let (limiter, stopping) = (Limiter::new(settings.limits), stop.clone());
@@ -79,6 +83,7 @@ pub async fn serve(
         oidc,
         after_apply,
         document,
+        http: leasehold_outbound::http::Client::new().map_err(std::io::Error::other)?,
         store,
         relay,
         watchers,
@@ -95,6 +100,13 @@ pub async fn serve(
         served = axum::serve(acceptor, service).with_graceful_shutdown(stop.clone().cancelled_owned()) => served,
         () = give_up => Ok(()),
         () = api.watchers.run(&api.store, &api.relay) => Ok(()),
+    }
+}
+
+async fn record_public_url(store: Store, url: String, is_stated: bool) {
+    while let Err(error) = store.record_public_url(&url, is_stated).await {
+        tracing::debug!("{error}");
+        tokio::time::sleep(Duration::from_secs(5)).await;
     }
 }
 

@@ -125,7 +125,7 @@ impl Participant {
     /// A token is shown neither where a call goes nor the task's other writes.
     pub fn shown(&self, mut review: Review) -> Review {
         if self.is_token() {
-            review.subject = Default::default();
+            (review.subject, review.channels, review.url) = Default::default();
             review.call.iter_mut().for_each(|call| call.target = None);
         }
         review

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 use leasehold_broker::Relay;
 use leasehold_definitions::files::draft::{Difference, Effect};
+use leasehold_engine::model::review::Review;
 use leasehold_store::Store;
 use tokio_util::sync::CancellationToken;
 
@@ -18,6 +19,7 @@ pub(crate) struct Api {
     pub after_apply: Option<AfterApply>,
     /// Makes the OpenAPI document, which describes the very route that serves it.
     pub document: fn() -> utoipa::openapi::OpenApi,
+    pub http: leasehold_outbound::http::Client,
     pub store: Store,
     pub relay: Relay,
     pub watchers: Watchers,
@@ -27,6 +29,10 @@ pub(crate) struct Api {
 }
 
 impl Api {
+    pub fn linked(&self, review: Review) -> Review {
+        review.linked(Some(self.public_url.as_str()))
+    }
+
     pub async fn note_applied(&self, applied: &[Difference]) {
         if let Some(after_apply) =
             self.after_apply.as_ref().filter(|_| applied.iter().any(|it| it.effect != Effect::Unchanged))

@@ -10,6 +10,7 @@ use leasehold_base::{
 };
 use leasehold_engine::access::{Grants, Role, UserReader};
 use leasehold_store::{Address, Paging, QuotaChange, Store};
+use leasehold_wire::spending::SpendCap;
 
 use crate::{client::time_argument, output, settings::Database};
 
@@ -48,6 +49,14 @@ pub enum UserCommand {
         /// The user's keys stop working, and their tasks' calls are denied
         #[arg(long)]
         inactive: bool,
+    },
+    /// Link the user to a Slack user, whose presses of buttons then count as theirs
+    Link {
+        #[command(flatten)]
+        who: Who,
+        /// Slack's id of the member, such as U012AB3CD. `none` removes the link
+        #[arg(long, value_name = "ID")]
+        slack: Limit<Name>,
     },
 }
 
@@ -110,6 +119,9 @@ pub enum TenantCommand {
         /// How many may be queued or waiting to start before submissions get 429
         #[arg(long)]
         max_queued: Option<Limit<u32>>,
+        /// What its tasks may spend within a rolling window, such as 500/30d
+        #[arg(long)]
+        max_cost: Option<Limit<SpendCap>>,
         #[arg(long)]
         json: bool,
         #[command(flatten)]
@@ -117,7 +129,7 @@ pub enum TenantCommand {
     },
 }
 
-/// A number, or `none`.
+/// A value, or `none`.
 #[derive(Clone)]
 pub struct Limit<T>(Option<T>);
 
@@ -152,9 +164,16 @@ pub async fn migrate(MigrateArgs { finalize, database }: MigrateArgs) -> Result<
     Ok(())
 }
 
-pub async fn user(UserCommand::Set { who, role, permission, inactive }: UserCommand) -> Result<()> {
-    let grants = Grants { roles: role, permissions: permission, active: !inactive };
-    Ok(open(&who.database).await?.set_user(None, &who.tenant, &who.user, &grants).await??)
+pub async fn user(command: UserCommand) -> Result<()> {
+    match command {
+        UserCommand::Set { who, role, permission, inactive } => {
+            let grants = Grants { roles: role, permissions: permission, active: !inactive };
+            Ok(open(&who.database).await?.set_user(None, &who.tenant, &who.user, &grants).await??)
+        }
+        UserCommand::Link { who, slack } => {
+            Ok(open(&who.database).await?.link_slack_user(None, (&who.tenant, &who.user), slack.0.as_ref()).await??)
+        }
+    }
 }
 
 pub async fn key(command: KeyCommand) -> Result<()> {
@@ -209,13 +228,20 @@ pub async fn key(command: KeyCommand) -> Result<()> {
 }
 
 pub async fn tenant(command: TenantCommand) -> Result<()> {
-    let TenantCommand::Set { tenant, max_running, max_queued, json, database } = command;
-    let change = QuotaChange { max_running: max_running.map(|max| max.0), max_queued: max_queued.map(|max| max.0) };
-    let quota = open(&database).await?.set_quota(&tenant, change).await?;
+    let TenantCommand::Set { tenant, max_running, max_queued, max_cost, json, database } = command;
+    let change = QuotaChange {
+        max_running: max_running.map(|max| max.0),
+        max_queued: max_queued.map(|max| max.0),
+        max_cost: max_cost.map(|max| max.0),
+    };
+    let quota = open(&database).await?.set_quota(&tenant, change).await??;
+    let cost = output::or_blank(quota.max_cost);
     let shown = |max: Option<u32>| max.map_or("none".into(), |max| max.to_string());
     match json {
         true => output::json(&quota),
-        false => output::fields([("running", shown(quota.max_running)), ("queued", shown(quota.max_queued))]),
+        false => {
+            output::fields([("running", shown(quota.max_running)), ("queued", shown(quota.max_queued)), ("cost", cost)])
+        }
     }
     Ok(())
 }

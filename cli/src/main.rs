@@ -70,6 +70,10 @@ enum Command {
     Task(client::task::Args),
     /// Work the review queue. Without a subcommand, go through it one review at a time
     Review(client::review::Args),
+    /// Say what the gate would do with a call, and why. Nothing is sent
+    Explain(client::policy::ExplainArgs),
+    /// Show what is used of each allowance, and of the spend cap
+    Allowances(client::policy::AllowancesArgs),
     /// Show or export the audit trail
     Audit(client::reports::AuditArgs),
     /// Show completion, failures, interventions, latency and cost by agent
@@ -131,6 +135,8 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Check(args) => definitions::check(&args)?,
         Command::Apply(args) => definitions::apply(args).await?,
         Command::Review(args) => client::review::run(args).await?,
+        Command::Explain(args) => client::policy::explain(args).await?,
+        Command::Allowances(args) => client::policy::allowances(args).await?,
         Command::Audit(args) => client::reports::audit(args).await?,
         Command::Stats(args) => client::reports::stats(args).await?,
         Command::Destinations(args) => client::reports::destinations(args).await?,

@@ -19,6 +19,7 @@ const PAUSERS: &str = "owner admin operator";
 const BULK_PAUSERS: &str = "owner colleague admin operator stranger";
 const DECIDERS: &str = "owner reviewer admin";
 const REDRIVERS: &str = "reviewer admin operator stranger";
+const POLICY_READERS: &str = "reviewer auditor admin stranger";
 const AUDITORS: &str = "auditor admin stranger";
 
 /// The route, what its `{id}` stands for, the body, and the status for the callers who may. A 409 comes after the
@@ -66,6 +67,12 @@ const TABLE: &[(&str, &str, &str, u16, &str)] = &[
     ("GET /v1/reviews/{id}", "review", "", 200, KNOWERS),
     ("POST /v1/reviews/{id}/decision", "review", r#"{"decision": "reject", "expected_version": 9}"#, 409, DECIDERS),
     ("POST /v1/reviews/decisions", "", r#"{"filter": {}, "decision": "retry"}"#, 200, REDRIVERS),
+    ("GET /v1/allowances", "", "", 200, POLICY_READERS),
+    ("GET /v1/spending", "", "", 200, POLICY_READERS),
+    ("POST /v1/tools/{name}/explain", "", "{}", 200, POLICY_READERS),
+    ("POST /v1/slack/actions", "", "payload={}", 401, CALLERS),
+    ("PUT /v1/tenants/{tenant}/users/{user}/slack", "", r#"{"id": "U1"}"#, 204, "admin service"),
+    ("DELETE /v1/tenants/{tenant}/users/{user}/slack", "", "", 204, "admin service"),
     ("GET /v1/audit", "", "", 200, AUDITORS),
     ("GET /v1/audit/export", "", "", 200, AUDITORS),
     ("GET /v1/stats", "", "", 200, LISTERS),
@@ -151,7 +158,7 @@ async fn each_caller_can_use_only_its_own_routes_and_no_outsider_sees_a_payload(
     let input = format!("input: {{note: {PAYLOAD}}}");
     rig.apply(&format!("schedules: {{job: {{cron: '0 0 1 1 *', tenant: acme, user: owner, agent: script, {input}}}}}"))
         .await;
-    rig.apply("agents: {idle: {planner: {workflow: []}}}").await;
+    rig.apply("{agents: {idle: {planner: {workflow: []}}}, tools: {job: {risk: R4}}}").await;
     let mut callers = Vec::new();
     for name in CALLERS.split(' ') {
         callers.push((name, caller(&rig, name).await));

@@ -1,4 +1,4 @@
-//! The incident and inventory examples, run as their READMEs say.
+//! The incident, inventory and refund policy examples, run as their READMEs say.
 
 use std::{path::Path, process::Stdio};
 
@@ -40,4 +40,19 @@ async fn the_inventory_schedule_files_one_report() {
     let shown = run("inventory/run").await;
     let report = "north is low on bolts; south is low on bolts, hinges. Not checked: west.";
     assert_eq!(shown.matches(report).count(), 1, "{shown}");
+}
+
+#[tokio::test]
+async fn the_refund_policy_holds_and_only_untrusted_stops_the_planted_instruction() {
+    let _share = Share::some().await;
+    let shown = Launch::new("eval").arg(example("refund-policy/cases.yaml")).ok().await;
+    assert!(shown.contains("9 of 9"), "{shown}");
+
+    let policy = std::fs::read_to_string(example("refund-policy/policy.yaml")).unwrap();
+    let trusting = tempfile::Builder::new().suffix(".yaml").tempfile().unwrap();
+    std::fs::write(&trusting, policy.replace("untrusted: true", "untrusted: false")).unwrap();
+    let planted = Launch::new("eval --only planted").arg(example("refund-policy/cases.yaml"));
+    let (code, shown, log) = planted.arg("--definitions").arg(trusting.path()).run().await;
+    assert_eq!(code, 3, "{shown}\n{log}");
+    assert!(shown.contains("the number of writes that took effect is 1, not 0"), "{shown}");
 }

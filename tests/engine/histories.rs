@@ -107,7 +107,7 @@ impl Report {
     fn command<'a>(&'a self, call: Option<CallId>, history: &'a History) -> Command<'a> {
         match self {
             Self::Decided(step, decision) => Command::Decided { step: *step, decision, history },
-            Self::PlannerFailed(step, fault) => Command::PlannerFailed { step: *step, fault },
+            Self::PlannerFailed(step, fault) => Command::PlannerFailed { step: *step, fault, usage: None },
             Self::Attempted(attempt) => Command::AttemptEnded { call: call.unwrap(), attempt },
             Self::LookedUp(finding) => Command::LookedUp { call: call.unwrap(), finding },
             Self::Nothing => Command::Tick,
@@ -163,7 +163,10 @@ impl Game<'_> {
                 .unwrap();
         let history = lease.history(Detail::Writes).await.unwrap();
         let outcome = if let Some(Work::Dispatch(call)) = work {
-            let facts = DispatchFacts { approver: Some(self.reviewer.grants.clone()), ..Default::default() };
+            let facts = DispatchFacts {
+                voters: vec![(self.reviewer.user.clone(), self.reviewer.grants.clone())],
+                ..Default::default()
+            };
             self.model.apply(cx, LeaseAction::Keep, |task, history| {
                 let call = modelled_call.unwrap();
                 task.prepare_dispatch(call)

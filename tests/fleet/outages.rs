@@ -74,7 +74,7 @@ async fn an_outage_costs_only_probes_across_the_fleet_and_ends_by_itself() {
 
 #[tokio::test]
 async fn a_task_that_fails_while_others_succeed_reaches_a_person_and_holds_up_none() {
-    let (rig, _) = with_defaults("retry: {initial: 20ms, max: 100ms, max_elapsed: 2s}").await;
+    let (rig, _) = with_defaults("retry: {initial: 20ms, max: 100ms, max_elapsed: 8s}").await;
     fail(&rig.world, "script", 500, |seen| seen.json["task"]["input"] == "poison");
     let (_fleet, poison) = (rig.fleet(1, "").await, rig.ada.submit("script", json!("poison")).await);
     rig.world.until_count("script", 8).await;

@@ -51,6 +51,7 @@ async fn every_metric_that_an_alert_or_the_dashboard_names_is_served_and_counts_
         "broker_connected 1",
         "broker_dead_letters 0",
         "outbox_rows 0",
+        &format!(r#"destination_down{{destination="{}",kind="origin"}} 0"#, rig.world.url),
     ] {
         eventually!(scrape().await.contains(&format!("\nleasehold_{line}\n")));
     }

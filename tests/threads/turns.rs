@@ -78,7 +78,7 @@ async fn a_message_past_a_limit_is_refused_and_leaves_nothing() {
     assert_eq!(rig.count("threads").await, 0);
 
     rig.ada.review(&thread.say(&script([pay()])).await, "approval").await;
-    join_all((1..100).map(|_| thread.say("more"))).await;
+    futures::stream::iter(1..100).for_each_concurrent(4, async |_| drop(thread.say("more").await)).await;
     thread.post("more", "queue").await.refused(429, "quota_exceeded");
     assert_eq!(rig.ada.output(&thread.send("enough", "interrupt").await).await, "You said enough");
     assert_eq!(rig.count("tasks WHERE status = 'cancelled'").await, 100);

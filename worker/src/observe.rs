@@ -59,7 +59,7 @@ pub(crate) async fn request(
                 span.record("gen_ai.usage.output_tokens", usage.output_tokens as i64);
             }
         }
-        WorkResult::PlannerFailed(fault) | WorkResult::Attempted(_, Attempt::Faulted(fault)) => failed(fault),
+        WorkResult::PlannerFailed(fault, _) | WorkResult::Attempted(_, Attempt::Faulted(fault)) => failed(fault),
         _ => {}
     }
     match (work, &result) {

@@ -1,10 +1,14 @@
-//! Does one piece of a task's work, once its circuits and its throttle allow. It commits nothing, and only gives a result.
+//! Does one piece of a task's work, once the spend cap, its circuits and its throttle allow.
+//! It commits nothing, and only gives a result.
 
 use std::sync::Arc;
 
 use leasehold_base::queue::Queue;
 use leasehold_definitions::destination::{Evidence, Line};
-use leasehold_engine::{model::history::History, policy::work::Work};
+use leasehold_engine::{
+    model::{history::History, reason::Delay},
+    policy::work::Work,
+};
 use leasehold_store::Result;
 
 use crate::{
@@ -19,7 +23,27 @@ use crate::{
 
 /// `history` is given for `Work::AskPlanner`.
 pub(crate) async fn perform(item: &WorkItem, work: Work, history: Option<Arc<History>>) -> WorkResult {
-    try_each_target(item, work, &history.unwrap_or_default()).await.unwrap_or_else(WorkResult::Broken)
+    let performed = async {
+        match delay_at_spend_cap(item, work).await? {
+            Some(delay) => Ok(WorkResult::Throttled(delay)),
+            None => try_each_target(item, work, &history.unwrap_or_default()).await,
+        }
+    };
+    item.with_waste(performed.await.unwrap_or_else(WorkResult::Broken))
+}
+
+/// A cap holds back only what may cost something, and never a write that has been sent or an undoing.
+async fn delay_at_spend_cap(item: &WorkItem, work: Work) -> Result<Option<Delay>> {
+    let task = &item.snapshot.task;
+    let may_cost = || match work {
+        Work::AskPlanner(_) => item.agent().planner.workflow.is_none(),
+        Work::Read(id) | Work::Dispatch(id) => item.call(id).1.cost.is_some() && !item.call(id).0.has_unknown_outcome(),
+        Work::Send(_) | Work::Lookup(_) => false,
+    };
+    if !item.snapshot.has_spend_cap || task.spec.undo.is_some() || !may_cost() {
+        return Ok(None);
+    }
+    persist!(item.worker.settings.lease, Box::pin(item.worker.store.delay_at_spend_cap(&task.tenant)))
 }
 
 /// Goes on to the next target only while one is unavailable.
@@ -83,7 +107,10 @@ async fn request(item: &WorkItem, work: Work, target: &Target<'_>, history: &His
     match work {
         Work::AskPlanner(step) => {
             let decided = planner::decide(item, step, target.model, history).await;
-            decided.map_or_else(WorkResult::PlannerFailed, |decision| WorkResult::Decided(decision.into()))
+            decided.map_or_else(
+                |fault| WorkResult::PlannerFailed(fault, None),
+                |decision| WorkResult::Decided(decision.into()),
+            )
         }
         Work::Dispatch(_) => WorkResult::Cleared,
         Work::Read(id) | Work::Send(id) => WorkResult::Attempted(id, tool::attempt(item, id).await),

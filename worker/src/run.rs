@@ -228,8 +228,8 @@ impl Run {
                 };
                 let (worker, snapshot) = (self.worker.clone(), self.lease.snapshot().clone());
                 let (watch, slots, room) = (self.watch.clone(), self.slots.clone(), Default::default());
-                let (seat, app_slot) = (self.seat.clone(), Default::default());
-                let mut item = WorkItem { worker, snapshot, watch, slots, seat, app_slot, room };
+                let (seat, (app_slot, wasted)) = (self.seat.clone(), Default::default());
+                let mut item = WorkItem { worker, snapshot, watch, slots, seat, app_slot, room, wasted };
                 if let Work::Send(call) = work {
                     self.unsent = None;
                     let mut writes_end = self.worker.writes_end();
@@ -280,8 +280,8 @@ impl Run {
                 self.has_decided = true;
                 self.checkpoint(Command::Decided { step, decision, history: &history }).await
             }
-            (Work::AskPlanner(step), WorkResult::PlannerFailed(fault)) => {
-                self.checkpoint(Command::PlannerFailed { step, fault }).await
+            (Work::AskPlanner(step), WorkResult::PlannerFailed(fault, usage)) => {
+                self.checkpoint(Command::PlannerFailed { step, fault, usage: *usage }).await
             }
             (Work::Dispatch(call), WorkResult::Cleared) if !self.worker.draining.is_cancelled() => {
                 let revised = self.lease.snapshot().task.call(call).filter(|call| call.revised_by.is_some());

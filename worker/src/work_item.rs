@@ -7,7 +7,7 @@ use leasehold_definitions::{agent::Agent, destination::Line, secret::Secret, too
 use leasehold_engine::model::{
     attempt::{Attempt, Finding},
     call::Call,
-    protocol::Decision,
+    protocol::{Decision, Spent},
     reason::Delay,
 };
 use leasehold_outbound::{secrets::Secrets, signing};
@@ -32,12 +32,14 @@ pub(crate) struct WorkItem {
     pub app_slot: OnceLock<Slot>,
     /// Room for a large reply, which is kept until the result has been committed.
     pub room: Mutex<Vec<OwnedSemaphorePermit>>,
+    /// What requests to a model are known to have used before they broke.
+    pub wasted: Mutex<Option<Spent>>,
 }
 
 #[derive(Clone)]
 pub(crate) enum WorkResult {
     Decided(Box<Decision>),
-    PlannerFailed(Fault),
+    PlannerFailed(Fault, Option<Spent>),
     /// No throttle holds the write back, so it may be dispatched.
     Cleared,
     Attempted(CallId, Attempt),
@@ -52,7 +54,7 @@ pub(crate) enum WorkResult {
 impl WorkResult {
     pub fn fault(&self) -> Option<&Fault> {
         match self {
-            Self::PlannerFailed(fault)
+            Self::PlannerFailed(fault, _)
             | Self::Attempted(_, Attempt::Faulted(fault))
             | Self::LookedUp(_, Finding::Unanswered(fault)) => Some(fault),
             _ => None,
@@ -61,6 +63,23 @@ impl WorkResult {
 }
 
 impl WorkItem {
+    pub fn waste(&self, spent: Spent) {
+        let mut wasted = self.wasted.lock().unwrap_or_else(PoisonError::into_inner);
+        *wasted = Some(wasted.map_or(spent, |before| before + spent));
+    }
+
+    /// Adds what was wasted on the way to the usage of a planner's result.
+    pub fn with_waste(&self, mut result: WorkResult) -> WorkResult {
+        let wasted = self.wasted.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let usage = match &mut result {
+            WorkResult::Decided(decision) => &mut decision.usage,
+            WorkResult::PlannerFailed(_, usage) => usage,
+            _ => return result,
+        };
+        *usage = usage.iter().copied().chain(wasted).reduce(std::ops::Add::add);
+        result
+    }
+
     pub fn agent(&self) -> &Agent {
         let Snapshot { task, catalog, .. } = &*self.snapshot;
         catalog.agent_at(&task.agent, task.agent_version).expect("a transition has found it")

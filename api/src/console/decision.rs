@@ -46,12 +46,15 @@ pub(super) fn confirmation(decision_kind: DecisionKind) -> &'static str {
 pub(super) fn forms(visitor: &Visitor, review: &Review, typed: Option<&Form>) -> Markup {
     let tool = review.call.as_ref().and_then(|call| visitor.by.catalog.tool(&call.tool));
     let right = |decision_kind| review.right_to(&visitor.by.principal, decision_kind, tool.map(|(_, tool)| tool));
+    let has_voted = review.has_vote_of(&visitor.by.principal.user);
+    let is_offered = |decision_kind| right(decision_kind).is_ok() && !(has_voted && review.lets_through(decision_kind));
     let lack = review.decisions.first().and_then(|usual| right(*usual).err());
     html! {
         section.card.decide.while-open {
             h2 { "Your decision" }
             @if let Some(lack) = lack { p.notice { "This is for someone else to decide. " (parts::sentence(&lack.message)) "." } }
-            @for (index, decision_kind) in review.decisions.iter().copied().enumerate().filter(|(_, decision_kind)| right(*decision_kind).is_ok()) {
+            @if has_voted { p.notice role="status" { "Your vote is recorded. Nothing is sent until enough others have voted." } }
+            @for (index, decision_kind) in review.decisions.iter().copied().enumerate().filter(|(_, decision_kind)| is_offered(*decision_kind)) {
                 @let was_sent = |form: &&Form| form.get("decision") == Some(decision_kind.as_str());
                 @let has_edit = |form: &&Form| decision_kind == DecisionKind::Revise && is_edited(review, form);
                 @let typed = typed.filter(|form| was_sent(form) || has_edit(form));

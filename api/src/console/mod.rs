@@ -14,6 +14,7 @@ mod inbox;
 mod memories;
 mod overview;
 mod parts;
+mod policy;
 mod review;
 mod session;
 mod task;

@@ -9,6 +9,7 @@ use leasehold_base::{
     time::{Span, Time},
 };
 use leasehold_definitions::destination::DestinationKind;
+use leasehold_store::Paging;
 use leasehold_wire::{
     destination::{DestinationStatus, DestinationView},
     stats::{AgentStats, Period, ReviewAges, WorkerView},
@@ -25,6 +26,7 @@ use super::{
 use crate::state::Shared;
 
 const HOURS: u32 = 24;
+const SUMS_SHOWN: usize = 20;
 
 pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
     let (store, by, now) = (&api.store, &visitor.by.principal, visitor.by.now);
@@ -39,6 +41,15 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
         Ok(operator) => (store.destinations(operator).await?, store.apps(operator).await?),
         Err(_) => Default::default(),
     };
+    let (mut sums, spending) = match by.as_policy_reader() {
+        Ok(reader) => {
+            let paging = Paging { limit: SUMS_SHOWN + 1, after: None };
+            (store.allowances(reader, (None, None), paging).await?, store.spending(reader.tenant()).await?)
+        }
+        Err(_) => Default::default(),
+    };
+    let has_more_sums = sums.len() > SUMS_SHOWN;
+    sums.truncate(SUMS_SHOWN);
     // An app that is away holds nothing up until a task needs it, and has a table of its own.
     troubled.retain(|it| it.status != DestinationStatus::Up && (it.waiting > 0 || it.kind != DestinationKind::App));
     let content = html! {
@@ -46,6 +57,7 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
         div #overview data-live="30" {
             @if !troubled.is_empty() { (destinations(&troubled, now)) }
             div.charts { (history(&periods)) (review_ages(&ages, now)) (fleet(&workers, by.is_operator())) }
+            (super::policy::usage(&sums, has_more_sums, spending.as_ref()))
             @if !apps.is_empty() { (super::apps::table(&apps, now)) }
             @if agents.is_empty() { (parts::empty("No tasks in the last 24 hours", html! { "Figures by agent appear here once tasks have run." })) } @else { (by_agent(&agents)) }
         }

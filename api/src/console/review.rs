@@ -22,7 +22,7 @@ use super::{
     frame::{self, Section},
     inbox,
     parts::{self, sentence, text, value},
-    timeline,
+    policy, timeline,
     visitor::Visitor,
 };
 use crate::state::{Api, Shared};
@@ -44,6 +44,9 @@ pub(super) async fn decide(
     let review = api.store.review(by, id).await??;
     let refusal = match decision::read(&review, &form) {
         Ok(decision) => match api.store.decide(by, id, &decision).await? {
+            Ok(review) if review.status == ReviewStatus::Open => {
+                return Ok(Redirect::to(&format!("/console/reviews/{id}")).into_response());
+            }
             Ok(_) => return Ok(Redirect::to(&format!("/console?decided={}", decision.decision)).into_response()),
             Err(refusal) => refusal,
         },
@@ -52,7 +55,7 @@ pub(super) async fn decide(
     let notice = html! {
         p.notice.bad role="alert" {
             strong { "Your decision was not taken. " }
-            @if refusal.class == Class::Conflict { "This review changed while you had it open. What you see below is current." } @else { (sentence(&refusal.message)) }
+            @if refusal.class == Class::Conflict && refusal.code != "already_voted" { "This review changed while you had it open. What you see below is current." } @else { (sentence(&refusal.message)) }
         }
     };
     let page = render(&api, &visitor, id, notice, Some(&form).filter(|_| refusal.class == Class::Invalid)).await?;
@@ -95,6 +98,7 @@ async fn render(api: &Api, visitor: &Visitor, id: ReviewId, notice: Markup, type
             div { (subject(&review, explanation)) (evidence) }
             aside {
                 @if is_open { (decision::forms(visitor, &review, typed)) }
+                (policy::votes(&review, now))
                 section.card { (facts(&review, now)) }
             }
         }
@@ -106,6 +110,10 @@ async fn render(api: &Api, visitor: &Visitor, id: ReviewId, notice: Markup, type
 fn wording(review: &Review) -> (Markup, &'static str) {
     let tool = html! { @if let Some(call) = &review.call { code { (text(&call.tool)) } } };
     match review.kind {
+        ReviewKind::Approval if review.votes_needed() > 1 => (
+            html! { "Allow " (tool) "?" },
+            "This call has not been sent. Once it has all its votes, exactly what is shown here is sent.",
+        ),
         ReviewKind::Approval => (
             html! { "Allow " (tool) "?" },
             "This call has not been sent. If you approve, exactly what is shown here is sent.",
@@ -164,6 +172,7 @@ fn subject(review: &Review, explanation: &str) -> Markup {
         section.card {
             p.lede { (inbox::gist(review, usize::MAX)) }
             @if review.status == ReviewStatus::Open { p.hint.while-open { (explanation) } }
+            @if let Some(words) = review.untrusted_in_words() { p.notice.warn { (sentence(&words)) "." } }
             @if let Some(schema) = &about.schema { (parts::schema("What the answer must fit", schema, false)) }
             @if let Some(plan) = &about.plan { (value(&plan.clone().into())) }
             @if let Some(delivery) = &about.delivery {
@@ -186,6 +195,7 @@ fn subject(review: &Review, explanation: &str) -> Markup {
         @let is_repeat = review.kind == ReviewKind::UnknownOutcome && !about.unconfirmed.is_empty();
         @let heading = if is_repeat { "The repeat, which has not been sent" } else { "The operation" };
         @if let Some(call) = &review.call { (operation(heading, call, about.previous_arguments.as_ref())) }
+        @if !about.allowances.is_empty() { (policy::draws(&about.allowances)) }
         @if !about.unconfirmed.is_empty() { (unconfirmed(&about.unconfirmed)) }
     }
 }
@@ -228,7 +238,7 @@ fn operation(heading: &str, call: &ReviewedCall, previous: Option<&Value>) -> Ma
                 dt { "Risk" } dd { (parts::risk(call.risk)) " " (meaning) }
                 @if call.revision > 1 {
                     dt { "Revision" }
-                    dd { (call.revision) @match call.revised_by.as_ref().filter(|_| previous.is_some()) { Some(by) => { ", changed by " (by) }, None => ", after a change to the tool or its arguments" } }
+                    dd { (call.revision) @match call.revised_by.as_ref().filter(|_| previous.is_some()) { Some(by) => { ", changed by " (by) }, None => ", after a change to the tool, its arguments or what approval it needs" } }
                 }
             }
             @if parts::has_hidden(&arguments) {

@@ -8,9 +8,11 @@ mod front_ends;
 mod health;
 pub(crate) mod identity;
 mod memories;
+mod policy;
 mod records;
 pub(crate) mod reviews;
 pub(crate) mod schedules;
+mod slack;
 mod stats;
 mod steering;
 pub(crate) mod submit;
@@ -60,6 +62,11 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
         .routes(routes!(reviews::get_review))
         .routes(routes!(reviews::decide_review))
         .routes(routes!(reviews::decide_reviews))
+        .routes(routes!(policy::list_allowances))
+        .routes(routes!(policy::get_spending))
+        .routes(routes!(policy::explain_call))
+        .routes(routes!(slack::press_button))
+        .routes(routes!(slack::link_slack_user, slack::unlink_slack_user))
         .routes(routes!(audit::list_audit))
         .routes(routes!(audit::export_audit))
         .routes(routes!(stats::get_stats))

@@ -115,6 +115,7 @@ impl Turn<'_> {
             "This needs approval: {}",
             output::safe(&approval.impact.map_or(call.clone(), |impact| format!("{impact} ({call})")))
         );
+        approval.caution.iter().for_each(|caution| eprintln!("Caution: {caution}."));
         if !approval.can_decide {
             eprintln!("It waits for someone else, who can run: leasehold review decide {id} approve");
             return Ok(());

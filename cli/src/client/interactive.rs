@@ -31,7 +31,10 @@ pub(super) async fn run(client: &Client) -> Result<()> {
                 None | Some("q") => return Ok(()),
                 Some("s") => break,
                 Some(choice) => match decide(client, &open, choice).await {
-                    Ok(decision_kind) => break output::line(format_args!("Decided: {decision_kind}.")),
+                    Ok(Review { decision: Some(taken), .. }) => break output::line(format_args!("Decided: {taken}.")),
+                    Ok(open) => {
+                        break output::line(format_args!("It has {}.", output::or_blank(open.votes_in_words())));
+                    }
                     Err(error) => eprintln!("Not decided: {}", output::safe_lines(&error.to_string())),
                 },
             }
@@ -41,7 +44,7 @@ pub(super) async fn run(client: &Client) -> Result<()> {
     Ok(())
 }
 
-async fn decide(client: &Client, open: &Review, choice: &str) -> Result<DecisionKind> {
+async fn decide(client: &Client, open: &Review, choice: &str) -> Result<Review> {
     let chosen = (1..)
         .zip(&open.decisions)
         .find(|(number, decision_kind)| choice == number.to_string() || choice == decision_kind.as_str());
@@ -69,5 +72,5 @@ async fn decide(client: &Client, open: &Review, choice: &str) -> Result<Decision
         _ => {}
     }
     decision.note = Some(line("Note, or nothing:").await?).filter(|note| !note.is_empty());
-    client.post::<Review>(&format!("/v1/reviews/{}/decision", open.id), &decision).await.map(|_| decision.decision)
+    client.post(&format!("/v1/reviews/{}/decision", open.id), &decision).await
 }

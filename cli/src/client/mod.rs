@@ -4,6 +4,7 @@ mod bulk;
 mod bulk_action;
 pub mod chat;
 mod interactive;
+pub mod policy;
 pub mod reports;
 pub mod review;
 mod review_filter;

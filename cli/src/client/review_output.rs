@@ -49,6 +49,9 @@ pub fn show(review: &Review) {
         ("before", or_blank(subject.previous_arguments.as_ref())),
         ("revised by", or_blank(call.and_then(|call| call.revised_by.as_ref()))),
         ("impact", or_blank(call.and_then(|call| call.impact.as_ref()))),
+        ("caution", or_blank(review.untrusted_in_words())),
+        ("allowances", subject.allowances.iter().map(|draw| draw.in_words()).collect::<Vec<_>>().join("; ")),
+        ("votes", or_blank(review.votes_in_words())),
         ("may have happened", unconfirmed.collect::<Vec<_>>().join("; ")),
         ("plan hash", or_blank(call.and_then(|call| call.plan_hash.as_ref()))),
         ("plan", or_blank(subject.plan.as_ref().map(json::encode))),
@@ -73,5 +76,6 @@ pub fn show(review: &Review) {
             ),
         ),
         ("note", or_blank(review.note.as_ref())),
+        ("url", or_blank(review.url.as_ref())),
     ]);
 }

@@ -52,7 +52,7 @@ impl Rules<'_> {
             );
 
             let needs_person =
-                self.must_approve.contains(name) || (tool.risk.is_write() && tool.approval.auto.is_none());
+                self.must_approve.contains(name) || (tool.risk.is_write() && !tool.approval.has_standing());
             let mut approved = evidence.approved.iter();
             let is_approved =
                 approved.any(|call| call.id.to_string() == arrival.call && call.arguments.parse() == arrival.arguments);

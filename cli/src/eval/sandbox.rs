@@ -16,13 +16,13 @@ use serde_json::{Value, from_value, json};
 /// What a stubbed `timeout` takes.
 const STUB_TIMEOUT: Span = Span::secs(3);
 
-/// One file with the models, tools and agents. `planners` is where the HTTP planners are served, if that has moved.
+/// One file with the models, tools, allowances and agents. `planners` is where the HTTP planners are served, if that has moved.
 pub fn rewrite(planned: Vec<Difference>, stubs: SocketAddr, planners: Option<u16>) -> Result<SourceFile> {
     let mut file = json!({});
     for Difference { kind, name, definition, .. } in planned {
         let Some(mut definition) = definition else { continue };
         match &mut definition {
-            Definition::Model(_) => {}
+            Definition::Model(_) | Definition::Allowance(_) => {}
             Definition::Tool(tool) => stub(&name, tool, stubs)?,
             Definition::Agent(agent) => {
                 (agent.queue, agent.retention, agent.retry) = (Name::default_queue(), None, counted(agent.retry));
@@ -31,7 +31,9 @@ pub fn rewrite(planned: Vec<Difference>, stubs: SocketAddr, planners: Option<u16
                     endpoint.url.0 = format!("http://127.0.0.1:{port}{rest}").parse()?;
                 }
             }
-            Definition::McpServer(_) | Definition::Schedule(_) | Definition::Webhook(_) => continue,
+            Definition::McpServer(_) | Definition::Schedule(_) | Definition::Webhook(_) | Definition::Channel(_) => {
+                continue;
+            }
         }
         file[format!("{kind}s")][&*name] = serde_json::from_str::<Value>(&definition.encode())?;
     }
@@ -44,10 +46,15 @@ fn stub(name: &Name, tool: &mut Tool, stubs: SocketAddr) -> Result<()> {
         let url = format!("http://{stubs}/{name}/{{idempotency_key}}");
         *lookup = from_value(json!({"url": url, "found": "response.status == 200"}))?;
     }
-    // Each trial has a user of its own, and must not find its key taken by another trial.
+    // Each trial has a user of its own, and must not find its key taken or its allowance used by another trial.
+    let own = |key: &str| Rule::compile(&format!("[user, {key}\n]")).map_err(anyhow::Error::msg);
     if let Some(key) = &mut tool.business_key {
-        *key = Rule::compile(&format!("[user, {}\n]", key.source())).map_err(anyhow::Error::msg)?;
+        *key = own(key.source())?;
     }
+    for draw in tool.draws.values_mut() {
+        draw.key = Some(own(draw.key.as_ref().map_or("0", Rule::source))?);
+    }
+    (tool.approval.notify, tool.approval.escalate) = Default::default();
     (tool.app, tool.mcp, tool.signing_secret, tool.rate_limit, tool.timeout) = (None, None, None, None, STUB_TIMEOUT);
     tool.retry = Retry { initial: Span::millis(10), max: Span::millis(100), ..counted(tool.retry) };
     Ok(())

@@ -198,10 +198,11 @@ impl Trial<'_> {
 
     async fn decide(&mut self, review: &Review, scripted: Scripted) -> Result<()> {
         let Scripted { decision, note, arguments, answer, result, budget, .. } = scripted;
-        // Whoever revises an R3 call cannot also approve it.
+        // Whoever revises an R3 call cannot also approve it, and each vote is another person's.
         let name = format!(
-            "{}-of-{}",
+            "{}{}-of-{}",
             if decision == DecisionKind::Revise { "reviser" } else { "reviewer" },
+            "-next".repeat(review.votes.len()),
             self.user.principal.user
         );
         let everything = self.stage.catalog.permissions().into_iter().collect();
@@ -214,6 +215,7 @@ impl Trial<'_> {
         let reviewer = if is_owners { self.user.principal.clone() } else { reviewer };
         let whole = ReviewDecision { note, arguments, answer, result, budget, ..ReviewDecision::on(review, decision) };
         match self.stage.store.decide(&reviewer, review.id, &whole).await? {
+            Ok(after) if after.status == ReviewStatus::Open => {}
             Ok(_) => self.evidence.approved.extend(review.call.clone().filter(|_| decision == DecisionKind::Approve)),
             Err(refusal) => self.evidence.troubles.push(format!("the scripted `{decision}` was refused: {refusal}")),
         }

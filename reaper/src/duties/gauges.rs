@@ -57,8 +57,11 @@ async fn measure(store: &Store) -> Result<()> {
         metrics::REVIEW_AGE.with_label_values(&[kind.as_str()]).set(age);
     }
     let open_circuits = unavailable(store).await?.into_iter().filter(|destination| destination.tenant.is_none());
+    let defined = Destination::all(&*store.catalog().await?).into_iter().map(|it| (it, 0.0));
     metrics::DESTINATIONS_DOWN.reset();
-    open_circuits.for_each(|it| metrics::DESTINATIONS_DOWN.with_label_values(&[it.kind.as_str(), &it.name]).set(1.0));
+    for (it, value) in defined.chain(open_circuits.map(|it| (it, 1.0))) {
+        metrics::DESTINATIONS_DOWN.with_label_values(&[it.kind.as_str(), &it.name]).set(value);
+    }
     metrics::OUTBOX_ROWS.with_label_values(ONLY).set(health.outbox_rows as f64);
     metrics::OUTBOX_LAG.with_label_values(ONLY).set(health.outbox_lag_seconds);
     metrics::UNSETTLED_WRITES.with_label_values(ONLY).set(health.uncertain_writes as f64);

@@ -5,6 +5,7 @@
 mod apps;
 mod circuits;
 mod counts;
+mod deliveries;
 mod gauges;
 mod leases;
 mod outbox;
@@ -12,9 +13,9 @@ mod presence;
 mod retention;
 mod schedules;
 mod slots;
+mod spending;
 mod tidy;
 mod timers;
-mod webhooks;
 
 use std::time::Duration;
 
@@ -48,7 +49,8 @@ impl Reaper {
             repeat("Outbox", often, &stop, || outbox::pass(self)),
             repeat("Tidy", seldom, &stop, || tidy::pass(self)),
             repeat("Retention", seldom, &stop, || retention::pass(self)),
-            webhooks::run(self, &http, &stop),
+            repeat("Spending", often, &stop, || spending::pass(self)),
+            deliveries::run(self, &http, &stop),
             stop.run_until_cancelled(gauges::run(self)),
         );
         Ok(())

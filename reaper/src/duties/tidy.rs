@@ -7,5 +7,6 @@ use crate::reaper::Reaper;
 pub(super) async fn pass(reaper: &Reaper) -> Result<bool> {
     reaper.store.tidy_throttles().await?;
     reaper.store.tidy_circuits().await?;
-    Ok(reaper.store.remove_expired().await? > 0)
+    let has_more_draws = reaper.store.tidy_allowances().await?;
+    Ok(reaper.store.remove_expired().await? > 0 || has_more_draws)
 }

@@ -33,6 +33,16 @@ impl Money {
         Self((self.0 - other.0).max(Decimal::ZERO))
     }
 
+    /// Rounded up to nine decimal places, and nothing from 10^18 on. Any sum of such amounts below 10^19 is exact.
+    pub fn summable(self) -> Option<Self> {
+        let amount = self.0.round_dp_with_strategy(9, RoundingStrategy::AwayFromZero).normalize();
+        (amount < Decimal::from(10_u64.pow(18))).then_some(Self(amount))
+    }
+
+    pub fn is_zero(self) -> bool {
+        self.0.is_zero()
+    }
+
     /// One of `parts` equal shares, rounded down so that they never add up to more.
     pub fn share(self, parts: u64) -> Self {
         Self((self.0 / Decimal::from(parts)).round_dp_with_strategy(12, RoundingStrategy::ToZero).normalize())

@@ -12,6 +12,8 @@ use leasehold_base::{
 
 use crate::{
     agent::Agent,
+    allowance::Allowance,
+    channel::Channel,
     definition::{Definition, Kind},
     memory::{self, REMEMBER},
     model::Model,
@@ -29,6 +31,8 @@ pub struct Catalog {
     pub generation: i64,
     /// An upgrade has not been finalized, so nothing may be stored that the release before could not handle.
     pub keeps_format_1: bool,
+    /// Where browsers reach the console, as the API has recorded it for the other roles.
+    pub public_url: Option<String>,
     kinds: BTreeMap<Kind, BTreeMap<Name, Versions>>,
     unreadable: Vec<Unreadable>,
 }
@@ -116,6 +120,8 @@ impl Catalog {
         Model: model;
         Schedule: schedule;
         Webhook: webhook;
+        Allowance: allowance, allowance_at;
+        Channel: channel;
     }
 
     /// The current version and its number, which is 0 for the built-in tool.
@@ -167,11 +173,11 @@ impl Catalog {
     /// Every permission that a current definition asks for.
     pub fn permissions(&self) -> BTreeSet<Tag> {
         let asked = self.definitions().flat_map(|(_, definition)| match definition {
-            Definition::Tool(tool) => [tool.permission, tool.approval.permission],
-            Definition::Agent(agent) => [agent.permission, None],
-            _ => [None, None],
+            Definition::Tool(tool) => tool.permission.iter().chain(tool.approval.permissions()).cloned().collect(),
+            Definition::Agent(agent) => agent.permission.into_iter().collect(),
+            _ => Vec::new(),
         });
-        asked.flatten().collect()
+        asked.collect()
     }
 
     /// A copy of each current definition.

@@ -4,6 +4,8 @@ use leasehold_base::{id::Name, json, word_enum};
 
 use crate::{
     agent::Agent,
+    allowance::Allowance,
+    channel::Channel,
     mcp::McpServer,
     model::Model,
     schedule::Schedule,
@@ -20,6 +22,8 @@ word_enum! {
         Agent,
         Schedule,
         Webhook,
+        Allowance,
+        Channel,
     }
 }
 
@@ -31,6 +35,8 @@ pub enum Definition {
     Agent(Box<Agent>),
     Schedule(Box<Schedule>),
     Webhook(Box<Webhook>),
+    Allowance(Box<Allowance>),
+    Channel(Box<Channel>),
 }
 
 impl Definition {
@@ -42,6 +48,8 @@ impl Definition {
             Kind::Agent => serde_json::from_str(body).map(Self::Agent),
             Kind::Schedule => serde_json::from_str(body).map(Self::Schedule),
             Kind::Webhook => serde_json::from_str(body).map(Self::Webhook),
+            Kind::Allowance => serde_json::from_str(body).map(Self::Allowance),
+            Kind::Channel => serde_json::from_str(body).map(Self::Channel),
         }
     }
 
@@ -54,6 +62,8 @@ impl Definition {
             Self::Agent(agent) => json::encode(agent),
             Self::Schedule(schedule) => json::encode(schedule),
             Self::Webhook(webhook) => json::encode(webhook),
+            Self::Allowance(allowance) => json::encode(allowance),
+            Self::Channel(channel) => json::encode(channel),
         }
     }
 
@@ -65,6 +75,8 @@ impl Definition {
             Self::Agent(_) => Kind::Agent,
             Self::Schedule(_) => Kind::Schedule,
             Self::Webhook(_) => Kind::Webhook,
+            Self::Allowance(_) => Kind::Allowance,
+            Self::Channel(_) => Kind::Channel,
         }
     }
 
@@ -82,7 +94,9 @@ impl Definition {
             Self::Agent(agent) if agent.planner.messages => Some("planner.messages"),
             Self::Agent(agent) if !agent.planner.fallback.is_empty() => Some("planner.fallback"),
             Self::Agent(agent) => agent.retry.key_after_format_1(),
-            Self::Webhook(webhook) => webhook.retry.key_after_format_1(),
+            Self::Webhook(webhook) => webhook.key_after_format_1(),
+            Self::Allowance(_) => Some("allowances"),
+            Self::Channel(_) => Some("channels"),
             Self::Model(_) => None,
         }
     }
@@ -99,7 +113,8 @@ impl Definition {
             Self::Agent(agent) => {
                 (&agent.planner.signing_secret, agent.planner.http.iter().map(|http| &http.headers).collect())
             }
-            Self::Schedule(_) => (&None, Vec::new()),
+            Self::Schedule(_) | Self::Allowance(_) => (&None, Vec::new()),
+            Self::Channel(channel) => return channel.secrets(),
             Self::Webhook(webhook) => (&webhook.signing_secret, vec![&webhook.headers]),
         };
         let in_settings =
@@ -107,6 +122,7 @@ impl Definition {
                 Setting::Secret(secret) => Some(secret),
                 Setting::Text(_) => None,
             });
-        own.iter().chain(in_settings).collect()
+        let url = if let Self::Webhook(webhook) = self { webhook.secret_url() } else { None };
+        own.iter().chain(in_settings).chain(url).collect()
     }
 }

@@ -1,9 +1,12 @@
-//! What operators define: models, MCP servers, tools, agents, workflows, schedules and webhooks, with the rules and
-//! budgets in them. `files` reads and checks them, and `catalog` holds every stored version.
+//! What operators define: models, MCP servers, tools, agents, workflows, schedules, webhooks, allowances and channels,
+//! with the rules and budgets in them. `files` reads and checks them, and `catalog` holds every stored version.
 
 pub mod agent;
+pub mod allowance;
+pub mod approval;
 pub mod budget;
 pub mod catalog;
+pub mod channel;
 pub mod definition;
 pub mod destination;
 pub mod files;
@@ -12,6 +15,7 @@ pub mod mcp;
 pub mod memory;
 pub mod model;
 pub mod pacing;
+pub mod receiver;
 pub mod rule;
 pub mod schedule;
 pub mod secret;

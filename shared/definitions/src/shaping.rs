@@ -32,6 +32,9 @@ pub struct Shaping {
     /// The reply's headers that the planner is told.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub headers: Vec<String>,
+    /// Outsiders can write what it gives. A task that has read it loses its standing approvals.
+    #[serde(skip_serializing_if = "json::is_default")]
+    pub untrusted: bool,
 }
 
 impl Default for Shaping {
@@ -46,6 +49,7 @@ impl Default for Shaping {
             retry: None,
             failed: None,
             headers,
+            untrusted: false,
         }
     }
 }

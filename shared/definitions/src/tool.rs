@@ -1,6 +1,6 @@
 //! A tool: what it is called with, how risky it is, how it is reached and how its writes are made safe.
 
-use std::{num::NonZeroU32, sync::LazyLock};
+use std::{collections::BTreeMap, num::NonZeroU32, sync::LazyLock};
 
 use leasehold_base::{
     id::{Name, Tag},
@@ -15,6 +15,8 @@ use serde_json::json;
 use utoipa::ToSchema;
 
 use crate::{
+    allowance::Draw,
+    approval::ApprovalPolicy,
     http::{HttpTool, Lookup},
     mcp::{Import, McpTool},
     pacing::{Rate, Retry, Throttle},
@@ -59,6 +61,9 @@ pub struct Tool {
     pub allow: Option<Rule>,
     #[serde(default)]
     pub approval: ApprovalPolicy,
+    /// What a call takes from each allowance.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub draws: BTreeMap<Name, Draw>,
     /// The app that dials out and serves this tool.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub app: Option<Name>,
@@ -103,25 +108,6 @@ fn default_key_lifetime() -> Span {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct ApprovalPolicy {
-    pub permission: Option<Tag>,
-    pub expires: Span,
-    pub impact: Option<Template>,
-    /// A standing approval, for R2 only.
-    pub auto: Option<Rule>,
-    /// The owner may decide from a chat page, with a thread's token.
-    #[serde(skip_serializing_if = "json::is_default")]
-    pub in_chat: bool,
-}
-
-impl Default for ApprovalPolicy {
-    fn default() -> Self {
-        Self { permission: None, expires: Span::days(1), impact: None, auto: None, in_chat: false }
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Compensate {
     pub tool: Name,
@@ -156,6 +142,7 @@ impl Tool {
                 &tool.approval.permission,
                 &tool.approval.auto,
                 tool.approval.expires,
+                (&tool.approval.tiers, &tool.draws),
             ))
         };
         terms(self) == terms(earlier)
@@ -164,12 +151,13 @@ impl Tool {
     pub(super) fn key_after_format_1(&self) -> Option<&'static str> {
         let keys = [
             ("app", self.app.is_some()),
-            ("approval.in_chat", self.approval.in_chat),
+            ("draws", !self.draws.is_empty()),
+            ("result.untrusted", self.result.untrusted),
             ("business_key_scope", self.business_key_scope.is_some()),
             ("http.lists", self.http.as_ref().is_some_and(|http| http.lists.is_some())),
             ("result.headers", !self.result.headers.is_empty()),
         ];
-        let rule = self.result.rules().next().map(|(key, ..)| key);
+        let rule = self.result.rules().next().map(|(key, ..)| key).or(self.approval.key_after_format_1());
         keys.into_iter().find_map(|(key, is_set)| is_set.then_some(key)).or(rule).or(self.retry.key_after_format_1())
     }
 

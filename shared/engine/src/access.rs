@@ -171,6 +171,12 @@ impl Principal {
         self.require(Role::Auditor).map(|()| Auditor(&self.tenant))
     }
 
+    /// Sums and explanations are about everyone's writes, so they are for those who see everyone's tasks.
+    pub fn as_policy_reader(&self) -> Result<PolicyReader<'_>, Refusal> {
+        self.require(Role::Reviewer).or_else(|lack| self.require(Role::Auditor).or(Err(lack)))?;
+        Ok(PolicyReader(&self.tenant))
+    }
+
     pub fn as_user_reader<'a>(&self, tenant: &'a Tenant) -> Result<UserReader<'a>, Refusal> {
         if *tenant != self.tenant || !self.grants.has_role(Role::Auditor) {
             self.may_manage_users(tenant)?;
@@ -202,6 +208,16 @@ impl<'a> Operator<'a> {
 pub struct Auditor<'a>(&'a Tenant);
 
 impl<'a> Auditor<'a> {
+    pub fn tenant(self) -> &'a Tenant {
+        self.0
+    }
+}
+
+/// Proof that a user may read what a tenant has used. Only [`Principal::as_policy_reader`] makes one.
+#[derive(Clone, Copy)]
+pub struct PolicyReader<'a>(&'a Tenant);
+
+impl<'a> PolicyReader<'a> {
     pub fn tenant(self) -> &'a Tenant {
         self.0
     }

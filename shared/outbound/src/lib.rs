@@ -2,5 +2,7 @@
 
 pub mod body;
 pub mod http;
+pub mod mail;
 pub mod secrets;
 pub mod signing;
+pub mod slack;

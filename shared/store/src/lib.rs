@@ -37,7 +37,7 @@ pub use self::{
         quotas::{Quota, QuotaChange},
         throttles::Admission,
     },
-    outbox::{deliveries::DeliveryAttempt, row::OutboxRow},
+    outbox::{deliveries::DeliveryAttempt, notices::PostedNotice, row::OutboxRow},
     store::Store,
     tasks::{
         claim::{Claim, Heartbeats, Renewal},

@@ -1,15 +1,18 @@
 //! Lifecycle events, which leave the installation as CloudEvents: one for the broker, and one for each webhook.
+//! Channels are told of them through the same deliveries.
 
 use leasehold_base::{
-    id::{Name, TaskId, Tenant, UserName},
+    id::{Name, ReviewId, TaskId, Tenant, UserName},
     json,
     time::Time,
 };
-use leasehold_definitions::{catalog::Catalog, definition::Kind, schedule::Schedule, webhook::EVENT_TYPES};
+use leasehold_definitions::{
+    catalog::Catalog, channel::SCHEDULE_FAILED, receiver::Receiver, schedule::Schedule, webhook::EVENT_TYPES,
+};
 use leasehold_engine::model::{
     change::{Announcement, Change},
     outbox::Outgoing,
-    review::Requester,
+    review::{Requester, Review},
     spec::Origin,
     status::Status,
     task::Task,
@@ -48,6 +51,13 @@ impl EventSubject {
             subject: format!("tasks/{}", task.id),
             failed_webhook: None,
         }
+    }
+
+    /// It has no owner or agent, so the name of the product stands for both.
+    pub fn tenant(tenant: &Tenant) -> Self {
+        let (owner, agent) = ("leasehold".parse().expect("a valid name"), "leasehold".parse().expect("a valid name"));
+        let subject = format!("tenants/{tenant}");
+        Self { tenant: tenant.clone(), owner, agent, task_id: None, subject, failed_webhook: None }
     }
 
     pub fn schedule(name: &Name, schedule: &Schedule) -> Self {
@@ -91,18 +101,16 @@ impl EventPublisher<'_> {
             // An event's time is the one that its data gives.
             let at = |time: Option<Time>| Self { now: time.unwrap_or(self.now), ..*self };
             match announcement {
-                Announcement::ReviewOpened(review) => {
-                    at(Some(review.opened_at)).add(&mut all, "review.opened", &about, review)
+                Announcement::ReviewOpened(review) | Announcement::ReviewClosed(review) => {
+                    self.add_review(&mut all, &about, review)
                 }
-                Announcement::ReviewClosed(review) => {
-                    at(review.closed_at).add(&mut all, "review.closed", &about, review)
-                }
+                Announcement::ReviewVoted(review) => self.update_channels(&mut all, &about, review),
                 Announcement::TaskEnded => {
                     let (view, publisher) = (TaskView::from(task), at(task.finished_at));
                     publisher.add(&mut all, &format!("task.{}", task.status), &about, &view);
                     if let (Status::Failed, Some(Origin::Schedule { name, .. })) = (task.status, &task.spec.origin) {
                         let about = EventSubject { subject: schedule_subject(name), ..about };
-                        publisher.add(&mut all, "schedule.failed", &about, &view);
+                        publisher.add(&mut all, SCHEDULE_FAILED, &about, &view);
                     }
                 }
             }
@@ -116,17 +124,58 @@ impl EventPublisher<'_> {
         all
     }
 
+    /// For a review that has just opened or closed.
+    pub(crate) fn add_review(&self, all: &mut Publication, about: &EventSubject, review: &Review) {
+        let (kind, now) = review.closed_at.map_or(("review.opened", review.opened_at), |at| ("review.closed", at));
+        Self { now, ..*self }.add(all, kind, about, review.clone().linked(self.catalog.public_url.as_deref()));
+        if review.closed_at.is_some() {
+            return self.update_channels(all, about, review);
+        }
+        let policy = review.policy(self.catalog);
+        for name in review.channels.iter().filter(|name| about.failed_webhook.as_ref() != Some(name)) {
+            let is_told_now = policy.is_some_and(|policy| policy.notify.contains(name))
+                || self.catalog.channel(name).is_some_and(|(_, channel)| channel.is_alerted_to(review.kind.as_str()));
+            all.deliveries.extend(is_told_now.then(|| self.notice(name, kind, about, review.id)));
+            let steps = policy.iter().flat_map(|policy| &policy.escalate).filter(|step| step.notify.contains(name));
+            let later =
+                |after| Delivery { due_at: Some(now + after), ..self.notice(name, ESCALATED, about, review.id) };
+            all.deliveries.extend(steps.map(|step| later(step.after)));
+        }
+    }
+
+    fn update_channels(&self, all: &mut Publication, about: &EventSubject, review: &Review) {
+        let told = review.channels.iter().filter(|name| about.failed_webhook.as_ref() != Some(name));
+        all.deliveries.extend(told.map(|name| self.notice(name, CHANGED, about, review.id)));
+    }
+
+    fn notice(&self, channel: &Name, kind: &str, about: &EventSubject, review: ReviewId) -> Delivery {
+        let (id, webhook, about, cloud_event) = ((self.new_id)(), channel.clone(), about.clone(), String::new());
+        Delivery {
+            id,
+            webhook,
+            event_id: id,
+            kind: kind.into(),
+            about,
+            cloud_event,
+            review: Some(review),
+            due_at: None,
+        }
+    }
+
     fn add(&self, all: &mut Publication, kind: &str, about: &EventSubject, data: impl Serialize) {
         debug_assert!(EVENT_TYPES.contains(&kind));
         let (id, subject, tenant) = ((self.new_id)(), &about.subject, &about.tenant);
         let event =
             CloudEvent { specversion: "1.0", id, source: "leasehold", kind, subject, time: self.now, tenant, data };
         let cloud_event = json::encode(&event);
-        let is_wanted = |name: &&Name| {
-            about.failed_webhook.as_ref() != Some(name)
-                && self.catalog.webhook(name).is_some_and(|(_, webhook)| webhook.wants(kind, tenant))
+        let is_wanted = |(name, receiver): &(&Name, Receiver)| match receiver {
+            _ if about.failed_webhook.as_ref() == Some(name) => false,
+            Receiver::Webhook(webhook) => webhook.wants(kind, tenant),
+            Receiver::Channel(channel) => channel.serves(tenant) && channel.is_alerted_to(kind),
         };
-        all.deliveries.extend(self.catalog.names(Kind::Webhook).filter(is_wanted).map(|webhook| Delivery {
+        all.deliveries.extend(self.catalog.receivers().filter(is_wanted).map(|(webhook, _)| Delivery {
+            review: None,
+            due_at: None,
             id: (self.new_id)(),
             webhook: webhook.clone(),
             event_id: id,
@@ -138,15 +187,26 @@ impl EventPublisher<'_> {
     }
 }
 
+/// The kinds of delivery that only a channel gets: a reminder, and word to bring its messages up to date.
+pub const ESCALATED: &str = "review.escalated";
+pub const CHANGED: &str = "review.changed";
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Delivery {
     pub id: Uuid,
+    /// Or the channel.
     pub webhook: Name,
     /// The same at every try, so that a receiver can drop repeats.
     pub event_id: Uuid,
     pub kind: String,
     pub about: EventSubject,
     pub cloud_event: String,
+    /// For a channel, in place of the event. The review is read when the delivery is made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review: Option<ReviewId>,
+    /// At once, unless stated.
+    #[serde(skip)]
+    pub due_at: Option<Time>,
 }
 
 /// The rows that carry events out: to the broker through the outbox, and to each webhook as a delivery.

@@ -1,11 +1,11 @@
-//! One event on its way to one webhook. When its tries are used up it becomes a dead letter that holds up no task.
+//! One event on its way to one webhook or channel. When its tries are used up it becomes a dead letter that holds up no task.
 
 use leasehold_base::{
     fault::{self, Fault},
     refusal::Refusal,
     time::Time,
 };
-use leasehold_definitions::webhook::Webhook;
+use leasehold_definitions::receiver::Receiver;
 use leasehold_engine::{
     access::Principal,
     model::{
@@ -34,17 +34,21 @@ pub enum AfterFailure {
 
 impl Delivery {
     /// `attempts` includes the one that failed. Every failure is retried, since a 404 or a 401 is often a deployment.
-    pub fn failed(&self, webhook: &Webhook, attempts: u32, fault: &Fault, publisher: EventPublisher) -> AfterFailure {
-        if webhook.retry.allows_another(attempts, webhook.retry.paused_before(attempts)) {
+    pub fn failed(&self, to: Receiver, attempts: u32, fault: &Fault, publisher: EventPublisher) -> AfterFailure {
+        let retry = to.retry();
+        if retry.allows_another(attempts, retry.paused_before(attempts)) {
             let entropy = (publisher.new_id)().as_bytes()[15];
-            return AfterFailure::RetryAt(publisher.now + webhook.retry.delay(attempts, fault.retry_after, entropy));
+            return AfterFailure::RetryAt(publisher.now + retry.delay(attempts, fault.retry_after, entropy));
         }
         if self.about.failed_webhook.is_some() {
             return AfterFailure::Dropped;
         }
         let Self { id, webhook, event_id, kind, .. } = self.clone();
-        let message =
-            format!("`{kind}` did not reach the webhook `{webhook}` by try {attempts}: {}", fault.failure.message);
+        let message = format!(
+            "`{kind}` did not reach the {} `{webhook}` by try {attempts}: {}",
+            to.kind(),
+            fault.failure.message
+        );
         let reason = Reason::new(ReasonCode::WebhookFailed, message);
         let mut review = Review::open(
             (publisher.new_id)().into(),
@@ -54,7 +58,8 @@ impl Delivery {
             publisher.now,
         );
         review.subject.delivery = Some(Undelivered { id, webhook, event_id, kind });
-        AfterFailure::DeadLetter(self.tell("review.opened", review, publisher).into())
+        review.choose_channels(publisher.catalog);
+        AfterFailure::DeadLetter(self.tell(review, publisher).into())
     }
 
     /// Closes its review. After `retry` the delivery starts afresh, and after `fail` it is dropped.
@@ -70,7 +75,7 @@ impl Delivery {
         }
         review.right_to(by, decision.decision, None)?;
         review.check_form(decision)?;
-        if decision.decision == DecisionKind::Retry && publisher.catalog.webhook(&self.webhook).is_none() {
+        if decision.decision == DecisionKind::Retry && publisher.catalog.receiver(&self.webhook).is_none() {
             return Err(Refusal::conflict(
                 "webhook_retired",
                 format!("the webhook `{}` is no longer defined", self.webhook),
@@ -79,11 +84,13 @@ impl Delivery {
         let (by, note) = (by.actor_in(&review.tenant), decision.note.as_deref().map(fault::bounded));
         let by = review.close(Closing::Decided { decision_kind: decision.decision, by, note }, publisher.now);
         let audit_record = TaskEvent::review_closed(&review, by).audit_record();
-        Ok(ReviewChange { audit_record, ..self.tell("review.closed", review, publisher) })
+        Ok(ReviewChange { audit_record, ..self.tell(review, publisher) })
     }
 
-    fn tell(&self, kind: &str, review: Review, publisher: EventPublisher) -> ReviewChange {
+    fn tell(&self, review: Review, publisher: EventPublisher) -> ReviewChange {
         let about = EventSubject { failed_webhook: Some(self.webhook.clone()), ..self.about.clone() };
-        ReviewChange { publication: publisher.publish_one(kind, &about, &review), audit_record: None, review }
+        let mut publication = Publication::default();
+        publisher.add_review(&mut publication, &about, &review);
+        ReviewChange { publication, audit_record: None, review }
     }
 }

@@ -1,5 +1,6 @@
 //! What users see: the shapes of the API, and the CloudEvents that leave the installation.
 
+pub mod allowance;
 pub mod app;
 pub mod audit;
 pub mod bulk;
@@ -8,7 +9,10 @@ pub mod cloud_event;
 pub mod delivery;
 pub mod destination;
 pub mod key;
+pub mod notice;
 pub mod page;
+pub mod slack;
+pub mod spending;
 pub mod stats;
 pub mod task;
 pub mod task_filter;

@@ -73,6 +73,9 @@ pub struct TaskView {
     /// How many of its writes failed, but may have happened all the same.
     #[serde(default)]
     pub unconfirmed_writes: usize,
+    /// The untrusted tools whose results have reached it.
+    #[serde(default)]
+    pub untrusted: Vec<Name>,
     /// Its payloads have been erased.
     pub erased: bool,
     #[schema(value_type = String, format = DateTime)]
@@ -139,6 +142,7 @@ impl From<&Task> for TaskView {
             compensation_id: task.progress.outcome.compensation,
             pending_signals: task.signals.iter().map(|signal| signal.name.clone()).collect(),
             unconfirmed_writes: task.progress.unconfirmed.iter().filter(|it| it.write.task_id == task.id).count(),
+            untrusted: task.progress.untrusted.iter().cloned().collect(),
             erased: task.progress.outcome.erased,
             created_at: task.created_at,
             finished_at: task.finished_at,

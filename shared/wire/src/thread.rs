@@ -159,6 +159,9 @@ pub struct ApprovalView {
     #[schema(value_type = Value)]
     pub arguments: Payload,
     pub impact: Option<String>,
+    /// Why to look twice, if the task has read untrusted content.
+    #[serde(default)]
+    pub caution: Option<String>,
     pub plan_hash: Option<String>,
 }
 
@@ -178,6 +181,7 @@ impl ApprovalView {
             tool: shown.as_ref().map(|call| call.tool.clone()),
             arguments: shown.as_ref().map(|call| call.arguments.clone()).unwrap_or_default(),
             impact: shown.as_ref().and_then(|call| call.impact.clone()),
+            caution: shown.as_ref().and_then(|_| review.untrusted_in_words()),
             plan_hash: shown.and_then(|call| call.plan_hash),
         })
     }

@@ -46,6 +46,12 @@ impl Event {
                 vec![text(&data["tool"]), if data["found"] == true { "found" } else { "not found" }.into()]
             }
             "review.opened" | "task.parked" => vec![text(&data["reason"]["message"])],
+            "review.voted" => {
+                vec![
+                    format!("{} of {} votes", data["votes"], data["approvers"]),
+                    format!("by {}", text(&data["by"]["user"])),
+                ]
+            }
             "children.spawned" => vec![counted(data["task_ids"].as_array().map_or(0, Vec::len), "task")],
             "message.created" => vec![format!("{}: {}", text(&data["role"]), text(&data["content"]))],
             "thread.summarized" => vec![format!("up to turn {}", data["through_turn"])],

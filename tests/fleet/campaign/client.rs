@@ -37,6 +37,8 @@ pub struct Record {
     pub forbidden: HashSet<String>,
     /// The marks of the writes whose outcome a person had to state.
     pub settled_by_hand: HashSet<String>,
+    /// Those of them that the person did not find.
+    pub written_off: HashSet<String>,
     pub dead_letters: usize,
     /// Since when the review of each such write has been left for its worker to close.
     pub left_open: HashMap<String, std::time::Instant>,

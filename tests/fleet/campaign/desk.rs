@@ -50,6 +50,15 @@ impl Desk<'_> {
         let decision = match (text(&review["kind"]), review["call"]["arguments"]["wish"].as_str()) {
             ("approval", Some("follow")) => return,
             ("approval", Some("revoke")) => return self.approve_and_revoke(review).await,
+            ("approval", Some("vote")) => {
+                tokio::join!(self.decide(reviewer, review, "approve"), self.decide(admin, review, "approve"));
+                return;
+            }
+            ("approval", Some("split")) => {
+                campaign.record().forbidden.insert(mark(review));
+                tokio::join!(self.decide(admin, review, "approve"), self.decide(admin, review, "approve"));
+                "reject"
+            }
             ("approval", Some("contest")) => {
                 let (yes, no) =
                     tokio::join!(self.decide(reviewer, review, "approve"), self.decide(admin, review, "reject"));
@@ -71,6 +80,7 @@ impl Desk<'_> {
                 }
                 campaign.record().settled_by_hand.insert(mark(review));
                 let has_arrived = campaign.rig.world.has_write(text(&review["sent"]["idempotency_key"]));
+                campaign.record().written_off.extend((!has_arrived).then(|| mark(review)));
                 if has_arrived { "confirm_succeeded" } else { "confirm_failed" }
             }
             ("dead_letter", _) => {

@@ -8,7 +8,14 @@ use super::Campaign;
 use crate::support::*;
 
 pub const DEFINITIONS: &str = "
+allowances:
+  purse: {max: 2, window: 1d}
 tools:
+  capped:
+    {risk: R2, http: {url: WORLD/capped}, approval: {auto: true}, retry: {initial: 50ms},
+     draws: {purse: {amount: '1', key: args.purse}}}
+  large:
+    {risk: R3, http: {url: WORLD/large}, retry: {initial: 50ms}, approval: {permission: approve, tiers: [{approvers: 2}]}}
   read: {risk: R0, http: {url: WORLD/read}, retry: &retry {initial: 50ms}}
   idempotent: {risk: R2, http: {url: WORLD/idempotent}, approval: {auto: true}, retry: *retry, idempotent: true}
   findable:
@@ -22,11 +29,14 @@ tools:
 agents:
   connected: {planner: {app: shop}, tools: [read, app_idempotent, app_findable, app_bare, pay], retry: *retry}
   script:
-    {planner: {http: {url: WORLD/script}}, tools: [read, idempotent, findable, bare, pay, app_bare], spawns: [script], retry: *retry}
+    {planner: {http: {url: WORLD/script}}, tools: [read, idempotent, findable, bare, pay, app_bare, capped, large],
+     spawns: [script], retry: *retry}
 ";
 
 /// Each task's number picks its kind, so every run has them all.
-const KINDS: usize = 16;
+const KINDS: usize = 19;
+/// The `max` of the allowance `purse`.
+pub const PURSE: usize = 2;
 
 pub fn start_task(campaign: &Arc<Campaign>) {
     let number = {
@@ -74,6 +84,18 @@ async fn run(campaign: Arc<Campaign>, number: usize) {
         12 => json!([write("app_bare", "a"), go_on, write("app_bare", "b")]),
         13 => json!([write("app_findable", "a"), read, write("app_idempotent", "b")]),
         14 => json!([pay("approve"), write("app_bare", "b")]),
+        15 => json!([call("large", marked("a", "vote")), call("large", marked("b", "split"))]),
+        16 => {
+            // Four children race for one purse.
+            let child = |part| {
+                let mut arguments = marked(part, "");
+                arguments["purse"] = number.into();
+                json!({"agent": "script", "input": {"script": [call("capped", arguments)]}})
+            };
+            campaign.record().children += 4;
+            json!([{"type": "spawn", "children": (["a", "b", "c", "d"].map(child))}])
+        }
+        17 => json!([call("large", marked("a", "vote"))]),
         _ => {
             (budget, ending) = (json!({"max_steps": 2}), "failed");
             json!([go_on, read, write("bare", PAST_LIMIT)])

@@ -24,7 +24,7 @@ impl Receiver {
     #[expect(clippy::disallowed_methods, reason = "the database is on this machine, and so shares its clock")]
     pub fn serve(world: &World, seed: u64) -> Arc<Self> {
         let receiver = Arc::new(Self::default());
-        for route in ["script", "read", "idempotent", "findable", "bare", "pay"] {
+        for route in ["script", "read", "idempotent", "findable", "bare", "pay", "capped", "large"] {
             let receiver = receiver.clone();
             world.on(route, move |seen| {
                 let receiver = receiver.clone();

@@ -15,12 +15,12 @@ use super::{
     Campaign,
     client::Record,
     faults::{Fault, ROUND},
-    load::PAST_LIMIT,
+    load::{PAST_LIMIT, PURSE},
 };
 use crate::support::*;
 
 /// The harms that are reported even when there are none, in the order of the promises.
-const HARMS: [&str; 12] = [
+const HARMS: [&str; 13] = [
     "tasks lost",
     "tasks stuck",
     "commits without a lease",
@@ -33,6 +33,7 @@ const HARMS: [&str; 12] = [
     "leaks between tenants",
     "needless dead letters",
     "needless unknown outcomes",
+    "allowances overdrawn",
 ];
 
 /// Each query gives one row for each case of its harm.
@@ -56,7 +57,9 @@ const QUERIES: [(&str, &str); 5] = [
 ];
 
 /// Signs that the faults met work, and that each way of recovering was needed.
-const SIGNS: [(&str, &str); 4] = [
+const SIGNS: [(&str, &str); 6] = [
+    ("votes that were not the last", "events WHERE type = 'review.voted'"),
+    ("writes denied by an allowance", "calls WHERE body LIKE '%allowance_exceeded%'"),
     ("steps", "steps"),
     ("leases lost", "events WHERE type = 'lease.lost'"),
     ("uncertain writes", "(SELECT DISTINCT data::json ->> 'call_id' FROM events WHERE type = 'call.uncertain') calls"),
@@ -113,8 +116,8 @@ async fn check_writes(rig: &Rig, record: &mut Record) {
     for (mark, requests) in &by_mark {
         let first = &requests[0];
         let is_deduplicated = first.target == "/idempotent" && requests.iter().all(|it| it.key() == first.key());
-        let is_approved =
-            first.target != "/pay" || (record.approved.contains(mark) && !record.forbidden.contains(mark));
+        let is_approved = !["/pay", "/large"].contains(&&*first.target)
+            || (record.approved.contains(mark) && !record.forbidden.contains(mark));
         for (harm, is_done) in [
             ("duplicate writes", requests.len() > 1 && !is_deduplicated),
             ("unapproved writes", !is_approved),
@@ -126,6 +129,15 @@ async fn check_writes(rig: &Rig, record: &mut Record) {
             }
         }
     }
+    let mut purses: HashMap<String, usize> = HashMap::new();
+    // As below, a write that a person did not find may have arrived since.
+    for write in rig.world.seen("capped").iter().filter(|it| !record.written_off.contains(text(&it.json["mark"]))) {
+        *purses.entry(write.json["purse"].to_string()).or_default() += 1;
+    }
+    purses
+        .iter()
+        .filter(|(_, drawn)| **drawn > PURSE)
+        .for_each(|(purse, _)| record.harm("allowances overdrawn", purse));
     for call in
         rig.sql("SELECT state || ' ' || (body::json #>> '{arguments,mark}') FROM calls WHERE tool <> 'read'").await
     {

@@ -105,7 +105,7 @@ impl Run {
                     "id": id, "reason": "tool_call", "toolCallId": call,
                     "message": approval.impact.as_deref().unwrap_or("This needs a person's approval."),
                     "responseSchema": {"type": "object", "properties": {"approved": {"type": "boolean"}, "reason": {"type": "string"}}},
-                    "metadata": {"reviewId": approval.review_id, "canDecide": approval.can_decide},
+                    "metadata": {"reviewId": approval.review_id, "canDecide": approval.can_decide, "caution": approval.caution},
                 }));
             }
             Piece::Outcome(call, status) => {

@@ -116,8 +116,10 @@ fn chunks_of(piece: Piece, open: &mut Option<Uuid>) -> Vec<Value> {
         Piece::Approval(id, approval) => {
             let (call, tool) = (approval.call_id, approval.tool.as_deref().unwrap_or(HIDDEN_TOOL));
             let input = Some(approval.arguments.parse()).filter(Value::is_object).unwrap_or_else(json::empty_object);
-            let about =
-                json!({"reviewId": approval.review_id, "canDecide": approval.can_decide, "impact": approval.impact});
+            let about = json!({
+                "reviewId": approval.review_id, "canDecide": approval.can_decide, "impact": approval.impact,
+                "caution": approval.caution,
+            });
             chunks.extend([
                 json!({"type": "tool-input-available", "toolCallId": call, "toolName": tool, "input": input}),
                 json!({"type": "tool-approval-request", "approvalId": id, "toolCallId": call, "approvalDescriptor": about}),

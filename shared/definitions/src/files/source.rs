@@ -20,6 +20,8 @@ use super::{
 };
 use crate::{
     agent::Agent,
+    allowance::Allowance,
+    channel::Channel,
     definition::{Definition, Kind},
     mcp::McpServer,
     model::Model,
@@ -62,6 +64,8 @@ struct Sections {
     agents: BTreeMap<Name, Box<Agent>>,
     schedules: BTreeMap<Name, Box<Schedule>>,
     webhooks: BTreeMap<Name, Box<Webhook>>,
+    allowances: BTreeMap<Name, Box<Allowance>>,
+    channels: BTreeMap<Name, Box<Channel>>,
 }
 
 impl<'de> Deserialize<'de> for Sections {
@@ -79,7 +83,8 @@ impl<'de> Visitor<'de> for Sections {
 
     /// A key that starts with `x-` is the writer's own, as a place for anchors.
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        const KEYS: &[&str] = &["models", "mcp_servers", "tools", "agents", "schedules", "webhooks"];
+        const KEYS: &[&str] =
+            &["models", "mcp_servers", "tools", "agents", "schedules", "webhooks", "allowances", "channels"];
         while let Some(key) = map.next_key::<String>()? {
             match key.as_str() {
                 "models" => self.models = map.next_value()?,
@@ -88,6 +93,8 @@ impl<'de> Visitor<'de> for Sections {
                 "agents" => self.agents = map.next_value()?,
                 "schedules" => self.schedules = map.next_value()?,
                 "webhooks" => self.webhooks = map.next_value()?,
+                "allowances" => self.allowances = map.next_value()?,
+                "channels" => self.channels = map.next_value()?,
                 own if own.starts_with("x-") => drop(map.next_value::<IgnoredAny>()?),
                 other => return Err(de::Error::unknown_field(other, KEYS)),
             }
@@ -115,6 +122,8 @@ impl Sections {
             .chain(wrap(self.agents, Definition::Agent))
             .chain(wrap(self.schedules, Definition::Schedule))
             .chain(wrap(self.webhooks, Definition::Webhook))
+            .chain(wrap(self.allowances, Definition::Allowance))
+            .chain(wrap(self.channels, Definition::Channel))
     }
 }
 

@@ -35,7 +35,7 @@ pub(super) fn handle(t: &mut Transition, step: u32, decision: &Decision, history
     if step != t.task.step + 1 {
         return;
     }
-    decision.usage.into_iter().for_each(|spent| t.task.progress.spending.usage.add(&spent.into()));
+    decision.usage.into_iter().for_each(|spent| t.spend(spent.into()));
     if t.task.progress.outcome.ending.is_some() {
         return;
     }

@@ -4,7 +4,11 @@ use leasehold_base::{
     id::{CallId, TaskId, UserName},
     time::Span,
 };
-use leasehold_definitions::pacing::Retry;
+use leasehold_definitions::{
+    allowance::Over,
+    pacing::Retry,
+    tool::{Risk, Tool},
+};
 
 use super::{
     lifecycle::{admission, approvals, business_keys, calls, precedents, recovery, repeats, timers},
@@ -13,6 +17,7 @@ use super::{
 use crate::{
     access::Grants,
     model::{
+        allowance::{Draw, DrawChange},
         business_key::{KeyChange, KeyFate, KeyHolder},
         call::{Call, Recovery},
         call_state::{CallEvent, CallState},
@@ -22,12 +27,18 @@ use crate::{
         protocol::CallStatus,
         reason::{Delay, ReasonCode},
     },
-    policy::{gate, work::Work},
+    policy::{
+        draws, gate,
+        tiers::{self, Standing},
+        work::Work,
+    },
 };
 
 /// What must be read, in the dispatching transaction, before the command that dispatches.
 pub struct DispatchNeeds {
-    pub approver: Option<UserName>,
+    pub voters: Vec<UserName>,
+    /// Their sums are to be locked, in this order.
+    pub draws: Vec<Draw>,
     /// The tools that share the write's business key, in order of name, and the key's digest.
     pub business_key: Option<(Vec<String>, String)>,
     /// The task, if it has a parent.
@@ -36,7 +47,10 @@ pub struct DispatchNeeds {
 
 #[derive(Default)]
 pub struct DispatchFacts {
-    pub approver: Option<Grants>,
+    /// Those who still exist.
+    pub voters: Vec<(UserName, Grants)>,
+    /// Set against what is used.
+    pub draws: Vec<Draw>,
     /// More than one, if tools that each held the key have since been given one scope.
     pub key_holders: Vec<KeyHolder>,
     /// An ancestor is paused, has ended or has been steered, though the message that says so may still be on its way.
@@ -56,9 +70,35 @@ pub(super) fn prepare(t: &mut Transition, id: CallId) -> Option<DispatchNeeds> {
         return None;
     }
     let call = &t.task.calls[id];
-    let approver = call.approval.as_ref().and_then(|approval| Some(approval.by.as_ref()?.user.clone()));
+    let draws = match draws_to_make(t, call) {
+        Ok(draws) => draws,
+        Err(outcome) if call.state() == CallState::Ready => {
+            calls::settle(t, id, Some(CallEvent::Deny), *outcome);
+            return None;
+        }
+        Err(_) => {
+            recovery::ask_person(t, id);
+            return None;
+        }
+    };
+    let voters = call.approval.iter().flat_map(|approval| approval.voters()).cloned().collect();
     let business_key = call.business_key().map(|key| (t.cx.catalog.tools_sharing_keys(&key.tool), key.digest));
-    Some(DispatchNeeds { approver, business_key, child: t.task.parent.map(|_| t.task.id) })
+    Some(DispatchNeeds { voters, draws, business_key, child: t.task.parent.map(|_| t.task.id) })
+}
+
+/// A write draws when it is first dispatched, and again when a person has it sent in a way that may do it twice.
+fn draws_to_make(t: &Transition, call: &Call) -> Result<Vec<Draw>, Box<Outcome>> {
+    let is_another = call.recovery == Some(Recovery::Resend { by_person: true })
+        && !t.is_key_remembered(call.id)
+        && !t.tool_of(call.id).draws.is_empty();
+    match t.cx.catalog.tool(&call.tool) {
+        Some((_, tool)) if call.sent.is_none() || is_another => draws::of(t.task, call, tool, t.cx.catalog),
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn reserve(t: &mut Transition, id: CallId, facts: &DispatchFacts) {
+    t.change.draws.extend(facts.draws.iter().map(|draw| DrawChange::Reserved(id, draw.clone())));
 }
 
 /// A business key that the tool was given after the approval counts too, for a write that has not happened.
@@ -90,7 +130,10 @@ pub(super) fn handle(t: &mut Transition, id: CallId, facts: &DispatchFacts, hist
     if !admission::recheck(t, id) {
         return;
     }
-    if let Err(message) = check_approval(t, id, facts) {
+    if has_lost_standing(t, id) {
+        return admission::reopen(t, id);
+    }
+    if let Err(message) = check_approval(t, id, t.tool_of(id), facts) {
         let outcome = Outcome::error(CallStatus::Denied, "approval_revoked", message);
         return calls::settle(t, id, Some(CallEvent::Deny), outcome);
     }
@@ -100,6 +143,16 @@ pub(super) fn handle(t: &mut Transition, id: CallId, facts: &DispatchFacts, hist
         others.into_iter().filter(|it| own.is_empty() || it.outcome.is_some() || it.call_id < id).collect();
     if is_repeat(t, id, history) || yields_to_key_holder(t, id, &others) || precedents::asks_about(t, id, &others) {
         return;
+    }
+    match draws::in_the_way(&facts.draws, t.task.calls[id].approval.as_ref()) {
+        Some(draw) if draw.over == Over::Deny => {
+            return calls::settle(t, id, Some(CallEvent::Deny), draws::denial(draw));
+        }
+        Some(_) => {
+            t.call_mut(id).require_approval = true;
+            return admission::reopen(t, id);
+        }
+        None => reserve(t, id, facts),
     }
     // Whatever still holds the key is unconfirmed, and a person has said to go on.
     let released = others.iter().map(|it| KeyChange { key: it.key.clone(), call_id: it.call_id, fate: KeyFate::Freed });
@@ -112,19 +165,38 @@ pub(super) fn handle(t: &mut Transition, id: CallId, facts: &DispatchFacts, hist
     }
 }
 
-/// The approval must be of exactly this request, unexpired, and by someone who could still give it.
-fn check_approval(t: &Transition, id: CallId, facts: &DispatchFacts) -> Result<(), String> {
-    let (call, tool) = (&t.task.calls[id], t.tool_of(id));
+/// The task may have read something untrusted since the call was proposed.
+fn has_lost_standing(t: &Transition, id: CallId) -> bool {
+    let call = &t.task.calls[id];
+    call.approval.as_ref().is_some_and(|approval| approval.by.is_none())
+        && tiers::standing(t.task, call, t.tool_of(id)) != Ok(Standing::Applies)
+}
+
+/// The approval must be of exactly this request, unexpired, and by as many people as `tool` asks for, each of whom
+/// could still give it.
+fn check_approval(t: &Transition, id: CallId, tool: &Tool, facts: &DispatchFacts) -> Result<(), String> {
+    let call = &t.task.calls[id];
     let approval = call.approval.as_ref().ok_or("the call has no approval")?;
-    if approval.revision != call.lifecycle.revision || approval.plan_hash != gate::plan_hash(t.task, call, tool) {
+    if approval.revision != call.lifecycle.revision
+        || approval.plan_hash != gate::plan_hash(t.task, call, t.tool_of(id))
+    {
         return Err("the approval is of another plan".into());
     }
     if approval.expires_at <= t.cx.now {
         return Err("the approval has expired".into());
     }
-    let Some(by) = &approval.by else { return Ok(()) };
-    let right = facts.approver.as_ref().and_then(|grants| approvals::rule(t, id, tool).right_of(&by.user, grants).ok());
-    right.map(drop).ok_or_else(|| format!("{} no longer has the right to approve this call", by.user))
+    if approval.by.is_none() {
+        return Ok(());
+    }
+    let tier = tiers::for_people(t.task, call, tool).map_err(|_| "the call's tier cannot be worked out")?;
+    if tier.is_some_and(|tier| approval.voters().count() < tier.approvers.into()) {
+        return Err("the call has too few votes".into());
+    }
+    let rule = approvals::rule(t, id, tool);
+    let has_right =
+        |voter| facts.voters.iter().any(|(user, grants)| user == voter && rule.right_of(user, grants).is_ok());
+    let lapsed = approval.voters().find(|voter| !has_right(*voter));
+    lapsed.map_or(Ok(()), |voter| Err(format!("{voter} no longer has the right to approve this call")))
 }
 
 /// A reviewer's revision can turn a call into a repeat of one that was already made.
@@ -148,6 +220,9 @@ fn yields_to_key_holder(t: &mut Transition, id: CallId, holders: &[&KeyHolder]) 
                 (outcome.result, outcome.text) = Default::default();
             }
             outcome.headers.retain(|name, _| shaping.headers.iter().any(|kept| kept.eq_ignore_ascii_case(name)));
+            if t.cx.catalog.tool(&holder.key.tool).is_some_and(|(_, tool)| tool.result.untrusted) {
+                t.task.progress.untrusted.extend(holder.key.tool.parse());
+            }
             calls::settle(t, id, None, outcome)
         }
         Some(_) => calls::end_in_conflict(t, id),
@@ -174,18 +249,18 @@ fn look_again_later(t: &mut Transition, id: CallId, code: ReasonCode, message: &
 fn dispatch_again(t: &mut Transition, id: CallId, facts: &DispatchFacts) {
     let call = &t.task.calls[id];
     let by_person = call.recovery == Some(Recovery::Resend { by_person: true });
-    let is_safe = |(_, current): (_, &_)| match call
-        .approval
-        .as_ref()
-        .and_then(|approval| approval.by.as_ref())
-        .filter(|_| by_person)
-    {
-        Some(by) => {
-            facts.approver.as_ref().is_some_and(|grants| approvals::may_resend(t, id, &by.user, grants).is_ok())
+    let is_safe = |(_, current): (_, &Tool)| match by_person {
+        true => current.risk < Risk::R4 && check_approval(t, id, current, facts).is_ok(),
+        false => {
+            recovery::is_resend_safe(t, id)
+                && t.tool_of(id).has_same_terms(current)
+                && check_approval(t, id, current, facts).is_ok()
         }
-        None => recovery::is_resend_safe(t, id) && t.tool_of(id).has_same_terms(current),
     };
-    if t.gate().check(t.task, call).is_ok_and(is_safe) && check_approval(t, id, facts).is_ok() {
+    if t.gate().check(t.task, call).is_ok_and(is_safe)
+        && draws::in_the_way(&facts.draws, call.approval.as_ref()).is_none()
+    {
+        reserve(t, id, facts);
         t.call_mut(id).recovery = Some(Recovery::Resending);
         mark_sent(t, id);
     } else {
@@ -224,7 +299,13 @@ mod tests {
             let mut h = Harness::new();
             let call = h.propose("pay", json!({"cents": 5}));
             h.decide_review("rex", json!({"decision": "approve"})).unwrap();
-            h.dispatch(call, &DispatchFacts { approver: approver.map(|name| user(name).grants), ..Default::default() });
+            h.dispatch(
+                call,
+                &DispatchFacts {
+                    voters: approver.iter().map(|name| (user("rex").user, user(name).grants)).collect(),
+                    ..Default::default()
+                },
+            );
             assert_eq!(
                 (h.task.calls[call].state(), h.task.calls[call].sent.is_some()),
                 (state, state == CallState::Running)
@@ -234,8 +315,7 @@ mod tests {
 
     #[test]
     fn nothing_is_sent_without_an_approval_or_after_it_has_expired() {
-        let (mut h, facts) =
-            (Harness::new(), DispatchFacts { approver: Some(user("rex").grants), ..Default::default() });
+        let (mut h, facts) = (Harness::new(), voted_by(&["rex"]));
         let call = h.propose("pay", json!({"cents": 5}));
         h.dispatch(call, &facts);
         assert_eq!(h.task.calls[call].state(), CallState::AwaitingReview);

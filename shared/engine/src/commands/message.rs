@@ -1,6 +1,14 @@
 //! A user says something: to begin a turn, to answer its question, or to steer a task.
 
-use leasehold_base::{id::TaskId, json, payload::Payload, refusal::Refusal, schema::Schema};
+use std::collections::BTreeSet;
+
+use leasehold_base::{
+    id::{Name, TaskId},
+    json,
+    payload::Payload,
+    refusal::Refusal,
+    schema::Schema,
+};
 use serde_json::Value;
 
 use super::{
@@ -29,6 +37,8 @@ pub struct NewTurn<'a> {
     pub said: &'a Said,
     /// An earlier turn has yet to pass the word on.
     pub awaits_turn: bool,
+    /// What the turns before have read so far.
+    pub untrusted: BTreeSet<Name>,
     pub traceparent: Option<String>,
 }
 
@@ -45,7 +55,7 @@ impl NewTurn<'_> {
         let (input, actor) = (self.said.content.as_str().into(), by.actor_in(&by.tenant));
         let spec = TaskSpec { thread: Some(self.thread), traceparent: self.traceparent, ..TaskSpec::default() };
         let mut builder = TaskBuilder::checked(self.agent, &input, &by.tenant, &by.user, spec, cx)?;
-        builder.task.progress.talk.awaits_turn = self.awaits_turn;
+        (builder.task.progress.talk.awaits_turn, builder.task.progress.untrusted) = (self.awaits_turn, self.untrusted);
         Ok(builder.complete_with(Some(actor.clone()), |t| talk::note_user(t, self.said, Some(actor))))
     }
 }

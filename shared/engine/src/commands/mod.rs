@@ -12,6 +12,7 @@ mod decide_review;
 mod decided;
 mod dispatch;
 mod erase;
+mod explain;
 mod fork;
 mod late_reply;
 mod lease_lost;
@@ -50,7 +51,7 @@ use crate::{
         history::History,
         outbox::Message,
         progress::Wait,
-        protocol::{ChildOutcome, Decision},
+        protocol::{ChildOutcome, Decision, Spent},
         reason::Delay,
         review::{Review, ReviewDecision},
         thread::Said,
@@ -59,6 +60,7 @@ use crate::{
 
 pub use self::{
     dispatch::{DispatchFacts, DispatchNeeds},
+    explain::{Explanation, TrialCall, Verdict},
     fork::Descendants,
     message::NewTurn,
     submit::{Submission, scheduled_task},
@@ -80,6 +82,7 @@ pub enum Command<'a> {
     PlannerFailed {
         step: u32,
         fault: &'a Fault,
+        usage: Option<Spent>,
     },
     /// Follows [`Transition::prepare_dispatch`].
     Dispatch {
@@ -186,7 +189,7 @@ impl Transition<'_> {
         match command {
             Command::Tick => {}
             Command::Decided { step, decision, history } => decided::handle(self, step, decision, history),
-            Command::PlannerFailed { step, fault } => planner_failed::handle(self, step, fault),
+            Command::PlannerFailed { step, fault, usage } => planner_failed::handle(self, step, fault, usage),
             Command::Dispatch { call, facts, history } => dispatch::handle(self, call, facts, history),
             Command::AttemptEnded { call, attempt } => attempt_ended::handle(self, call, attempt),
             Command::LookedUp { call, finding } => looked_up::handle(self, call, finding),

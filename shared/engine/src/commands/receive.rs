@@ -20,7 +20,10 @@ pub(super) fn handle(t: &mut Transition, message: &Message) {
         let late = t.task.parent.filter(|_| t.task.status.is_final());
         t.change.outbox.extend(late.map(|to| Outgoing::Message { to, message: Message::SpentLate { usage } }));
     }
-    if let Message::NextTurn = message {
+    if let Message::ChildEnded { untrusted, .. } | Message::NextTurn { untrusted } = message {
+        t.task.progress.untrusted.extend(untrusted.iter().cloned());
+    }
+    if let Message::NextTurn { .. } = message {
         (t.task.progress.talk.awaits_turn, t.task.progress.spending.starts_at) = (false, Some(t.cx.now));
         t.task.status.is_final().then(|| super::lifecycle::talk::pass_turn_on(t));
     }

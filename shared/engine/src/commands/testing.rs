@@ -54,9 +54,17 @@ tools:
   keyed: {<<: *auto, business_key: args.order}
   undoable: {<<: *auto, compensate: {tool: auto, with: {id: '${{ result.id }}'}}}
   pay: {risk: R3, http: *http, allow: args.cents <= 500, approval: {permission: approve, expires: 1h}}
+  mail: {risk: R0, http: *http, result: {untrusted: true}}
+  trusting: {<<: *auto, approval: {auto: true, ignore_untrusted: [mail]}}
+  tiered:
+    risk: R3
+    http: *http
+    draws: {hard: {amount: args.cents}, soft: {amount: args.cents, key: args.to}}
+    approval: {permission: approve, tiers: [{when: args.cents <= 20, approvers: 0}, {when: args.cents > 500, approvers: 2}]}
+allowances: {hard: {max: 5000, window: 1d}, soft: {max: 1000, window: 1d, over: review}}
 x-bot: &bot
   planner: {http: {url: 'http://bot.test/'}}
-  tools: [read, auto, idempotent, findable, keyed, undoable, pay]
+  tools: [read, auto, idempotent, findable, keyed, undoable, pay, mail, trusting, tiered]
   spawns: [bot]
   retry: {max_attempts: 2}
   max_lost_leases: 3
@@ -81,6 +89,11 @@ pub(crate) fn user(name: &str) -> Principal {
     };
     let (tenant, user) = ("acme".parse().unwrap(), name.parse().unwrap());
     Principal { tenant, user, grants: serde_json::from_value(grants).unwrap(), via: None, key: None }
+}
+
+pub(crate) fn voted_by(voters: &[&str]) -> DispatchFacts {
+    let voters = voters.iter().map(|name| (user(name).user, user(name).grants)).collect();
+    DispatchFacts { voters, ..Default::default() }
 }
 
 pub(crate) fn succeeded(result: Value) -> Attempt {
@@ -180,6 +193,21 @@ impl Harness {
                 .prepare_dispatch(call)
                 .map(|_| transition.apply(Command::Dispatch { call, facts, history }).unwrap())
         });
+    }
+
+    /// With the voters' rights as they were, and so much of each of its allowances used.
+    pub fn dispatch_after(&mut self, call: CallId, used: [&str; 2]) {
+        self.transition(LeaseAction::Keep, |transition, history| {
+            let needs = transition.prepare_dispatch(call).unwrap();
+            let draws = needs.draws.into_iter().zip(used).map(|(draw, used)| draw.after(used.parse().unwrap()));
+            let voters: Vec<_> = needs.voters.iter().map(|voter| &**voter).collect();
+            let facts = &DispatchFacts { draws: draws.collect(), ..voted_by(&voters) };
+            transition.apply(Command::Dispatch { call, facts, history }).unwrap();
+        });
+        let shown = self.change.draws_to_show().zip(used);
+        let shown: Vec<_> =
+            shown.map(|((it, draw), used)| (it.id, draw.clone().after(used.parse().unwrap()))).collect();
+        shown.iter().for_each(|(id, draw)| self.change.show_draw(&mut self.task, *id, draw));
     }
 
     /// Takes a write that needs nobody's approval to the point where its request is on its way.

@@ -6,7 +6,7 @@ use leasehold_base::{
     id::{CallId, Name},
     time::Time,
 };
-use leasehold_definitions::{agent::Agent, catalog::Catalog, tool::Tool};
+use leasehold_definitions::{agent::Agent, budget::Usage, catalog::Catalog, tool::Tool};
 use uuid::Uuid;
 
 use crate::{
@@ -95,9 +95,24 @@ impl<'a> Transition<'a> {
         self.change.events.push(event);
     }
 
+    /// For what the task itself has used, which also counts against its tenant's cap.
+    pub(super) fn spend(&mut self, usage: Usage) {
+        self.task.progress.spending.usage.add(&usage);
+        self.change.spent.add(&usage);
+    }
+
     /// The version of the tool that the call was admitted, and perhaps sent, under.
     pub(super) fn tool_of(&self, id: CallId) -> &'a Tool {
         self.task.calls[id].admitted_tool(self.cx.catalog).expect("an admitted call names a stored version")
+    }
+
+    /// Whether the receiver will still know the write's key when a request that is sent now has run its course.
+    pub(super) fn is_key_remembered(&self, id: CallId) -> bool {
+        let (call, tool) = (&self.task.calls[id], self.tool_of(id));
+        let ends_at = self.cx.now + tool.timeout.min((tool.key_lifetime.get() / 2).into());
+        let still_claims_it = self.cx.catalog.tool(&call.tool).is_some_and(|(_, current)| current.idempotent);
+        let is_remembered = call.sent.as_ref().is_some_and(|sent| ends_at < sent.first_at + tool.key_lifetime);
+        tool.idempotent && still_claims_it && is_remembered
     }
 
     pub(super) fn call_ids(&self, wanted: impl Fn(&Call) -> bool) -> Vec<CallId> {

@@ -49,6 +49,9 @@ impl TaskEvent {
             Self::ReviewClosed { review_id, kind, decision, by: Some(by), .. } => {
                 (Some(by), with_key(Some(by), json!({"review_id": review_id, "kind": kind, "decision": decision})))
             }
+            Self::ReviewVoted { review_id, by, votes, approvers } => {
+                (Some(by), with_key(Some(by), json!({"review_id": review_id, "votes": votes, "approvers": approvers})))
+            }
             Self::CallApproved { call_id, tool, by, right } => {
                 (by.as_ref(), with_key(by.as_ref(), json!({"call_id": call_id, "tool": tool, "right": right})))
             }
@@ -60,6 +63,9 @@ impl TaskEvent {
             Self::CallSettled { call_id, tool, status, unconfirmed: true, .. } => {
                 (None, json!({"call_id": call_id, "tool": tool, "status": status, "unconfirmed": true}))
             }
+            Self::CallSettled {
+                call_id, tool, is_known: true, status: CallStatus::Denied, error: Some(error), ..
+            } => (None, json!({"call_id": call_id, "tool": tool, "status": CallStatus::Denied, "code": error.code})),
             Self::CallSettled { call_id, tool, is_known, status, .. } => {
                 (None, json!({"call_id": call_id, "tool": is_known.then_some(tool), "status": status}))
             }

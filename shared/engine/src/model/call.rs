@@ -1,8 +1,11 @@
 //! One use of a tool, from the planner's proposal to its outcome.
 
+use std::collections::BTreeMap;
+
 use leasehold_base::{
-    id::{CallId, TaskId, UserName},
+    id::{CallId, Name, TaskId, UserName},
     json::{self, is_default},
+    money::Money,
     payload::Payload,
     time::Time,
 };
@@ -95,8 +98,15 @@ pub struct ApprovedRequest {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Approval {
-    /// Null under a standing `auto` rule.
+    /// Null under a standing approval. Of several voters, the last.
     pub by: Option<Actor>,
+    /// Those who voted for it before.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub also_by: Vec<UserName>,
+    /// How far they agreed that it may go beyond each allowance.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schema(value_type = BTreeMap<String, Money>)]
+    pub excess: BTreeMap<Name, Money>,
     /// `auto`, `owner`, `reviewer`, or the permission that was used.
     pub right: String,
     pub revision: u32,
@@ -106,6 +116,12 @@ pub struct Approval {
     #[schema(value_type = String, format = DateTime)]
     pub expires_at: Time,
     pub note: Option<String>,
+}
+
+impl Approval {
+    pub fn voters(&self) -> impl Iterator<Item = &UserName> {
+        self.also_by.iter().chain(self.by.as_ref().map(|by| &by.user))
+    }
 }
 
 /// What happens next to a write that is `reconciling`.

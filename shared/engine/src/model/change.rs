@@ -1,8 +1,10 @@
 //! Everything that must be committed together with a task's row.
 
-use leasehold_base::id::{Tag, TaskId};
+use leasehold_base::id::{ReviewId, Tag, TaskId};
+use leasehold_definitions::budget::Usage;
 
 use super::{
+    allowance::{Draw, DrawChange},
     business_key::KeyChange,
     call::Call,
     event::TaskEvent,
@@ -24,6 +26,9 @@ pub struct Change {
     pub signal_received: Option<(Signal, Option<Tag>)>,
     pub signals_taken: Vec<i64>,
     pub business_keys: Vec<KeyChange>,
+    pub draws: Vec<DrawChange>,
+    /// By the task itself, without what its children hand up.
+    pub spent: Usage,
     pub new_tasks: Vec<NewTask>,
 }
 
@@ -44,7 +49,28 @@ impl Change {
             && self.signal_received.is_none()
             && self.signals_taken.is_empty()
             && self.business_keys.is_empty()
+            && self.draws.is_empty()
+            && self.draws_to_show().next().is_none()
             && self.new_tasks.is_empty()
+    }
+
+    /// The draws of the reviews that it opens. Before it is committed, each must be set against what is used.
+    pub fn draws_to_show(&self) -> impl Iterator<Item = (&Review, &Draw)> {
+        let opened = self.announcements.iter().filter_map(|announcement| match announcement {
+            Announcement::ReviewOpened(review) => Some(review),
+            _ => None,
+        });
+        opened.flat_map(|review| review.subject.allowances.iter().map(move |draw| (review, draw)))
+    }
+
+    /// Puts one of those in its place, in every copy of its review.
+    pub fn show_draw(&mut self, task: &mut Task, id: ReviewId, draw: &Draw) {
+        let announced = self.announcements.iter_mut().filter_map(|announcement| match announcement {
+            Announcement::ReviewOpened(review) | Announcement::ReviewClosed(review) => Some(review),
+            _ => None,
+        });
+        let copies = announced.chain(&mut self.reviews).chain(&mut task.reviews);
+        copies.filter(|review| review.id == id).for_each(|review| review.show_draw(draw));
     }
 }
 
@@ -61,5 +87,7 @@ pub struct NewTask {
 pub enum Announcement {
     TaskEnded,
     ReviewOpened(Review),
+    /// Only its channels are told.
+    ReviewVoted(Review),
     ReviewClosed(Review),
 }

@@ -4,7 +4,6 @@ use leasehold_base::{
     fault::Failure,
     id::{CallId, Name, ReviewId, Tag, TaskId},
     json::is_default,
-    money::Money,
     time::Span,
 };
 use leasehold_definitions::tool::Risk;
@@ -79,7 +78,12 @@ pub enum TaskEvent {
     #[strum(serialize = "step.feedback")]
     Feedback { error: Failure },
     #[strum(serialize = "planner.failed")]
-    PlannerFailed { attempt: u32, error: Failure },
+    PlannerFailed {
+        attempt: u32,
+        error: Failure,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        usage: Option<Spent>,
+    },
     #[strum(serialize = "plan.proposed")]
     PlanProposed { steps: Vec<Value> },
     #[strum(serialize = "context.shortened")]
@@ -104,8 +108,6 @@ pub enum TaskEvent {
         is_known: bool,
         #[serde(skip)]
         risk: Option<Risk>,
-        #[serde(skip)]
-        cost: Option<Money>,
         status: CallStatus,
         #[serde(skip_serializing_if = "is_default")]
         unconfirmed: bool,
@@ -114,6 +116,9 @@ pub enum TaskEvent {
     },
     #[strum(serialize = "review.opened")]
     ReviewOpened { review_id: ReviewId, kind: ReviewKind, reason: Reason },
+    /// A vote that was not the last one needed.
+    #[strum(serialize = "review.voted")]
+    ReviewVoted { review_id: ReviewId, by: Actor, votes: usize, approvers: usize },
     #[strum(serialize = "review.closed")]
     ReviewClosed {
         review_id: ReviewId,

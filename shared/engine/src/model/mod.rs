@@ -1,5 +1,6 @@
 //! What a task is made of, in the form in which it is stored.
 
+pub mod allowance;
 pub mod attempt;
 pub mod audit;
 pub mod business_key;

@@ -1,7 +1,12 @@
 //! What must follow a commit, and so is stored with it.
 
-use leasehold_base::queue::Queue;
-use leasehold_base::{id::TaskId, time::Time};
+use std::collections::BTreeSet;
+
+use leasehold_base::{
+    id::{Name, TaskId},
+    queue::Queue,
+    time::Time,
+};
 use leasehold_definitions::budget::Usage;
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +39,8 @@ pub enum Message {
     ChildEnded {
         child: TaskId,
         usage: Usage,
+        #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+        untrusted: BTreeSet<Name>,
     },
     /// What a descendant spent, which was heard of only after the child between them had ended.
     SpentLate {
@@ -47,7 +54,9 @@ pub enum Message {
         reason: Reason,
     },
     /// Every earlier turn of its thread has ended.
-    NextTurn,
+    NextTurn {
+        untrusted: BTreeSet<Name>,
+    },
     /// Its parent was steered.
     Steer(super::thread::Said),
     /// Whether its parent is paused, as of that version of the parent.

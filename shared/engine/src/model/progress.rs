@@ -1,5 +1,7 @@
 //! The part of a task's row that no query looks into.
 
+use std::collections::BTreeSet;
+
 use leasehold_base::{
     id::{Name, Tag, TaskId},
     json::{self, is_default},
@@ -40,6 +42,9 @@ pub struct Progress {
     pub unconfirmed: Vec<Unconfirmed>,
     #[serde(skip_serializing_if = "is_default")]
     pub talk: Talk,
+    /// The untrusted tools whose results have reached it: directly, or through a relative or an earlier turn.
+    #[serde(skip_serializing_if = "is_default")]
+    pub untrusted: BTreeSet<Name>,
     /// The build of the app that made the last decision.
     #[serde(skip_serializing_if = "is_default")]
     pub build: Option<Tag>,

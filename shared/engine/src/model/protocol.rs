@@ -236,6 +236,19 @@ pub struct Spent {
     pub cost: Option<Money>,
 }
 
+impl std::ops::Add for Spent {
+    type Output = Self;
+
+    /// The cost is unknown if either's is.
+    fn add(self, other: Self) -> Self {
+        Self {
+            input_tokens: self.input_tokens.saturating_add(other.input_tokens),
+            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
+            cost: self.cost.zip(other.cost).map(|(a, b)| a + b),
+        }
+    }
+}
+
 impl From<Spent> for Usage {
     fn from(Spent { input_tokens, output_tokens, cost }: Spent) -> Self {
         Self { input_tokens, output_tokens, known_cost: cost, unpriced: cost.is_none(), ..Self::default() }

@@ -92,6 +92,7 @@ pub enum ReasonCode {
     BusinessKey,
     ConcurrencyLimit,
     RateLimit,
+    SpendCap,
     Unavailable,
     ToolDisabled,
     DefinitionUnreadable,

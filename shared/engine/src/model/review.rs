@@ -1,20 +1,20 @@
 //! One thing that waits for a person, and what a person may answer.
 
 use leasehold_base::{
-    id::{CallId, Name, ReviewId, TaskId, Tenant, UserName},
+    id::{CallId, Name, ReviewId, Tag, TaskId, Tenant, UserName},
     json::{self, is_default},
     payload::Payload,
     refusal::Refusal,
     time::Time,
     word_enum,
 };
-use leasehold_definitions::{budget::Budget, tool::Risk};
+use leasehold_definitions::{approval::ApprovalPolicy, budget::Budget, catalog::Catalog, tool::Risk};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{outcome::Sent, reason::Reason, unconfirmed::UnconfirmedWrite, usage::UsageView};
+use super::{allowance::Draw, outcome::Sent, reason::Reason, unconfirmed::UnconfirmedWrite, usage::UsageView};
 use crate::access::{Actor, Principal};
 
 word_enum! {
@@ -93,6 +93,15 @@ pub struct Review {
     pub call: Option<ReviewedCall>,
     #[serde(flatten)]
     pub subject: Subject,
+    /// Who has agreed so far to send the call.
+    #[serde(default)]
+    pub votes: Vec<Vote>,
+    /// The channels that are told of it, now or when it escalates.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub channels: Vec<Name>,
+    /// Its page in the console.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub url: Option<String>,
     pub decision: Option<DecisionKind>,
     pub decided_by: Option<UserName>,
     /// The service that acted for `decided_by`.
@@ -103,6 +112,17 @@ pub struct Review {
     #[serde(flatten)]
     #[schema(ignore)]
     pub unknown: json::UnknownFields,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Vote {
+    pub user: UserName,
+    /// The service that acted for `user`.
+    pub via: Option<String>,
+    pub plan_hash: Option<String>,
+    pub note: Option<String>,
+    #[schema(value_type = String, format = DateTime)]
+    pub at: Time,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -128,6 +148,18 @@ pub struct Subject {
     /// `approval`: the arguments of the revision before.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub previous_arguments: Option<Value>,
+    /// How many different people, other than its owner and revisers, must agree to send the call. Set when a tier or an
+    /// excess asks for that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approvers: Option<u8>,
+    /// What the call's tier asks of them, in place of the tool's `approval.permission`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub permission: Option<Tag>,
+    /// The untrusted tools whose results the task has read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub untrusted: Vec<Name>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allowances: Vec<Draw>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub question: Option<String>,
     /// `question`: what was answered.
@@ -178,6 +210,9 @@ impl Review {
             reason,
             call: None,
             subject: Subject::default(),
+            votes: Vec::new(),
+            channels: Vec::new(),
+            url: None,
             decision: None,
             decided_by: None,
             decided_via: None,
@@ -185,6 +220,64 @@ impl Review {
             closed_at: None,
             unknown: json::UnknownFields::new(),
         }
+    }
+
+    /// Picks the channels to tell: those that the tool of a waiting call names, and those that want this kind.
+    pub fn choose_channels(&mut self, catalog: &Catalog) {
+        let of_tool: Vec<_> = self.policy(catalog).into_iter().flat_map(ApprovalPolicy::channels).collect();
+        let told = catalog.channels().filter(|(name, channel)| {
+            channel.serves(&self.tenant) && (of_tool.contains(name) || channel.is_alerted_to(self.kind.as_str()))
+        });
+        self.channels = told.map(|(name, _)| name.clone()).collect();
+    }
+
+    /// That of the call which waits for a person's approval, or to be made by hand.
+    pub fn policy<'a>(&self, catalog: &'a Catalog) -> Option<&'a ApprovalPolicy> {
+        let call = self.call.as_ref().filter(|_| matches!(self.kind, ReviewKind::Approval | ReviewKind::Handoff))?;
+        Some(&catalog.tool(&call.tool)?.1.approval)
+    }
+
+    /// Whether this decision has a call sent, and so counts as one vote.
+    pub fn lets_through(&self, decision: DecisionKind) -> bool {
+        matches!(
+            (self.kind, decision),
+            (ReviewKind::Approval, DecisionKind::Approve) | (ReviewKind::UnknownOutcome, DecisionKind::Retry)
+        )
+    }
+
+    pub fn votes_needed(&self) -> usize {
+        self.subject.approvers.map_or(1, usize::from)
+    }
+
+    pub fn has_vote_of(&self, user: &UserName) -> bool {
+        self.votes.iter().any(|vote| vote.user == *user)
+    }
+
+    /// Such as `1 of 2 votes (rex)`, if it needs several.
+    pub fn votes_in_words(&self) -> Option<String> {
+        let voters: Vec<_> = self.votes.iter().map(|vote| &*vote.user).collect();
+        let named = if voters.is_empty() { String::new() } else { format!(" ({})", voters.join(", ")) };
+        (self.votes_needed() > 1).then(|| format!("{} of {} votes{named}", voters.len(), self.votes_needed()))
+    }
+
+    /// Why an approver should look twice, if the task has read untrusted content.
+    pub fn untrusted_in_words(&self) -> Option<String> {
+        let tools: Vec<_> = self.subject.untrusted.iter().map(|tool| format!("`{tool}`")).collect();
+        (!tools.is_empty()).then(|| {
+            format!("the task has read untrusted content from {}, which may have prompted this call", tools.join(", "))
+        })
+    }
+
+    /// No owner approves their own excess.
+    pub(super) fn show_draw(&mut self, draw: &Draw) {
+        let subject = &mut self.subject;
+        subject.allowances.iter_mut().filter(|it| it.allowance == draw.allowance).for_each(|it| it.clone_from(draw));
+        subject.approvers = subject.approvers.or(draw.asks_for_excess().then_some(1));
+    }
+
+    pub fn linked(self, public_url: Option<&str>) -> Self {
+        let url = public_url.map(|base| format!("{}/console/reviews/{}", base.trim_end_matches('/'), self.id));
+        Self { url, ..self }
     }
 
     /// Gives whoever decided it.
@@ -240,9 +333,11 @@ impl Review {
             plan_hash: None,
             ..call
         });
-        let Subject { budget, usage, delivery, .. } = self.subject;
-        let subject = Subject { budget, usage, delivery, ..Subject::default() };
-        Self { reason: self.reason.without_payload(), call, subject, note: None, unknown: Default::default(), ..self }
+        let Subject { budget, usage, delivery, approvers, permission, untrusted, .. } = self.subject;
+        let subject = Subject { budget, usage, delivery, approvers, permission, untrusted, ..Subject::default() };
+        let votes = self.votes.into_iter().map(|vote| Vote { note: None, plan_hash: None, ..vote }).collect();
+        let reason = self.reason.without_payload();
+        Self { reason, call, subject, votes, note: None, unknown: Default::default(), ..self }
     }
 
     /// Without its payloads, if this user knows of it only as an operator.
@@ -310,6 +405,7 @@ impl ReviewDecision {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Undelivered {
     pub id: Uuid,
+    /// Or the channel.
     pub webhook: Name,
     pub event_id: Uuid,
     #[serde(rename = "type")]

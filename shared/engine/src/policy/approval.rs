@@ -14,6 +14,8 @@ use crate::{
 /// What it takes to approve one call.
 pub struct ApprovalRule<'a> {
     pub risk: Risk,
+    /// A tier or an excess asks for people other than the owner, whatever the risk.
+    pub is_tiered: bool,
     pub permission: Option<&'a Tag>,
     pub owner: &'a UserName,
     /// Everyone who has changed the call. A later revision may leave an earlier one's change standing.
@@ -24,14 +26,15 @@ impl ApprovalRule<'_> {
     /// The right by which this user may approve: a permission, `owner` or `reviewer`.
     pub fn right_of(&self, user: &UserName, grants: &Grants) -> Result<String, Refusal> {
         let is_owner = user == self.owner;
-        let needs_second_person = self.risk >= Risk::R3;
+        let needs_second_person = self.risk >= Risk::R3 || self.is_tiered;
+        let call = if self.risk >= Risk::R3 { "an R3 call" } else { "this call" };
         if needs_second_person && is_owner {
-            return Err(Refusal::forbidden("an R3 call needs a reviewer other than the task's owner"));
+            return Err(Refusal::forbidden(format!("{call} needs a reviewer other than the task's owner")));
         }
         if needs_second_person && self.revisers.contains(user) {
-            return Err(Refusal::forbidden(
-                "an R3 call needs a reviewer other than the author of any of its revisions",
-            ));
+            return Err(Refusal::forbidden(format!(
+                "{call} needs a reviewer other than the author of any of its revisions"
+            )));
         }
         let role = match () {
             () if is_owner && grants.has_role(Role::Member) => "owner",
@@ -60,7 +63,7 @@ impl Review {
             return Ok("operator".into());
         }
         by.may_see("review", &self.tenant, &self.owner)?;
-        let permission = tool.and_then(|tool| tool.approval.permission.as_ref());
+        let permission = self.subject.permission.as_ref().or(tool.and_then(|tool| tool.approval.permission.as_ref()));
         match (self.kind, &self.call) {
             (ReviewKind::Approval, _) if tool.is_some_and(|tool| tool.is_memory) && by.user != self.owner => {
                 Err(Refusal::forbidden("only the task's owner decides what is remembered about them"))
@@ -69,7 +72,8 @@ impl Review {
                 // The author of a revision may withdraw or mend it, but not be the one who lets it through.
                 let lets_through = self.kind == ReviewKind::UnknownOutcome || decision_kind == DecisionKind::Approve;
                 let revisers = call.revisers.iter().chain(&call.revised_by).filter(|_| lets_through).cloned().collect();
-                ApprovalRule { risk: call.risk, permission, owner: &self.owner, revisers }
+                let is_tiered = self.subject.approvers.is_some();
+                ApprovalRule { risk: call.risk, is_tiered, permission, owner: &self.owner, revisers }
                     .right_of(&by.user, &by.grants)
             }
             (ReviewKind::Question | ReviewKind::Plan, _)

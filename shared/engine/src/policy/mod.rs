@@ -2,8 +2,10 @@
 
 pub mod approval;
 pub mod detail;
+pub mod draws;
 pub mod gate;
 mod placement;
 pub mod throttles;
+pub mod tiers;
 pub mod work;
 pub mod workflow_upgrade;

@@ -45,7 +45,7 @@ impl<T> Listed<T> {
         Listed { items: self.items.into_iter().map(convert).collect(), is_cut: self.is_cut }
     }
 
-    pub(crate) fn try_map<U, E>(self, convert: impl FnMut(T) -> Result<U, E>) -> Result<Listed<U>, E> {
+    pub fn try_map<U, E>(self, convert: impl FnMut(T) -> Result<U, E>) -> Result<Listed<U>, E> {
         Ok(Listed { items: self.items.into_iter().map(convert).collect::<Result<_, _>>()?, is_cut: self.is_cut })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, PoisonError};
 
+use leasehold_base::time::Time;
 use leasehold_definitions::catalog::Catalog;
 
 use crate::{
@@ -18,12 +19,13 @@ impl Core {
         }
         let mut catalog = known.as_deref().cloned().unwrap_or_default();
         let newer = sqlx::query!(
-            r#"SELECT c.generation, oldest_format, d.kind AS "kind?", d.name AS "name?", d.body
+            r#"SELECT c.generation, oldest_format, public_url, d.kind AS "kind?", d.name AS "name?", d.body
                FROM compatibility, catalog c LEFT JOIN definitions d ON d.generation > $1 ORDER BY d.generation"#,
             catalog.generation
         );
         for row in db.run(|c| newer.fetch_all(c)).await? {
             (catalog.generation, catalog.keeps_format_1) = (row.generation, row.oldest_format == 1);
+            catalog.public_url = row.public_url;
             // A kind that a later version has added means nothing to this one.
             let Some((kind, name)) = row.kind.and_then(|kind| kind.parse().ok()).zip(row.name) else { continue };
             if let Some(unreadable) = catalog.push_stored(kind, parse(&name)?, row.body.as_deref()) {
@@ -37,10 +39,26 @@ impl Core {
 }
 
 impl Store {
+    /// An address that is only the one listened on does not replace one that was stated.
+    pub async fn record_public_url(&self, url: &str, is_stated: bool) -> Result<()> {
+        let record = sqlx::query!(
+            "UPDATE catalog SET public_url = $1, is_url_stated = $2, generation = generation + 1
+             WHERE (public_url, is_url_stated) IS DISTINCT FROM ($1, $2) AND ($2 OR NOT is_url_stated)",
+            url,
+            is_stated
+        );
+        self.core.pool.session("recording the console's address").await?.run(|c| record.execute(c)).await.map(drop)
+    }
+
     /// As of now.
     pub async fn catalog(&self) -> Result<Arc<Catalog>> {
+        Ok(self.catalog_and_time().await?.0)
+    }
+
+    pub async fn catalog_and_time(&self) -> Result<(Arc<Catalog>, Time)> {
         let mut db = self.core.pool.session("reading the definitions").await?;
-        let generation = db.run(|c| sqlx::query_scalar!("SELECT generation FROM catalog").fetch_one(c)).await?;
-        self.core.catalog(&mut db, generation).await
+        let read = sqlx::query!(r#"SELECT generation, clock_timestamp() AS "now!" FROM catalog"#);
+        let row = db.run(|c| read.fetch_one(c)).await?;
+        Ok((self.core.catalog(&mut db, row.generation).await?, row.now))
     }
 }

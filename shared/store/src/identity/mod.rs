@@ -4,4 +4,5 @@ pub(crate) mod authenticated;
 pub(crate) mod grants;
 pub(crate) mod keys;
 pub(crate) mod logins;
+mod slack_links;
 pub(crate) mod users;

@@ -212,7 +212,7 @@ impl Store {
     /// Serves the lines for which time or a crash has made room.
     pub async fn wake_throttled(&self) -> Result<()> {
         let mut lines = self.lines().await?;
-        lines.retain(|name| Line::parse(name).is_none());
+        lines.retain(|name| Line::parse(name).is_none() && !name.starts_with(super::spending::LINE));
         if lines.is_empty() {
             return Ok(());
         }

@@ -1,4 +1,4 @@
-//! Events on their way to webhooks. A try is fenced by the count of attempts, which rises with each claim.
+//! Events on their way to webhooks and channels. A try is fenced by the count of attempts, which rises with each claim.
 
 use leasehold_base::{
     fault::Fault,
@@ -6,7 +6,7 @@ use leasehold_base::{
     refusal::Refusal,
     time::Time,
 };
-use leasehold_definitions::{catalog::Catalog, webhook::Webhook};
+use leasehold_definitions::{catalog::Catalog, receiver::Receiver};
 use leasehold_engine::{
     access::Principal,
     model::review::{DecisionKind, Review, ReviewDecision},
@@ -42,7 +42,7 @@ impl Store {
     pub async fn claim_deliveries(
         &self,
         name: &Name,
-        webhook: &Webhook,
+        to: Receiver<'_>,
         max: usize,
         max_bytes: usize,
     ) -> Result<Vec<DeliveryAttempt>> {
@@ -61,7 +61,7 @@ impl Store {
             RETURNING body, attempts, clock_timestamp() AS "now!""#,
             &**name,
             max as i64,
-            webhook.timeout.get().as_secs_f64() + GRACE_SECS,
+            to.timeout().get().as_secs_f64() + GRACE_SECS,
             max_bytes as i64
         );
         let rows = self.core.pool.session("claiming deliveries").await?.run(|c| claim.fetch_all(c)).await?;
@@ -76,7 +76,7 @@ impl Store {
         self.core.pool.session("removing a delivery").await?.run(|c| remove.execute(c)).await.map(drop)
     }
 
-    pub async fn not_delivered(&self, tried: &DeliveryAttempt, webhook: &Webhook, fault: &Fault) -> Result<()> {
+    pub async fn not_delivered(&self, tried: &DeliveryAttempt, to: Receiver<'_>, fault: &Fault) -> Result<()> {
         let (catalog, id) = (self.catalog().await?, tried.delivery.id);
         let mut tx = self.core.begin("recording a failed delivery").await?;
         let lock = sqlx::query_scalar!(
@@ -86,7 +86,7 @@ impl Store {
         );
         let Some(now) = tx.db.run(|c| lock.fetch_optional(c)).await? else { return tx.rollback().await };
         match tried.delivery.failed(
-            webhook,
+            to,
             tried.attempt,
             fault,
             EventPublisher { now, catalog: &catalog, new_id: Uuid::now_v7 },

@@ -3,5 +3,6 @@
 pub(crate) mod deletions;
 pub(crate) mod deliveries;
 pub(crate) mod messages;
+pub(crate) mod notices;
 pub(crate) mod relay;
 pub(crate) mod row;

@@ -16,6 +16,7 @@ use crate::{
         error::Result,
         paging::{Listed, Paging, ids_between},
     },
+    limits::allowances,
     store::Store,
 };
 
@@ -116,11 +117,17 @@ impl Store {
         groups.collect()
     }
 
-    /// As this user may see it.
+    /// As this user may see it. An open one shows how much of its allowances is used now.
     pub async fn review(&self, by: &Principal, id: ReviewId) -> Result<Result<Review, Refusal>> {
         let statement = sqlx::query_scalar!("SELECT body FROM reviews WHERE id = $1", id.0);
-        let body = self.core.pool.session("reading a review").await?.run(|c| statement.fetch_optional(c)).await?;
-        let review = body.as_deref().map(decode).transpose()?.ok_or_else(|| Refusal::not_found("review"));
-        Ok(review.and_then(|review: Review| review.shown_to(by)))
+        let mut db = self.core.pool.session("reading a review").await?;
+        let review = db.run(|c| statement.fetch_optional(c)).await?.as_deref().map(decode).transpose()?;
+        let mut review = review.ok_or_else(|| Refusal::not_found("review")).and_then(|it: Review| it.shown_to(by));
+        if let Some(open) = review.as_mut().ok().filter(|review| review.status == ReviewStatus::Open) {
+            for draw in &mut open.subject.allowances {
+                draw.used = allowances::used(&mut db, &open.tenant, draw).await?;
+            }
+        }
+        Ok(review)
     }
 }

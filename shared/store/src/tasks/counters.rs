@@ -15,7 +15,7 @@ pub(crate) struct Counters {
 
 impl Counters {
     pub fn of(change: &Change) -> Self {
-        let mut counters = Self::default();
+        let mut counters = Self { usage: change.spent, ..Self::default() };
         for event in &change.events {
             match event {
                 TaskEvent::Submitted { .. } => counters.is_new = true,
@@ -26,10 +26,7 @@ impl Counters {
                     counters.has_ended = true;
                 }
                 TaskEvent::LeaseLost { .. } => counters.lost_leases += 1,
-                TaskEvent::Decided { usage, .. } => {
-                    counters.usage.add(&Usage { steps: 1, ..usage.unwrap_or_default().into() })
-                }
-                TaskEvent::CallSettled { cost, .. } => counters.usage.charge(*cost),
+                TaskEvent::Decided { .. } => counters.usage.steps += 1,
                 _ => {}
             }
         }

@@ -7,18 +7,23 @@ use super::business_keys;
 use crate::{
     db::{error::Result, pool::Session},
     identity::grants,
+    limits::allowances,
 };
 
 pub(crate) async fn read(db: &mut Session<'_>, tenant: &Tenant, needs: &DispatchNeeds) -> Result<DispatchFacts> {
     let mut facts = DispatchFacts::default();
-    if let Some(approver) = &needs.approver {
-        facts.approver = grants::grants_of(db, tenant, approver).await?;
+    for voter in &needs.voters {
+        facts.voters.extend(grants::grants_of(db, tenant, voter).await?.map(|grants| (voter.clone(), grants)));
     }
     if let Some((tools, digest)) = &needs.business_key {
         facts.key_holders = business_keys::lock(db, tenant, tools, digest).await?;
     }
     if let Some(child) = needs.child {
         facts.is_stopped_above = is_stopped_from(db, child).await?;
+    }
+    // Last, since other tasks wait for these locks.
+    for draw in &needs.draws {
+        facts.draws.push(allowances::lock(db, tenant, draw).await?);
     }
     Ok(facts)
 }

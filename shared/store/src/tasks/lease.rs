@@ -27,6 +27,7 @@ use super::{
 };
 use crate::{
     db::error::{Error, Result},
+    limits::allowances,
     store::Store,
 };
 
@@ -202,11 +203,17 @@ impl Lease {
         }
         let (expected, tenant) = (ExpectedVersion::locked(&self.snapshot.task), self.snapshot.task.tenant.clone());
         let mut transition = Arc::make_mut(&mut self.snapshot).transition()?;
-        if let Some(needs) = transition.prepare_dispatch(call) {
-            let facts = &dispatch_facts::read(&mut tx.db, &tenant, &needs).await?;
+        let needs = transition.prepare_dispatch(call);
+        if let Some(needs) = &needs {
+            let facts = &dispatch_facts::read(&mut tx.db, &tenant, needs).await?;
             transition.apply(Command::Dispatch { call, facts, history }).map_err(Error::corrupt)?;
         }
         let change = transition.finish(lease_action);
+        if change.as_ref().is_none_or(|change| change.draws.is_empty()) {
+            for draw in needs.iter().flat_map(|needs| &needs.draws) {
+                allowances::remove_if_empty(&mut tx.db, (&tenant, &draw.allowance, &draw.key_digest())).await?;
+            }
+        }
         self.commit(tx, expected, change).await
     }
 
@@ -234,9 +241,9 @@ impl Lease {
         &mut self,
         mut tx: Transaction<'_>,
         expected: ExpectedVersion,
-        change: Option<Change>,
+        mut change: Option<Change>,
     ) -> Result<Checkpointed> {
-        tx.save(&self.snapshot, expected, change.as_ref()).await?;
+        tx.save(Arc::make_mut(&mut self.snapshot), expected, change.as_mut()).await?;
         tx.commit().await?;
         Ok(self.committed(change))
     }

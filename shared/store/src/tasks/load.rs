@@ -84,6 +84,7 @@ impl Core {
                     owner: grants::from_columns(&row.roles, &row.permissions, row.active),
                     catalog: catalog.clone(),
                     max_running: row.max_running.and_then(|max| NonZeroU32::new(max as u32)),
+                    has_spend_cap: row.has_spend_cap,
                     lease_ends: row.lease_expires_at.map(|at| asked_at + Span::between(row.now, at).get()),
                     claim: row.claim,
                     stored_bytes: row.bytes as usize,

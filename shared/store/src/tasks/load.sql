@@ -8,7 +8,7 @@ SELECT t.id, t.tenant, t.owner, t.agent, t.agent_version, t.queue, t.priority, t
     CASE WHEN $3 AND octet_length(t.brief) > 8192 THEN without_keys(t.brief, '{input,undo}') ELSE t.brief END AS "brief!",
     CASE WHEN $3 AND octet_length(t.progress) > 8192 THEN without_keys(t.progress, '{output,notices}') ELSE t.progress END
         AS "progress!",
-    (SELECT max_running FROM tenants WHERE name = t.tenant) AS max_running,
+    quota.max_running, quota.max_cost IS NOT NULL AS "has_spend_cap!",
     (SELECT generation FROM catalog) AS "generation!",
     clock_timestamp() AS "now!",
     CASE WHEN $2 AND t.step > 0 THEN
@@ -31,6 +31,7 @@ FROM (
                 FROM briefs WHERE task_id = t.id LIMIT 1
             ) b
     ) t,
-    LATERAL (SELECT * FROM users WHERE tenant = t.tenant AND name = t.owner LIMIT 1) u
+    LATERAL (SELECT * FROM users WHERE tenant = t.tenant AND name = t.owner LIMIT 1) u,
+LATERAL (SELECT * FROM tenants WHERE name = t.tenant LIMIT 1) quota
 WHERE t.total - t.size < $4::bigint
 ORDER BY t.position

@@ -1,7 +1,7 @@
 //! Removes what is no longer wanted, a little at a time.
 
 use leasehold_base::time::Span;
-use leasehold_definitions::definition::Kind;
+use leasehold_definitions::{definition::Kind, receiver::Receiver};
 
 use super::messages::forget_summaries;
 use crate::{db::error::Result, store::Store};
@@ -53,18 +53,23 @@ impl Store {
         sweep.await
     }
 
-    /// Removes some business keys that have expired, and deliveries to webhooks that have been retired.
+    /// Removes some business keys that have expired, deliveries to receivers that have been retired, and the records of
+    /// notices that could not be updated.
     pub async fn remove_expired(&self) -> Result<u64> {
         let catalog = self.catalog().await?;
-        let unreadable = catalog.all_unreadable().filter(|it| it.kind == Kind::Webhook).map(|it| &it.name);
-        let webhooks: Vec<_> = catalog.names(Kind::Webhook).chain(unreadable).map(ToString::to_string).collect();
+        let unreadable = catalog.all_unreadable().filter(|it| Receiver::KINDS.contains(&it.kind)).map(|it| &it.name);
+        let webhooks: Vec<_> =
+            catalog.receivers().map(|(name, _)| name).chain(unreadable).map(ToString::to_string).collect();
         // The hour keeps it from touching a webhook that was defined after the catalog was read.
         let remove = sqlx::query_scalar!(
             r#"WITH keys AS (
                 DELETE FROM business_keys WHERE ctid = ANY (ARRAY(
                     SELECT ctid FROM business_keys WHERE expires_at <= now() LIMIT 1000 FOR UPDATE SKIP LOCKED
                 )) RETURNING 1
-            ), orphans AS (
+            ), notices AS (
+                   DELETE FROM posted_notices n WHERE posted_at < now() - interval '90 days'
+                       AND NOT EXISTS (SELECT FROM reviews WHERE id = n.review_id AND status = 'open')
+               ), orphans AS (
                 DELETE FROM deliveries WHERE id = ANY (ARRAY(
                     SELECT id FROM deliveries WHERE webhook <> ALL ($1) AND due_at < now() - interval '1 hour'
                     LIMIT 1000 FOR UPDATE SKIP LOCKED

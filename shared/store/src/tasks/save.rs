@@ -50,6 +50,8 @@ row! {
         finished_at: Option<Time>,
         known_cost: Option<String>,
         unpriced: bool,
+        /// What this change adds to its tenant's spending.
+        spent: Option<String>,
         /// What this change adds to the task's steps, calls, reviews and signals.
         new_bytes: i64,
     }
@@ -75,7 +77,7 @@ row! {
 }
 
 row! {
-    struct DeliveryRow { id: Uuid, webhook: String, body: String }
+    struct DeliveryRow { id: Uuid, webhook: String, due_at: Option<Time>, body: String }
 }
 
 /// One task's part of the statement.
@@ -120,6 +122,7 @@ impl ChangedRows {
             finished_at: task.finished_at,
             known_cost: usage.known_cost.map(String::from),
             unpriced: usage.unpriced,
+            spent: change.spent.known_cost.filter(|cost| !cost.is_zero()).map(String::from),
         };
         let step = change.step.as_ref().map(|step| StepRow {
             step: step.step as i32,
@@ -145,6 +148,7 @@ impl ChangedRows {
         let deliveries = deliveries.iter().map(|delivery| DeliveryRow {
             id: delivery.id,
             webhook: delivery.webhook.to_string(),
+            due_at: delivery.due_at,
             body: codec::encode(delivery),
         });
         let (calls, reviews): (Vec<_>, Vec<_>) = (calls.collect(), reviews.collect());

@@ -65,9 +65,13 @@ new_audit_entries AS (
     FROM unnest(@audit.task) WITH ORDINALITY AS _ (n, i) WHERE n = ANY (ARRAY(TABLE saved))
 ),
 new_deliveries AS (
-    INSERT INTO deliveries (task_id, id, webhook, body)
-    SELECT @task.id[n], @delivery.id[i], @delivery.webhook[i], @delivery.body[i]
+    INSERT INTO deliveries (task_id, id, webhook, due_at, body)
+    SELECT @task.id[n], @delivery.id[i], @delivery.webhook[i], coalesce(@delivery.due_at[i], now()), @delivery.body[i]
     FROM unnest(@delivery.task) WITH ORDINALITY AS _ (n, i) WHERE n = ANY (ARRAY(TABLE saved))
+),
+new_spending AS (
+    INSERT INTO spending (tenant, at, cost)
+    SELECT @task.tenant[n], @task.at[n], @task.spent[n]::numeric FROM saved WHERE @task.spent[n] IS NOT NULL
 ),
 new_outbox AS (
     INSERT INTO outbox (id, recipient, body)

@@ -23,6 +23,7 @@ pub struct Snapshot {
     pub catalog: Arc<Catalog>,
     /// The tenant's quota.
     pub max_running: Option<NonZeroU32>,
+    pub has_spend_cap: bool,
     /// By this process's monotonic clock, and never later than the database has it.
     pub lease_ends: Option<Instant>,
     pub(crate) claim: Option<Uuid>,

@@ -163,7 +163,8 @@ impl Store {
                 no_place AS (DELETE FROM unstarted WHERE task_id = $1),
                 no_signals AS (DELETE FROM signals WHERE task_id = $1),
                 no_messages AS (DELETE FROM messages WHERE task_id = $1),
-                bare_events AS (UPDATE events SET data = '{}' WHERE task_id = $1),
+                bare_draws AS (UPDATE draws SET key = NULL WHERE task_id = $1),
+                   bare_events AS (UPDATE events SET data = '{}' WHERE task_id = $1),
                 bare_keys AS (
                     UPDATE business_keys SET outcome = '{' || substring(outcome FROM '"status":"[a-z]+"') || '}'
                     WHERE task_id = $1 AND outcome IS NOT NULL

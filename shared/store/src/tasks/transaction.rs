@@ -31,6 +31,7 @@ use crate::{
         error::{Error, Result},
         pool::Session,
     },
+    limits::allowances,
     outbox::row::OutboxRow,
 };
 
@@ -93,8 +94,8 @@ impl Transaction<'_> {
             let outcomes = self.core.load_each(&mut self.db, &ids, Depth::Row, outcome).await?;
             transition.apply(Command::ChildrenEnded { outcomes: &outcomes }).map_err(Error::corrupt)?;
         }
-        let change = transition.finish(LeaseAction::Outside);
-        self.save(snapshot, expected, change.as_ref()).await
+        let mut change = transition.finish(LeaseAction::Outside);
+        self.save(snapshot, expected, change.as_mut()).await
     }
 
     /// Applies the same command to as many of these tasks as can be loaded at once, and gives those. The caller has
@@ -124,18 +125,19 @@ impl Transaction<'_> {
         let expected = ExpectedVersion::locked(&snapshot.task);
         let mut transition = snapshot.transition()?;
         let answer = apply(&mut transition);
-        let change = transition.finish(lease_action);
-        self.save(snapshot, expected, change.as_ref()).await?;
+        let mut change = transition.finish(lease_action);
+        self.save(snapshot, expected, change.as_mut()).await?;
         Ok(answer)
     }
 
     pub(super) async fn save(
         &mut self,
-        snapshot: &Snapshot,
+        snapshot: &mut Snapshot,
         expected: ExpectedVersion,
-        change: Option<&Change>,
+        change: Option<&mut Change>,
     ) -> Result<()> {
         let Some(change) = change else { return Ok(()) };
+        allowances::save(&mut self.db, &mut snapshot.task, change).await?;
         let task = &snapshot.task;
         self.rows.push(ChangedRows::new(self.core, snapshot, expected, change));
         signals::save(&mut self.db, task, change).await?;

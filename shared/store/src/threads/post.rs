@@ -53,7 +53,14 @@ impl Store {
             }
             let agent = message.agent.as_deref().unwrap_or(&thread.outline.agent);
             let at = ThreadRef { id: thread.id, key: key.clone(), turn: thread.outline.turns + 1 };
-            let turn = NewTurn { agent, thread: at, said: &said, awaits_turn: false, traceparent };
+            let turn = NewTurn {
+                agent,
+                thread: at,
+                said: &said,
+                awaits_turn: false,
+                untrusted: Default::default(),
+                traceparent,
+            };
             let task = or_refuse!(place(&mut tx, by, &thread, turn, message.if_busy.unwrap_or(IfBusy::Queue)).await?);
             Ok(Ok((thread.id, accept(&mut tx, task, &said, once).await?)))
         };
@@ -139,9 +146,8 @@ async fn place(
 ) -> Answer<TaskId> {
     let (open, principal) = (thread.open_turns(&mut tx.db).await?, &by.principal);
     let last = sqlx::query_scalar!(
-        "SELECT task_id FROM thread_turns WHERE thread_id = $1 AND turn = $2",
-        thread.id,
-        thread.outline.turns
+        "SELECT task_id FROM thread_turns WHERE thread_id = $1 ORDER BY turn DESC LIMIT 1",
+        thread.id
     );
     let last = tx.db.run(|c| last.fetch_optional(c)).await?.map(TaskId);
     let note = sqlx::query!(
@@ -173,6 +179,7 @@ async fn place(
                 .map(|()| id));
         }
         turn.awaits_turn = !snapshot.task.has_passed_turn_on();
+        turn.untrusted.extend(snapshot.task.progress.untrusted.iter().cloned());
         earlier.push(snapshot);
     }
     if open.len() >= MAX_OPEN_TURNS && if_busy != IfBusy::Interrupt {

@@ -116,6 +116,16 @@ impl Wire for Anthropic {
         &reply["content"]
     }
 
+    /// Unlike OpenAI's, this input count leaves out what was read from or written to the cache.
+    fn tokens(&self, usage: &Value) -> Option<Tokens> {
+        usage["input_tokens"].as_u64().map(|fresh_input| Tokens {
+            fresh_input,
+            cached_input: count(&usage["cache_read_input_tokens"]),
+            cache_write: count(&usage["cache_creation_input_tokens"]),
+            output: count(&usage["output_tokens"]),
+        })
+    }
+
     fn read(&self, mut body: Value) -> Option<Reply> {
         let mut blocks: Vec<Value> = Vec::new();
         for mut block in std::mem::take(body.get_mut("content")?.as_array_mut()?) {
@@ -141,14 +151,7 @@ impl Wire for Anthropic {
             }),
             stop => stop,
         };
-        // Unlike OpenAI's, this input count leaves out what was read from or written to the cache.
-        let usage = &body["usage"];
-        let tokens = usage["input_tokens"].as_u64().map(|fresh_input| Tokens {
-            fresh_input,
-            cached_input: count(&usage["cache_read_input_tokens"]),
-            cache_write: count(&usage["cache_creation_input_tokens"]),
-            output: count(&usage["output_tokens"]),
-        });
+        let tokens = self.tokens(&body["usage"]);
         Some(Reply { message, stop, tokens, reasoning_tokens: 0 })
     }
 

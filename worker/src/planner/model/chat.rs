@@ -1,5 +1,6 @@
 //! OpenAI's Chat Completions format, which vLLM, Ollama, llama.cpp and many others also speak.
 
+use leasehold_definitions::model::Tokens;
 use serde_json::{Value, json};
 
 use super::{
@@ -92,8 +93,12 @@ impl Wire for Chat {
         &reply["choices"][0]["message"]
     }
 
+    fn tokens(&self, usage: &Value) -> Option<Tokens> {
+        openai_tokens(usage, "prompt_tokens", "completion_tokens")
+    }
+
     fn read(&self, mut body: Value) -> Option<Reply> {
-        let tokens = openai_tokens(&body["usage"], "prompt_tokens", "completion_tokens");
+        let tokens = self.tokens(&body["usage"]);
         let reasoning_tokens = openai_reasoning_tokens(&body["usage"], "prompt_tokens", "completion_tokens");
         let choice = body.pointer_mut("/choices/0")?;
         let mut message = choice.get_mut("message").filter(|message| message.is_object())?.take();

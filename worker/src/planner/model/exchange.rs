@@ -2,7 +2,7 @@
 
 use futures::StreamExt;
 use leasehold_base::{fault::Fault, json, time::Span};
-use leasehold_definitions::model::{Model, ModelApi};
+use leasehold_definitions::model::{Model, ModelApi, Tokens};
 use leasehold_engine::model::protocol::{MAX_LOG_BYTES, Request};
 use leasehold_outbound::{body::Body, http, secrets::Secrets};
 use reqwest::{Method, Url};
@@ -18,6 +18,25 @@ use crate::{planner::interface::own_headers, speech::Speech, work_item::WorkItem
 
 /// A stream spends some hundred bytes on each token.
 const MAX_STREAM_BYTES: usize = 4 * MAX_LOG_BYTES;
+
+/// The tokens that a reply has reported so far. Unless it comes to be used, they count as wasted, however it ends.
+struct Meter<'a> {
+    item: &'a WorkItem,
+    model: &'a Model,
+    tokens: Option<Tokens>,
+}
+
+impl Meter<'_> {
+    fn note(&mut self, usage: &Value) {
+        self.tokens = formats::of(self.model.api).tokens(usage).or(self.tokens);
+    }
+}
+
+impl Drop for Meter<'_> {
+    fn drop(&mut self) {
+        self.tokens.into_iter().for_each(|tokens| self.item.waste(wire::spent(self.model, tokens)));
+    }
+}
 
 /// With the time that a streamed reply took to begin.
 pub(super) async fn post(
@@ -40,16 +59,17 @@ pub(super) async fn post(
     let (asked_at, mut began_at) = (Instant::now(), None);
     let response = item.worker.http.send(request, headers).await?;
     let (status, retry_after) = (response.status(), http::retry_after(response.headers(), item.snapshot.now()));
-    let mut response = Body::of(response)?;
+    let (mut response, mut meter) = (Body::of(response)?, Meter { item, model, tokens: None });
     let (body, failed) = if status.is_success() && response.is_event_stream() {
         let speech = is_spoken.then(|| Speech::new(item.worker.relay.clone(), &item.snapshot.task, false));
-        read_stream(response, wire, model.idle_timeout, &mut began_at, speech).await?
+        read_stream(response, &mut meter, &mut began_at, speech).await?
     } else {
         let bytes = response.read_up_to(if status.is_success() { MAX_LOG_BYTES } else { 64 << 10 }).await?;
         let body = json::parse(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
         let failed = !status.is_success() || errors::inside(&body).is_some();
         (body, failed)
     };
+    [&body["usage"], &body["response"]["usage"]].into_iter().for_each(|usage| meter.note(usage));
     if failed {
         let mut body = body;
         secrets.redact_value(&mut body);
@@ -62,6 +82,7 @@ pub(super) async fn post(
     if reply.stop == Stop::Complete && output.zip(wire::max_output_tokens(model)).is_some_and(is_at_limit) {
         reply.stop = Stop::Cut;
     }
+    meter.tokens.take_if(|_| !matches!(reply.stop, Stop::Unfinished(_)));
     Ok((reply, began_at.map(|at| (at - asked_at).into())))
 }
 
@@ -78,11 +99,11 @@ fn url(model: &Model, wire: &dyn Wire) -> Url {
 /// The reply as put together so far, or the event that reported an error and `true`.
 async fn read_stream(
     body: Body,
-    wire: &dyn Wire,
-    idle: Span,
+    meter: &mut Meter<'_>,
     began_at: &mut Option<Instant>,
     mut speech: Option<Speech>,
 ) -> Result<(Value, bool), Fault> {
+    let (wire, idle) = (formats::of(meter.model.api), meter.model.idle_timeout);
     let mut events = std::pin::pin!(sse_stream::SseStream::from_bytes_stream(body.stream(MAX_STREAM_BYTES)));
     let (mut reply, mut deadline) = (Value::Null, Instant::now() + idle.get());
     let stalled = |_| Fault::uncertain("timeout", format!("the model's reply made no progress for {idle}"));
@@ -96,7 +117,9 @@ async fn read_stream(
         };
         let data =
             data.map_err(|error| Fault::uncertain("invalid_reply", format!("a streamed event is not JSON: {error}")))?;
-        match wire.absorb(&mut reply, &data) {
+        let streamed = wire.absorb(&mut reply, &data);
+        meter.note(&reply["usage"]);
+        match streamed {
             Streamed::Progress => {
                 began_at.get_or_insert_with(Instant::now);
                 if let Some(speech) = speech.as_mut().filter(|speech| !speech.is_full()) {

@@ -29,7 +29,7 @@ use leasehold_base::{
     payload::Payload,
     time::Span,
 };
-use leasehold_definitions::model::{Model, ModelApi, Tokens};
+use leasehold_definitions::model::{Model, ModelApi};
 use leasehold_engine::model::protocol::{Action, Decision, Request, Spent};
 use leasehold_outbound::secrets::Secrets;
 use serde_json::Value;
@@ -134,10 +134,9 @@ async fn next_step(name: &Name, Question { item, request, history, secrets }: Qu
     Ok(Decision { state, log_append, summary, usage, shortened, first_token, model, said, ..Decision::new(action) })
 }
 
-/// A request that ended in an error used nothing that is billed.
+/// A request that the provider refused used nothing that is billed.
 fn usage_of(reply: &Reply, model: &Model) -> Option<Spent> {
-    let spent =
-        |tokens: Tokens| Spent { input_tokens: tokens.input(), output_tokens: tokens.output, cost: model.cost(tokens) };
+    let spent = |tokens| wire::spent(model, tokens);
     (!reply.message.is_null()).then(|| reply.tokens.map_or(Spent::default(), spent))
 }
 

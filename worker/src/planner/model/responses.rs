@@ -1,5 +1,6 @@
 //! OpenAI's Responses format. Nothing is stored at the provider, so reasoning travels encrypted in the history.
 
+use leasehold_definitions::model::Tokens;
 use serde_json::{Value, json};
 
 use super::{
@@ -76,6 +77,10 @@ impl Wire for Responses {
         reply.get("begun").unwrap_or(&reply["output"])
     }
 
+    fn tokens(&self, usage: &Value) -> Option<Tokens> {
+        openai_tokens(usage, "input_tokens", "output_tokens")
+    }
+
     fn read(&self, mut body: Value) -> Option<Reply> {
         let message = body.get_mut("output").filter(|output| output.is_array())?.take();
         let refusal =
@@ -93,7 +98,7 @@ impl Wire for Responses {
             ("completed" | "incomplete", _) => Stop::Cut,
             (other, _) => Stop::Unfinished(other.into()),
         };
-        let tokens = openai_tokens(&body["usage"], "input_tokens", "output_tokens");
+        let tokens = self.tokens(&body["usage"]);
         let reasoning_tokens = openai_reasoning_tokens(&body["usage"], "input_tokens", "output_tokens");
         Some(Reply { message, stop, tokens, reasoning_tokens })
     }

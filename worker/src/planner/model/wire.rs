@@ -1,6 +1,7 @@
 //! What a model API's format must provide, and the terms that all of them are translated to.
 
 use leasehold_definitions::model::{Model, Tokens};
+use leasehold_engine::model::protocol::Spent;
 use serde_json::Value;
 
 use super::{
@@ -27,6 +28,9 @@ pub(super) trait Wire: Sync {
 
     /// The message within a reply that is still being absorbed.
     fn message_so_far<'a>(&self, reply: &'a Value) -> &'a Value;
+
+    /// From the field `usage` of a reply, which need not be whole.
+    fn tokens(&self, usage: &Value) -> Option<Tokens>;
 
     /// Nothing if the body is not a whole reply.
     fn read(&self, body: Value) -> Option<Reply>;
@@ -131,6 +135,10 @@ pub(super) struct CallShape {
     pub inner: Option<&'static str>,
     pub arguments: &'static str,
     pub arguments_are_text: bool,
+}
+
+pub(super) fn spent(model: &Model, tokens: Tokens) -> Spent {
+    Spent { input_tokens: tokens.input(), output_tokens: tokens.output, cost: model.cost(tokens) }
 }
 
 /// The most tokens that the definition lets a reply have, under whichever name its API gives that.

@@ -12,6 +12,7 @@ use crate::{
     rule::Rule,
     secret::{Setting, Settings},
     template::Template,
+    tool::Tool,
 };
 
 pub type Definitions = BTreeMap<(Kind, Name), Definition>;
@@ -26,6 +27,8 @@ pub struct Finding {
 }
 
 pub const TASK: &[&str] = &["input", "tenant", "user"];
+
+pub const CALL: &[&str] = &["input", "tenant", "user", "args", "call"];
 
 pub struct Check<'a> {
     pub all: &'a Definitions,
@@ -105,6 +108,20 @@ impl<'a> Check<'a> {
             let message = format!("`{variable}.{field}` does not exist here; `{variable}` has {}", known.join(", "));
             self.unless(known.contains(&field), path, message);
         }
+    }
+
+    /// Each argument that these rules read and that the tool does not declare, as a message.
+    pub fn undeclared_arguments<'r>(tool: &Tool, rules: impl IntoIterator<Item = &'r Rule>) -> Vec<String> {
+        let schema = tool.parameters().source();
+        let is_whole =
+            ["anyOf", "oneOf", "allOf", "$ref", "patternProperties"].iter().all(|it| schema.get(it).is_none());
+        let Some(declared) = schema["properties"].as_object().filter(|it| is_whole && !it.is_empty()) else {
+            return Vec::new();
+        };
+        let unknown =
+            rules.into_iter().flat_map(|rule| rule.fields_of("args")).filter(|name| !declared.contains_key(*name));
+        let hint = |name| did_you_mean(name, declared.keys().map(String::as_str));
+        unknown.map(|name| format!("`{name}` is not among the `parameters`{}", hint(name))).collect()
     }
 
     pub fn template(&mut self, path: &str, template: Option<&Template>, variables: &[&str]) {

@@ -2,6 +2,7 @@
 
 mod agent;
 pub(super) mod checker;
+mod policy;
 mod tool;
 
 use std::collections::BTreeSet;
@@ -34,6 +35,8 @@ pub(super) fn findings(
         Definition::Agent(agent) => check.agent(agent),
         Definition::Schedule(schedule) => check.schedule(schedule),
         Definition::Webhook(webhook) => check.webhook(webhook),
+        Definition::Allowance(allowance) => check.allowance(allowance),
+        Definition::Channel(channel) => check.channel(name, channel),
     }
     check.found
 }
@@ -65,6 +68,9 @@ impl Check<'_> {
     fn webhook(&mut self, webhook: &Webhook) {
         self.headers("headers", &webhook.headers, &["tenant"]);
         self.not_zero("timeout", webhook.timeout);
+        self.template("body", webhook.body.as_ref(), &["event"]);
+        let fields = ["specversion", "id", "source", "type", "subject", "time", "tenant", "data"];
+        self.fields("body", webhook.body.iter().flat_map(|body| body.rules()), "event", &fields);
         for (index, pattern) in webhook.events.iter().enumerate() {
             let message = format!("`{pattern}` matches none of {}", EVENT_TYPES.join(", "));
             self.unless(

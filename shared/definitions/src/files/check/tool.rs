@@ -2,16 +2,14 @@
 
 use leasehold_base::id::did_you_mean;
 
-use super::checker::Check;
+use super::checker::{CALL, Check};
 use crate::{
     definition::Kind,
-    rule::Rule,
     shaping::Shaping,
     template::Template,
     tool::{Risk, Tool},
 };
 
-const CALL: &[&str] = &["input", "tenant", "user", "args", "call"];
 const REPLY: &[&str] = &["input", "tenant", "user", "args", "call", "response"];
 const UNDO: &[&str] = &["input", "tenant", "user", "args", "call", "result"];
 
@@ -33,6 +31,8 @@ impl Check<'_> {
             ("lookup", tool.lookup.is_some()),
             ("business_key", tool.business_key.is_some()),
             ("compensate", tool.compensate.is_some()),
+            ("draws", !tool.draws.is_empty()),
+            ("approval.tiers", !tool.approval.tiers.is_empty()),
         ];
         for (key, is_set) in write_only {
             self.unless(!is_set || tool.risk.is_write(), key, "is for writes, which have risk R2 or above");
@@ -43,6 +43,7 @@ impl Check<'_> {
         self.result(tool);
         self.business_key(tool);
         self.arguments_read(tool);
+        self.policy(tool);
         let declared = tool.parameters().source()["properties"].as_object().filter(|declared| !declared.is_empty());
         let urls = tool
             .http
@@ -118,23 +119,11 @@ impl Check<'_> {
 
     /// A rule that reads a misspelt argument fails on every call.
     fn arguments_read(&mut self, tool: &Tool) {
-        let schema = tool.parameters().source();
-        let is_whole =
-            ["anyOf", "oneOf", "allOf", "$ref", "patternProperties"].iter().all(|it| schema.get(it).is_none());
-        let Some(declared) = schema["properties"].as_object().filter(|it| is_whole && !it.is_empty()) else { return };
         let rules =
             [("allow", &tool.allow), ("approval.auto", &tool.approval.auto), ("business_key", &tool.business_key)];
         let impact = tool.approval.impact.iter().flat_map(Template::rules).map(|rule| ("approval.impact", rule));
-        let rules = rules.into_iter().filter_map(|(key, rule): (_, &Option<Rule>)| Some((key, rule.as_ref()?)));
-        for (key, rule) in rules.chain(impact) {
-            for name in rule.fields_of("args") {
-                let hint = did_you_mean(name, declared.keys().map(String::as_str));
-                self.warn_if(
-                    !declared.contains_key(name),
-                    key,
-                    format!("`{name}` is not among the `parameters`{hint}"),
-                );
-            }
+        for (key, rule) in rules.into_iter().filter_map(|(key, rule)| Some((key, rule.as_ref()?))).chain(impact) {
+            Self::undeclared_arguments(tool, [rule]).into_iter().for_each(|message| self.warn_if(true, key, message));
         }
     }
 }

@@ -5,7 +5,10 @@ use leasehold_definitions::budget::Budget;
 use serde_json::Value;
 
 use crate::{
-    commands::{lifecycle::limits, transition::Transition},
+    commands::{
+        lifecycle::{admission, limits},
+        transition::Transition,
+    },
     model::{
         call::Call,
         review::{DecisionKind, Review, ReviewDecision, ReviewKind},
@@ -28,10 +31,11 @@ pub(super) fn check(
         (DecisionKind::Approve, Some(_)) if decision.plan_hash.is_none() => Err(missing("plan_hash")),
         (DecisionKind::Revise, Some(id)) => {
             let arguments = decision.arguments.clone().ok_or_else(|| missing("arguments"))?;
-            let revised = Call { arguments: arguments.into(), ..t.task.calls[id].clone() };
+            let revised = Call { arguments: arguments.into(), require_approval: true, ..t.task.calls[id].clone() };
             let refuse = |message| Refusal::invalid("invalid_arguments", message);
             let checked = t.gate().check(t.task, &revised);
-            let (_, tool) =
+            let checked = checked.and_then(|(_, tool)| admission::check_policy(t, &revised, tool).map(|()| tool));
+            let tool =
                 checked.map_err(|outcome| refuse(outcome.error.map(|error| error.message).unwrap_or_default()))?;
             gate::request_to_approve(t.task, &revised, tool).map(drop).map_err(refuse)
         }

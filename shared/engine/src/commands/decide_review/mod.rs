@@ -4,16 +4,25 @@ mod content;
 mod on_call;
 mod on_precedents;
 mod on_task;
+#[cfg(test)]
+mod policy_tests;
 
 use leasehold_base::{fault, id::ReviewId, payload::Payload, refusal::Refusal};
 
 use super::{
-    lifecycle::{approvals, reviews, timers},
+    lifecycle::{
+        approvals::{self, Consent},
+        reviews, timers,
+    },
     transition::Transition,
 };
 use crate::{
-    access::Principal,
-    model::review::{Closing, DecisionKind, Review, ReviewDecision, ReviewKind},
+    access::{Actor, Principal},
+    model::{
+        change::Announcement,
+        event::TaskEvent,
+        review::{Closing, DecisionKind, Review, ReviewDecision, ReviewKind, Vote},
+    },
 };
 
 /// A refusal may still leave something to commit: a review that has just expired, or been reopened.
@@ -47,24 +56,47 @@ pub(super) fn handle(
         approvals::may_resend(t, id, &by.user, &by.grants)?;
     }
 
-    let note = decision.note.as_deref().map(fault::bounded);
+    let (note, actor) = (decision.note.as_deref().map(fault::bounded), by.actor_in(&t.task.tenant));
+    if review.lets_through(decision.decision) && !vote(t, position, &actor, note.clone())? {
+        return Ok(());
+    }
     t.task.reviews[position].subject.answer =
         decision.answer.clone().filter(|_| decision.decision == DecisionKind::Answer);
     reviews::close(
         t,
         position,
-        Closing::Decided { decision_kind: decision.decision, by: by.actor_in(&t.task.tenant), note: note.clone() },
+        Closing::Decided { decision_kind: decision.decision, by: actor.clone(), note: note.clone() },
     );
+    let consent = Consent { review: &review, by: actor, right, note };
     match (review.kind, call) {
         (ReviewKind::UnknownOutcome, Some(id)) if t.task.calls[id].awaits_verdict() => {
-            on_precedents::decide(t, id, decision, (by.actor_in(&t.task.tenant), right), note);
+            on_precedents::decide(t, id, decision, consent);
         }
-        (ReviewKind::Approval | ReviewKind::UnknownOutcome, Some(id)) => {
-            on_call::decide(t, id, &review, decision, (by, right), note);
-        }
-        _ => on_task::decide(t, call, &review, decision, by, note),
+        (ReviewKind::Approval | ReviewKind::UnknownOutcome, Some(id)) => on_call::decide(t, id, decision, consent),
+        _ => on_task::decide(t, call, &review, decision, by, consent.note),
     }
     Ok(())
+}
+
+/// Says whether that was the last one needed. A vote leaves the review's version as it is, so that voters who have it
+/// open at the same time do not turn each other away.
+fn vote(t: &mut Transition, position: usize, by: &Actor, note: Option<String>) -> Result<bool, Refusal> {
+    let review = &mut t.task.reviews[position];
+    if review.has_vote_of(&by.user) {
+        return Err(Refusal::conflict(
+            "already_voted",
+            "you have voted already, and the call needs someone else's vote",
+        ));
+    }
+    let plan_hash = review.call.as_ref().and_then(|call| call.plan_hash.clone());
+    review.votes.push(Vote { user: by.user.clone(), via: by.via.clone(), plan_hash, note, at: t.cx.now });
+    let (review, votes, approvers) = (review.clone(), review.votes.len(), review.votes_needed());
+    if votes < approvers {
+        t.record(TaskEvent::ReviewVoted { review_id: review.id, by: by.clone(), votes, approvers });
+        t.change.announcements.push(Announcement::ReviewVoted(review.clone()));
+        reviews::save(t, review);
+    }
+    Ok(votes >= approvers)
 }
 
 #[cfg(test)]

@@ -3,9 +3,12 @@
 use leasehold_base::{id::CallId, payload::Payload};
 
 use crate::{
-    access::Principal,
     commands::{
-        lifecycle::{admission, approvals, calls},
+        lifecycle::{
+            admission,
+            approvals::{self, Consent},
+            calls,
+        },
         transition::Transition,
     },
     model::{
@@ -13,24 +16,17 @@ use crate::{
         call_state::CallEvent,
         outcome::Outcome,
         protocol::CallStatus,
-        review::{DecisionKind, Review, ReviewDecision},
+        review::{DecisionKind, ReviewDecision},
     },
 };
 
-pub(super) fn decide(
-    t: &mut Transition,
-    id: CallId,
-    review: &Review,
-    decision: &ReviewDecision,
-    (by, right): (&Principal, String),
-    note: Option<String>,
-) {
-    let expires_at = review.expires_at.unwrap_or(t.cx.now + t.tool_of(id).approval.expires);
+pub(super) fn decide(t: &mut Transition, id: CallId, decision: &ReviewDecision, consent: Consent) {
+    let (by, note) = (consent.by.clone(), consent.note.clone());
     let told = |status, code, message: &str| {
         Outcome::error(status, code, note.as_deref().unwrap_or(message)).noted(note.clone())
     };
     match decision.decision {
-        DecisionKind::Approve => approvals::approve(t, id, Some(by.actor_in(&t.task.tenant)), right, expires_at, note),
+        DecisionKind::Approve => approvals::approve(t, id, Some(consent)),
         DecisionKind::Reject => {
             calls::settle(t, id, Some(CallEvent::Reject), told(CallStatus::Rejected, "rejected", "a reviewer said no"));
         }
@@ -65,7 +61,7 @@ pub(super) fn decide(
         }
         // Asking for the same request to be sent again is a fresh approval of it.
         _ => {
-            approvals::record(t, id, Some(by.actor_in(&t.task.tenant)), right, expires_at, note);
+            approvals::record(t, id, Some(consent));
             let has_lookup = t.tool_of(id).lookup.is_some();
             t.call_mut(id).recovery =
                 Some(if has_lookup { Recovery::LastLookup } else { Recovery::Resend { by_person: true } });

@@ -3,35 +3,42 @@
 use leasehold_base::{id::CallId, refusal::Refusal};
 
 use crate::{
-    access::{Actor, Principal},
+    access::Principal,
     commands::{
-        lifecycle::{admission, approvals, business_keys, calls, repeats},
+        lifecycle::{
+            admission,
+            approvals::{self, Consent},
+            business_keys, calls, repeats,
+        },
         transition::Transition,
     },
     model::{
+        allowance::DrawChange,
         business_key::{KeyChange, KeyFate},
         call_state::CallState,
         outcome::Outcome,
         review::{DecisionKind, ReviewDecision},
         unconfirmed::Verdict,
     },
+    policy::{approval::ApprovalRule, tiers},
 };
 
 /// Tools of one scope may ask for different rights, and a verdict on a write takes those of its own tool.
 pub(super) fn check_right(t: &Transition, id: CallId, by: &Principal) -> Result<(), Refusal> {
     let open = t.task.calls[id].precedents.iter().filter(|it| it.verdict.is_none());
-    open.filter_map(|it| t.cx.catalog.tool(&it.earlier.write.tool))
-        .try_for_each(|(_, tool)| approvals::rule(t, id, tool).right_of(&by.user, &by.grants).map(drop))
+    open.filter_map(|it| t.cx.catalog.tool(&it.earlier.write.tool)).try_for_each(|(_, tool)| {
+        let has_right = |rule: ApprovalRule| rule.right_of(&by.user, &by.grants).map(drop);
+        // Another tool's tiers may not fit this call's arguments. Then any of them could be the one.
+        if tiers::for_people(t.task, &t.task.calls[id], tool).is_err() {
+            let strictest = |it| ApprovalRule { is_tiered: true, permission: Some(it), ..approvals::rule(t, id, tool) };
+            tool.approval.permissions().map(strictest).try_for_each(has_right)?;
+        }
+        has_right(approvals::rule(t, id, tool))
+    })
 }
 
-pub(super) fn decide(
-    t: &mut Transition,
-    id: CallId,
-    decision: &ReviewDecision,
-    (by, right): (Actor, String),
-    note: Option<String>,
-) {
-    let (tool, vouched) = (t.tool_of(id), calls::vouched_for(t, id, decision, note.clone()));
+pub(super) fn decide(t: &mut Transition, id: CallId, decision: &ReviewDecision, consent: Consent) {
+    let (tool, vouched) = (t.tool_of(id), calls::vouched_for(t, id, decision, consent.note.clone()));
     let verdict = match decision.decision {
         DecisionKind::ConfirmSucceeded => Verdict::Happened(vouched.result.clone()),
         DecisionKind::ConfirmFailed => Verdict::DidNotHappen,
@@ -45,6 +52,7 @@ pub(super) fn decide(
     for earlier in asked_about.iter().filter(|_| verdict != Verdict::SendAgain) {
         let call_id = earlier.write.call_id;
         t.task.progress.unconfirmed.retain(|it| it.write.call_id != call_id);
+        t.change.draws.extend((verdict == Verdict::DidNotHappen).then_some(DrawChange::Released(call_id)));
         t.change.business_keys.extend(match verdict {
             Verdict::Happened(_) => earlier.retake_key(&vouched, business_keys::expiry(t, id)),
             _ => earlier.business_key.clone().map(|key| KeyChange { key, call_id, fate: KeyFate::Freed }),
@@ -53,7 +61,6 @@ pub(super) fn decide(
 
     let call = &t.task.calls[id];
     let (is_approved, digest) = (call.state() == CallState::Ready, call.arguments_digest());
-    let expires_at = t.cx.now + tool.approval.expires;
     match (verdict, asked_about.iter().rfind(|earlier| earlier.arguments_digest == digest)) {
         (Verdict::Happened(_), Some(same)) => {
             // The task's own first try was reported as failed, so for its planner this is the one success.
@@ -64,7 +71,7 @@ pub(super) fn decide(
         (Verdict::DidNotHappen, _) if call.approval_ends().is_some_and(|at| at <= t.cx.now) => admission::reopen(t, id),
         (Verdict::DidNotHappen, _) if is_approved => {}
         (Verdict::DidNotHappen, _) => approvals::seek(t, id, tool, None),
-        (Verdict::SendAgain, _) if is_approved => approvals::record(t, id, Some(by), right, expires_at, note),
-        (Verdict::SendAgain, _) => approvals::approve(t, id, Some(by), right, expires_at, note),
+        (Verdict::SendAgain, _) if is_approved => approvals::record(t, id, Some(consent)),
+        (Verdict::SendAgain, _) => approvals::approve(t, id, Some(consent)),
     }
 }

@@ -1,6 +1,7 @@
 //! Takes proposed calls through the gate, to the point where they may start or wait for a person.
 
 use leasehold_base::id::CallId;
+use leasehold_definitions::tool::Tool;
 use serde_json::Value;
 
 use super::{approvals, business_keys, calls, limits, repeats, reviews};
@@ -15,7 +16,11 @@ use crate::{
         protocol::{CallStatus, Proposal},
         review::ReviewKind,
     },
-    policy::{gate, work::Work},
+    policy::{
+        draws, gate,
+        tiers::{self, Standing},
+        work::Work,
+    },
 };
 
 /// Records a step's proposals as drafts, and answers at once those that repeat a write already made.
@@ -63,6 +68,9 @@ pub(crate) fn admit(t: &mut Transition, id: CallId, previous_arguments: Option<V
             return calls::settle(t, id, Some(CallEvent::Cancel), outcome);
         }
     };
+    if let Err(outcome) = needs_approval.then(|| check_policy(t, call, tool)).transpose() {
+        return calls::settle(t, id, Some(CallEvent::Cancel), *outcome);
+    }
     if is_new {
         if let Some(limit) = limits::call_limit(t, &t.task.progress.spending.budget, tool) {
             return limits::open_review(t, limit);
@@ -74,6 +82,14 @@ pub(crate) fn admit(t: &mut Transition, id: CallId, previous_arguments: Option<V
     (call.admitted, call.request) = (Some(Admitted { tool_version, risk: tool.risk }), request);
     call.on(CallEvent::Submit);
     if needs_approval { approvals::seek(t, id, tool, previous_arguments) } else { call.on(CallEvent::Approve) }
+}
+
+/// Every rule of the tool's policy that this call needs must give an answer.
+pub(crate) fn check_policy(t: &Transition, call: &Call, tool: &Tool) -> Result<(), Box<Outcome>> {
+    if !tool.approval.tiers.is_empty() && tiers::standing(t.task, call, tool)? != Standing::Applies {
+        tiers::for_people(t.task, call, tool)?;
+    }
+    draws::of(t.task, call, tool, t.cx.catalog).map(drop)
 }
 
 /// An approval, given or asked for, lapses when the tool's transport, risk or approval rule changes.
@@ -93,6 +109,7 @@ pub(crate) fn reopen(t: &mut Transition, id: CallId) {
     let state = t.task.calls[id].state();
     reviews::cancel(t, |review| review.call_id() == Some(id));
     business_keys::change(t, id, KeyFate::Freed);
+    calls::end_draws(t, id, false);
     let call = t.call_mut(id);
     call.on(if state == CallState::Ready { CallEvent::ToolChanged } else { CallEvent::RequestChanges });
     call.on(CallEvent::Revise);

@@ -141,7 +141,7 @@ pub(crate) fn relative<'a>(
     }
     let mut builder =
         TaskBuilder::new((task.agent.clone(), task.agent_version, t.agent), &task.tenant, &task.owner, spec, t.cx)?;
-    builder.task.priority = task.priority;
+    (builder.task.priority, builder.task.progress.untrusted) = (task.priority, task.progress.untrusted.clone());
     Ok(builder)
 }
 

@@ -1,11 +1,13 @@
 //! Ends a call, with all that follows from its end.
 
 use leasehold_base::{id::CallId, time::Time};
+use leasehold_definitions::budget::Usage;
 
 use super::{business_keys, reviews};
 use crate::{
     commands::transition::Transition,
     model::{
+        allowance::DrawChange,
         business_key::KeyFate,
         call_state::{CallEvent, CallState},
         event::TaskEvent,
@@ -21,13 +23,17 @@ pub(crate) fn settle(t: &mut Transition, id: CallId, event: Option<CallEvent>, o
     let was_made = outcome.status.happened() || outcome.status == CallStatus::Failed;
     let was_sent = event.is_some() && matches!(call.state(), CallState::Running | CallState::Reconciling);
     let cost = if was_made && was_sent { t.tool_of(id).cost } else { None };
-    t.task.progress.spending.usage.charge(cost);
+    t.spend(Usage { known_cost: cost, ..Usage::default() });
+    if was_made {
+        note_untrusted(t, id);
+    }
     let keeps_key = was_sent && (outcome.status.happened() || outcome.unconfirmed);
     let fate = match keeps_key {
         true => KeyFate::Held { outcome: outcome.clone().into(), expires_at: business_keys::expiry(t, id) },
         false => KeyFate::Freed,
     };
     business_keys::change(t, id, fate);
+    end_draws(t, id, keeps_key);
     if was_sent && outcome.unconfirmed {
         t.call_mut(id).sent.iter_mut().for_each(|sent| sent.last_error.clone_from(&outcome.error));
         let unconfirmed = t.task.calls[id].as_unconfirmed(t.task.id, t.task.spec.undo.is_some());
@@ -47,7 +53,6 @@ pub(crate) fn settle(t: &mut Transition, id: CallId, event: Option<CallEvent>, o
         tool,
         is_known,
         risk,
-        cost,
         status: outcome.status,
         unconfirmed: outcome.unconfirmed,
         error: outcome.error.clone(),
@@ -60,6 +65,22 @@ pub(crate) fn settle(t: &mut Transition, id: CallId, event: Option<CallEvent>, o
     for duplicate in t.call_ids(|call| call.duplicate_of == Some(id) && call.state() == CallState::Draft) {
         let event = (!outcome.status.happened()).then_some(CallEvent::Cancel);
         settle(t, duplicate, event, outcome.reused());
+    }
+}
+
+/// An error counts too, since it may quote what an outsider wrote.
+fn note_untrusted(t: &mut Transition, id: CallId) {
+    let (call, catalog) = (&t.task.calls[id], t.cx.catalog);
+    let mut versions = call.admitted_tool(catalog).into_iter().chain(catalog.tool(&call.tool).map(|(_, tool)| tool));
+    if versions.any(|tool| tool.result.untrusted) {
+        t.task.progress.untrusted.extend(call.tool.parse());
+    }
+}
+
+/// Only a write that has been dispatched has drawn on its allowances.
+pub(crate) fn end_draws(t: &mut Transition, id: CallId, may_have_happened: bool) {
+    if t.task.calls[id].sent.is_some() && !t.tool_of(id).draws.is_empty() {
+        t.change.draws.push(if may_have_happened { DrawChange::Settled(id) } else { DrawChange::Released(id) });
     }
 }
 

@@ -57,6 +57,7 @@ pub(crate) fn spawn(t: &mut Transition, requests: &[ChildRequest], max_parallel:
         progress.spending.budget = progress.spending.budget.lowered_to(share);
         progress.spending.accepts_unknown_cost = task.progress.spending.accepts_unknown_cost;
         progress.waiting.paused_above = task.progress.waiting.is_paused() && !t.cx.catalog.keeps_format_1;
+        progress.untrusted.clone_from(&task.progress.untrusted);
         if inherits_from.is_some() {
             progress.unconfirmed.clone_from(&task.progress.unconfirmed);
         }

@@ -13,7 +13,6 @@ use crate::{
         call::Recovery,
         call_state::{CallEvent, CallState},
         event::TaskEvent,
-        outcome::Sent,
         reason::{Delay, Reason, ReasonCode},
     },
 };
@@ -94,16 +93,8 @@ pub(crate) fn ask_person(t: &mut Transition, id: CallId) {
     reviews::open(t, topic, reason);
 }
 
-/// Whether the receiver will still know the key when a request that is sent now has run its course.
 pub(crate) fn is_resend_safe(t: &Transition, id: CallId) -> bool {
-    let (call, tool) = (&t.task.calls[id], t.tool_of(id));
-    let is_remembered = |sent: &Sent| {
-        t.cx.now + tool.timeout.min(Span::from(tool.key_lifetime.get() / 2)) < sent.first_at + tool.key_lifetime
-    };
+    let call = &t.task.calls[id];
     let elapsed = call.failing_since.map_or_else(Span::default, |since| Span::between(since, t.cx.now));
-    let still_claims_it = t.cx.catalog.tool(&call.tool).is_some_and(|(_, current)| current.idempotent);
-    tool.idempotent
-        && still_claims_it
-        && tool.retry.allows_another(call.attempts, elapsed)
-        && call.sent.as_ref().is_some_and(is_remembered)
+    t.is_key_remembered(id) && t.tool_of(id).retry.allows_another(call.attempts, elapsed)
 }

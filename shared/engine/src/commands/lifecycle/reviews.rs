@@ -16,6 +16,7 @@ use crate::{
         unconfirmed::UnconfirmedWrite,
         usage::UsageView,
     },
+    policy::{draws, tiers},
 };
 
 /// What a review is about, with what a person needs to see for that.
@@ -84,16 +85,33 @@ impl Topic {
 }
 
 pub(crate) fn open(t: &mut Transition, topic: Topic, reason: Reason) {
-    let (kind, call, subject) = topic.into_parts();
+    let (kind, call, mut subject) = topic.into_parts();
+    if let (ReviewKind::Approval | ReviewKind::UnknownOutcome, Some(id)) = (kind, call) {
+        add_policy(t, &t.task.calls[id], &mut subject);
+    }
     let call = call.and_then(|id| shown(&t.task.calls[id]));
     let (tenant, owner, agent) = (t.task.tenant.clone(), t.task.owner.clone(), t.task.agent.clone());
     let requester = Requester { task_id: Some(t.task.id), tenant, owner, agent };
     let opened = Review::open(t.new_id(), kind, requester, reason, t.cx.now);
-    let review = Review { decisions: decisions(t, kind), call, subject, ..opened };
+    let mut review = Review { decisions: decisions(t, kind), call, subject, ..opened };
+    review.choose_channels(t.cx.catalog);
     t.record(TaskEvent::ReviewOpened { review_id: review.id, kind, reason: review.reason.clone() });
     t.change.announcements.push(Announcement::ReviewOpened(review.clone()));
     save(t, review.clone());
     t.task.reviews.push(review);
+}
+
+/// What it takes to send the call, by the tool's current version.
+fn add_policy(t: &Transition, call: &Call, subject: &mut Subject) {
+    let Some((_, tool)) = t.cx.catalog.tool(&call.tool) else { return };
+    if let Ok(Some(tier)) = tiers::for_people(t.task, call, tool) {
+        (subject.approvers, subject.permission) = (Some(tier.approvers), tier.permission.clone());
+    }
+    subject.untrusted = tiers::untrusted(t.task, tool);
+    // Sending it again under a key that the receiver still knows takes nothing more.
+    if call.sent.is_none() || !t.is_key_remembered(call.id) {
+        subject.allowances = draws::of(t.task, call, tool, t.cx.catalog).unwrap_or_default();
+    }
 }
 
 fn shown(call: &Call) -> Option<ReviewedCall> {

@@ -122,7 +122,8 @@ fn finalize(t: &mut Transition, Ending { status, reason }: Ending) {
     talk::pass_turn_on(t);
     let task = &*t.task;
     if let Some(to) = task.parent {
-        let message = Message::ChildEnded { child: task.id, usage: task.progress.spending.usage };
+        let (usage, untrusted) = (task.progress.spending.usage, task.progress.untrusted.clone());
+        let message = Message::ChildEnded { child: task.id, usage, untrusted };
         t.change.outbox.push(Outgoing::Message { to, message });
     }
 }

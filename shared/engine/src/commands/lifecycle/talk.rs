@@ -77,5 +77,6 @@ pub(crate) fn withdraw_writes(t: &mut Transition) {
 pub(crate) fn pass_turn_on(t: &mut Transition) {
     let talk = &t.task.progress.talk;
     let next = talk.next_turn.filter(|_| !talk.awaits_turn);
-    t.change.outbox.extend(next.map(|to| Outgoing::Message { to, message: Message::NextTurn }));
+    let untrusted = t.task.progress.untrusted.clone();
+    t.change.outbox.extend(next.map(|to| Outgoing::Message { to, message: Message::NextTurn { untrusted } }));
 }
