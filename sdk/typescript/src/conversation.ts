@@ -58,6 +58,8 @@ export interface Approval {
   tool: string | null;
   arguments: unknown;
   impact: string | null;
+  /** Why to look twice, if the task has read untrusted content. */
+  caution?: string | null;
   plan_hash: string | null;
 }
 

@@ -75,11 +75,13 @@ test("a fork that the API turned away is sent again", async () => {
 test("a fork is sent again after each refusal that comes before any work, but not over a quota", async ({ mock }) => {
   for (const [status, code, tries] of [
     [408, "request_timeout", 2],
+    [408, "http_408", 2], // For headers that came too slowly, the reply has no body.
     [429, "rate_limited", 2],
     [429, "busy", 2],
     [429, "quota_exceeded", 1],
   ] as const) {
-    const refuse = mock.fn(() => Promise.resolve(Response.json({ code }, { status })));
+    const body = code === "http_408" ? null : JSON.stringify({ code });
+    const refuse = mock.fn(() => Promise.resolve(new Response(body, { status })));
     const refused = new Leasehold({ url: fleet.url, apiKey, maxRetries: 1, fetch: refuse });
     await assert.rejects(refused.tasks.fork("t1"), { code });
     assert.equal(refuse.mock.callCount(), tries, code);

@@ -334,6 +334,8 @@ class PendingApproval(Record):
     tool: str | None
     arguments: Any
     impact: str | None
+    caution: str | None = None
+    """Why to look twice, if the task has read untrusted content."""
     plan_hash: str | None
 
 

@@ -79,7 +79,7 @@ class Fleet:
             LEASEHOLD_SIGNING_SECRET=SECRET,
         )
         self.command("migrate")
-        self.url = self.start_api()
+        self.url = self._start_api()
         self._start("reaper", "--interval=50ms", ready="is sweeping")
         self.worker = self.start_worker()
         self.keys: dict[str, str] = {}
@@ -92,6 +92,10 @@ class Fleet:
         return subprocess.check_output([os.environ["LEASEHOLD_BIN"], *arguments], env=self._environment, text=True)
 
     def start_api(self, *flags: str) -> str:
+        """One more, whose links lead to the first, as they do in a real fleet."""
+        return self._start_api(f"--public-url={self.url}", *flags)
+
+    def _start_api(self, *flags: str) -> str:
         return self._start("api", "--listen=127.0.0.1:0", *flags, ready=r"is listening on (http://[\d.:]+)").ready[1]
 
     def start_worker(self) -> Process:

@@ -9,7 +9,7 @@ const MAX_PAUSE_MS = 5_000;
 const MAX_RETRY_AFTER_MS = 60_000;
 const PASSING_STATUSES = new Set([408, 429, 500, 502, 503, 504]);
 /** The API answers so before it does anything for the request, so any request may be sent again. */
-const NOT_TAKEN = new Set(["rate_limited", "too_many_connections", "busy", "request_timeout"]);
+const NOT_TAKEN = new Set(["rate_limited", "too_many_connections", "busy", "request_timeout", "http_408"]);
 
 export interface RequestOptions {
   signal?: AbortSignal;
