@@ -42,7 +42,7 @@ migration:
 api:
   replicas: 2
   # Where browsers reach the console, such as https://leasehold.example.com. Links to reviews, as in Slack and mail,
-  # start with it, and lead nowhere without it.
+  # start with it, and lead nowhere without it. So do gateways' URLs, and those that tools call back.
   publicUrl: ""
   # Where apps are told to connect, if you route /v1/connect yourself. Empty: publicUrl with the Ingress below, and
   # otherwise the Service <name>-connect, which only apps inside the cluster reach.
@@ -63,6 +63,8 @@ ingress:
   # For the host of api.publicUrl. It sends /v1/connect to the workers, and the rest to the API.
   enabled: false
   className: ""
+  # The API holds an MCP call for its gateway's `wait`, which is 45 seconds by default and at most five minutes. Let
+  # your controller wait longer than that, as with nginx.ingress.kubernetes.io/proxy-read-timeout: "360".
   annotations: {}
   # An existing Secret with the host's certificate.
   tlsSecretName: ""
