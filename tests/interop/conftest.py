@@ -4,6 +4,7 @@ import pytest
 from production.rig.process import Processes
 
 from .rig.fleet import Fleet
+from .rig.gateway import Gateway
 from .rig.shop import Shop
 from .rig.slack import Slack
 
@@ -32,6 +33,11 @@ def team(fleet):
 @pytest.fixture
 def shop(team, processes):
     return Shop(team, processes)
+
+
+@pytest.fixture
+def gateway(team, processes):
+    return Gateway(team, processes)
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from uuid import uuid4
 
 import psycopg
 from production.rig.certificates import new_authority
-from production.rig.installation import Installation
-from production.rig.process import until
+from production.rig.installation import Installation, binary
+from production.rig.process import free_port, until
 
 from .web import request
 
@@ -24,7 +24,7 @@ PEOPLE = {
 }
 
 
-def _new_database(processes):
+def new_database(processes):
     server, name = os.environ["LEASEHOLD_TEST_DATABASE_URL"], f"interop_{uuid4().hex}"
     connection = processes.enter_context(psycopg.connect(server, autocommit=True))
     connection.execute(f"CREATE DATABASE {name}")
@@ -38,7 +38,7 @@ class Fleet(Installation):
     def __init__(self, processes):
         self.authority, self.database = (
             new_authority(processes),
-            _new_database(processes),
+            new_database(processes),
         )
         trusted = str(self.authority.root)
         super().__init__(processes, DATABASE_URL=self.database, SSL_CERT_FILE=trusted)
@@ -55,6 +55,15 @@ class Fleet(Installation):
         reply = request(method, self.url + path, body, {"authorization": bearer})
         assert reply.status < 300, f"{method} {path}: {reply}"
         return reply.json()
+
+    def another_api(self, processes, *flags):
+        """Starts one more API process, and returns its URL."""
+        address = f"127.0.0.1:{free_port()}"
+        env = self.env | {"LEASEHOLD_LISTEN": address}
+        processes.start("api", binary(), "api", *flags, env=env)
+        url = f"http://{address}"
+        until("the API", lambda: request("GET", f"{url}/readyz").status == 200)
+        return url
 
     def secret(self, value):
         """A reference to it, for a definition."""

@@ -1,0 +1,1 @@
+"""The official MCP conformance suite. scripts/test-conformance runs it."""
