@@ -12,6 +12,7 @@ const provider = new Provider(`http://127.0.0.1:${port}`, {
   jwks: { keys: [{ ...key, alg: "ES256" }] },
   clients,
   clientDefaults: { id_token_signed_response_alg: "ES256" },
+  claims: { openid: ["sub"], profile: ["name"], email: ["email"] },
   cookies: { keys: [randomUUID()] },
   ttl: { AccessToken: 600, ClientCredentials: 600, Grant: 600, IdToken: 600, Interaction: 600, Session: 600 },
   findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub }) }),
@@ -35,7 +36,7 @@ provider.on("grant.error", (_, error) => console.log(`refused ${error.error}: ${
 async function signIn(request, response) {
   const { params } = await provider.interactionDetails(request, response);
   const grant = new provider.Grant({ accountId: "ada", clientId: params.client_id });
-  grant.addOIDCScope("openid");
+  grant.addOIDCScope("openid profile email");
   const result = { login: { accountId: "ada" }, consent: { grantId: await grant.save() } };
   await provider.interactionFinished(request, response, result);
 }
