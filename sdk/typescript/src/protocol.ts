@@ -5,7 +5,8 @@ import type { CallStatus, Duration, Failure, FinalStatus, Money, Reason, Risk, T
 
 /** Everything that a planner knows at one step. */
 export interface Step<Input = unknown, State = unknown> {
-  task: { id: string; agent: string; tenant: string; user: string; input: Input };
+  /** `shadow` is true if no write of the task will be sent, and otherwise absent. */
+  task: { id: string; agent: string; tenant: string; user: string; input: Input; shadow?: boolean };
   /** Counts from 1. */
   step: number;
   /** The last `state` that the planner returned. */
@@ -41,7 +42,12 @@ export interface SteeringMessage {
   content: string;
 }
 
-export type CallObservation<Arguments = unknown, Result = unknown> = {
+interface Timed {
+  /** When it happened. */
+  at?: Time | null;
+}
+
+export type CallObservation<Arguments = unknown, Result = unknown> = Timed & {
   type: "call";
   call_id: string;
   ref: unknown;
@@ -61,8 +67,9 @@ export type CallObservation<Arguments = unknown, Result = unknown> = {
   text?: string;
 } & ({ status: "succeeded"; result: Result } | { status: Exclude<CallStatus, "succeeded">; result: unknown });
 
-export type Observation =
-  | CallObservation
+export type Observation = CallObservation | (Timed & Notice);
+
+type Notice =
   | { type: "answer"; answer: unknown }
   | { type: "plan"; status: "approved" | "rejected" | "changes_requested"; note: string | null }
   | { type: "signal"; name: string; payload: unknown; timed_out: boolean }

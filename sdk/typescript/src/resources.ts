@@ -13,7 +13,7 @@ export type FinalStatus = "succeeded" | "failed" | "refused" | "cancelled";
 export type TaskStatus = "queued" | "running" | "waiting" | "in_review" | "paused" | FinalStatus;
 
 export interface Reason {
-  /** Such as `approval` or `spend_cap`. A newer server may add codes. */
+  /** Such as `approval`, `callback` or `spend_cap`. A newer server may add codes. */
   code: string;
   message: string;
   /** When the wait ends at the latest. */
@@ -56,6 +56,10 @@ export interface Submission {
   budget?: Budget;
   concurrency_key?: string;
   labels?: Record<string, string>;
+  /** Of the agent. By default the live one, or during a trial perhaps the candidate. */
+  version?: number;
+  /** Its reads are real, but it sends no write and asks nobody. */
+  shadow?: boolean;
 }
 
 export interface Task<Output = unknown> {
@@ -94,6 +98,12 @@ export interface Task<Output = unknown> {
   unconfirmed_writes?: number;
   /** The untrusted tools whose results have reached it. */
   untrusted?: string[];
+  /** The gateway that it was started through. */
+  gateway?: string | null;
+  /** It sends no write. */
+  shadow?: boolean;
+  /** The task whose input a shadow runs on. */
+  shadow_of?: string | null;
 }
 
 export interface TaskFilter {

@@ -74,7 +74,10 @@ test("a listing or bulk call refuses an unknown option before any request", asyn
     client.tasks.submitBatch([], { idempotency_key: "k" } as never),
     unknown("idempotency_key", ["idempotencyKey", "signal"]),
   );
-  await assert.rejects(client.apply({}, { dry_run: true } as never), unknown("dry_run", ["dryRun", "prune", "signal"]));
+  await assert.rejects(
+    client.apply({}, { dry_run: true } as never),
+    unknown("dry_run", ["canary", "dryRun", "prune", "signal"]),
+  );
   await assert.rejects(client.request("GET", "/v1/reviews", { params: status } as never), /no option `params`/);
   assert.deepEqual(queries, []);
 });

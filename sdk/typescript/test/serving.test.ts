@@ -277,8 +277,10 @@ test("a planner's state, log and usage are kept through every kind of wait", asy
   assert.deepEqual([status, usage.input_tokens, usage.cost], ["succeeded", 5, "0.25"]);
   assert.deepEqual([steps[0]?.state, steps[6]?.state, steps[6]?.log], [null, { n: 1 }, ["a", "b"]]);
   const [spawned] = await all(ada.tasks.list({ parent_id: task.id }));
+  const heard = steps.flatMap(({ observations }) => observations);
+  assert(heard.every(({ at }) => Date.parse(at ?? "") >= Date.parse(task.created_at)));
   assert.deepEqual(
-    steps.flatMap(({ observations }) => observations),
+    heard.map(({ at, ...seen }) => seen),
     [
       { type: "signal", name: "go", payload: 7, timed_out: false },
       { type: "answer", answer: true },

@@ -11,6 +11,7 @@ const QUERIES: [RegExp, string[]][] = [
   [/^\/v1\/tasks\/[^/]+$/, ["wait"]],
   [/^\/v1\/tasks\/[^/]+\/calls$/, PAGING],
   [/^\/v1\/tasks\/[^/]+\/events$/, ["deltas", ...PAGING]],
+  [/^\/v1\/tasks\/[^/]+\/transcript$/, ["step", "raw"]],
   [/^\/v1\/threads(\/[^/]+\/messages)?$/, ["owner", ...PAGING]],
   [/^\/v1\/threads\/[^/]+$/, ["owner"]],
   [/^\/v1\/threads\/[^/]+\/events$/, ["owner", "cursor"]],
@@ -18,7 +19,9 @@ const QUERIES: [RegExp, string[]][] = [
   [/^\/v1\/allowances$/, ["name", "key", ...PAGING]],
   [/^\/v1\/audit$/, [...AUDIT_FILTERS, ...PAGING]],
   [/^\/v1\/audit\/export$/, [...AUDIT_FILTERS, "format"]],
-  [/^\/v1\/stats$/, ["since", "tenant"]],
+  [/^\/v1\/stats$/, ["since", "tenant", "by", "agent"]],
+  [/^\/v1\/agents\/[^/]+\/compare$/, ["from", "to", "since", "shadows"]],
+  [/^\/v1\/definitions\/[^/]+\/[^/]+$/, ["version"]],
   [/^\/v1\/schedules$/, PAGING],
   [/^\/v1\/tenants\/[^/]+\/users(\/[^/]+\/keys)?$/, PAGING],
 ];

@@ -1,13 +1,24 @@
 /** How a request to the API can fail. */
 
+import type { Task } from "../resources.js";
+
 export abstract class LeaseholdError extends Error {
-  /** Set for a submission, a signal or a message. It may have been stored all the same, so send it again under this key. */
+  /** Set for a submission, a signal, a message or a gateway's call. It may have been stored, so repeat it with this. */
   idempotencyKey?: string;
 }
 
 /** No complete reply came, even after retries. */
 export class ConnectionError extends LeaseholdError {
   override name = "ConnectionError";
+}
+
+/** The task of a gateway's call has ended without success. `tasks.calls` says what became of the call. */
+export class TaskFailed extends LeaseholdError {
+  override name = "TaskFailed";
+
+  constructor(readonly task: Task) {
+    super(`the task ${task.id} ended as ${task.status}${task.reason ? `: ${task.reason.message}` : ""}`);
+  }
 }
 
 export interface DefinitionProblem {

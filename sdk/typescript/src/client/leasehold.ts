@@ -1,8 +1,13 @@
 /** The client of the HTTP API. */
 
+import { type Named, nameOf } from "../named.js";
 import type { AgentStats, Allowance, AllowanceFilter, AppStatus, Destination, Difference } from "../resources.js";
-import type { Explanation, Spending, TaskFilter, User } from "../resources.js";
+import type { Explanation, Spending, TaskFilter, Time, User } from "../resources.js";
+import type { Figures, Grouping } from "../versions.js";
+import { Agents } from "./agents.js";
 import { checkBody, checkOptions, checkQuery } from "./checks.js";
+import { AppliedDefinitions } from "./definitions.js";
+import { Gateways } from "./gateways.js";
 import { Memories } from "./memories.js";
 import { Reviews } from "./reviews.js";
 import { Tasks } from "./tasks.js";
@@ -30,6 +35,16 @@ export interface ApplyOptions extends RequestOptions {
   prune?: boolean;
   /** Only show the difference. */
   dryRun?: boolean;
+  /** A changed agent becomes a candidate, which runs this percent of new tasks. With 0 it runs none. */
+  canary?: number;
+}
+
+export type StatsFilter = Pick<TaskFilter, "since" | "tenant" | "agent">;
+
+export interface KeyOptions extends RequestOptions {
+  /** The key can only call this gateway. Any user may make such a key for themselves. */
+  gateway?: string;
+  expires_at?: Time | Date;
 }
 
 /** Of the task that would make the call. */
@@ -46,12 +61,15 @@ export class Leasehold {
   readonly reviews: Reviews;
   readonly threads: Threads;
   readonly memories: Memories;
+  readonly gateways: Gateways;
+  readonly agents: Agents;
+  readonly definitions: AppliedDefinitions;
   readonly #options: ClientOptions;
   readonly #transport: Transport;
 
   constructor(options: ClientOptions = {}) {
     const env = typeof process === "undefined" ? {} : process.env;
-    const { token, url = env.LEASEHOLD_URL ?? "http://127.0.0.1:8080", maxRetries = 8, timeoutMs = 30_000 } = options;
+    const { token, url = env.LEASEHOLD_URL ?? "http://127.0.0.1:8080", maxRetries, timeoutMs, fetch } = options;
     const apiKey = typeof token === "function" ? undefined : (token ?? options.apiKey ?? env.LEASEHOLD_API_KEY)?.trim();
     const renew = typeof token === "function" ? token : undefined;
     if (!apiKey && !renew) throw new TypeError("pass `apiKey` or `token`, or set LEASEHOLD_API_KEY");
@@ -62,12 +80,15 @@ export class Leasehold {
       renew,
       maxRetries,
       timeoutMs,
-      fetch: options.fetch ?? ((input, init) => fetch(input, init)),
+      fetch,
     });
     this.tasks = new Tasks(this.#transport);
     this.reviews = new Reviews(this.#transport);
     this.threads = new Threads(this.#transport);
     this.memories = new Memories(this.#transport);
+    this.gateways = new Gateways(this.#transport, this.tasks);
+    this.agents = new Agents(this.#transport);
+    this.definitions = new AppliedDefinitions(this.#transport);
   }
 
   /**
@@ -89,8 +110,11 @@ export class Leasehold {
     return (await this.#transport.json<{ items: Destination[] }>("GET", "/v1/destinations", options)).items;
   }
 
+  /** Figures in these groups, with rates and percentiles. */
+  stats(filter: StatsFilter & { by: Grouping }, options?: RequestOptions): Promise<Figures[]>;
   /** Figures by agent, over the tasks created `since`, or else in the last 24 hours. */
-  async stats(filter: Pick<TaskFilter, "since" | "tenant"> = {}, options?: RequestOptions): Promise<AgentStats[]> {
+  stats(filter?: StatsFilter, options?: RequestOptions): Promise<AgentStats[]>;
+  async stats(filter: StatsFilter = {}, options?: RequestOptions): Promise<AgentStats[]> {
     return (await this.request<{ items: AgentStats[] }>("GET", "/v1/stats", { ...options, query: filter })).items;
   }
 
@@ -105,10 +129,10 @@ export class Leasehold {
   }
 
   /** What the gate would do with this call, and why. Nothing is sent or stored. */
-  async explain(tool: string | { name: string }, args?: unknown, options: ExplainOptions = {}): Promise<Explanation> {
+  async explain(tool: Named, args?: unknown, options: ExplainOptions = {}): Promise<Explanation> {
     checkOptions(options, ["user", "input", "untrusted", "signal"]);
     const { signal, ...task } = options;
-    const route = path`/v1/tools/${typeof tool === "string" ? tool : tool.name}/explain`;
+    const route = path`/v1/tools/${nameOf(tool)}/explain`;
     return this.#transport.json("POST", route, { body: { arguments: args, ...task }, retry: true, signal });
   }
 
@@ -122,6 +146,18 @@ export class Leasehold {
     options?: RequestOptions,
   ): Promise<User> {
     return this.#transport.json("PUT", path`/v1/tenants/${tenant}/users/${user}`, { ...options, body: grants });
+  }
+
+  /** `key` is shown only this once. It is not sent again after a lost reply, which would make a second key. */
+  async createKey(
+    { tenant, user }: Pick<User, "tenant" | "user">,
+    { signal, ...body }: KeyOptions = {},
+  ): Promise<{ id: string; key: string }> {
+    return this.#transport.json("POST", path`/v1/tenants/${tenant}/users/${user}/keys`, { body, signal });
+  }
+
+  async revokeKey(id: string, options?: RequestOptions): Promise<void> {
+    await this.#transport.json("DELETE", path`/v1/keys/${id}`, options);
   }
 
   /** Makes the buttons that this Slack member presses count as the user's decisions. */
@@ -142,10 +178,10 @@ export class Leasehold {
    * The server's warnings go to `console.warn`.
    */
   async apply(definitions: object, options: ApplyOptions = {}): Promise<Difference[]> {
-    checkOptions(options, ["prune", "dryRun", "signal"]);
-    const { prune, dryRun, signal } = options;
+    checkOptions(options, ["prune", "dryRun", "canary", "signal"]);
+    const { prune, dryRun, canary, signal } = options;
     const files = [{ name: "definitions.json", text: JSON.stringify(definitions, null, 1) }];
-    const request = { body: { files, prune, dry_run: dryRun }, signal };
+    const request = { body: { files, prune, dry_run: dryRun, canary }, signal };
     const { items } = await this.#transport.json<{ items: Difference[] }>("PUT", "/v1/definitions", request);
     for (const warning of items.flatMap(({ warnings = [] }) => warnings)) console.warn(`leasehold: ${warning}`);
     return items;

@@ -1,14 +1,18 @@
 /** Submitting, watching and steering tasks. */
 
 import type { Accepted, Content, Delta } from "../conversation.js";
+import { nameOf } from "../named.js";
 import type { ActionOutcome, Call, Submission, Task, TaskAction, TaskEvent, TaskFilter } from "../resources.js";
 import type { Agent } from "../serving/agent.js";
+import type { Feedback, Transcript } from "../versions.js";
 import { checkBody, checkOptions } from "./checks.js";
 import { follow } from "./events.js";
-import { type Paging, path, randomKey, type RequestOptions, type Transport } from "./transport.js";
+import { backOff, type Paging, path, randomKey, type RequestOptions, type Transport } from "./transport.js";
 
 /** Shorter than the minute after which many proxies drop a quiet request. */
 const POLL_MS = 30_000;
+/** The pause between looks at a gateway's task in review doubles this often, which makes it 1.6 s at most. */
+const REVIEW_BACKOFFS = 4;
 /** Few enough that one request changes them well within its timeout. */
 const CHANGED_AT_ONCE = 500;
 
@@ -37,6 +41,20 @@ export interface ActionOptions extends RequestOptions {
   dryRun?: boolean;
 }
 
+export interface ForkOptions extends RequestOptions, Pick<Submission, "shadow"> {
+  /** The first step to decide again. The last by default. */
+  step?: number;
+  /** Of the agent. The original's by default. */
+  version?: number;
+}
+
+export interface TranscriptOptions extends RequestOptions {
+  /** The last by default. */
+  step?: number;
+  /** Also give the request in the form of the model's own API. */
+  raw?: boolean;
+}
+
 export function isFinal({ status }: Pick<Task, "status">): boolean {
   return status === "succeeded" || status === "failed" || status === "refused" || status === "cancelled";
 }
@@ -56,7 +74,7 @@ export class Tasks {
     input?: NoInfer<Input>,
     { idempotencyKey = randomKey(), signal, ...rest }: SubmitOptions = {},
   ): Promise<Task<Output>> {
-    const body = { ...rest, agent: typeof agent === "string" ? agent : agent.name, input };
+    const body = { ...rest, agent: nameOf(agent), input };
     return this.#transport.json("POST", "/v1/tasks", { body, idempotencyKey, signal });
   }
 
@@ -86,13 +104,15 @@ export class Tasks {
     { throughReviews, signal }: WaitOptions = {},
   ): Promise<Task<Output>> {
     const request = { query: { wait: `${POLL_MS}ms` }, timeoutMs: POLL_MS + this.#transport.timeoutMs, signal };
-    for (let after = 0; ;) {
+    for (let after = 0, looks = 0; ;) {
       const seen = await this.#transport.json<Task<Output>>("GET", path`/v1/tasks/${idOf(task)}`, request);
       if (isFinal(seen)) return seen;
       if (seen.status !== "in_review") continue;
       if (!throughReviews) return seen;
       // `wait` would return at once for as long as the review is open, whereas a stream lasts until the end.
-      for await (const event of this.stream(task, { after, signal })) after = event.seq;
+      // A gateway's key cannot open one.
+      if (seen.gateway) await backOff(Math.min(looks++, REVIEW_BACKOFFS), signal);
+      else for await (const event of this.stream(task, { after, signal })) after = event.seq;
     }
   }
 
@@ -119,6 +139,26 @@ export class Tasks {
   /** Each call with its state, approval, key and receipt. */
   calls(task: TaskRef, options?: RequestOptions): AsyncGenerator<Call, void> {
     return this.#transport.items(path`/v1/tasks/${idOf(task)}/calls`, {}, options);
+  }
+
+  /** What the model was given at a step, and what it said. */
+  async transcript(task: TaskRef, options: TranscriptOptions = {}): Promise<Transcript> {
+    checkOptions(options, ["step", "raw", "signal"]);
+    const { signal, ...query } = options;
+    return this.#transport.json("GET", path`/v1/tasks/${idOf(task)}/transcript`, { query, signal });
+  }
+
+  /** Scores a task from 0 to 1. It replaces what the same user gave before. */
+  async giveFeedback(
+    task: TaskRef,
+    body: { score: number; note?: string },
+    options?: RequestOptions,
+  ): Promise<Feedback> {
+    return this.#transport.json("POST", path`/v1/tasks/${idOf(task)}/feedback`, { ...options, body, retry: true });
+  }
+
+  feedback(task: TaskRef, options?: RequestOptions): AsyncGenerator<Feedback, void> {
+    return this.#transport.items(path`/v1/tasks/${idOf(task)}/feedback`, {}, options);
   }
 
   /** Delivered once. One that comes before the task waits for it is kept. */
@@ -175,11 +215,8 @@ export class Tasks {
   }
 
   /** Starts a new task from a step of a final one, by default its last. It is not sent again after a lost reply. */
-  async fork<Output = unknown>(
-    task: TaskRef<Output>,
-    { step, signal }: RequestOptions & { step?: number } = {},
-  ): Promise<Task<Output>> {
-    return this.#transport.json("POST", path`/v1/tasks/${idOf(task)}/fork`, { body: { step }, signal });
+  async fork<Output = unknown>(task: TaskRef<Output>, { signal, ...body }: ForkOptions = {}): Promise<Task<Output>> {
+    return this.#transport.json("POST", path`/v1/tasks/${idOf(task)}/fork`, { body, signal });
   }
 
   async #act(task: TaskRef, verb: string, options?: RequestOptions): Promise<Task> {

@@ -35,9 +35,9 @@ export interface ApiRequest extends RequestOptions {
 export interface Settings {
   url: string;
   headers: Record<string, string>;
-  maxRetries: number;
-  timeoutMs: number;
-  fetch: typeof fetch;
+  maxRetries?: number;
+  timeoutMs?: number;
+  fetch?: typeof fetch;
   /** Gives a fresh token, in place of an `authorization` among the headers. */
   renew?: () => string | Promise<string>;
 }
@@ -68,7 +68,7 @@ export class Transport {
   }
 
   get timeoutMs(): number {
-    return this.#settings.timeoutMs;
+    return this.#settings.timeoutMs ?? 30_000;
   }
 
   async json<T>(method: string, route: string, request: ApiRequest = {}): Promise<T> {
@@ -99,7 +99,7 @@ export class Transport {
     request: ApiRequest,
     read: (response: Response) => T | Promise<T>,
   ): Promise<T> {
-    const { fetch, maxRetries, renew } = this.#settings;
+    const { fetch = globalThis.fetch, maxRetries = 8, renew } = this.#settings;
     const { signal, idempotencyKey, timeoutMs = this.timeoutMs } = request;
     const mayRetry = request.retry ?? (method === "GET" || method === "PUT" || idempotencyKey !== undefined);
     const url = this.#settings.url + route + queryString(request.query);
@@ -124,7 +124,7 @@ export class Transport {
         retryAfterMs = Math.min(Number(response.headers.get("retry-after")) * 1000 || 0, MAX_RETRY_AFTER_MS);
       } catch (cause) {
         signal?.throwIfAborted();
-        error = new ConnectionError(`${method} ${url}: ${rootMessage(cause)}`, { cause });
+        error = new ConnectionError(`${method} ${withoutToken(url)}: ${rootMessage(cause)}`, { cause });
       } finally {
         clearTimeout(timer);
       }
@@ -165,6 +165,9 @@ function queryString(query: object = {}): string {
   }
   return parameters.size > 0 ? `?${parameters.toString()}` : "";
 }
+
+/** Whoever has a callback's URL can say what became of the call, so it must not reach a log. */
+const withoutToken = (url: string) => url.replace(/(\/v1\/callbacks\/).+/, "$1…");
 
 /** `fetch` says only "fetch failed", and keeps the reason in `cause`. */
 function rootMessage(error: unknown): string {

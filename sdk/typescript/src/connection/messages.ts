@@ -19,6 +19,7 @@ interface ToolRequest {
   task_id: string;
   call_id: string;
   traceparent?: string | null;
+  shadow?: boolean;
   idempotency_key?: string | null;
   /** Only a write has one. */
   ticket?: string | null;
@@ -49,11 +50,11 @@ export async function respond(core: Core, request: Request, send: (line: string)
 
 function route(core: Core, request: Request, send: (line: string) => void): Promise<Answer> | undefined {
   if (request.type === "plan") return core.plan(request.request, speaker(request.id, send));
-  const { tool, tenant, user, task_id: taskId, call_id: callId } = request;
+  const { tool, tenant, user, task_id: taskId, call_id: callId, shadow } = request;
   const context = { tenant, user, taskId, callId, traceparent: request.traceparent ?? undefined };
   const idempotencyKey = request.idempotency_key ?? undefined;
   return request.type === "call"
-    ? core.call(tool, request.arguments, { ...context, idempotencyKey })
+    ? core.call(tool, request.arguments, { ...context, idempotencyKey, ...(shadow && { shadow }) })
     : core.lookUp(tool, { ...context, idempotencyKey: idempotencyKey ?? callId });
 }
 

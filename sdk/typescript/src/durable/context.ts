@@ -2,6 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import type { Memory } from "../conversation.js";
+import { nameOf } from "../named.js";
 import type { CallObservation, Observation, Proposal, SteeringMessage, Step, ThreadHistory } from "../protocol.js";
 import type { Duration } from "../resources.js";
 import type { Agent } from "../serving/agent.js";
@@ -23,6 +24,8 @@ export interface Context {
   readonly taskId: string;
   readonly tenant: string;
   readonly user: string;
+  /** In a shadow each write ends as `cancelled`, with the code `shadowed`. Steps run as usual. */
+  readonly shadow: boolean;
   /** The conversation up to the message that began this turn. It is undefined outside a thread. */
   readonly thread: ThreadHistory | undefined;
   /** The owner's, as they were when the function first read this. It is empty unless the agent has `memory`. */
@@ -93,7 +96,6 @@ export function createContext(run: Run, { task, tools, thread }: Step): Branch {
     const branch = Branch.current();
     return branch?.shared.run === run ? branch : root;
   };
-  const nameOf = (named: string | { name: string }) => (typeof named === "string" ? named : named.name);
   const deadline = (time: Duration | number) => {
     const ms = milliseconds(time);
     return run.immediate(here().identify("timer", String(time)), () => run.clock() + ms);
@@ -172,6 +174,7 @@ export function createContext(run: Run, { task, tools, thread }: Step): Branch {
     taskId: task.id,
     tenant: task.tenant,
     user: task.user,
+    shadow: task.shadow ?? false,
     thread,
     get memories() {
       return run.memories();

@@ -41,6 +41,13 @@ export interface ModelPlanner {
 /** A planner that runs inside Leasehold. `fallback` names the models to use, in order, while `model` is unavailable. */
 export type BuiltInPlanner = ModelPlanner | { workflow: object[] };
 
+/** A read that confirms an output. `with` is a template of its arguments, and `rule` must hold of its `result`. */
+export interface ReadCheck {
+  call: Tool | string;
+  with?: unknown;
+  rule?: string;
+}
+
 export interface AgentOptions<Wire, Input, Output, State> {
   name: string;
   description?: string;
@@ -56,8 +63,10 @@ export interface AgentOptions<Wire, Input, Output, State> {
   spawns?: readonly (Agent | string)[];
   /** What a task's owner must hold. */
   permission?: string;
-  /** CEL rules that must all hold for `finish` to count. */
-  accept?: string[];
+  /** CEL rules and reads that must all hold for `finish` to count. */
+  accept?: readonly (string | ReadCheck)[];
+  /** A planner that is your own code may run shadows. Whatever it does by itself then still happens. */
+  shadow?: boolean;
   budget?: Budget;
   retry?: Retry;
   review_plans?: boolean;
@@ -93,7 +102,7 @@ export function agent<Wire = unknown, Input = Wire, Output = unknown, State = un
 }
 
 export type ModelAgentOptions<Wire, Output> = ModelPlanner &
-  Omit<AgentOptions<Wire, unknown, Output, unknown>, "planner" | "state" | "messages">;
+  Omit<AgentOptions<Wire, unknown, Output, unknown>, "planner" | "state" | "messages" | "shadow">;
 
 /** An agent that a model plans inside Leasehold. `model` is one of the app's `models`, or defined elsewhere. */
 export function modelAgent<Wire = unknown, Output = unknown>(

@@ -16,6 +16,24 @@ export interface App {
   allowances?: Record<string, AllowanceOptions>;
   /** By name, for an approval's `notify` and `escalate`. */
   channels?: Record<string, ChannelOptions>;
+  /** By name. */
+  gateways?: Record<string, GatewayOptions>;
+}
+
+/** Offers tools and agents to callers whose own loop runs elsewhere. */
+export interface GatewayOptions {
+  /** MCP clients give it to their model as the server's instructions. */
+  description?: string;
+  tools?: readonly (Tool | string)[];
+  agents?: readonly (Agent | string)[];
+  /** How long an MCP call is held open before it is answered as pending. */
+  wait?: Duration;
+  /** For how long after a write has ended the same user's identical one gets the same task. */
+  dedupe?: Duration;
+  /** For how long an untrusted result counts against the standing approvals of the user who got it. */
+  untrusted_for?: Duration;
+  queue?: string;
+  retention?: Duration;
 }
 
 /** An app that dials out. Its definitions refer to it by this name. */
@@ -65,11 +83,16 @@ export function contents(app: App): Contents {
   const addAgent = (agent: Agent | string) => {
     if (typeof agent === "object" && add(found.agents, "agent", agent.declaration)) {
       agent.declaration.tools?.forEach(addTool);
+      for (const check of agent.declaration.accept ?? []) if (typeof check === "object") addTool(check.call);
       agent.declaration.spawns?.forEach(addAgent);
     }
   };
   app.agents?.forEach(addAgent);
   app.tools?.forEach(addTool);
+  for (const gateway of Object.values(app.gateways ?? {})) {
+    gateway.agents?.forEach(addAgent);
+    gateway.tools?.forEach(addTool);
+  }
   return found;
 }
 

@@ -5,7 +5,7 @@ import { type AgentDeclaration, type Planner, PlannerError, WholeLogNeeded } fro
 import { type App, contents } from "./app.js";
 import { check } from "./schema.js";
 import { loadScopes, type Scope, within } from "./scope.js";
-import { isWrite, PartialResult, RetryLater, type ToolContext, ToolError } from "./tool.js";
+import { isWrite, PartialResult, RetryLater, type ToolContext, ToolError, WillCallBack } from "./tool.js";
 
 /** Hears what a function threw unexpectedly. `route` is such as `tools/refund`. */
 export type ErrorListener = (error: unknown, route: string) => void;
@@ -90,6 +90,11 @@ export function createCore(app: App, onError: ErrorListener = logError): Core {
         const args = await check(tool.parameters, sent);
         if (args.problem !== undefined) return answer(422, `the arguments do not fit: ${args.problem}`);
         const result = await run(args.value, { ...caller, idempotencyKey });
+        if (result instanceof WillCallBack) {
+          // Without a callback, Leasehold would take a 202 as success.
+          if (!caller.callbackUrl) throw new TypeError("`WillCallBack` needs `callback` in the applied definition");
+          return answer(202, null);
+        }
         return result instanceof PartialResult ? answer(207, result.result) : answer(200, result);
       }).catch((error: unknown) => failure(error, `tools/${name}`));
     },

@@ -1,7 +1,8 @@
 /** Writes the definitions that point Leasehold at an app. */
 
+import { nameOf } from "../named.js";
 import type { AgentDeclaration } from "./agent.js";
-import { type App, contents, type NamedApp, SECRET_VARIABLE } from "./app.js";
+import { type App, contents, type GatewayOptions, type NamedApp, SECRET_VARIABLE } from "./app.js";
 import { jsonSchema } from "./schema.js";
 import type { SecretReference } from "./secret.js";
 import type { ToolDeclaration } from "./tool.js";
@@ -20,6 +21,7 @@ export interface Definitions {
   models?: Record<string, object>;
   allowances?: Record<string, object>;
   channels?: Record<string, object>;
+  gateways?: Record<string, object>;
 }
 
 /** The keys that tell a worker how to reach each kind of function. */
@@ -54,6 +56,7 @@ export function definitions(app: App & { name?: string }, options?: DefinitionOp
     ...(app.models && { models: app.models }),
     ...(app.allowances && { allowances: app.allowances }),
     ...(app.channels && { channels: app.channels }),
+    ...(app.gateways && { gateways: defineGateways(app.gateways) }),
   };
 }
 
@@ -71,7 +74,10 @@ function httpRoutes({ url, signingSecret: signing_secret = { env: SECRET_VARIABL
   };
 }
 
-const nameOf = (named: string | { name: string }) => (typeof named === "string" ? named : named.name);
+function defineGateways(gateways: Record<string, GatewayOptions>): Record<string, object> {
+  const define = (it: GatewayOptions) => ({ ...it, tools: it.tools?.map(nameOf), agents: it.agents?.map(nameOf) });
+  return Object.fromEntries(Object.entries(gateways).map(([name, gateway]) => [name, define(gateway)]));
+}
 
 function defineTool(tool: ToolDeclaration, routes: Routes): object {
   const { name, parameters, run, lookup, compensate, approval, ...settings } = tool;
@@ -92,15 +98,16 @@ function defineTool(tool: ToolDeclaration, routes: Routes): object {
 
 function defineAgent(agent: AgentDeclaration, routes: Routes): object {
   // `state` is the handler's business alone.
-  const { name, input, output, state, planner, timeout, messages, tools, spawns, ...settings } = agent;
+  const { name, input, output, state, planner, timeout, messages, shadow, tools, spawns, accept, ...settings } = agent;
   const reached = typeof planner === "function" ? routes.planner(name) : planner;
   return {
     ...settings,
     // An app that dials out always gets `message` observations.
-    planner: { ...reached, timeout, ...(messages && "http" in reached && { messages }) },
+    planner: { ...reached, timeout, ...(shadow && { shadow }), ...(messages && "http" in reached && { messages }) },
     input_schema: input && jsonSchema(input, `\`input\` of the agent \`${name}\``),
     output_schema: output && jsonSchema(output, `\`output\` of the agent \`${name}\``),
     tools: tools?.map(nameOf),
     spawns: spawns?.map(nameOf),
+    accept: accept?.map((check) => (typeof check === "string" ? check : { ...check, call: nameOf(check.call) })),
   };
 }

@@ -94,6 +94,7 @@ function call(core: Core, name: string, body: unknown, header: HeaderReader) {
   const key = call.idempotency_key;
   // The header is not signed, so it cannot make a write of a read's body.
   const isKeyed = typeof key === "string" && key !== NO_KEY && header("idempotency-key") === key;
+  const callbackUrl = header("leasehold-callback");
   return core.call(name, args, {
     tenant,
     user,
@@ -101,6 +102,8 @@ function call(core: Core, name: string, body: unknown, header: HeaderReader) {
     callId: call.id,
     idempotencyKey: isKeyed ? key : undefined,
     traceparent: header("traceparent") ?? undefined,
+    ...(header("leasehold-shadow") === "true" && { shadow: true }),
+    ...(callbackUrl && { callbackUrl }),
   });
 }
 

@@ -15,6 +15,10 @@ export interface ToolContext {
   /** The same in every attempt at one call. For a read, which has no key, it is the call's id. */
   idempotencyKey: string;
   traceparent?: string;
+  /** True if this is a read that a shadow makes. */
+  shadow?: boolean;
+  /** For a tool with `callback`. Keep it as you would a secret, and pass it to `callBack` when the work is done. */
+  callbackUrl?: string;
 }
 
 /** Thrown by a tool to say that **nothing happened** and that trying again is no use. The planner gets the message. */
@@ -36,6 +40,12 @@ export class RetryLater extends Error {
 /** Returned by a tool whose work happened, but only in part. */
 export class PartialResult {
   constructor(readonly result: unknown) {}
+}
+
+/** Returned by a tool with `callback` whose work has begun. The call waits for `callBack`. */
+export class WillCallBack {
+  // Without a member, every value would have this type.
+  readonly willCallBack = true;
 }
 
 export interface Retry {
@@ -77,6 +87,8 @@ interface Common<Wire, Arguments> {
   allow?: string;
   timeout?: Duration;
   retry?: Retry;
+  /** Lets a tool that is served over HTTP return `WillCallBack`. `base_url` is where it reaches the API. */
+  callback?: { timeout: Duration; base_url?: string };
   result?: {
     keep?: string[];
     mask?: string[];
@@ -100,7 +112,7 @@ interface Common<Wire, Arguments> {
   owner?: string;
 }
 
-type Returned<Result> = Result | PartialResult | Promise<Result | PartialResult>;
+type Returned<Result> = Result | PartialResult | WillCallBack | Promise<Result | PartialResult | WillCallBack>;
 type Found<Result> = Result | null | undefined | false;
 
 export type ReadOptions<Wire, Arguments, Result> = Common<Wire, Arguments> & {

@@ -4,6 +4,7 @@ import type { Memory } from "../conversation.js";
 import { milliseconds } from "../durable/duration.js";
 import { WITHDRAWN_CALL } from "../durable/inbox.js";
 import { digest, roundTrip } from "../durable/json.js";
+import { nameOf } from "../named.js";
 import type { Action, CallObservation, Child, Observation, Proposal, Step } from "../protocol.js";
 import type { AgentDeclaration } from "../serving/agent.js";
 import { check } from "../serving/schema.js";
@@ -52,8 +53,6 @@ export interface Script {
 type Declared = ToolDeclaration & { repeatable?: boolean };
 
 const REMEMBER = { name: "remember", risk: "R2", repeatable: true };
-
-const nameOf = (named: string | { name: string }) => (typeof named === "string" ? named : named.name);
 
 function missing(what: string): never {
   throw new Error(`the script has no ${what}`);
