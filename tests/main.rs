@@ -7,6 +7,7 @@ mod cli;
 mod compat;
 mod engine;
 mod fleet;
+mod gateways;
 mod layout;
 mod support;
 mod threads;

@@ -6,13 +6,13 @@ use axum::{
     http::{Extensions, HeaderMap, StatusCode, request::Parts},
 };
 use leasehold_base::{
-    id::{Tag, Tenant, UserName},
+    id::{Name, Tag, Tenant, UserName},
     json,
     refusal::Refusal,
     time::Span,
 };
 use leasehold_engine::access::Role;
-use leasehold_store::Authenticated;
+use leasehold_store::{Authenticated, KeyKind};
 use serde::de::DeserializeOwned;
 
 use crate::{
@@ -56,13 +56,30 @@ pub(crate) async fn authenticate(
     request: &Extensions,
     newcomers: Newcomers,
 ) -> Answer<Authenticated> {
+    let caller = identify(api, (headers, request), None, newcomers).await?;
+    match &caller.gateway {
+        Some(gateway) => Err(only_for(gateway).into()),
+        None => Ok(caller),
+    }
+}
+
+pub(crate) fn only_for(gateway: &Name) -> Refusal {
+    Refusal::forbidden(format!("this key can only call the gateway `{gateway}`"))
+}
+
+/// Also takes a gateway's key, so whoever calls this must heed `gateway`. A token may be for `resource` too.
+pub(crate) async fn identify(
+    api: &Api,
+    (headers, request): (&HeaderMap, &Extensions),
+    resource: Option<&str>,
+    newcomers: Newcomers,
+) -> Answer<Authenticated> {
     let token = bearer_token(headers).ok_or_else(|| Problem::unauthenticated("send `Authorization: Bearer KEY`"))?;
+    let audiences: Vec<_> = api.oidc.iter().filter_map(|it| it.settings.audience.as_deref()).chain(resource).collect();
     // A key of ours has no dot in it, and a JWT has two.
-    let caller = match api.oidc.as_ref().and_then(|oidc| Some((oidc, oidc.settings.audience.as_ref()?))) {
-        Some((oidc, audience)) if token.contains('.') => {
-            api.vouched_for(oidc.verify(token, audience).await?).await?.ok()
-        }
-        _ => api.store.authenticate(token).await?,
+    let caller = match api.oidc.as_ref().filter(|_| token.contains('.') && !audiences.is_empty()) {
+        Some(oidc) => api.vouched_for(oidc.verify(token, &audiences).await?).await?.ok(),
+        None => api.store.authenticate_as(KeyKind::Gateway, token).await?,
     };
     let caller = caller
         .ok_or_else(|| Problem::unauthenticated("the key is unknown, expired or revoked, or its user is not active"))?;
@@ -82,7 +99,8 @@ pub(crate) async fn authenticate(
         api.store.add_customer(&caller.principal, &tenant, &user).await?;
         acting = api.store.act_as(&caller.principal, tenant, user).await?;
     }
-    let acting = acting.ok_or_else(|| Refusal::forbidden("there is no such active user to act for"))?;
+    let mut acting = acting.ok_or_else(|| Refusal::forbidden("there is no such active user to act for"))?;
+    acting.gateway = caller.gateway;
     note_asker(request, &acting.principal);
     Ok(acting)
 }

@@ -6,6 +6,7 @@ mod console;
 mod drafts;
 mod extract;
 mod feed;
+mod gateway;
 mod limits;
 mod observe;
 mod oidc;
@@ -17,6 +18,7 @@ mod refusals;
 mod routes;
 mod state;
 mod unknown_query;
+mod waiting;
 mod watchers;
 
 use std::{sync::Arc, time::Duration};
@@ -36,11 +38,16 @@ use crate::{
 };
 
 pub use extract::MAX_BODY_BYTES;
+pub use gateway::mcp::{server_config, tool_list, unanswered};
 pub use limits::Limits;
 pub use oidc::{OidcSettings, TenantSource};
 pub use openapi::document;
 pub use problem::Problem;
-pub use routes::{definitions::Applying, identity::UserView, schedules::ScheduleView};
+pub use routes::{
+    definitions::Applying,
+    identity::{NewKey as KeyMade, UserView},
+    schedules::ScheduleView,
+};
 pub use state::AfterApply;
 
 /// How long the requests under way get after a stop. It is longer than a statement may take.
@@ -80,6 +87,7 @@ pub async fn serve(
     let api = Arc::new(Api {
         public_url,
         connect_url: settings.connect_url,
+        cors_origins: settings.cors_origins.clone(),
         oidc,
         after_apply,
         document,
@@ -122,7 +130,7 @@ fn cors(origins: &[url::Url]) -> CorsLayer {
     let layer = CorsLayer::new().allow_origin(origins).allow_methods(AllowMethods::mirror_request());
     layer
         .allow_headers(AllowHeaders::mirror_request())
-        .expose_headers([axum::http::header::RETRY_AFTER])
+        .expose_headers([axum::http::header::RETRY_AFTER, axum::http::header::WWW_AUTHENTICATE])
         .max_age(Duration::from_secs(600))
 }
 

@@ -4,7 +4,7 @@ use std::{
     collections::HashMap,
     hash::{BuildHasher, RandomState},
     num::NonZeroU32,
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
@@ -67,8 +67,18 @@ pub(crate) struct Ticket(Arc<Holdings>);
 #[derive(Default)]
 struct Holdings {
     of_key: Option<Arc<Semaphore>>,
-    arriving: OnceLock<(Option<OwnedSemaphorePermit>, OwnedSemaphorePermit)>,
-    parsed: OnceLock<OwnedSemaphorePermit>,
+    room: Mutex<Vec<OwnedSemaphorePermit>>,
+}
+
+impl Ticket {
+    fn room(&self) -> MutexGuard<'_, Vec<OwnedSemaphorePermit>> {
+        self.0.room.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// For a request that has dropped its body, and now only waits.
+    pub fn give_room_back(&self) {
+        self.room().clear();
+    }
 }
 
 pub(crate) fn too_many(code: &str, detail: impl AsRef<str>) -> Problem {
@@ -104,17 +114,20 @@ impl Limiter {
         Ok(Ticket(Holdings { of_key: Some(usage.arriving.clone()), ..Holdings::default() }.into()))
     }
 
-    pub async fn make_room_to_receive(&self, Ticket(held): &Ticket, bytes: usize) -> Answer<()> {
+    pub async fn make_room_to_receive(&self, ticket: &Ticket, bytes: usize) -> Answer<()> {
         if bytes > SMALL_BODY_BYTES {
-            let of_key = futures::future::OptionFuture::from(held.of_key.as_ref().map(|own| room(own, bytes)));
-            let _ = held.arriving.set((of_key.await.transpose()?, room(&self.arriving, bytes).await?));
+            for within in ticket.0.of_key.iter().chain([&self.arriving]) {
+                let taken = room(within, bytes).await?;
+                ticket.room().push(taken);
+            }
         }
         Ok(())
     }
 
-    pub async fn make_room_to_parse(&self, Ticket(held): &Ticket, bytes: usize) -> Answer<()> {
+    pub async fn make_room_to_parse(&self, ticket: &Ticket, bytes: usize) -> Answer<()> {
         if bytes > SMALL_BODY_BYTES {
-            let _ = held.parsed.set(room(&self.parsed, bytes.min(PARSED_BYTES)).await?);
+            let taken = room(&self.parsed, bytes.min(PARSED_BYTES)).await?;
+            ticket.room().push(taken);
         }
         Ok(())
     }

@@ -15,6 +15,7 @@ pub(crate) struct Api {
     pub public_url: url::Url,
     /// Where apps connect, if not to each worker's own address.
     pub connect_url: Option<url::Url>,
+    pub cors_origins: Vec<url::Url>,
     pub oidc: Option<Oidc>,
     pub after_apply: Option<AfterApply>,
     /// Makes the OpenAPI document, which describes the very route that serves it.
@@ -29,6 +30,11 @@ pub(crate) struct Api {
 }
 
 impl Api {
+    /// `path` starts with a slash.
+    pub fn url_of(&self, path: &str) -> String {
+        format!("{}{path}", self.public_url.as_str().trim_end_matches('/'))
+    }
+
     pub fn linked(&self, review: Review) -> Review {
         review.linked(Some(self.public_url.as_str()))
     }

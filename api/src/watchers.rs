@@ -9,6 +9,7 @@ use std::{
 
 use leasehold_base::id::TaskId;
 use leasehold_broker::{Relay, Words};
+use leasehold_engine::model::status::Status;
 use leasehold_store::{Pulse, Result, Store};
 use tokio::sync::{broadcast::error::RecvError, watch};
 use uuid::Uuid;
@@ -78,7 +79,14 @@ impl Watchers {
                 self.threads.poll(async |ids| store.turn_counts(&ids).await).await;
             }
         };
+        let hear_own = async {
+            let mut moves = store.moves();
+            loop {
+                self.tasks.hint(moves.next(|status| status.is_final() || status == Status::InReview).await);
+            }
+        };
         tokio::select! {
+            () = hear_own => {}
             () = poll => {}
             () = self.listen(relay) => {}
         }

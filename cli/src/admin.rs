@@ -4,15 +4,21 @@ use std::{num::NonZeroU32, str::FromStr, time::Duration};
 
 use anyhow::Context;
 use anyhow::{Result, bail};
+use leasehold_api::{KeyMade, UserView};
 use leasehold_base::{
     id::{KeyId, Name, Tag, Tenant, UserName},
     time::Time,
 };
 use leasehold_engine::access::{Grants, Role, UserReader};
-use leasehold_store::{Address, Paging, QuotaChange, Store};
+use leasehold_store::{Address, KeyTerms, NewKey, Paging, QuotaChange, Store};
 use leasehold_wire::spending::SpendCap;
+use serde_json::json;
 
-use crate::{client::time_argument, output, settings::Database};
+use crate::{
+    client::{ApiAddress, time_argument},
+    output,
+    settings::Database,
+};
 
 /// A role waits for its database for ever. A command that a person or a job waits for does not.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -63,9 +69,11 @@ pub enum UserCommand {
 /// A user, or an app.
 #[derive(clap::Args)]
 pub struct Holder {
-    #[arg(long, required_unless_present = "app")]
+    /// Yours, unless stated, when this goes through the API
+    #[arg(long)]
     tenant: Option<Tenant>,
-    #[arg(long, required_unless_present = "app")]
+    /// You, unless stated, when this goes through the API
+    #[arg(long)]
     user: Option<UserName>,
     /// In place of a user. Its key can only serve this app, for every tenant
     #[arg(long, conflicts_with_all = ["tenant", "user"])]
@@ -82,15 +90,20 @@ impl Holder {
 
 #[derive(clap::Subcommand)]
 pub enum KeyCommand {
-    /// Print a new key. It is shown this once
+    /// Print a new key. It is shown this once. Without a database's address, this goes through the API
     Create {
         #[command(flatten)]
         who: Holder,
         /// In RFC 3339, such as 2030-01-01T00:00:00Z
         #[arg(long, value_parser = time_argument)]
         expires_at: Option<Time>,
+        /// The key can only call this gateway, so whoever holds it cannot approve anything
+        #[arg(long, conflicts_with = "app")]
+        gateway: Option<Name>,
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        api: ApiAddress,
     },
     /// List a user's or an app's keys, with their expiry and last use
     List {
@@ -176,17 +189,27 @@ pub async fn user(command: UserCommand) -> Result<()> {
     }
 }
 
+/// Also says whose it is.
+async fn create_key(who: &Holder, terms: KeyTerms<'_>, api: &ApiAddress) -> Result<(NewKey, String)> {
+    if let Some(app) = &who.app {
+        return Ok((open(&who.database).await?.create_app_key(app, terms.expires_at).await?, format!("the app {app}")));
+    }
+    if who.database.stated()?.is_some() {
+        let ((tenant, user), store) = (who.user()?, open(&who.database).await?);
+        return Ok((store.create_key(None, tenant, user, terms).await??, format!("{tenant}/{user}")));
+    }
+    let client = api.client().context("no database is given, so this goes through the API")?;
+    let me: UserView = client.get("/v1/me").await?;
+    let (tenant, user) = (who.tenant.as_ref().unwrap_or(&me.tenant), who.user.as_ref().unwrap_or(&me.user));
+    let path = format!("/v1/tenants/{tenant}/users/{}/keys", user.replace('#', "%23"));
+    let key: KeyMade = client.post(&path, &json!({"expires_at": terms.expires_at, "gateway": terms.gateway})).await?;
+    Ok((NewKey { id: key.id, secret: key.key }, format!("{tenant}/{user}")))
+}
+
 pub async fn key(command: KeyCommand) -> Result<()> {
     match command {
-        KeyCommand::Create { who, expires_at, json } => {
-            let store = open(&who.database).await?;
-            let (key, holder) = match &who.app {
-                Some(app) => (store.create_app_key(app, expires_at).await?, format!("the app {app}")),
-                None => {
-                    let (tenant, user) = who.user()?;
-                    (store.create_key(None, tenant, user, expires_at).await??, format!("{tenant}/{user}"))
-                }
-            };
+        KeyCommand::Create { who, expires_at, gateway, json, api } => {
+            let (key, holder) = create_key(&who, KeyTerms { expires_at, gateway: gateway.as_ref() }, &api).await?;
             eprintln!("Created the key {} for {holder}.", key.id);
             if json {
                 output::json(&serde_json::json!({"id": key.id, "key": key.secret}))
@@ -210,11 +233,16 @@ pub async fn key(command: KeyCommand) -> Result<()> {
                     when(key.expires_at),
                     when(key.revoked_at),
                     when(key.last_used_at),
+                    output::or_blank(key.gateway.as_ref()),
                 ]
             });
             match json {
                 true => output::json(&serde_json::json!({"items": items})),
-                false => output::table(["ID", "CREATED", "EXPIRES", "REVOKED", "LAST USED"], rows, "There is no key."),
+                false => output::table(
+                    ["ID", "CREATED", "EXPIRES", "REVOKED", "LAST USED", "GATEWAY"],
+                    rows,
+                    "There is no key.",
+                ),
             }
         }
         KeyCommand::Revoke { id, database } => {

@@ -9,6 +9,7 @@ mod dev;
 mod dev_folder;
 mod doctor;
 mod eval;
+mod import;
 mod init;
 mod output;
 mod postgres;
@@ -66,6 +67,13 @@ enum Command {
     Check(definitions::CheckArgs),
     /// Add or update the definitions that the files name
     Apply(definitions::ApplyArgs),
+    /// Print tool definitions for an API that is described elsewhere
+    #[command(subcommand)]
+    Import(import::Command),
+    /// Make one call through a gateway, and wait for its result
+    Call(client::gateway::CallArgs),
+    /// Serve a gateway over standard input and output, for an MCP client that starts its servers itself
+    Mcp(client::mcp::Args),
     /// Submit, follow and steer tasks
     Task(client::task::Args),
     /// Work the review queue. Without a subcommand, go through it one review at a time
@@ -119,9 +127,12 @@ fn main() -> ExitCode {
 async fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Task(args) => return client::task::run(args).await,
+        Command::Call(args) => return client::gateway::call(args).await,
         Command::Doctor(args) => return doctor::run(args).await,
         Command::Eval(args) => return eval::run(args).await,
         Command::Init(args) => init::run(&args)?,
+        Command::Import(command) => import::run(command)?,
+        Command::Mcp(args) => client::mcp::serve(args).await?,
         Command::Schema => output::json(&leasehold_definitions::files::source::json_schema()),
         Command::Demo => demo::run().await?,
         Command::Dev(args) => dev::run(args).await?,

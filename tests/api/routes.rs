@@ -63,6 +63,10 @@ const TABLE: &[(&str, &str, &str, u16, &str)] = &[
     ("GET /v1/memories", "", "", 200, MEMBERS),
     ("DELETE /v1/memories/{name}", "", "", 204, MEMBERS),
     ("POST /console/memories", "", "forget=a", 303, MEMBERS),
+    ("POST /v1/gateways/{gateway}/calls", "", r#"{"tool": "read"}"#, 202, MEMBERS),
+    ("POST /mcp/{gateway}", "", "{}", 406, MEMBERS),
+    ("GET /.well-known/oauth-protected-resource/mcp/{gateway}", "", "", 404, CALLERS),
+    ("POST /v1/callbacks/{token}", "", r#"{"status": "succeeded"}"#, 404, CALLERS),
     ("GET /v1/reviews", "", "", 200, LISTERS),
     ("GET /v1/reviews/{id}", "review", "", 200, KNOWERS),
     ("POST /v1/reviews/{id}/decision", "review", r#"{"decision": "reject", "expected_version": 9}"#, 409, DECIDERS),
@@ -158,7 +162,8 @@ async fn each_caller_can_use_only_its_own_routes_and_no_outsider_sees_a_payload(
     let input = format!("input: {{note: {PAYLOAD}}}");
     rig.apply(&format!("schedules: {{job: {{cron: '0 0 1 1 *', tenant: acme, user: owner, agent: script, {input}}}}}"))
         .await;
-    rig.apply("{agents: {idle: {planner: {workflow: []}}}, tools: {job: {risk: R4}}}").await;
+    rig.apply("{agents: {idle: {planner: {workflow: []}}}, tools: {job: {risk: R4}}, gateways: {g: {tools: [read]}}}")
+        .await;
     let mut callers = Vec::new();
     for name in CALLERS.split(' ') {
         callers.push((name, caller(&rig, name).await));
@@ -180,7 +185,7 @@ async fn each_caller_can_use_only_its_own_routes_and_no_outsider_sees_a_payload(
         let names = [("{id}", text(&ids[id])), ("{name}", "job"), ("{tenant}", "acme"), ("{user}", "ada")];
         let path = names
             .iter()
-            .chain(&[("{key}", "t"), ("{agent}", "idle")])
+            .chain(&[("{key}", "t"), ("{agent}", "idle"), ("{gateway}", "g"), ("{token}", "a.b")])
             .fold(path.to_owned(), |path, (blank, name)| path.replace(blank, name));
         let token = json::digest(&("csrf", cookie.rsplit('=').next()));
         let body = if path.starts_with("/console") {

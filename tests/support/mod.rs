@@ -285,7 +285,7 @@ async fn add_user(store: &Store, tenant: &str, name: &str, roles: &str, permissi
     let roles = roles.split_whitespace().map(|role| role.parse().unwrap()).collect();
     let permissions = permissions.split_whitespace().map(|permission| permission.parse().unwrap()).collect();
     store.set_user(None, &tenant, &user, &Grants { roles, permissions, active: true }).await.unwrap().unwrap();
-    store.create_key(None, &tenant, &user, None).await.unwrap().unwrap().secret
+    store.create_key(None, &tenant, &user, Default::default()).await.unwrap().unwrap().secret
 }
 
 /// A `call_tools` action.

@@ -7,6 +7,7 @@ use leasehold_base::{
     queue::Queue,
 };
 use leasehold_broker::{Relay, WakeUps};
+use leasehold_engine::model::status::Status;
 use leasehold_store::{Claim, Lease, Result, reconnect::Pauses};
 use tokio::{
     task::{Id, JoinSet},
@@ -62,6 +63,7 @@ pub(crate) async fn run(worker: &Arc<Worker>, relay: Relay) {
     wake_ups.listen(&claims.groups_with_room());
     let (mut held, mut outage) = (Vec::new(), None::<Pauses>);
     while !worker.draining.is_cancelled() {
+        let mut moves = worker.store.moves();
         if let Err(error) = claims.fill().await {
             if outage.is_none() {
                 tracing::warn!("{error}; trying again");
@@ -76,6 +78,7 @@ pub(crate) async fn run(worker: &Arc<Worker>, relay: Relay) {
             () = wake_ups.receive(&mut held) => {}
             Some(ended) = claims.running.join_next_with_id() => claims.note_end(ended),
             () = sleep(settings.poll) => {}
+            _ = moves.next(|status| status == Status::Queued) => {}
             () = worker.apps.changed.notified() => {}
             () = worker.draining.cancelled() => {}
         }

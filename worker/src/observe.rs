@@ -119,6 +119,7 @@ fn outcome(attempt: &Attempt) -> &'static str {
         Attempt::Answered(outcome) if outcome.status.happened() => "succeeded",
         Attempt::Answered(outcome) if outcome.unconfirmed => "uncertain",
         Attempt::Answered(_) | Attempt::Unauthorized(_) => "failed",
+        Attempt::Accepted => "accepted",
         Attempt::Faulted(fault) if fault.kind == FaultKind::Uncertain => "uncertain",
         Attempt::Faulted(_) => "not_sent",
     }

@@ -1,8 +1,10 @@
-//! The agents, tools and schedules. Addresses and prompts are not shown: they are the operators' own.
+//! The agents, tools, gateways and schedules. Addresses and prompts are not shown: they are the operators' own.
 
 use axum::{extract::State, response::Redirect};
 use leasehold_base::{id::Name, json, refusal::Refusal};
-use leasehold_definitions::{agent::PlannerKind, catalog::Catalog, definition::Kind, tool::Risk};
+use leasehold_definitions::{
+    agent::PlannerKind, catalog::Catalog, definition::Kind, gateway::AGENT_PREFIX, tool::Risk,
+};
 use leasehold_engine::access::Role;
 use maud::{Markup, html};
 
@@ -14,8 +16,9 @@ use super::{
     visitor::Visitor,
 };
 use crate::{
+    gateway::caller::GatewayCaller,
     routes::schedules::{self, ScheduleView},
-    state::Shared,
+    state::{Api, Shared},
 };
 
 pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
@@ -33,6 +36,7 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
             (agents(&visitor))
         }
         @if by.catalog.names(Kind::Tool).next().is_some() { (tools(&by.catalog)) }
+        @if by.catalog.names(Kind::Gateway).next().is_some() { (gateways(&api, &by.catalog)) }
         @if !schedules.is_empty() { (table("Schedules", &["Schedule", "When", "Next run", "Last task", ""], html! { @for schedule in &schedules { (schedule_row(&visitor, schedule)) } })) }
     };
     Ok(frame::page(&visitor, Section::Definitions, "Agents", content))
@@ -53,7 +57,7 @@ fn agents(visitor: &Visitor) -> Markup {
         @for (name, (version, agent)) in catalog.names(Kind::Agent).filter_map(|name| Some((name, catalog.agent(name)?))) {
             tr {
                 th scope="row" { (name) " " span.meta { "v" (version) } p.meta { (text(&agent.description)) } }
-                td data-label="Planner" { @match agent.planner.kind() { PlannerKind::Model(model) => { "Model " code { (model) } }, PlannerKind::App(app) => { "App " code { (app) } }, PlannerKind::Http(_) => "Own code", PlannerKind::Workflow(_) => "Workflow" } }
+                td data-label="Planner" { @match agent.planner.kind() { PlannerKind::Model(model) => { "Model " code { (model) } }, PlannerKind::App(app) => { "App " code { (app) } }, PlannerKind::Http(_) => "Own code", PlannerKind::Workflow(_) | PlannerKind::SingleCall => "Workflow" } }
                 td data-label="Tools" { @for tool in &agent.tools { code.chip { (tool) } " " } }
                 td data-label="Queue" { (agent.queue) }
                 td.action { @if grants.has_role(Role::Member) && grants.permit(agent.permission.as_ref()) { a.button href={ "/console/submit?agent=" (name) } { "New task" } } }
@@ -87,6 +91,20 @@ fn tools(catalog: &Catalog) -> Markup {
         }
     };
     table("Tools", &["Tool", "Risk", "Runs", "Needs", "Owner"], rows)
+}
+
+fn gateways(api: &Api, catalog: &Catalog) -> Markup {
+    let rows = html! {
+        @for (name, (version, gateway)) in catalog.names(Kind::Gateway).filter_map(|name| Some((name, catalog.gateway(name)?))) {
+            tr {
+                th scope="row" { (name) " " span.meta { "v" (version) } p.meta { (text(&json::cut(&gateway.description, 160))) } }
+                td data-label="MCP" { code { (GatewayCaller::resource(api, name)) } }
+                td data-label="Offers" { @for offer in gateway.tools.iter().chain(&gateway.agents) { code.chip { (offer) } " " } }
+                td.action { a.button href={ "/console/tasks?agent=" (AGENT_PREFIX) (name) } { "Calls" } }
+            }
+        }
+    };
+    table("Gateways", &["Gateway", "MCP", "Offers", ""], rows)
 }
 
 fn schedule_row(visitor: &Visitor, schedule: &ScheduleView) -> Markup {

@@ -106,6 +106,7 @@ fn facts(task: &TaskView, now: Time) -> Markup {
             dt { "Created" } dd { (parts::ago(task.created_at, now)) }
             @if let Some(at) = task.finished_at { dt { "Took" } dd { (Span::between(task.created_at, at).rough()) } }
             @if let Some(parent) = task.parent_id { dt { "Parent" } dd { (link(parent)) } }
+            @if let Some(gateway) = &task.gateway { dt { "Gateway" } dd { (gateway) } }
             @match &task.origin {
                 Some(Origin::Fork { task_id, step }) => { dt { "Fork of" } dd { (link(*task_id)) ", from step " (step) } }
                 Some(Origin::Compensation { task_id }) => { dt { "Undoes" } dd { (link(*task_id)) } }

@@ -15,6 +15,9 @@ use serde_json::Value;
 
 use self::provider::{Cached, Http, Provider, Rejected};
 
+/// What is asked of the provider when a person signs in.
+pub(crate) const SCOPES: [&str; 3] = ["openid", "profile", "email"];
+
 #[derive(Clone)]
 pub struct OidcSettings {
     pub issuer: String,
@@ -57,12 +60,12 @@ impl Oidc {
         Ok(Self { provider: Cached::new(settings.issuer.clone(), http.clone()), settings, http })
     }
 
-    /// Who a signed token for this audience names.
-    pub async fn verify(&self, token: &str, audience: &str) -> Result<Identity, Rejected> {
-        self.identify(&self.claims(token, audience).await?)
+    /// Who a signed token for one of these audiences names.
+    pub async fn verify(&self, token: &str, audiences: &[&str]) -> Result<Identity, Rejected> {
+        self.identify(&self.claims(token, audiences).await?)
     }
 
-    async fn claims(&self, token: &str, audience: &str) -> Result<Value, Rejected> {
+    async fn claims(&self, token: &str, audiences: &[&str]) -> Result<Value, Rejected> {
         let header = jsonwebtoken::decode_header(token).map_err(unfit)?;
         let key_in = |provider: &Provider| match (&header.kid, &provider.keys.keys[..]) {
             (Some(id), _) => provider.keys.find(id).cloned(),
@@ -82,7 +85,7 @@ impl Oidc {
         }
         let mut validation = Validation::new_for_family(key.family());
         validation.set_issuer(&[&self.settings.issuer]);
-        validation.set_audience(&[audience]);
+        validation.set_audience(audiences);
         validation.set_required_spec_claims(&["exp", "iss", "aud"]);
         (validation.validate_nbf, validation.leeway) = (true, 10);
         Ok(jsonwebtoken::decode::<Value>(token, &key, &validation).map_err(unfit)?.claims)

@@ -72,7 +72,7 @@ impl Oidc {
         let (client, _) = self.client(callback).await?;
         let nonce = CsrfToken::new_random();
         let (url, state) = (client.authorize_url(CsrfToken::new_random).add_extra_param("nonce", nonce.secret()))
-            .add_scopes(["openid", "profile", "email"].map(|scope| Scope::new(scope.into())))
+            .add_scopes(super::SCOPES.map(|scope| Scope::new(scope.into())))
             .set_pkce_challenge(challenge)
             .url();
         Ok((url, format!("{}.{}.{}", state.secret(), nonce.secret(), verifier.secret())))
@@ -95,7 +95,7 @@ impl Oidc {
             client.exchange_code(AuthorizationCode::new(code.into())).map_err(invalid)?.set_pkce_verifier(verifier);
         let tokens = exchange.request_async(&self.http).await.map_err(invalid_because)?;
         let token = tokens.extra_fields().id_token.as_ref().ok_or_else(|| invalid("the provider sent no ID token"))?;
-        let claims = self.claims(token, client_id).await?;
+        let claims = self.claims(token, &[client_id]).await?;
         if !is_id_token(token, &claims) {
             return Err(invalid("it is not an ID token"));
         }

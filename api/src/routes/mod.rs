@@ -2,9 +2,11 @@
 
 mod apps;
 pub(crate) mod audit;
+mod callbacks;
 pub(crate) mod definitions;
 mod events;
 mod front_ends;
+mod gateways;
 mod health;
 pub(crate) mod identity;
 mod memories;
@@ -58,6 +60,10 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
         .routes(routes!(front_ends::ai_sdk::resume_ai_sdk))
         .routes(routes!(memories::list_memories))
         .routes(routes!(memories::set_memory, memories::delete_memory))
+        .routes(routes!(gateways::call_gateway))
+        .routes(routes!(gateways::serve_mcp))
+        .routes(routes!(gateways::describe_resource))
+        .routes(routes!(callbacks::call_back))
         .routes(routes!(reviews::list_reviews))
         .routes(routes!(reviews::get_review))
         .routes(routes!(reviews::decide_review))

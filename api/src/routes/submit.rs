@@ -91,10 +91,6 @@ pub(crate) async fn submit(
             false => refusal,
         })
     };
-    Ok(match (effort::as_one_step(|| submissions.into_iter().enumerate().map(admit).collect()), &key) {
-        (Ok(tasks), _) => api.store.submit(by, tasks, key.as_ref()).await??,
-        // A retry must get its task even if the agent has changed since the first try.
-        (Err(refusal), Some(key)) => api.store.submitted_before(&by.principal, key).await?.unwrap_or(Err(refusal))?,
-        (Err(refusal), None) => Err(refusal)?,
-    })
+    let admitted = effort::as_one_step(|| submissions.into_iter().enumerate().map(admit).collect());
+    Ok(api.store.submit_admitted(by, admitted, key.as_ref()).await??)
 }

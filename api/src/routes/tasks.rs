@@ -17,14 +17,15 @@ use leasehold_wire::{
     task_filter::TaskFilter,
 };
 use serde::Deserialize;
-use tokio::time::{Instant, sleep_until};
 use utoipa::IntoParams;
 
 use crate::{
     extract::{Caller, Path, Query},
+    gateway::caller::TaskReader,
     paging::PageQuery,
     problem::{Answer, Problem},
     state::{Api, Shared},
+    waiting,
 };
 
 /// A longer wait returns after this, as if it had run out.
@@ -105,36 +106,28 @@ pub(super) struct Waiting {
 #[utoipa::path(get, path = "/v1/tasks/{id}", tag = "tasks", params(("id" = TaskId, Path), Waiting), responses((status = 200, description = "The task", body = TaskView)))]
 pub(super) async fn get_task(
     State(api): State<Shared>,
-    Caller(by): Caller,
+    reader: TaskReader,
     Path(id): Path<TaskId>,
-    Query(waiting): Query<Waiting>,
+    Query(Waiting { wait }): Query<Waiting>,
 ) -> Answer<Json<TaskView>> {
-    let is_awaited = |status: Status| status.is_final() || status == Status::InReview;
-    let until = Instant::now() + waiting.wait.unwrap_or_default().min(MAX_WAIT).get();
-    let mut news = waiting.wait.map(|_| api.watchers.tasks.watch(id));
-    loop {
+    let by = reader.of(&api, id).await?;
+    let read = || async {
         let task = api.store.task_view(&by.principal, id).await??;
-        let may_wait = !is_awaited(task.status) && Instant::now() < until && !api.stopping.is_cancelled();
-        let Some(news) = news.as_mut().filter(|_| may_wait) else { return Ok(Json(task)) };
-        let worth_a_look = async {
-            while news.changed().await.is_ok() && news.borrow().is_some_and(|pulse| !is_awaited(pulse.status)) {}
-        };
-        tokio::select! {
-            () = worth_a_look => {}
-            () = sleep_until(until) => {}
-            () = api.stopping.cancelled() => {}
-        }
-    }
+        Ok((task.status, Json(task)))
+    };
+    let is_awaited = |status: Status| status.is_final() || status == Status::InReview;
+    waiting::until(&api, (id, wait.unwrap_or_default().min(MAX_WAIT)), is_awaited, read).await
 }
 
 /// List a task's calls, each with its state, approval, key and receipt
 #[utoipa::path(get, path = "/v1/tasks/{id}/calls", tag = "tasks", params(("id" = TaskId, Path), PageQuery), responses((status = 200, description = "A page", body = Page<CallView>)))]
 pub(super) async fn list_calls(
     State(api): State<Shared>,
-    Caller(by): Caller,
+    reader: TaskReader,
     Path(id): Path<TaskId>,
     Query(page): Query<PageQuery>,
 ) -> Answer<Json<Page<CallView>>> {
+    let by = reader.of(&api, id).await?;
     let task = api.store.task_head(&by.principal, id).await??;
     let paging = page.paging(|cursor| {
         cursor.split_once('.').and_then(|(step, position)| step.parse().ok().zip(position.parse().ok()))

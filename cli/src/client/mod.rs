@@ -3,7 +3,9 @@
 mod bulk;
 mod bulk_action;
 pub mod chat;
+pub mod gateway;
 mod interactive;
+pub mod mcp;
 pub mod policy;
 pub mod reports;
 pub mod review;
@@ -29,20 +31,26 @@ use serde_json::Value;
 use crate::{dev_folder, output};
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Connection")]
 pub struct Connection {
+    #[command(flatten)]
+    api: ApiAddress,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Connection")]
+pub struct ApiAddress {
     /// The API. Without it and a key, a `leasehold dev` that runs in this folder or one above is used, or else
     /// http://127.0.0.1:8080
     #[arg(long, global = true, env = "LEASEHOLD_URL")]
     url: Option<String>,
     #[arg(long, global = true, env = "LEASEHOLD_API_KEY", hide_env_values = true, value_name = "KEY")]
     api_key: Option<String>,
-    /// Print JSON
-    #[arg(long, global = true)]
-    pub json: bool,
 }
 
-impl Connection {
+impl ApiAddress {
     pub fn client(&self) -> Result<Client> {
         // The key of a `dev` is only ever sent to that `dev`.
         let dev = dev_folder::find_running()
@@ -57,6 +65,12 @@ impl Connection {
             &url,
             key.context("no `leasehold dev` is running in this folder, and LEASEHOLD_API_KEY is not set")?,
         )
+    }
+}
+
+impl Connection {
+    pub fn client(&self) -> Result<Client> {
+        self.api.client()
     }
 
     /// Prints the value as JSON if that was asked for, and for people if not.
@@ -84,14 +98,22 @@ impl std::fmt::Display for Unavailable {
 
 impl std::error::Error for Unavailable {}
 
+fn http_client(wait: Duration) -> reqwest::Result<reqwest::Client> {
+    let builder = reqwest::Client::builder().connect_timeout(Duration::from_secs(10));
+    builder.read_timeout(wait + Duration::from_secs(60)).build()
+}
+
 impl Client {
     pub fn new(url: &str, key: String) -> Result<Self> {
         if !reqwest::Url::parse(url).is_ok_and(|url| url.scheme().starts_with("http")) {
             bail!("the API's URL looks like http://127.0.0.1:8080");
         }
-        let http =
-            reqwest::Client::builder().connect_timeout(Duration::from_secs(10)).read_timeout(Duration::from_secs(60));
-        Ok(Self { http: http.build()?, url: url.trim_end_matches('/').into(), key })
+        Ok(Self { http: http_client(Duration::ZERO)?, url: url.trim_end_matches('/').into(), key })
+    }
+
+    /// For requests that the API may hold open for so long.
+    pub fn patient(self, wait: Span) -> Result<Self> {
+        Ok(Self { http: http_client(wait.get())?, ..self })
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {

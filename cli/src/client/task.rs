@@ -35,7 +35,7 @@ pub struct Args {
     connection: Connection,
 }
 
-const EXIT_CODES: &str = "The exit code tells how the task ended: 0 succeeded, 3 failed, 4 refused, 5 cancelled. 1 and 2 are errors of the command.";
+pub(super) const EXIT_CODES: &str = "The exit code tells how the task ended: 0 succeeded, 3 failed, 4 refused, 5 cancelled. 1 and 2 are errors of the command.";
 
 #[derive(clap::Subcommand)]
 enum Command {
@@ -232,12 +232,16 @@ async fn follow(client: &Client, connection: &Connection, id: TaskId, shows_even
         (true, false) => output::fields([("output", excerpt(&task.output.parse(), usize::MAX))]),
         (false, _) => connection.print(&task, show),
     }
-    Ok(ExitCode::from(match task.status {
+    Ok(exit_code(task.status))
+}
+
+pub(super) fn exit_code(status: Status) -> ExitCode {
+    ExitCode::from(match status {
         Status::Succeeded => 0,
         Status::Refused => 4,
         Status::Cancelled => 5,
         _ => 3,
-    }))
+    })
 }
 
 pub fn show(task: &TaskView) {
@@ -264,6 +268,7 @@ pub fn show(task: &TaskView) {
         ("labels", labels.join(" ")),
         ("parent", or_blank(task.parent_id)),
         ("origin", or_blank(task.origin.as_ref().map(origin))),
+        ("gateway", or_blank(task.gateway.as_ref())),
         ("undone by", or_blank(task.compensation_id)),
         (
             "not taken",

@@ -103,7 +103,7 @@ async fn start_leasehold(database: &str, stop: &CancellationToken) -> Result<Cli
     store
         .set_user(None, &tenant, &user, &Grants { roles: vec![Role::Member, Role::Operator], ..Grants::default() })
         .await??;
-    let key = store.create_key(None, &tenant, &user, None).await??;
+    let key = store.create_key(None, &tenant, &user, Default::default()).await??;
     let listener = roles::listen_anywhere().await?;
     let client = Client::new(&format!("http://{}", listener.local_addr()?), key.secret)?;
     tokio::spawn(leasehold_api::serve(listener, store.clone(), relay.clone(), Default::default(), stop.clone()));

@@ -32,7 +32,7 @@ impl<'a> Users<'a> {
             *key = std::fs::read_to_string(&path).unwrap_or_default();
             if store.authenticate(key).await?.is_none() {
                 store.set_user(None, &tenant, &user, &Grants { roles: roles.into(), ..Grants::default() }).await??;
-                *key = store.create_key(None, &tenant, &user, None).await??.secret;
+                *key = store.create_key(None, &tenant, &user, Default::default()).await??.secret;
                 write_private(&path, key)?;
             }
         }

@@ -118,7 +118,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         let planned = match planned {
             Some(planned) => planned,
             None => {
-                let key = stage.store.create_key(None, &tenant, &operator.user, None).await??.secret;
+                let key = stage.store.create_key(None, &tenant, &operator.user, Default::default()).await??.secret;
                 files.push(app::start(&suite.app, folder(&args), (for_apps, &key), &mut children).await?);
                 plan(&files, &tenant).await?
             }

@@ -31,7 +31,11 @@ pub fn rewrite(planned: Vec<Difference>, stubs: SocketAddr, planners: Option<u16
                     endpoint.url.0 = format!("http://127.0.0.1:{port}{rest}").parse()?;
                 }
             }
-            Definition::McpServer(_) | Definition::Schedule(_) | Definition::Webhook(_) | Definition::Channel(_) => {
+            Definition::McpServer(_)
+            | Definition::Schedule(_)
+            | Definition::Webhook(_)
+            | Definition::Channel(_)
+            | Definition::Gateway(_) => {
                 continue;
             }
         }
@@ -54,7 +58,7 @@ fn stub(name: &Name, tool: &mut Tool, stubs: SocketAddr) -> Result<()> {
     for draw in tool.draws.values_mut() {
         draw.key = Some(own(draw.key.as_ref().map_or("0", Rule::source))?);
     }
-    (tool.approval.notify, tool.approval.escalate) = Default::default();
+    (tool.approval.notify, tool.approval.escalate, tool.callback) = Default::default();
     (tool.app, tool.mcp, tool.signing_secret, tool.rate_limit, tool.timeout) = (None, None, None, None, STUB_TIMEOUT);
     tool.retry = Retry { initial: Span::millis(10), max: Span::millis(100), ..counted(tool.retry) };
     Ok(())

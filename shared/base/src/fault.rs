@@ -67,6 +67,14 @@ impl Fault {
         Self::new(FaultKind::Permanent, code, message)
     }
 
+    pub fn with_status(self, status: u16) -> Self {
+        Self { status: Some(status), ..self }
+    }
+
+    pub fn is_unauthorized(&self) -> bool {
+        self.status == Some(401)
+    }
+
     pub fn retry_after(self, retry_after: Option<Span>) -> Self {
         Self { retry_after, ..self }
     }

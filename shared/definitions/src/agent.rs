@@ -14,10 +14,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     budget::Budget,
-    http::WebUrl,
     pacing::Retry,
     rule::Rule,
     secret::{Secret, Settings},
+    web_url::WebUrl,
     workflow::WorkflowStep,
 };
 
@@ -87,6 +87,9 @@ pub struct Planner {
     pub messages: bool,
     pub workflow: Option<Vec<WorkflowStep>>,
     pub timeout: Option<Span>,
+    /// Only that of a gateway's calls is.
+    #[serde(skip)]
+    pub is_single_call: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -114,6 +117,8 @@ pub enum PlannerKind<'a> {
     App(&'a Name),
     Http(&'a Endpoint),
     Workflow(&'a [WorkflowStep]),
+    /// Makes the one call that the task's input names.
+    SingleCall,
 }
 
 impl Planner {
@@ -122,6 +127,7 @@ impl Planner {
             (Some(model), ..) => PlannerKind::Model(model),
             (_, Some(app), _) => PlannerKind::App(app),
             (.., Some(endpoint)) => PlannerKind::Http(endpoint),
+            (None, None, None) if self.is_single_call => PlannerKind::SingleCall,
             (None, None, None) => PlannerKind::Workflow(self.workflow.as_deref().unwrap_or_default()),
         }
     }

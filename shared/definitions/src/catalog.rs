@@ -15,6 +15,7 @@ use crate::{
     allowance::Allowance,
     channel::Channel,
     definition::{Definition, Kind},
+    gateway::{AGENT_PREFIX, Gateway},
     memory::{self, REMEMBER},
     model::Model,
     schedule::Schedule,
@@ -48,8 +49,9 @@ pub struct Unreadable {
 }
 
 /// In place of unreadable versions, so that the tasks that use them can still be parked and cancelled.
-static STAND_INS: LazyLock<[Definition; 2]> = LazyLock::new(|| {
-    [(Kind::Agent, r#"{"planner": {"workflow": []}}"#), (Kind::Tool, r#"{"risk": "R4", "disabled": true}"#)]
+static STAND_INS: LazyLock<[Definition; 3]> = LazyLock::new(|| {
+    let agent = (Kind::Agent, r#"{"planner": {"workflow": []}}"#);
+    [agent, (Kind::Tool, r#"{"risk": "R4", "disabled": true}"#), (Kind::Gateway, "{}")]
         .map(|(kind, body)| Definition::decode(kind, body).expect("a valid definition"))
 });
 
@@ -89,6 +91,7 @@ impl Catalog {
 
     /// Of that version, or else of the latest.
     pub fn unreadable(&self, kind: Kind, name: &str, version: Option<u32>) -> Option<&Unreadable> {
+        let (kind, name) = self.behind(kind, name);
         let is_meant = |it: &&Unreadable| {
             (it.kind, &*it.name) == (kind, name) && it.version == version.unwrap_or_else(|| self.latest(kind, name).0)
         };
@@ -115,13 +118,39 @@ impl Catalog {
     }
 
     lookups! {
-        Agent: agent, agent_at;
+        Agent: agent, defined_agent_at;
+        Gateway: gateway, gateway_at;
         Tool: defined_tool, defined_tool_at;
         Model: model;
         Schedule: schedule;
         Webhook: webhook;
         Allowance: allowance, allowance_at;
         Channel: channel;
+    }
+
+    /// That of a task. Nobody can submit to a gateway's, so [`Self::agent`] does not know those.
+    pub fn agent_at(&self, name: &str, version: u32) -> Option<&Agent> {
+        match self.behind(Kind::Agent, name) {
+            (Kind::Gateway, name) => self.gateway_at(name, version).map(Gateway::as_agent),
+            _ => self.defined_agent_at(name, version),
+        }
+    }
+
+    /// Every agent that tasks may belong to, retired or not, in its last version.
+    pub fn agents_of_tasks(&self) -> impl Iterator<Item = (Name, Option<&Agent>)> {
+        let of_gateways = self.all_names(Kind::Gateway).filter_map(Gateway::agent_name);
+        self.all_names(Kind::Agent).cloned().chain(of_gateways).map(|name| {
+            let (kind, defined_as) = self.behind(Kind::Agent, &name);
+            let last = (1..=self.latest(kind, defined_as).0).rev().find_map(|version| self.agent_at(&name, version));
+            (name, last)
+        })
+    }
+
+    /// The definition that a name stands for.
+    fn behind<'a>(&self, kind: Kind, name: &'a str) -> (Kind, &'a str) {
+        let gateway =
+            name.strip_prefix(AGENT_PREFIX).filter(|_| kind == Kind::Agent && self.versions(kind, name).is_empty());
+        gateway.map_or((kind, name), |name| (Kind::Gateway, name))
     }
 
     /// The current version and its number, which is 0 for the built-in tool.
@@ -159,9 +188,10 @@ impl Catalog {
         self.kinds.get(&kind).into_iter().flat_map(BTreeMap::keys)
     }
 
-    /// The queues that current agents use.
+    /// The queues that current agents and gateways use.
     pub fn queues(&self) -> BTreeSet<&Name> {
-        self.names(Kind::Agent).filter_map(|name| Some(&self.agent(name)?.1.queue)).collect()
+        let of_gateways = self.names(Kind::Gateway).filter_map(|name| Some(&self.gateway(name)?.1.queue));
+        self.names(Kind::Agent).filter_map(|name| Some(&self.agent(name)?.1.queue)).chain(of_gateways).collect()
     }
 
     /// Those that a current agent or tool names.

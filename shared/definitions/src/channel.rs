@@ -4,7 +4,7 @@ use leasehold_base::{id::Tenant, time::Span};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{http::WebUrl, secret::Secret};
+use crate::{secret::Secret, web_url::WebUrl};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -6,6 +6,7 @@ use crate::{
     agent::Agent,
     allowance::Allowance,
     channel::Channel,
+    gateway::Gateway,
     mcp::McpServer,
     model::Model,
     schedule::Schedule,
@@ -24,6 +25,7 @@ word_enum! {
         Webhook,
         Allowance,
         Channel,
+        Gateway,
     }
 }
 
@@ -37,6 +39,7 @@ pub enum Definition {
     Webhook(Box<Webhook>),
     Allowance(Box<Allowance>),
     Channel(Box<Channel>),
+    Gateway(Box<Gateway>),
 }
 
 impl Definition {
@@ -50,6 +53,7 @@ impl Definition {
             Kind::Webhook => serde_json::from_str(body).map(Self::Webhook),
             Kind::Allowance => serde_json::from_str(body).map(Self::Allowance),
             Kind::Channel => serde_json::from_str(body).map(Self::Channel),
+            Kind::Gateway => serde_json::from_str(body).map(Self::Gateway),
         }
     }
 
@@ -64,6 +68,7 @@ impl Definition {
             Self::Webhook(webhook) => json::encode(webhook),
             Self::Allowance(allowance) => json::encode(allowance),
             Self::Channel(channel) => json::encode(channel),
+            Self::Gateway(gateway) => json::encode(gateway),
         }
     }
 
@@ -77,6 +82,7 @@ impl Definition {
             Self::Webhook(_) => Kind::Webhook,
             Self::Allowance(_) => Kind::Allowance,
             Self::Channel(_) => Kind::Channel,
+            Self::Gateway(_) => Kind::Gateway,
         }
     }
 
@@ -84,6 +90,7 @@ impl Definition {
     /// once such a definition is stored. For the same reason a newer key is stored only when it is set.
     pub fn key_after_format_1(&self) -> Option<&'static str> {
         match self {
+            _ if self.secrets().into_iter().any(Secret::is_token) => Some("oauth"),
             Self::Tool(tool) => tool.key_after_format_1(),
             Self::McpServer(server) => {
                 Tool::imported(server.import.as_ref()?, &Name::default_queue(), "").ok()?.key_after_format_1()
@@ -97,6 +104,7 @@ impl Definition {
             Self::Webhook(webhook) => webhook.key_after_format_1(),
             Self::Allowance(_) => Some("allowances"),
             Self::Channel(_) => Some("channels"),
+            Self::Gateway(_) => Some("gateways"),
             Self::Model(_) => None,
         }
     }
@@ -113,7 +121,7 @@ impl Definition {
             Self::Agent(agent) => {
                 (&agent.planner.signing_secret, agent.planner.http.iter().map(|http| &http.headers).collect())
             }
-            Self::Schedule(_) | Self::Allowance(_) => (&None, Vec::new()),
+            Self::Schedule(_) | Self::Allowance(_) | Self::Gateway(_) => (&None, Vec::new()),
             Self::Channel(channel) => return channel.secrets(),
             Self::Webhook(webhook) => (&webhook.signing_secret, vec![&webhook.headers]),
         };

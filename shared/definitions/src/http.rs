@@ -14,6 +14,7 @@ use crate::{
     },
     secret::{Setting, Settings},
     template::Template,
+    web_url::WebUrl,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -28,7 +29,13 @@ pub struct HttpTool {
     /// How a form or a query writes a list of plain values. `repeated`, unless stated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lists: Option<ListStyle>,
-    /// Sent in place of the arguments.
+    /// The arguments that go into the query whatever the method, if they are given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub query_arguments: Vec<String>,
+    /// The arguments that are sent as headers of the same name, if they are given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub header_arguments: Vec<String>,
+    /// Sent in place of the other arguments.
     pub body: Option<Template>,
 }
 
@@ -52,6 +59,8 @@ word_enum! {
     pub enum Encoding {
         Json,
         Form,
+        // The request has no body, and its arguments go into the query.
+        None,
     }
 }
 
@@ -83,11 +92,30 @@ pub struct Lookup {
 pub struct HttpRequest {
     pub method: Method,
     pub url: Url,
+    /// Those that are arguments.
+    pub headers: Vec<(String, String)>,
     /// The media type and the bytes.
     pub body: Option<(&'static str, String)>,
 }
 
+/// Whether Leasehold sets it.
+pub(crate) fn is_own_header(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ["host", "content-length", "transfer-encoding", "idempotency-key"].contains(&&*name)
+        || ["leasehold-", "webhook-"].iter().any(|prefix| name.starts_with(prefix))
+}
+
 impl HttpTool {
+    /// Each with whether it is set.
+    pub(crate) fn keys_after_format_1(&self) -> [(&'static str, bool); 4] {
+        [
+            ("http.lists", self.lists.is_some()),
+            ("http.query_arguments", !self.query_arguments.is_empty()),
+            ("http.header_arguments", !self.header_arguments.is_empty()),
+            ("http.encoding", self.encoding == Some(Encoding::None)),
+        ]
+    }
+
     pub fn request(&self, is_write: bool, scope: &Scope) -> Result<HttpRequest, String> {
         let method = self.method.unwrap_or(if is_write { Method::Post } else { Method::Get });
         let mut url = self.url.fill(scope)?;
@@ -96,16 +124,23 @@ impl HttpTool {
                 return Err(format!("the header {name} would hold a control character"));
             }
         }
+        let arguments = |is_wanted: &dyn Fn(&String) -> bool| {
+            let all = variable(scope, "args").as_object().into_iter().flatten();
+            all.filter(|(name, _)| is_wanted(name))
+                .map(|(name, value)| (name.clone(), value.clone()))
+                .collect::<Value>()
+        };
+        let headers = header_fields(&arguments(&|name| self.header_arguments.contains(name)))?;
+        append_query(&mut url, &form_fields(&arguments(&|name| self.query_arguments.contains(name)), self.lists)?)?;
         let payload = match &self.body {
             Some(body) => body.render(scope)?,
-            None => {
-                let arguments = variable(scope, "args").as_object().into_iter().flatten();
-                let unused = arguments.filter(|(name, _)| !self.url.placeholders().any(|used| used == *name));
-                unused.map(|(name, value)| (name.clone(), value.clone())).collect()
-            }
+            None => arguments(&|name| {
+                let listed = self.query_arguments.iter().chain(&self.header_arguments).map(String::as_str);
+                !self.url.placeholders().chain(listed).any(|used| used == name)
+            }),
         };
         let body = match (method, self.encoding) {
-            (Method::Get, _) => {
+            (Method::Get, _) | (_, Some(Encoding::None)) => {
                 append_query(&mut url, &form_fields(&payload, self.lists)?)?;
                 None
             }
@@ -117,8 +152,20 @@ impl HttpTool {
             }
             _ => Some(("application/json", payload.to_string())),
         };
-        Ok(HttpRequest { method, url, body })
+        Ok(HttpRequest { method, url, headers, body })
     }
+}
+
+/// Null is left out.
+fn header_fields(arguments: &Value) -> Result<Vec<(String, String)>, String> {
+    let given = arguments.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+    let field = |(name, value): (&String, &Value)| match json::text(value) {
+        text if value.is_array() || value.is_object() || text.contains(char::is_control) => {
+            Err(format!("`{name}` is a header, so it must be a number or one line of text"))
+        }
+        text => Ok((name.clone(), text.into_owned())),
+    };
+    given.map(field).collect()
 }
 
 fn variable<'a>(scope: &Scope<'a>, name: &str) -> &'a Value {
@@ -241,27 +288,6 @@ impl TryFrom<String> for UrlTemplate {
 impl From<UrlTemplate> for String {
     fn from(template: UrlTemplate) -> Self {
         template.0
-    }
-}
-
-/// An `http` or `https` URL that holds no password.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(try_from = "String")]
-#[schemars(with = "String")]
-pub struct WebUrl(pub Url);
-
-impl TryFrom<String> for WebUrl {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        let url = Url::parse(&text).map_err(|error| format!("not a URL: {error}"))?;
-        if !matches!(url.scheme(), "http" | "https") {
-            return Err("a URL starts with http:// or https://".into());
-        }
-        if url.password().is_some() || !url.username().is_empty() {
-            return Err("a URL is stored, so it may not hold credentials: send them in a header, from a secret".into());
-        }
-        Ok(Self(url))
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 use wildmatch::WildMatch;
 
-use crate::{http::WebUrl, secret::Settings};
+use crate::{secret::Settings, web_url::WebUrl};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

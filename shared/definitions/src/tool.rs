@@ -24,6 +24,7 @@ use crate::{
     secret::Secret,
     shaping::Shaping,
     template::Template,
+    web_url::WebUrl,
 };
 
 #[derive(
@@ -70,6 +71,9 @@ pub struct Tool {
     pub http: Option<HttpTool>,
     pub mcp: Option<McpTool>,
     pub signing_secret: Option<Secret>,
+    /// The tool may answer 202, and give its result later.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub callback: Option<Callback>,
     #[serde(default = "default_timeout")]
     pub timeout: Span,
     #[serde(default)]
@@ -114,6 +118,14 @@ pub struct Compensate {
     pub with: Option<Template>,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Callback {
+    pub timeout: Span,
+    /// Where the tool reaches the API. Its `--public-url`, unless stated.
+    pub base_url: Option<WebUrl>,
+}
+
 impl Tool {
     pub fn parameters(&self) -> &Schema {
         static ANY_OBJECT: LazyLock<Schema> =
@@ -154,11 +166,16 @@ impl Tool {
             ("draws", !self.draws.is_empty()),
             ("result.untrusted", self.result.untrusted),
             ("business_key_scope", self.business_key_scope.is_some()),
-            ("http.lists", self.http.as_ref().is_some_and(|http| http.lists.is_some())),
+            ("callback", self.callback.is_some()),
             ("result.headers", !self.result.headers.is_empty()),
         ];
         let rule = self.result.rules().next().map(|(key, ..)| key).or(self.approval.key_after_format_1());
-        keys.into_iter().find_map(|(key, is_set)| is_set.then_some(key)).or(rule).or(self.retry.key_after_format_1())
+        let of_http = self.http.iter().flat_map(HttpTool::keys_after_format_1);
+        keys.into_iter()
+            .chain(of_http)
+            .find_map(|(key, is_set)| is_set.then_some(key))
+            .or(rule)
+            .or(self.retry.key_after_format_1())
     }
 
     pub fn throttle(&self, name: &str) -> Option<Throttle> {

@@ -9,10 +9,10 @@ use serde_json::Value;
 use wildmatch::WildMatch;
 
 use crate::{
-    http::WebUrl,
     pacing::Retry,
     secret::{Secret, Settings},
     template::Template,
+    web_url::WebUrl,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -51,7 +51,7 @@ impl TryFrom<Value> for WebhookUrl {
     fn try_from(value: Value) -> Result<Self, String> {
         match value {
             Value::String(text) => text.try_into().map(Self::Plain),
-            Value::Null => Err("`url` is empty".into()),
+            Value::Null => Err(crate::files::source::IS_EMPTY.into()),
             other => other.try_into().map(Self::Secret),
         }
     }

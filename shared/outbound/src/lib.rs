@@ -1,8 +1,10 @@
-//! Requests that leave Leasehold: the HTTP client, what its failures mean, signatures and secrets.
+//! Requests that leave Leasehold: the HTTP client, what its failures mean, signatures, secrets and shaped replies.
 
 pub mod body;
 pub mod http;
 pub mod mail;
+mod oauth;
+pub mod reply;
 pub mod secrets;
 pub mod signing;
 pub mod slack;

@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, RwLock};
 
-use tokio::sync::{Semaphore, mpsc};
+use leasehold_base::id::TaskId;
+use leasehold_engine::model::status::Status;
+use tokio::sync::{OnceCell, Semaphore, broadcast, mpsc};
 
 use crate::{
     db::{address::Address, batch::Batcher, core::Core, error::Result, pool::Pool, schema},
@@ -24,6 +26,22 @@ pub struct Store {
     pub(crate) logins: Batcher<Logins>,
     pub(crate) reads: Batcher<Reads>,
     pub(crate) deletions: Batcher<Deletions>,
+    pub(crate) callback_key: Arc<OnceCell<Vec<u8>>>,
+}
+
+pub struct Moves(broadcast::Receiver<(TaskId, Status)>);
+
+impl Moves {
+    /// The next with such a status. Some may be missed, so this only saves the wait for a poll.
+    pub async fn next(&mut self, is_wanted: impl Fn(Status) -> bool) -> TaskId {
+        loop {
+            match self.0.recv().await {
+                Ok((id, status)) if is_wanted(status) => return id,
+                Err(broadcast::error::RecvError::Closed) => std::future::pending().await,
+                _ => {}
+            }
+        }
+    }
 }
 
 impl Store {
@@ -40,6 +58,7 @@ impl Store {
             catalog: RwLock::default(),
             has_broker,
             committed,
+            moved: broadcast::Sender::new(1024),
             outbox_room: Semaphore::new(OUTBOX_BACKLOG_BYTES).into(),
             histories: Default::default(),
             task_sweeper: Default::default(),
@@ -51,9 +70,15 @@ impl Store {
             logins: Batcher::start(&core),
             reads: Batcher::start(&core),
             deletions: Batcher::start(&core),
+            callback_key: Arc::default(),
             core,
         };
         Ok((store, outbox))
+    }
+
+    /// The tasks that this process queues, parks or ends from now on, if it has no broker to tell.
+    pub fn moves(&self) -> Moves {
+        Moves(self.core.moved.subscribe())
     }
 
     /// Fails unless the database would take a write.

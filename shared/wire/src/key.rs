@@ -9,6 +9,9 @@ use utoipa::ToSchema;
 #[schema(as = Key)]
 pub struct KeyView {
     pub id: KeyId,
+    /// The only gateway that it can call. Null for a key that has all its user's rights.
+    #[serde(default)]
+    pub gateway: Option<String>,
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Time,
     #[schema(value_type = Option<String>, format = DateTime)]

@@ -65,6 +65,9 @@ pub struct TaskView {
     /// The key of the thread whose turn it is.
     #[serde(default)]
     pub thread: Option<Tag>,
+    /// The gateway that it was started through.
+    #[serde(default)]
+    pub gateway: Option<Name>,
     /// The task that undoes this one's writes.
     pub compensation_id: Option<TaskId>,
     /// The names of the signals that no step has taken, oldest first.
@@ -139,6 +142,7 @@ impl From<&Task> for TaskView {
             parent_id: task.parent,
             origin: task.spec.origin.clone(),
             thread: task.spec.turn().map(|thread| thread.key.clone()),
+            gateway: task.spec.gateway.clone(),
             compensation_id: task.progress.outcome.compensation,
             pending_signals: task.signals.iter().map(|signal| signal.name.clone()).collect(),
             unconfirmed_writes: task.progress.unconfirmed.iter().filter(|it| it.write.task_id == task.id).count(),
@@ -225,7 +229,7 @@ impl CallView {
             approval: call.approval.clone(),
             idempotency_key: call.idempotency_key().map(str::to_owned),
             attempts: call.attempts,
-            waiting: call.delay.as_ref().map(|delay| delay.reason.clone()),
+            waiting: call.waits_for(),
             status: outcome.map(|outcome| outcome.status),
             receipt: if call.is_write() && call.happened() { result.clone() } else { Payload::NULL },
             result,

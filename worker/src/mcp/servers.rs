@@ -118,7 +118,7 @@ impl Servers {
                     Err(error) => {
                         let has_answered =
                             definition.url.is_some() || matches!(error, ClientInitializeError::JsonRpcError(_));
-                        first_error.get_or_insert_with(|| failed(explain(&error)));
+                        first_error.get_or_insert_with(|| explain(&error));
                         if !has_answered {
                             break;
                         }
@@ -198,12 +198,14 @@ fn spawn(
 }
 
 /// The library's own message names its transport by its Rust type.
-fn explain(error: &ClientInitializeError) -> String {
+fn explain(error: &ClientInitializeError) -> Fault {
     match error {
-        ClientInitializeError::TransportError { error, .. } => {
-            Unanswered::inside(&*error.error).map_or_else(|| error.error.to_string(), |why| why.to_string())
-        }
-        other => other.to_string(),
+        ClientInitializeError::TransportError { error, .. } => match Unanswered::inside(&*error.error) {
+            Some(why @ Unanswered::Unauthorized { status }) => failed(why).with_status(status),
+            Some(why) => failed(why),
+            None => failed(&error.error),
+        },
+        other => failed(other),
     }
 }
 

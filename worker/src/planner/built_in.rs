@@ -7,7 +7,7 @@ use leasehold_base::fault::Fault;
 use leasehold_definitions::workflow::WorkflowStep;
 use leasehold_engine::{
     model::{protocol::Decision, spec::Undo},
-    planners::{compensation, workflow},
+    planners::{compensation, single_call, workflow},
 };
 
 use super::interface::{Planner, Question};
@@ -25,5 +25,13 @@ pub(super) struct Compensation<'a>(pub &'a [Undo]);
 impl Planner for Compensation<'_> {
     fn decide<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Result<Decision, Fault>> {
         Box::pin(ready(Ok(compensation::decide(self.0, question.request))))
+    }
+}
+
+pub(super) struct SingleCall;
+
+impl Planner for SingleCall {
+    fn decide<'a>(&'a self, question: Question<'a>) -> BoxFuture<'a, Result<Decision, Fault>> {
+        Box::pin(ready(Ok(single_call::decide(question.request))))
     }
 }

@@ -39,7 +39,7 @@ pub(crate) async fn decide(
     let takes_messages = match agent.planner.kind() {
         PlannerKind::App(_) => Some(true),
         PlannerKind::Http(_) => Some(agent.planner.messages),
-        PlannerKind::Model(_) | PlannerKind::Workflow(_) => None,
+        PlannerKind::Model(_) | PlannerKind::Workflow(_) | PlannerKind::SingleCall => None,
     };
     let messages = task.progress.talk.unheard.iter().filter_map(|said| Some(said.as_observation(takes_messages?)));
     let request = Request {
@@ -60,7 +60,11 @@ pub(crate) async fn decide(
     };
     let (planner, mut secrets) = (planner_of(task, agent, model), item.secrets());
     let question = Question { item, request: &request, history, secrets: &mut secrets };
-    let decided = within(agent.planner.timeout(), planner.decide(question)).await;
+    let mut decided = within(agent.planner.timeout(), planner.decide(question)).await;
+    if decided.as_ref().is_err_and(Fault::is_unauthorized) && secrets.renew_tokens() {
+        let question = Question { item, request: &request, history, secrets: &mut secrets };
+        decided = within(agent.planner.timeout(), planner.decide(question)).await;
+    }
     let build = item.app_slot.get().and_then(|slot| slot.connection.hello.build.clone());
     decided
         .map(|decision| Decision { build, steers_heard: task.progress.talk.steers, ..decision })
@@ -71,6 +75,7 @@ fn planner_of<'a>(task: &'a Task, agent: &'a Agent, model: Option<&'a Name>) -> 
     match (&task.spec.undo, agent.planner.kind()) {
         (Some(undo), _) => Box::new(built_in::Compensation(undo)),
         (None, PlannerKind::Workflow(steps)) => Box::new(built_in::Workflow(steps)),
+        (None, PlannerKind::SingleCall) => Box::new(built_in::SingleCall),
         (None, PlannerKind::Http(endpoint)) => Box::new(OwnCode(endpoint)),
         (None, PlannerKind::App(_)) => Box::new(OwnCode(app::App)),
         (None, PlannerKind::Model(name)) => Box::new(model::ModelPlanner(model.unwrap_or(name))),

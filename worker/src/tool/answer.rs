@@ -13,10 +13,11 @@ use leasehold_definitions::{
     shaping::{Meaning, Shaping},
 };
 use leasehold_engine::model::{attempt::Attempt, outcome::Outcome, protocol::CallStatus};
-use leasehold_outbound::secrets::Secrets;
+use leasehold_outbound::{
+    reply::{Reply, gist},
+    secrets::Secrets,
+};
 use serde_json::Value;
-
-use super::reply::{Reply, gist};
 
 /// The most of one header that is kept.
 const MAX_HEADER_BYTES: usize = 8 << 10;
@@ -25,6 +26,8 @@ const MAX_HEADER_BYTES: usize = 8 << 10;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Usual {
     Done(CallStatus),
+    /// The tool will call back.
+    Accepted,
     Failed,
     Unauthorized,
     /// It failed, but perhaps only after it had taken effect.
@@ -55,7 +58,7 @@ impl Answer {
             // A refusal of our credentials says that already, and no rule could ask for its dead letter.
             Ok(Some(Meaning::Failed)) if self.usual == Usual::Unauthorized => {}
             Ok(Some(Meaning::Failed)) => self.usual = Usual::Failed,
-            Err(key) if is_write || matches!(self.usual, Usual::Done(_)) => {
+            Err(key) if is_write || matches!(self.usual, Usual::Done(_) | Usual::Accepted) => {
                 problem = Some(("invalid_rule", format!("the tool's `{key}` could not be evaluated on the reply")));
             }
             Ok(None) | Err(_) => {}
@@ -68,6 +71,7 @@ impl Answer {
         match problem {
             Some((code, message)) if is_write => Attempt::Faulted(Fault::uncertain(code, message)),
             Some((code, message)) => Outcome::failed(Failure::new(code, message), Payload::NULL).into(),
+            None if self.usual == Usual::Accepted => Attempt::Accepted,
             None => self.into_attempt(is_write, shaping, secrets),
         }
     }

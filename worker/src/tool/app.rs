@@ -14,11 +14,12 @@ use leasehold_engine::{
 use leasehold_outbound::{http::within, secrets::Secrets};
 use serde_json::json;
 
+use leasehold_outbound::reply::Reply;
+
 use super::{
     answer::Answer,
     http::usual,
     interface::{Invocation, Transport},
-    reply::Reply,
 };
 use crate::{
     apps::{

@@ -4,19 +4,22 @@ use std::collections::BTreeMap;
 
 use futures::future::BoxFuture;
 use leasehold_base::fault::{Fault, FaultKind};
-use leasehold_definitions::http::HttpTool;
+use leasehold_definitions::{http::HttpTool, tool::Callback};
 use leasehold_engine::{
-    model::{attempt::Attempt, call::Call, protocol::CallStatus},
+    model::{
+        attempt::{Attempt, CallbackTicket},
+        call::Call,
+        protocol::CallStatus,
+    },
     policy::gate::CallScope,
 };
-use leasehold_outbound::{body::Body, http};
+use leasehold_outbound::{body::Body, http, reply::Reply, secrets::Secrets};
 use reqwest::{Request, header::HeaderMap};
 use serde_json::json;
 
 use super::{
     answer::{Answer, Usual},
     interface::{Invocation, Transport},
-    reply::Reply,
 };
 use crate::work_item::WorkItem;
 
@@ -48,7 +51,11 @@ async fn attempt(
 
     let mut headers: Vec<_> =
         planned.body.iter().map(|(media_type, _)| ("content-type".into(), (*media_type).into())).collect();
+    headers.extend(planned.headers);
     headers.extend(secrets.fill(&transport.headers, &scope).await?);
+    if let Some(callback) = &tool.callback {
+        headers.push(("leasehold-callback".into(), callback_url(item, call, callback, secrets).await?));
+    }
     headers.extend(identity(item, call));
     headers.extend(call.idempotency_key().map(|key| ("idempotency-key".into(), key.into())));
     let body = planned.body.map(|(_, body)| body);
@@ -68,9 +75,20 @@ async fn attempt(
         body.into_iter().for_each(|body| response["body"] = body);
         headers.retain(|name, _| tool.result.headers.iter().any(|kept| kept.eq_ignore_ascii_case(name)));
         let (usual, code) = usual(status, call.is_write());
+        let usual = if status == 202 && tool.callback.is_some() { Usual::Accepted } else { usual };
         Ok(Answer { usual, code, label: format!("HTTP {status}"), reply, response, headers, text: None, retry_after })
     };
     Ok(http::within(tool.timeout, exchange).await?.judge(call.is_write(), &tool.result, &scope, secrets))
+}
+
+/// Whoever has it can say what became of the call, so it is kept out of results like any secret.
+async fn callback_url(item: &WorkItem, call: &Call, to: &Callback, secrets: &mut Secrets) -> Result<String, Fault> {
+    let base = to.base_url.as_ref().map(|url| url.0.as_str()).or(item.snapshot.catalog.public_url.as_deref());
+    let base = base.ok_or_else(|| Fault::not_sent("no_public_url", "no API has said yet where it can be reached"))?;
+    let token = item.worker.store.callback_token(&CallbackTicket::of(item.snapshot.task.id, call)).await;
+    let token = token.map_err(|error| Fault::not_sent("database_unavailable", error.to_string()))?;
+    secrets.hide(&token);
+    Ok(format!("{}/v1/callbacks/{token}", base.trim_end_matches('/')))
 }
 
 /// What a status means, and its error's code.

@@ -3,7 +3,11 @@
 use leasehold_base::{fault::Fault, time::Span};
 use leasehold_definitions::{http::Lookup, shaping::Shaping};
 use leasehold_engine::{model::attempt::Finding, policy::gate::CallScope};
-use leasehold_outbound::{body::Body, http};
+use leasehold_outbound::{
+    body::Body,
+    http,
+    reply::{MAX_RULE_BYTES, Reply, gist},
+};
 use reqwest::{Method, Request};
 use serde_json::{Value, json};
 
@@ -11,7 +15,6 @@ use super::{
     app,
     http::{identity, unbuildable},
     interface::Invocation,
-    reply::{MAX_RULE_BYTES, Reply, gist},
 };
 
 use crate::work_item::WorkItem;
@@ -63,6 +66,9 @@ pub(super) async fn look_up(
     let response = json!({"status": status, "body": body});
     let scope = [scope, vec![("response", (&response).into())]].concat();
     let found = lookup.found.holds(&scope);
+    if status == 401 && found != Ok(true) {
+        return Err(Fault::permanent("http_401", format!("HTTP 401 {}", gist(&whole)).trim_end()).with_status(status));
+    }
     if let Some(fault) = http::passing_fault(status, &gist(&whole), retry_after).filter(|_| found != Ok(true)) {
         return Err(fault);
     }

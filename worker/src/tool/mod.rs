@@ -4,13 +4,14 @@ mod answer;
 pub(crate) mod app;
 mod http;
 mod interface;
-mod keep;
 mod lookup;
 mod mcp;
 mod memory;
-mod reply;
 
-use leasehold_base::{fault::Fault, id::CallId};
+use leasehold_base::{
+    fault::{Fault, FaultKind},
+    id::CallId,
+};
 use leasehold_definitions::tool::Tool;
 use leasehold_engine::model::attempt::{Attempt, Finding};
 
@@ -28,17 +29,27 @@ fn transport_of(tool: &Tool) -> Option<&dyn Transport> {
 
 pub(crate) async fn attempt(item: &WorkItem, id: CallId) -> Attempt {
     let ((call, tool), mut secrets) = (item.call(id), item.secrets());
-    let attempted = match transport_of(tool) {
-        Some(transport) => transport.attempt(Invocation { item, call, tool, secrets: &mut secrets }).await,
-        None => Err(Fault::permanent("no_transport", "the tool has no `app`, `http` or `mcp`")),
+    let Some(transport) = transport_of(tool) else {
+        return Attempt::Faulted(Fault::permanent("no_transport", "the tool has no `app`, `http` or `mcp`"));
     };
+    let mut attempted = transport.attempt(Invocation { item, call, tool, secrets: &mut secrets }).await;
+    let is_unauthorized = match &attempted {
+        Ok(attempt) => matches!(attempt, Attempt::Unauthorized(_)),
+        Err(fault) => fault.is_unauthorized() && fault.kind == FaultKind::NotSent,
+    };
+    if is_unauthorized && secrets.renew_tokens() {
+        attempted = transport.attempt(Invocation { item, call, tool, secrets: &mut secrets }).await;
+    }
     attempted.unwrap_or_else(|fault| Attempt::Faulted(secrets.redact_fault(fault)))
 }
 
 pub(crate) async fn look_up(item: &WorkItem, id: CallId) -> Finding {
     let ((call, tool), mut secrets) = (item.call(id), item.secrets());
     let Some(lookup) = &tool.lookup else { return Finding::Nothing("the tool has no lookup".into()) };
-    let found = lookup::look_up(lookup, Invocation { item, call, tool, secrets: &mut secrets }).await;
+    let mut found = lookup::look_up(lookup, Invocation { item, call, tool, secrets: &mut secrets }).await;
+    if found.as_ref().is_err_and(Fault::is_unauthorized) && secrets.renew_tokens() {
+        found = lookup::look_up(lookup, Invocation { item, call, tool, secrets: &mut secrets }).await;
+    }
     found.unwrap_or_else(|fault| match secrets.redact_fault(fault) {
         fault if fault.failure.retryable => Finding::Unanswered(fault),
         fault => Finding::Nothing(format!("the lookup failed: {fault}")),

@@ -2,7 +2,7 @@
 
 use leasehold_base::{effort, fault::Fault, json};
 use leasehold_definitions::{
-    http::WebUrl,
+    web_url::WebUrl,
     webhook::{Webhook, WebhookUrl},
 };
 use leasehold_outbound::{
@@ -18,6 +18,13 @@ pub(super) async fn post(
     due: &DeliveryAttempt,
     secrets: &mut Secrets,
 ) -> Result<(), Fault> {
+    match send(http, webhook, due, secrets).await {
+        Err(fault) if fault.is_unauthorized() && secrets.renew_tokens() => send(http, webhook, due, secrets).await,
+        sent => sent,
+    }
+}
+
+async fn send(http: &Client, webhook: &Webhook, due: &DeliveryAttempt, secrets: &mut Secrets) -> Result<(), Fault> {
     let (id, (media_type, body)) = (due.delivery.event_id.to_string(), body(webhook, &due.delivery.cloud_event)?);
     let mut headers = vec![("content-type".into(), media_type.into()), ("webhook-id".into(), id.clone())];
     let tenant = serde_json::Value::from(&*due.delivery.about.tenant);
@@ -38,7 +45,8 @@ pub(super) async fn post(
         return Ok(());
     }
     // The body is left out: the receiver serves all tenants, and the review is one tenant's to read.
-    let fault = Fault::uncertain("refused", format!("HTTP {}", response.status().as_u16()));
+    let status = response.status().as_u16();
+    let fault = Fault::uncertain("refused", format!("HTTP {status}")).with_status(status);
     Err(fault.retry_after(http::retry_after(response.headers(), due.now)))
 }
 

@@ -109,6 +109,7 @@ impl<'a> Draft<'a> {
     pub fn check_offline(self) -> Result<Vec<Difference>, Vec<FileProblem>> {
         let wanted = self.named.values().flat_map(|definition| match definition {
             Definition::Agent(agent) => agent.tools.iter().collect(),
+            Definition::Gateway(gateway) => gateway.tools.iter().collect(),
             Definition::Tool(tool) => tool.compensate.iter().map(|compensate| &compensate.tool).collect(),
             _ => Vec::new(),
         });

@@ -7,3 +7,4 @@ mod outline;
 pub mod source;
 #[cfg(test)]
 mod tests;
+pub mod yaml;

@@ -23,6 +23,7 @@ use crate::{
     allowance::Allowance,
     channel::Channel,
     definition::{Definition, Kind},
+    gateway::Gateway,
     mcp::McpServer,
     model::Model,
     schedule::Schedule,
@@ -66,6 +67,7 @@ struct Sections {
     webhooks: BTreeMap<Name, Box<Webhook>>,
     allowances: BTreeMap<Name, Box<Allowance>>,
     channels: BTreeMap<Name, Box<Channel>>,
+    gateways: BTreeMap<Name, Box<Gateway>>,
 }
 
 impl<'de> Deserialize<'de> for Sections {
@@ -83,8 +85,17 @@ impl<'de> Visitor<'de> for Sections {
 
     /// A key that starts with `x-` is the writer's own, as a place for anchors.
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        const KEYS: &[&str] =
-            &["models", "mcp_servers", "tools", "agents", "schedules", "webhooks", "allowances", "channels"];
+        const KEYS: &[&str] = &[
+            "models",
+            "mcp_servers",
+            "tools",
+            "agents",
+            "schedules",
+            "webhooks",
+            "allowances",
+            "channels",
+            "gateways",
+        ];
         while let Some(key) = map.next_key::<String>()? {
             match key.as_str() {
                 "models" => self.models = map.next_value()?,
@@ -95,6 +106,7 @@ impl<'de> Visitor<'de> for Sections {
                 "webhooks" => self.webhooks = map.next_value()?,
                 "allowances" => self.allowances = map.next_value()?,
                 "channels" => self.channels = map.next_value()?,
+                "gateways" => self.gateways = map.next_value()?,
                 own if own.starts_with("x-") => drop(map.next_value::<IgnoredAny>()?),
                 other => return Err(de::Error::unknown_field(other, KEYS)),
             }
@@ -124,6 +136,7 @@ impl Sections {
             .chain(wrap(self.webhooks, Definition::Webhook))
             .chain(wrap(self.allowances, Definition::Allowance))
             .chain(wrap(self.channels, Definition::Channel))
+            .chain(wrap(self.gateways, Definition::Gateway))
     }
 }
 
@@ -178,6 +191,22 @@ impl SourceFile {
         serde_saphyr::from_str_with_options(self.content(), options).map_err(|error| self.problem(&error))
     }
 
+    /// For a file that may run to many megabytes. JSON is read by its own parser, which is far quicker.
+    pub fn parse_large(&self) -> Result<serde_json::Value, FileProblem> {
+        if self.name.to_lowercase().ends_with(".json") {
+            return serde_json::from_str(self.content()).map_err(|error| FileProblem {
+                file: Some(self.name.clone()),
+                line: Some(error.line() as u64),
+                message: json::plain_words(&error.to_string()),
+            });
+        }
+        let options = serde_saphyr::options! {
+            strict_booleans: true,
+            budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false, max_events: 8 << 20, max_nodes: 4 << 20 },
+        };
+        serde_saphyr::from_str_with_options(self.content(), options).map_err(|error| self.problem(&error))
+    }
+
     fn content(&self) -> &str {
         self.text.trim_start_matches('\u{feff}')
     }
@@ -202,6 +231,9 @@ impl SourceFile {
     }
 }
 
+/// The whole message of a type that was given nothing, and does not know under which key.
+pub(crate) const IS_EMPTY: &str = "the value is empty";
+
 /// `subject` names the key that the error is at.
 fn describe(error: &serde_saphyr::Error, subject: &dyn Fn() -> String) -> String {
     use serde_saphyr::Error::*;
@@ -213,6 +245,7 @@ fn describe(error: &serde_saphyr::Error, subject: &dyn Fn() -> String) -> String
         }
         AliasError { error, .. } => describe(error, subject),
         NullIntoString { .. } => format!("{} is empty", subject()),
+        Message { msg, .. } if msg == IS_EMPTY => format!("{} is empty", subject()),
         // Such as u32 or i16.
         InvalidScalar { ty, .. } if ty.starts_with(['u', 'i']) => {
             needs("a whole number within range, without quotes or separators,")

@@ -12,6 +12,7 @@ use super::{
 use crate::{
     model::{
         attempt::Attempt,
+        call::Recovery,
         call_state::{CallEvent, CallState},
         event::TaskEvent,
         outcome::Outcome,
@@ -37,6 +38,7 @@ pub(super) fn handle(t: &mut Transition, id: CallId, attempt: &Attempt) {
             let success = if is_resend { CallEvent::ConfirmedSuccess } else { CallEvent::Succeed };
             calls::settle(t, id, Some(success), (**outcome).clone());
         }
+        Attempt::Accepted => await_callback(t, id),
         // A "no" to the second request says nothing about the first.
         _ if is_resend => recovery::reconcile(t, id, failure()),
         // The release before would take such an outcome for a plain failure, and make the write again.
@@ -60,6 +62,12 @@ pub(super) fn handle(t: &mut Transition, id: CallId, attempt: &Attempt) {
         }
         Attempt::Faulted(fault) => try_again(t, id, fault),
     }
+}
+
+fn await_callback(t: &mut Transition, id: CallId) {
+    let until = t.cx.now + t.tool_of(id).callback.as_ref().map(|callback| callback.timeout).unwrap_or_default();
+    t.call_mut(id).recovery = Some(Recovery::Callback { until });
+    t.record(TaskEvent::CallAccepted { call_id: id, tool: t.task.calls[id].tool.clone(), until });
 }
 
 /// For a read, or for a write that is known not to have happened.

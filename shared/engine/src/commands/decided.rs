@@ -43,7 +43,8 @@ pub(super) fn handle(t: &mut Transition, step: u32, decision: &Decision, history
         return t.record(TaskEvent::StepDropped { step });
     }
     // A fixed flow cannot go in circles, nor do better at a second try.
-    let is_fixed = t.task.spec.undo.is_some() || matches!(t.agent.planner.kind(), PlannerKind::Workflow(_));
+    let is_fixed = t.task.spec.undo.is_some()
+        || matches!(t.agent.planner.kind(), PlannerKind::Workflow(_) | PlannerKind::SingleCall);
     let too_large = decision.check_size(history.log_bytes()).err().map(|reason| match is_fixed {
         true => Decision::new(Action::Fail { reason, compensate: false }),
         false => Decision::new(Action::invalid("too_large", reason)),

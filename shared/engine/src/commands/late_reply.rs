@@ -1,5 +1,7 @@
 //! A worker offers a write's reply that it could not commit under its lease.
 
+use leasehold_base::id::CallId;
+
 use super::{attempt_ended, lifecycle::reviews, transition::Transition};
 use crate::model::{
     attempt::LateReply,
@@ -7,21 +9,25 @@ use crate::model::{
     event::TaskEvent,
 };
 
-/// A success settles the write, whatever was sent after it. A refusal counts only if its request was the only one.
 pub(super) fn handle(t: &mut Transition, reply: &LateReply) {
+    take(t, reply, |call_id, tool| TaskEvent::LateReply { call_id, tool });
+}
+
+/// A success settles the write, whatever was sent after it. A refusal counts only if its request was the only one.
+pub(super) fn take(t: &mut Transition, reply: &LateReply, event: fn(CallId, String) -> TaskEvent) {
     let id = reply.to.call;
     let Some(call) = t.task.call(id).filter(|call| call.has_unknown_outcome()) else { return };
     let Some(sent) = call.sent.as_ref().filter(|sent| sent.idempotency_key == reply.to.idempotency_key) else { return };
     if !reply.happened() && (reply.to.is_resend || sent.last_at != reply.to.at) {
         return;
     }
-    t.record(TaskEvent::LateReply { call_id: id, tool: call.tool.clone() });
+    t.record(event(id, call.tool.clone()));
     reviews::cancel(t, |review| review.call_id() == Some(id));
     let call = t.call_mut(id);
     if call.state() == CallState::Reconciling {
         call.on(CallEvent::LateReply);
-        (call.recovery, call.delay, call.pending_outcome) = (None, None, None);
     }
+    (call.recovery, call.delay, call.pending_outcome) = (None, None, None);
     attempt_ended::handle(t, id, &reply.attempt);
 }
 

@@ -5,6 +5,8 @@
 
 mod app_away;
 mod attempt_ended;
+mod call_gateway;
+mod called_back;
 mod cancel;
 mod children_ended;
 mod compensate;
@@ -46,10 +48,11 @@ use serde_json::Value;
 use crate::{
     access::Principal,
     model::{
-        attempt::{Attempt, Finding, LateReply},
+        attempt::{Attempt, CallbackTicket, Finding, LateReply},
         change::Change,
         history::History,
         outbox::Message,
+        outcome::Outcome,
         progress::Wait,
         protocol::{ChildOutcome, Decision, Spent},
         reason::Delay,
@@ -59,6 +62,7 @@ use crate::{
 };
 
 pub use self::{
+    call_gateway::{GatewayCall, OpenGateway, wraps_input},
     dispatch::{DispatchFacts, DispatchNeeds},
     explain::{Explanation, TrialCall, Verdict},
     fork::Descendants,
@@ -111,6 +115,12 @@ pub enum Command<'a> {
     // From a worker that has lost the lease.
     LateReply {
         reply: &'a LateReply,
+    },
+
+    // From a tool.
+    CalledBack {
+        ticket: &'a CallbackTicket,
+        outcome: &'a Outcome,
     },
 
     // From a person.
@@ -196,6 +206,7 @@ impl Transition<'_> {
             Command::Throttled { call, delay } => throttled::handle(self, call, delay),
             Command::Unavailable { call, line } => unavailable::handle(self, call, line),
             Command::LateReply { reply } => late_reply::handle(self, reply),
+            Command::CalledBack { ticket, outcome } => called_back::handle(self, ticket, outcome),
             Command::DecideReview { by, review, decision, state } => {
                 decide_review::handle(self, by, review, decision, state)?
             }

@@ -2,7 +2,7 @@
 
 use leasehold_base::{
     fault::{Failure, Fault, FaultKind},
-    id::CallId,
+    id::{CallId, TaskId},
     time::Time,
 };
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,8 @@ pub enum Attempt {
     Answered(Box<Outcome>),
     /// The tool did nothing, because it did not accept our credentials.
     Unauthorized(Box<Outcome>),
+    /// The tool has taken the call, and will call back.
+    Accepted,
     Faulted(Fault),
 }
 
@@ -31,6 +33,7 @@ impl Attempt {
     pub fn failure(&self) -> Option<&Failure> {
         match self {
             Self::Answered(outcome) | Self::Unauthorized(outcome) => outcome.error.as_ref(),
+            Self::Accepted => None,
             Self::Faulted(fault) => Some(&fault.failure),
         }
     }
@@ -61,6 +64,23 @@ impl Dispatched {
     pub fn of(call: &Call) -> Option<Self> {
         let (sent, is_resend) = (call.sent.as_ref()?, call.state() != CallState::Running);
         Some(Self { call: call.id, idempotency_key: sent.idempotency_key.clone(), at: sent.last_at, is_resend })
+    }
+}
+
+/// What a callback's URL stands for: one request of one call.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CallbackTicket {
+    pub task: TaskId,
+    pub call: CallId,
+    pub revision: u32,
+    /// Of a write: when it was dispatched, and whether that was a resend.
+    pub dispatch: Option<(Time, bool)>,
+}
+
+impl CallbackTicket {
+    pub fn of(task: TaskId, call: &Call) -> Self {
+        let dispatch = Dispatched::of(call).map(|it| (it.at, it.is_resend));
+        Self { task, call: call.id, revision: call.lifecycle.revision, dispatch }
     }
 }
 

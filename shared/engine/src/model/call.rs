@@ -18,7 +18,7 @@ use super::{
     call_state::{CallEvent, CallLifecycle, CallState},
     outcome::{Outcome, Sent},
     protocol::{CallObservation, Proposal},
-    reason::Delay,
+    reason::{Delay, Reason, ReasonCode},
     unconfirmed::{MAX_ARGUMENT_BYTES, Precedent, Unconfirmed, UnconfirmedWrite, Verdict},
 };
 use crate::access::Actor;
@@ -124,7 +124,7 @@ impl Approval {
     }
 }
 
-/// What happens next to a write that is `reconciling`.
+/// How the outcome of a call that has been sent is to be found out. Only `Callback` is also for one that is `running`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Recovery {
@@ -140,6 +140,10 @@ pub enum Recovery {
     /// The resend is committed, so its bytes may be on their way.
     Resending,
     AskPerson,
+    /// The tool has answered 202. No request is open, so the call needs no worker.
+    Callback {
+        until: Time,
+    },
 }
 
 impl Call {
@@ -184,6 +188,17 @@ impl Call {
     /// Whether this is a write whose effect is not known yet.
     pub fn has_unknown_outcome(&self) -> bool {
         self.is_write() && matches!(self.state(), CallState::Running | CallState::Reconciling)
+    }
+
+    pub fn awaits_callback_until(&self) -> Option<Time> {
+        if let Some(Recovery::Callback { until }) = self.recovery { Some(until) } else { None }
+    }
+
+    /// What it waits for, besides a person.
+    pub fn waits_for(&self) -> Option<Reason> {
+        let message = || format!("waiting for `{}` to call back", self.tool);
+        let callback = self.awaits_callback_until().map(|at| Reason::new(ReasonCode::Callback, message()).until(at));
+        callback.or_else(|| Some(self.delay.as_ref()?.reason.clone()))
     }
 
     pub fn happened(&self) -> bool {

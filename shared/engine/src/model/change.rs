@@ -1,6 +1,6 @@
 //! Everything that must be committed together with a task's row.
 
-use leasehold_base::id::{ReviewId, Tag, TaskId};
+use leasehold_base::id::{Name, ReviewId, Tag, TaskId};
 use leasehold_definitions::budget::Usage;
 
 use super::{
@@ -27,6 +27,8 @@ pub struct Change {
     pub signals_taken: Vec<i64>,
     pub business_keys: Vec<KeyChange>,
     pub draws: Vec<DrawChange>,
+    /// The untrusted tools whose results its owner gets through a gateway.
+    pub untrusted_reads: Vec<Name>,
     /// By the task itself, without what its children hand up.
     pub spent: Usage,
     pub new_tasks: Vec<NewTask>,
@@ -50,6 +52,7 @@ impl Change {
             && self.signals_taken.is_empty()
             && self.business_keys.is_empty()
             && self.draws.is_empty()
+            && self.untrusted_reads.is_empty()
             && self.draws_to_show().next().is_none()
             && self.new_tasks.is_empty()
     }

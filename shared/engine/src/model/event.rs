@@ -4,7 +4,7 @@ use leasehold_base::{
     fault::Failure,
     id::{CallId, Name, ReviewId, Tag, TaskId},
     json::is_default,
-    time::Span,
+    time::{Span, Time},
 };
 use leasehold_definitions::tool::Risk;
 use serde::Serialize;
@@ -98,6 +98,11 @@ pub enum TaskEvent {
     CallUncertain { call_id: CallId, tool: String, error: Failure },
     #[strum(serialize = "call.late_reply")]
     LateReply { call_id: CallId, tool: String },
+    /// The tool has answered 202.
+    #[strum(serialize = "call.accepted")]
+    CallAccepted { call_id: CallId, tool: String, until: Time },
+    #[strum(serialize = "call.called_back")]
+    CalledBack { call_id: CallId, tool: String },
     #[strum(serialize = "call.looked_up")]
     LookedUp { call_id: CallId, tool: String, found: bool },
     #[strum(serialize = "call.settled")]

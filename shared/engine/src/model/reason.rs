@@ -88,6 +88,7 @@ pub enum ReasonCode {
     Spread,
     Retry,
     Reconciling,
+    Callback,
     LeaseLost,
     BusinessKey,
     ConcurrencyLimit,

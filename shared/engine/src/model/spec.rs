@@ -38,6 +38,9 @@ pub struct TaskSpec {
     /// A fork of a turn keeps it, to read the turns before.
     #[serde(skip_serializing_if = "is_default")]
     pub thread: Option<ThreadRef>,
+    /// The gateway that it was started through.
+    #[serde(skip_serializing_if = "is_default")]
+    pub gateway: Option<Name>,
     #[serde(flatten)]
     pub unknown: json::UnknownFields,
 }

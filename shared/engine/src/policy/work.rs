@@ -67,6 +67,7 @@ impl Task {
             let is_due = call.delay.is_none();
             let can_start = may_start && is_due && !call.is_disabled(catalog) && !call.awaits_verdict();
             work.extend(match (call.state(), call.recovery) {
+                (_, Some(Recovery::Callback { .. })) => None,
                 (CallState::Running, _) | (_, Some(Recovery::Resending)) if call.is_write() => {
                     Some(Work::Send(call.id))
                 }
@@ -141,6 +142,7 @@ impl Task {
         (delays.filter_map(|delay| delay.reason.until))
             .chain(self.approval_timers().map(|(_, at)| at))
             .chain(self.reviews.iter().filter_map(|review| review.expires_at))
+            .chain(self.calls.iter().filter_map(Call::awaits_callback_until))
             .chain(wait)
             .chain(deadline)
             .min()

@@ -43,7 +43,7 @@ impl Store {
     pub async fn app_keys(&self, app: &Name) -> Result<Vec<KeyView>> {
         let statement = sqlx::query_as!(
             KeyView,
-            "SELECT id, created_at, expires_at, revoked_at, last_used_at FROM app_keys WHERE app = $1 ORDER BY id",
+            "SELECT id, NULL::text AS gateway, created_at, expires_at, revoked_at, last_used_at FROM app_keys WHERE app = $1 ORDER BY id",
             &**app
         );
         self.core.pool.session("listing an app's keys").await?.run(|c| statement.fetch_all(c)).await

@@ -2,9 +2,10 @@
 
 use std::sync::{Arc, RwLock};
 
+use leasehold_base::id::TaskId;
 use leasehold_definitions::catalog::Catalog;
-use leasehold_engine::model::outbox::Outgoing;
-use tokio::sync::{Semaphore, mpsc};
+use leasehold_engine::model::{outbox::Outgoing, status::Status};
+use tokio::sync::{Semaphore, broadcast, mpsc};
 use uuid::Uuid;
 
 use super::{pool::Pool, sweeper::Sweeper};
@@ -18,6 +19,8 @@ pub(crate) struct Core {
     /// Without a broker, no outbox rows are written for one.
     pub has_broker: bool,
     pub committed: mpsc::Sender<OutboxRow>,
+    /// Without a broker, roles in one process still hear at once of each task that they queue, park or end.
+    pub moved: broadcast::Sender<(TaskId, Status)>,
     /// The bytes of events that the relay may still be given.
     pub outbox_room: Arc<Semaphore>,
     pub histories: Histories,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use leasehold_base::time::Time;
+use leasehold_base::{id::Name, time::Time};
 use leasehold_definitions::catalog::Catalog;
 use leasehold_engine::{access::Principal, commands::Context};
 use uuid::Uuid;
@@ -13,6 +13,8 @@ pub struct Authenticated {
     pub principal: Principal,
     pub catalog: Arc<Catalog>,
     pub now: Time,
+    /// Set if their key is good for this gateway alone.
+    pub gateway: Option<Name>,
     pub(crate) max_queued: Option<u32>,
 }
 

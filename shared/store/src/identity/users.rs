@@ -38,7 +38,7 @@ impl Store {
         let (principal, max_queued) =
             (Principal { tenant, user, grants, via: None, key: None }, row.max_queued.map(|max| max as u32));
         let is_service = principal.grants.has_role(Role::Service);
-        Ok((!is_service).then_some(Authenticated { principal, catalog, now: row.now, max_queued }))
+        Ok((!is_service).then_some(Authenticated { principal, catalog, now: row.now, max_queued, gateway: None }))
     }
 
     /// Up to two users whose names differ from this only in case.

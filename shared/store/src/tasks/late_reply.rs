@@ -1,12 +1,12 @@
 //! Takes a write's reply from a worker whose lease has ended, or from an app whose connection has.
 
-use leasehold_base::id::TaskId;
+use leasehold_base::id::{CallId, TaskId};
 use leasehold_engine::{
     commands::{Command, LeaseAction},
-    model::{attempt::LateReply, audit::AuditRecord, call::Call, status::Status},
+    model::{attempt::LateReply, audit::AuditRecord, call::Call, status::Status, task::Task},
 };
 
-use super::{load::Depth, snapshot::Snapshot};
+use super::{load::Depth, snapshot::Snapshot, transaction::Transaction};
 use crate::{
     audit::{self, AuditScope},
     db::{codec, error::Result},
@@ -32,17 +32,23 @@ impl Store {
         let offer = Command::LateReply { reply };
         let _ = tx.change(&mut snapshot, lease_action, |transition| transition.apply(offer)).await?;
 
-        // A person has said that it did not happen, and the task has gone on. That cannot be mended, only made known.
-        let is_denied = sqlx::query_scalar!(
-            r#"SELECT EXISTS (SELECT FROM calls WHERE idempotency_key = $1 AND state = 'failed') AS "exists!""#,
-            reply.to.idempotency_key
-        );
-        if reply.happened() && tx.db.run(|c| is_denied.fetch_one(c)).await? {
-            tracing::error!(task = %id, call = %reply.to.call, "a write that is on record as failed did happen");
-            let detail = serde_json::json!({"call_id": reply.to.call, "idempotency_key": reply.to.idempotency_key});
-            let record = AuditRecord::done("call.contradicted", None, detail);
-            audit::record(&mut tx.db, AuditScope::of_task(&snapshot.task), record).await?;
+        if reply.happened() {
+            note_contradiction(&mut tx, &snapshot.task, reply.to.call).await?;
         }
         tx.commit().await
     }
+}
+
+/// For a write that is now known to have happened. If a person has said otherwise, and the task has gone on, that cannot
+/// be mended, only made known.
+pub(super) async fn note_contradiction(tx: &mut Transaction<'_>, task: &Task, call: CallId) -> Result<()> {
+    let failed = sqlx::query_scalar!(
+        "SELECT body FROM calls WHERE task_id = $1 AND state = 'failed' AND idempotency_key IS NOT NULL",
+        task.id.0
+    );
+    let failed: Vec<Call> = codec::decode_all(tx.db.run(|c| failed.fetch_all(c)).await?)?;
+    let Some(key) = failed.iter().find(|it| it.id == call).and_then(Call::idempotency_key) else { return Ok(()) };
+    tracing::error!(task = %task.id, %call, "a write that is on record as failed did happen");
+    let detail = serde_json::json!({"call_id": call, "idempotency_key": key});
+    audit::record(&mut tx.db, AuditScope::of_task(task), AuditRecord::done("call.contradicted", None, detail)).await
 }

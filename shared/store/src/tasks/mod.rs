@@ -2,10 +2,12 @@
 
 pub(crate) mod bulk;
 pub(crate) mod business_keys;
+pub(crate) mod callbacks;
 pub(crate) mod claim;
 pub(crate) mod counters;
 pub(crate) mod descendants;
 pub(crate) mod dispatch_facts;
+pub(crate) mod gateways;
 pub(crate) mod histories;
 pub(crate) mod history;
 pub(crate) mod insert;
@@ -24,3 +26,4 @@ pub(crate) mod steer;
 pub(crate) mod submit;
 pub(crate) mod sweep;
 pub(crate) mod transaction;
+mod untrusted_reads;

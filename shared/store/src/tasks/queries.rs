@@ -46,7 +46,7 @@ impl std::ops::Deref for VisibleTask {
 /// The same proof, without the task's payloads.
 #[derive(Clone, Debug)]
 pub struct TaskHead {
-    id: TaskId,
+    pub(super) id: TaskId,
     pub owner: UserName,
     pub pulse: Pulse,
 }

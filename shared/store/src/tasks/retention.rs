@@ -14,10 +14,9 @@ impl Store {
     /// Says how many rows that was.
     pub async fn remove_old_tasks(&self, fallback: Option<Span>) -> Result<u64> {
         let (catalog, mut removed) = (self.catalog().await?, 0);
-        for name in catalog.all_names(Kind::Agent) {
-            // A retired agent's tasks are kept for as long as its last version said.
-            let mut versions = (1..=catalog.latest(Kind::Agent, name).0).rev();
-            let last = versions.find_map(|version| catalog.agent_at(name, version));
+        // A retired agent's tasks are kept for as long as its last version said.
+        for (name, last) in catalog.agents_of_tasks() {
+            let name = &name;
             if catalog.unreadable(Kind::Agent, name, None).is_some() {
                 continue;
             }

@@ -1,7 +1,10 @@
 //! Turns the change of one task into rows. The caller makes their text, so that a batch has little left to do.
 
+use leasehold_base::id::TaskId;
 use leasehold_base::time::Time;
-use leasehold_engine::model::{audit::AuditRecord, change::Change, event::TaskEvent, outbox::Outgoing, task::Task};
+use leasehold_engine::model::{
+    audit::AuditRecord, change::Change, event::TaskEvent, outbox::Outgoing, status::Status, task::Task,
+};
 use uuid::Uuid;
 
 use super::counters::Counters;
@@ -53,6 +56,7 @@ pub(super) struct CommonRows {
     outgoing: Vec<OutgoingRow>,
     /// For the relay, once they are committed.
     outbox: Vec<OutboxRow>,
+    moved: Option<(TaskId, Status)>,
     counters: Counters,
 }
 
@@ -67,6 +71,7 @@ impl CommonRows {
             audit: change.events.iter().filter_map(TaskEvent::audit_record).map(AuditRow::new).collect(),
             outgoing: outbox.iter().map(OutgoingRow::new).collect(),
             outbox,
+            moved: (!core.has_broker && task.status != Status::Running).then_some((task.id, task.status)),
             counters: Counters::of(change),
         }
     }
@@ -89,6 +94,7 @@ impl CommonRows {
     /// Does what must wait for the commit.
     pub fn committed(&self, core: &Core) {
         core.hand_over(self.outbox.iter().cloned());
+        self.moved.into_iter().for_each(|moved| _ = core.moved.send(moved));
         self.counters.count(&self.task.agent, self.task.status);
     }
 }

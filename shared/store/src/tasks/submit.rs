@@ -61,12 +61,22 @@ impl Store {
         }
     }
 
-    /// The answer to give if this user has used the key before.
-    pub async fn submitted_before(
+    /// The same, for tasks that may have been refused. A retry must get its task even if the agent has changed since.
+    pub async fn submit_admitted(
         &self,
-        by: &Principal,
-        key: &Idempotency,
-    ) -> Result<Option<Result<Vec<Task>, Refusal>>> {
+        by: &Authenticated,
+        admitted: Result<Vec<NewTask>, Refusal>,
+        key: Option<&Idempotency>,
+    ) -> Result<Result<Vec<Task>, Refusal>> {
+        match (admitted, key) {
+            (Ok(tasks), _) => self.submit(by, tasks, key).await,
+            (Err(refusal), Some(key)) => Ok(self.submitted_before(&by.principal, key).await?.unwrap_or(Err(refusal))),
+            (Err(refusal), None) => Ok(Err(refusal)),
+        }
+    }
+
+    /// The answer to give if this user has used the key before.
+    async fn submitted_before(&self, by: &Principal, key: &Idempotency) -> Result<Option<Result<Vec<Task>, Refusal>>> {
         let mut db = self.core.pool.session("looking up an idempotency key").await?;
         let statement = sqlx::query!(
             "SELECT task_id, request_digest FROM briefs WHERE tenant = $1 AND owner = $2 AND idempotency_key = $3

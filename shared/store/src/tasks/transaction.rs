@@ -141,6 +141,7 @@ impl Transaction<'_> {
         let task = &snapshot.task;
         self.rows.push(ChangedRows::new(self.core, snapshot, expected, change));
         signals::save(&mut self.db, task, change).await?;
+        super::untrusted_reads::save(&mut self.db, task, &change.untrusted_reads).await?;
         super::messages::save(&mut self.db, task, change).await?;
         for key in &change.business_keys {
             business_keys::save(&mut self.db, task, key).await?;

@@ -112,7 +112,7 @@ pub(super) fn classify(status: u16, body: &Value, retry_after: Option<Span>) -> 
         400 if mentions(&["thought_signature"]) => Refused::Lacks(Proof::ThoughtSignature, refused()),
         400 if mentions(&["signature", "thinking"]) => Refused::StaleReasoning(refused()),
         200..=299 | 409 => Fault::uncertain("provider_error", said).retry_after(retry_after).into(),
-        401 | 403 => Fault::permanent("provider_auth", message).into(),
+        401 | 403 => Fault::permanent("provider_auth", message).with_status(status).into(),
         _ => http::passing_fault(status, &said, retry_after).unwrap_or_else(refused).into(),
     }
 }

@@ -104,7 +104,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::tool::reply::Reply;
+    use leasehold_outbound::reply::Reply;
 
     fn result(texts: &[&str], structured: Value) -> Value {
         let blocks: Value = texts.iter().map(|text| json!({"type": "text", "text": text})).collect();

@@ -17,6 +17,7 @@ use leasehold_engine::{
     model::{attempt::Attempt, call::Call, outcome::Outcome, protocol::CallStatus},
     policy::gate::CallScope,
 };
+use leasehold_outbound::reply::{Reply, gist};
 use leasehold_outbound::{http::within, secrets::Secrets};
 use rmcp::{
     ErrorData, ServiceError,
@@ -28,7 +29,6 @@ use self::content::Content;
 use super::{
     answer::{Answer, Usual},
     interface::{Invocation, Transport},
-    reply::{Reply, gist},
 };
 use crate::{mcp::http::Unanswered, work_item::WorkItem};
 

@@ -9,6 +9,7 @@ use leasehold_base::{
 
 use crate::{
     definition::{Definition, Kind},
+    http::is_own_header,
     rule::Rule,
     secret::{Setting, Settings},
     template::Template,
@@ -138,12 +139,12 @@ impl<'a> Check<'a> {
 
     pub fn headers(&mut self, path: &str, headers: &Settings, variables: &[&str]) {
         self.settings(path, headers, variables);
-        for name in headers.keys() {
-            let (path, lower) = (format!("{path}.{name}"), name.to_ascii_lowercase());
-            self.header_name(&path, name);
-            let is_ours = ["host", "content-length", "transfer-encoding", "idempotency-key"].contains(&&*lower)
-                || ["leasehold-", "webhook-"].iter().any(|prefix| lower.starts_with(prefix));
-            self.unless(!is_ours, &path, "Leasehold sets this header itself");
-        }
+        headers.keys().for_each(|name| self.header(&format!("{path}.{name}"), name));
+    }
+
+    /// For one that is sent.
+    pub fn header(&mut self, path: &str, name: &str) {
+        self.header_name(path, name);
+        self.unless(!is_own_header(name), path, "Leasehold sets this header itself");
     }
 }

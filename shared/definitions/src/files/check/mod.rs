@@ -2,6 +2,7 @@
 
 mod agent;
 pub(super) mod checker;
+mod gateway;
 mod policy;
 mod tool;
 
@@ -37,6 +38,7 @@ pub(super) fn findings(
         Definition::Webhook(webhook) => check.webhook(webhook),
         Definition::Allowance(allowance) => check.allowance(allowance),
         Definition::Channel(channel) => check.channel(name, channel),
+        Definition::Gateway(gateway) => check.gateway(name, gateway),
     }
     check.found
 }

@@ -5,6 +5,7 @@ use leasehold_base::id::did_you_mean;
 use super::checker::{CALL, Check};
 use crate::{
     definition::Kind,
+    http::Encoding,
     shaping::Shaping,
     template::Template,
     tool::{Risk, Tool},
@@ -62,6 +63,17 @@ impl Check<'_> {
         if let Some(http) = &tool.http {
             self.headers("http.headers", &http.headers, CALL);
             self.template("http.body", http.body.as_ref(), CALL);
+            let message = "is `none`, so there is no `body`";
+            self.unless(http.body.is_none() || http.encoding != Some(Encoding::None), "http.encoding", message);
+            for name in &http.header_arguments {
+                self.header("http.header_arguments", name);
+                let is_fixed = http.headers.keys().any(|fixed| fixed.eq_ignore_ascii_case(name));
+                self.unless(!is_fixed, "http.header_arguments", format!("`{name}` is already set by `headers`"));
+            }
+        }
+        if let Some(callback) = &tool.callback {
+            self.unless(tool.http.is_some(), "callback", "goes with `http`");
+            self.not_zero("callback.timeout", callback.timeout);
         }
         if let Some(mcp) = &tool.mcp {
             self.known("mcp.server", Kind::McpServer, &mcp.server);

@@ -53,6 +53,10 @@ pub(super) fn check(
 }
 
 fn check_upgrade(t: &Transition, review: &Review, state: &Payload) -> Result<(), Refusal> {
+    // A gateway's call has no planner to bring up to date.
+    if t.agent.planner.is_single_call {
+        return Ok(());
+    }
     let retired = || Refusal::conflict("agent_retired", "the agent has no current version to upgrade to");
     let (_, current) = t.cx.catalog.agent(&t.task.agent).ok_or_else(retired)?;
     if review.kind != ReviewKind::DeadLetter || t.task.step == 0 || t.task.spec.undo.is_some() {

@@ -6,6 +6,7 @@ use super::{reviews, talk};
 use crate::{
     commands::transition::{LeaseAction, Transition},
     model::{
+        call::Call,
         change::Announcement,
         event::TaskEvent,
         outbox::{Message, Outgoing},
@@ -65,7 +66,7 @@ fn park(t: &mut Transition) {
     let task = &*t.task;
     let mut delays = task.progress.waiting.delay.iter().chain(task.calls.iter().filter_map(|call| call.delay.as_ref()));
     let disabled = task.calls.iter().find(|call| call.is_disabled(t.cx.catalog));
-    let unreadable = task.unreadable(t.cx.catalog);
+    let (unreadable, of_calls) = (task.unreadable(t.cx.catalog), task.calls.iter().filter_map(Call::waits_for));
     let blocking = task.reviews.iter().find(|review| matches!(review.kind, ReviewKind::DeadLetter | ReviewKind::Limit));
     let (status, reason) = if task.progress.waiting.paused {
         (Status::Paused, Reason::new(ReasonCode::Paused, "paused until someone resumes it"))
@@ -75,8 +76,8 @@ fn park(t: &mut Transition) {
         (Status::InReview, review.reason.clone())
     } else if task.progress.talk.awaits_turn {
         (Status::Waiting, Reason::new(ReasonCode::EarlierTurn, "waiting for an earlier turn of its thread to end"))
-    } else if let Some(delay) = delays.clone().next() {
-        (Status::Waiting, delay.reason.clone())
+    } else if let Some(reason) = delays.clone().map(|it| it.reason.clone()).chain(of_calls).next() {
+        (Status::Waiting, reason)
     } else if let Some(unreadable) = unreadable {
         (Status::Waiting, Reason::new(ReasonCode::DefinitionUnreadable, unreadable.to_string()))
     } else if let Some(call) = disabled {
@@ -120,6 +121,7 @@ fn finalize(t: &mut Transition, Ending { status, reason }: Ending) {
     t.record(event);
     t.change.announcements.push(Announcement::TaskEnded);
     talk::pass_turn_on(t);
+    t.change.untrusted_reads = t.task.untrusted_in_output(t.cx.catalog);
     let task = &*t.task;
     if let Some(to) = task.parent {
         let (usage, untrusted) = (task.progress.spending.usage, task.progress.untrusted.clone());

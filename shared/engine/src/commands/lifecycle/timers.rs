@@ -1,6 +1,8 @@
 //! What time alone does to a task.
 
-use super::{admission, calls, limits, reviews};
+use leasehold_base::{fault::Failure, payload::Payload};
+
+use super::{admission, calls, limits, recovery, reviews};
 use crate::{
     commands::transition::Transition,
     model::{
@@ -19,6 +21,7 @@ pub(crate) fn catch_up(t: &mut Transition) {
     clear_delays(t, |delay| delay.is_over(now));
     end_wait(t);
     expire_approvals(t);
+    give_up_on_callbacks(t);
     if t.task.progress.outcome.ending.is_none() {
         limits::check_deadline(t);
         if t.task.unreadable(t.cx.catalog).is_none() {
@@ -59,6 +62,16 @@ fn end_wait(t: &mut Transition) {
         _ => return,
     }
     progress.waiting.wait = None;
+}
+
+fn give_up_on_callbacks(t: &mut Transition) {
+    for id in t.call_ids(|call| call.awaits_callback_until().is_some_and(|until| until <= t.cx.now)) {
+        let silence = Failure::new("callback_timeout", "the tool took the call, and did not call back in time");
+        match t.task.calls[id].is_write() {
+            true => recovery::reconcile(t, id, silence),
+            false => calls::settle(t, id, Some(CallEvent::KnownFailure), Outcome::failed(silence, Payload::NULL)),
+        }
+    }
 }
 
 fn expire_approvals(t: &mut Transition) {

@@ -1,25 +1,26 @@
 //! Reads a tool's reply within its cap, and shapes it before anything is stored.
 
+mod keep;
+
 use std::io::{self, Read};
 
 use leasehold_base::{fault::Fault, json};
 use leasehold_definitions::shaping::Shaping;
-use leasehold_outbound::{body::Body, secrets::Secrets};
 use serde_json::{Value, json};
 use tokio_util::{
     io::{StreamReader, SyncIoBridge},
     sync::CancellationToken,
 };
 
-use super::keep;
+use crate::{body::Body, secrets::Secrets};
 
 /// Read beyond the cap, so that a secret which straddles the cut is still recognised.
 const SLACK_BYTES: usize = 8 << 10;
 
 /// The most of a reply that a rule reads, unless `max_bytes` is more.
-pub(super) const MAX_RULE_BYTES: usize = 1 << 20;
+pub const MAX_RULE_BYTES: usize = 1 << 20;
 
-pub(super) enum Reply {
+pub enum Reply {
     /// With `keep` applied, but not yet `mask`.
     Whole(Value),
     /// The start of one that is too large.
@@ -132,6 +133,6 @@ fn is_binary(media_type: &str) -> bool {
 }
 
 /// A stored reply in a few words, for an error message.
-pub(super) fn gist(stored: &Value) -> String {
+pub fn gist(stored: &Value) -> String {
     if stored.is_null() { String::new() } else { json::cut(&json::text(stored), 500).into_owned() }
 }
