@@ -9,7 +9,7 @@ use std::{
 use regex::Regex;
 
 /// Each with the crates of ours, and the guarded libraries, that it may use.
-const CRATES: [(&str, &str); 12] = [
+const CRATES: [(&str, &str); 13] = [
     ("shared/base", ""),
     ("shared/definitions", "base"),
     ("shared/engine", "base definitions"),
@@ -18,10 +18,11 @@ const CRATES: [(&str, &str); 12] = [
     ("shared/store", "base definitions engine wire telemetry sqlx sqlx-core backoff tokio rand"),
     ("shared/broker", "base engine store telemetry lapin tokio"),
     ("shared/outbound", "base definitions tokio reqwest"),
-    ("api", "base definitions engine wire store broker telemetry outbound tokio reqwest"),
-    ("worker", "base definitions engine wire store broker telemetry outbound tokio reqwest"),
+    ("shared/models", "base definitions engine outbound"),
+    ("api", "base definitions engine wire store broker telemetry outbound models tokio reqwest"),
+    ("worker", "base definitions engine wire store broker telemetry outbound models tokio reqwest"),
     ("reaper", "base definitions engine wire store broker telemetry outbound tokio reqwest"),
-    ("cli", "base definitions engine wire store broker telemetry outbound api worker reaper tokio reqwest"),
+    ("cli", "base definitions engine wire store broker telemetry outbound models api worker reaper tokio reqwest"),
 ];
 const GUARDED: [&str; 7] = ["sqlx", "sqlx-core", "lapin", "backoff", "tokio", "rand", "reqwest"];
 const ENGINE_LAYERS: [&str; 5] = ["access", "model", "policy", "commands", "planners"];

@@ -11,3 +11,4 @@ mod gateways;
 mod layout;
 mod support;
 mod threads;
+mod versions;

@@ -44,6 +44,7 @@ pub use oidc::{OidcSettings, TenantSource};
 pub use openapi::document;
 pub use problem::Problem;
 pub use routes::{
+    agents::{Compared, TryRequest},
     definitions::Applying,
     identity::{NewKey as KeyMade, UserView},
     schedules::ScheduleView,

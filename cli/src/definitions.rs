@@ -37,8 +37,17 @@ pub struct ApplyArgs {
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
+    /// A changed agent becomes a candidate, which runs this share of new tasks, such as 10%
+    #[arg(long, value_name = "PERCENT", value_parser = percent, conflicts_with = "prune")]
+    canary: Option<f64>,
     #[command(flatten)]
     connection: Connection,
+}
+
+/// The sign is needed, since a bare 0.1 could mean either share.
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.strip_suffix('%').or((text == "0").then_some(text)).and_then(|number| number.trim().parse().ok());
+    number.filter(|percent| (0.0..=100.0).contains(percent)).ok_or("expected a share from 0% to 100%, with its % sign")
 }
 
 pub fn read(paths: &[PathBuf]) -> Result<Vec<SourceFile>> {
@@ -75,7 +84,9 @@ pub fn check(args: &CheckArgs) -> Result<()> {
 }
 
 pub async fn apply(args: ApplyArgs) -> Result<()> {
-    let differences = send(&args.connection.client()?, read(&args.files)?, args.prune, args.dry_run).await?;
+    let ApplyArgs { prune, dry_run, canary, .. } = args;
+    let applying = Applying { files: read(&args.files)?, prune, dry_run, canary, ..Applying::default() };
+    let differences = send(&args.connection.client()?, applying).await?;
     if args.connection.json {
         output::json(&differences);
     } else {
@@ -87,11 +98,15 @@ pub async fn apply(args: ApplyArgs) -> Result<()> {
     Ok(())
 }
 
-pub async fn send(client: &Client, files: Vec<SourceFile>, prune: bool, dry_run: bool) -> Result<Page<Difference>> {
+pub fn plainly(files: Vec<SourceFile>) -> Applying {
+    Applying { files, ..Applying::default() }
+}
+
+pub async fn send(client: &Client, applying: Applying) -> Result<Page<Difference>> {
     // A server with per-tenant secrets is asked as the tenant of whoever applies.
     let me: UserView = client.get("/v1/me").await?;
-    let mcp_tools = list_mcp_tools(&Draft::read(&files).map_err(describe)?, &me.tenant).await?;
-    let request = client.request(Method::PUT, "/v1/definitions").json(&Applying { files, mcp_tools, prune, dry_run });
+    let mcp_tools = list_mcp_tools(&Draft::read(&applying.files).map_err(describe)?, &me.tenant).await?;
+    let request = client.request(Method::PUT, "/v1/definitions").json(&Applying { mcp_tools, ..applying });
     client.send(request).await.inspect(|applied: &Page<Difference>| warn(&applied.items))
 }
 
@@ -117,7 +132,7 @@ pub fn show(differences: &[Difference]) {
             found.kind.to_string(),
             found.name.to_string(),
             found.version.to_string(),
-            found.effect.to_string(),
+            found.rollout.map_or(found.effect.to_string(), |it| format!("candidate at {}%", it.percent)),
             found.changed.join(", "),
         ]
     };

@@ -67,6 +67,12 @@ enum Command {
     Check(definitions::CheckArgs),
     /// Add or update the definitions that the files name
     Apply(definitions::ApplyArgs),
+    /// List what is applied, or print one version of a definition
+    Get(client::definitions::GetArgs),
+    /// Show how two versions of a definition differ
+    Diff(client::definitions::DiffArgs),
+    /// Try, compare, promote and roll back an agent's candidate
+    Agent(client::agent::Args),
     /// Print tool definitions for an API that is described elsewhere
     #[command(subcommand)]
     Import(import::Command),
@@ -145,6 +151,9 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Tenant(command) => admin::tenant(command).await?,
         Command::Check(args) => definitions::check(&args)?,
         Command::Apply(args) => definitions::apply(args).await?,
+        Command::Get(args) => client::definitions::get(args).await?,
+        Command::Diff(args) => client::definitions::diff(args).await?,
+        Command::Agent(args) => client::agent::run(args).await?,
         Command::Review(args) => client::review::run(args).await?,
         Command::Explain(args) => client::policy::explain(args).await?,
         Command::Allowances(args) => client::policy::allowances(args).await?,

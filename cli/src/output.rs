@@ -47,11 +47,19 @@ pub fn age(since: Time) -> String {
 
 /// `when_empty` goes to stderr, so that a script reads nothing.
 pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>, when_empty: &str) {
+    let mut rows = rows.into_iter().map(Vec::from).peekable();
+    match rows.peek() {
+        Some(_) => grid([header.map(str::to_owned).into()].into_iter().chain(rows)),
+        None => eprintln!("{when_empty}"),
+    }
+}
+
+pub fn grid(rows: impl Iterator<Item = Vec<String>>) {
     let mut table = Table::new();
-    table.load_preset(presets::NOTHING).set_content_arrangement(ContentArrangement::Disabled).set_header(header);
-    table.add_rows(rows.into_iter().map(|row| row.map(|cell| safe(&cell))));
+    table.load_preset(presets::NOTHING).set_content_arrangement(ContentArrangement::Disabled);
+    table.add_rows(rows.map(|row| row.into_iter().map(|cell| safe(&cell))));
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
-    if table.is_empty() { eprintln!("{when_empty}") } else { line(table.trim_fmt()) }
+    line(table.trim_fmt())
 }
 
 /// Names and values, one under the other. A blank value is left out.

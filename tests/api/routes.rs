@@ -38,6 +38,10 @@ const TABLE: &[(&str, &str, &str, u16, &str)] = &[
     ("DELETE /v1/tasks/{id}", "open", "", 409, STEERERS),
     ("GET /v1/tasks/{id}/export", "open", "", 200, READERS),
     ("GET /v1/tasks/{id}/calls", "open", "", 200, READERS),
+    ("GET /v1/tasks/{id}/transcript", "open", "", 409, READERS),
+    ("GET /console/tasks/{id}/transcript", "open", "", 409, READERS),
+    ("POST /v1/tasks/{id}/feedback", "ended", r#"{"score": 1, "note": "only-for-acme"}"#, 200, DECIDERS),
+    ("GET /v1/tasks/{id}/feedback", "ended", "", 200, READERS),
     ("GET /v1/tasks/{id}/events", "open", "", 200, READERS),
     ("POST /v1/tasks/{id}/cancel", "ended", "", 409, STEERERS),
     ("POST /v1/tasks/{id}/pause", "open", "", 200, PAUSERS),
@@ -89,6 +93,14 @@ const TABLE: &[(&str, &str, &str, u16, &str)] = &[
     ("POST /v1/schedules/{name}/resume", "", "", 200, PAUSERS),
     ("POST /v1/schedules/{name}/run", "", "", 202, PAUSERS),
     ("PUT /v1/definitions", "", r#"{"files": []}"#, 200, "operator"),
+    ("GET /v1/definitions", "", "", 200, "operator"),
+    ("GET /v1/definitions/{kind}/{name}", "", "", 200, "operator"),
+    ("POST /v1/agents/{agent}/try", "", "", 409, "admin stranger"),
+    ("GET /v1/agents/{agent}/compare", "", "", 200, LISTERS),
+    ("POST /v1/agents/{agent}/promote", "", "", 409, "operator"),
+    ("POST /v1/agents/{agent}/rollback", "", "", 409, "operator"),
+    ("GET /console/agents/{agent}", "", "", 200, LISTERS),
+    ("POST /console/agents/{agent}", "", "action=promote", 409, "operator"),
     ("GET /v1/tenants/{tenant}/users", "", "", 200, "auditor admin service"),
     ("PUT /v1/tenants/{tenant}/users/{user}", "", "{}", 200, "admin service"),
     ("GET /v1/tenants/{tenant}/users/{user}/keys", "", "", 200, "auditor admin service"),
@@ -185,7 +197,7 @@ async fn each_caller_can_use_only_its_own_routes_and_no_outsider_sees_a_payload(
         let names = [("{id}", text(&ids[id])), ("{name}", "job"), ("{tenant}", "acme"), ("{user}", "ada")];
         let path = names
             .iter()
-            .chain(&[("{key}", "t"), ("{agent}", "idle"), ("{gateway}", "g"), ("{token}", "a.b")])
+            .chain(&[("{key}", "t"), ("{agent}", "idle"), ("{gateway}", "g"), ("{kind}", "tool"), ("{token}", "a.b")])
             .fold(path.to_owned(), |path, (blank, name)| path.replace(blank, name));
         let token = json::digest(&("csrf", cookie.rsplit('=').next()));
         let body = if path.starts_with("/console") {
@@ -202,7 +214,12 @@ async fn each_caller_can_use_only_its_own_routes_and_no_outsider_sees_a_payload(
         let expected: &[u16] = match *name {
             _ if allowed.split(' ').any(|allowed| allowed == *name) => &[*status],
             "revoked" | "nobody" => &[401],
-            "stranger" if route.contains('{') && !route.contains("/apps/") => &[404],
+            "stranger"
+                if route.contains('{')
+                    && !["/apps/", "/agents/", "/definitions/"].iter().any(|it| route.contains(it)) =>
+            {
+                &[404]
+            }
             _ => &[403, 404],
         };
         let is_endless = got == 200 && route.starts_with("GET /v1/threads/{key}/events");

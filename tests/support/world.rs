@@ -55,6 +55,7 @@ impl Seen {
         let observed: Value = [&request["log"], &request["observations"]]
             .iter()
             .flat_map(|list| list.as_array().unwrap().clone())
+            .map(without_time)
             .collect();
         request["task"]["input"]["script"]
             .get(step - 1)
@@ -65,6 +66,12 @@ impl Seen {
     fn route(&self) -> &str {
         route_of(&self.target)
     }
+}
+
+/// So that a test can state all of an observation.
+fn without_time(mut observation: Value) -> Value {
+    observation.as_object_mut().map(|fields| fields.shift_remove("at"));
+    observation
 }
 
 /// The first segment of the path.

@@ -36,7 +36,7 @@ pub(crate) async fn perform(item: &WorkItem, work: Work, history: Option<Arc<His
 async fn delay_at_spend_cap(item: &WorkItem, work: Work) -> Result<Option<Delay>> {
     let task = &item.snapshot.task;
     let may_cost = || match work {
-        Work::AskPlanner(_) => item.agent().planner.workflow.is_none(),
+        Work::AskPlanner(_) => !item.agent().planner.is_fixed(),
         Work::Read(id) | Work::Dispatch(id) => item.call(id).1.cost.is_some() && !item.call(id).0.has_unknown_outcome(),
         Work::Send(_) | Work::Lookup(_) => false,
     };

@@ -122,12 +122,14 @@ impl WorkItem {
     /// Who a request is for, as headers. They come from the task, never from arguments.
     pub fn identity(&self) -> Vec<(String, String)> {
         let task = &self.snapshot.task;
-        vec![
+        let mut headers = vec![
             ("leasehold-tenant".into(), task.tenant.to_string()),
             ("leasehold-user".into(), task.owner.to_string()),
             ("leasehold-task".into(), task.id.to_string()),
             ("traceparent".into(), self.traceparent()),
-        ]
+        ];
+        headers.extend(task.spec.shadow.then(|| ("leasehold-shadow".into(), "true".into())));
+        headers
     }
 
     pub async fn signature(

@@ -1,4 +1,4 @@
-//! Bar charts as inline SVG.
+//! Charts as inline SVG.
 
 use maud::{Markup, html};
 
@@ -34,6 +34,19 @@ pub(super) fn bars(title: &str, figure: &str, bars: &[Bar], scale: fn(f64) -> St
                 }
             }
             div.axis.meta.per-bar[axis.len() == bars.len()] { @for label in axis { span { (label) } } }
+        }
+    }
+}
+
+/// A span and a point within it, on a scale from 0 to 1. The figures must stand beside it in words.
+pub(super) fn interval(low: Option<f64>, point: Option<f64>, high: Option<f64>) -> Markup {
+    let Some((low, (point, high))) = low.zip(point.zip(high)) else { return html! {} };
+    let at = |share: f64| format!("{:.1}", share * 100.0);
+    html! {
+        svg.interval viewBox="0 0 101 6" preserveAspectRatio="none" aria-hidden="true" {
+            rect.track width="101" height="6" {}
+            rect.span x=(at(low)) width=(at(high - low)) height="6" {}
+            rect.point x=(at(point)) width="1" height="6" {}
         }
     }
 }

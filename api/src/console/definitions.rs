@@ -3,7 +3,7 @@
 use axum::{extract::State, response::Redirect};
 use leasehold_base::{id::Name, json, refusal::Refusal};
 use leasehold_definitions::{
-    agent::PlannerKind, catalog::Catalog, definition::Kind, gateway::AGENT_PREFIX, tool::Risk,
+    agent::PlannerKind, catalog::Catalog, definition::Kind, gateway::AGENT_PREFIX, rollout::Rollout, tool::Risk,
 };
 use leasehold_engine::access::Role;
 use maud::{Markup, html};
@@ -56,7 +56,11 @@ fn agents(visitor: &Visitor) -> Markup {
     let rows = html! {
         @for (name, (version, agent)) in catalog.names(Kind::Agent).filter_map(|name| Some((name, catalog.agent(name)?))) {
             tr {
-                th scope="row" { (name) " " span.meta { "v" (version) } p.meta { (text(&agent.description)) } }
+                th scope="row" {
+                    a href={ "/console/agents/" (name) } { (name) } " " span.meta { "v" (version) }
+                    @if let Some(Rollout { candidate: Some(candidate), percent, .. }) = catalog.rollout(name) { " " (parts::badge("busy", &format!("v{candidate} at {percent}%"))) }
+                    p.meta { (text(&agent.description)) }
+                }
                 td data-label="Planner" { @match agent.planner.kind() { PlannerKind::Model(model) => { "Model " code { (model) } }, PlannerKind::App(app) => { "App " code { (app) } }, PlannerKind::Http(_) => "Own code", PlannerKind::Workflow(_) | PlannerKind::SingleCall => "Workflow" } }
                 td data-label="Tools" { @for tool in &agent.tools { code.chip { (tool) } " " } }
                 td data-label="Queue" { (agent.queue) }

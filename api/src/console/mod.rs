@@ -22,6 +22,8 @@ mod task_list;
 mod thread;
 mod thread_list;
 mod timeline;
+mod transcript;
+mod versions;
 mod visitor;
 
 use axum::{
@@ -64,6 +66,9 @@ pub(crate) fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Shared>)
         ("POST", "/console/submit", post(task_list::submit)),
         ("GET", "/console/tasks/{id}", get(task::page)),
         ("POST", "/console/tasks/{id}", post(task::steer)),
+        ("GET", "/console/tasks/{id}/transcript", get(transcript::page)),
+        ("GET", "/console/agents/{agent}", get(versions::page)),
+        ("POST", "/console/agents/{agent}", post(versions::act)),
         ("GET", "/console/threads", get(thread_list::page)),
         ("GET", "/console/thread", get(thread::page)),
         ("POST", "/console/thread", post(thread::post)),

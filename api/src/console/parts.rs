@@ -129,6 +129,16 @@ pub(super) fn csrf(visitor: &Visitor) -> Markup {
     html! { input type="hidden" name="csrf" value=(visitor.csrf_token()); }
 }
 
+/// Posts `action` to the page's own address.
+pub(super) fn action(visitor: &Visitor, action: &str, fields: Markup) -> Markup {
+    html! { form.stack method="post" { (csrf(visitor)) input type="hidden" name="action" value=(action); (fields) } }
+}
+
+/// What cannot be taken back asks first.
+pub(super) fn asking(visitor: &Visitor, name: &str, label: &str, fields: Markup) -> Markup {
+    html! { details.menu id={ "ask-" (name) } { summary.button { (label) "…" } div.card { (action(visitor, name, fields)) } } }
+}
+
 /// A path with those of the parameters that are set.
 pub(super) fn link(path: &str, parameters: &[(&str, Option<&str>)]) -> String {
     let set = parameters.iter().filter_map(|(name, value)| Some((*name, (*value)?)));

@@ -7,9 +7,18 @@ use leasehold_base::{
     text::counted,
     time::{Span, Time},
 };
-use leasehold_engine::model::{reason::ReasonCode, review::ReviewStatus, spec::Origin, status::Status};
+use leasehold_engine::{
+    access::Role,
+    commands::ForkRequest,
+    model::{reason::ReasonCode, review::ReviewStatus, spec::Origin, status::Status},
+};
 use leasehold_store::{Listed, Paging, Payloads, VisibleTask};
-use leasehold_wire::{bulk::ReviewFilter, task::TaskView, task_filter::TaskFilter};
+use leasehold_wire::{
+    bulk::ReviewFilter,
+    feedback::{Feedback, NewFeedback},
+    task::TaskView,
+    task_filter::TaskFilter,
+};
 use maud::{Markup, html};
 
 use super::{
@@ -34,13 +43,17 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Path(id): 
     let its_own = TaskFilter { parent_id: Some(id), ..TaskFilter::default() };
     let Listed { items: children, is_cut } =
         api.store.tasks(by, &its_own, Paging { limit: CHILDREN, after: None }, Payloads::NotNeeded).await??;
+    let mut given = None;
     let record = match api.store.task(by, id).await? {
-        Ok(whole) => record(&api, &whole).await?,
+        Ok(whole) => {
+            given = Some(api.store.feedback(&whole.head()).await?).filter(|_| task.status.is_final());
+            record(&api, &whole).await?
+        }
         Err(_) => html! { p.notice { "As an operator you see how this task stands, but not what it is about." } },
     };
     let content = html! {
         p.crumbs { a href="/console/tasks" { "Tasks" } " / " code { (task.id) } }
-        header.title { h1 #heading data-live { (task.agent) " " (parts::status(task.status)) } div #actions data-live { (actions(&visitor, &task)) } }
+        header.title { h1 #heading data-live { (task.agent) " " (parts::status(task.status)) @if task.shadow { " " (parts::badge("plain", "shadow")) } } div #actions data-live { (actions(&visitor, &task)) } }
         div.columns {
             div #record data-live {
                 @if !reviews.is_empty() {
@@ -60,6 +73,7 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Path(id): 
             aside #summary data-live {
                 section.card { (facts(&task, now)) }
                 section.card { h2 { "Budget used" } (timeline::budget(&task.usage, &task.budget)) }
+                @if let Some(given) = &given { (feedback(&visitor, &task, given)) }
                 @if !children.is_empty() {
                     section.card {
                         h2 { "Children" }
@@ -89,9 +103,29 @@ async fn record(api: &Api, task: &VisibleTask) -> Shown {
         section.card {
             h2 { "Timeline " span.meta { "in UTC" } }
             @if task.last_event > RECENT_EVENTS { p.hint { "The last " (RECENT_EVENTS) " of " (counted(task.last_event, "event")) "." } }
-            (timeline::events(&events))
+            (timeline::events(task.id, &events))
         }
     })
+}
+
+fn feedback(visitor: &Visitor, task: &TaskView, given: &[Feedback]) -> Markup {
+    let by = &visitor.by.principal;
+    let may_give =
+        !task.erased && by.grants.has_role(if task.owner == by.user { Role::Member } else { Role::Reviewer });
+    html! {
+        @if may_give || !given.is_empty() {
+            section.card {
+                h2 { "Feedback" }
+                @for it in given { p { strong { (it.user) } " gave " (it.score) "." @if let Some(note) = &it.note { " " (parts::text(note)) } } }
+                @if may_give {
+                    (parts::action(visitor, "feedback", html! {
+                        label { "Note" input name="note"; }
+                        div.buttons { button name="score" value="1" { "Good" } button name="score" value="0" { "Bad" } }
+                    }))
+                }
+            }
+        }
+    }
 }
 
 fn facts(task: &TaskView, now: Time) -> Markup {
@@ -99,7 +133,8 @@ fn facts(task: &TaskView, now: Time) -> Markup {
     html! {
         dl.facts {
             dt { "Owner" } dd { (task.owner) " of " (task.tenant) }
-            dt { "Agent" } dd { (task.agent) ", version " (task.agent_version) }
+            dt { "Agent" } dd { @if task.gateway.is_some() { (task.agent) } @else { a href={ "/console/agents/" (task.agent) } { (task.agent) } } ", version " (task.agent_version) }
+            @if let Some(live) = task.shadow_of { dt { "Shadow of" } dd { (link(live)) } }
             @if let Some(key) = &task.thread { dt { "Thread" } dd { a href=(super::thread::link(key, &task.owner)) { (parts::text(key)) } } }
             @if let Some(build) = &task.build { dt { "Build" } dd { (parts::text(build)) } }
             dt { "Queue" } dd { (task.queue.for_wake_ups()) @if task.priority != 0 { ", priority " (task.priority) } }
@@ -124,9 +159,8 @@ fn actions(visitor: &Visitor, task: &TaskView) -> Markup {
     let by = &visitor.by.principal;
     let (may_steer, may_pause) =
         (by.may_steer(&task.tenant, &task.owner).is_ok(), by.may_pause(&task.tenant, &task.owner).is_ok());
-    let form = |action: &str, fields: Markup| html! { form.stack method="post" { (parts::csrf(visitor)) input type="hidden" name="action" value=(action); (fields) } };
-    // What cannot be taken back asks first.
-    let asking = |action: &str, label: &str, fields: Markup| html! { details.menu id={ "ask-" (action) } { summary.button { (label) "…" } div.card { (form(action, fields)) } } };
+    let form = |action: &str, fields: Markup| parts::action(visitor, action, fields);
+    let asking = |action: &str, label: &str, fields: Markup| parts::asking(visitor, action, label, fields);
     html! {
         div.buttons {
             @if !task.status.is_final() {
@@ -137,6 +171,8 @@ fn actions(visitor: &Visitor, task: &TaskView) -> Markup {
                 (asking("fork", "Fork", html! {
                     p { "A new task decides again from a step. Writes that were made are not repeated." }
                     label { "From step" input type="number" name="step" min="1" max=(task.step + 1) value=(task.step.max(1)); }
+                    label { "Version" input type="number" name="version" min="1" value=(task.agent_version); }
+                    label.check { input type="checkbox" name="shadow" value="true" checked[task.shadow]; " As a shadow, which sends no write" }
                     button.primary { "Fork the task" }
                 }))
                 @if task.compensation_id.is_none() {
@@ -157,7 +193,19 @@ pub(super) async fn steer(
         Some("cancel") => store.cancel(by, id).await?,
         Some("pause") => store.set_paused(by, id, true).await?,
         Some("resume") => store.set_paused(by, id, false).await?,
-        Some("fork") => store.fork(&visitor.by, id, form.parsed("step")?).await?,
+        Some("fork") => {
+            let request = ForkRequest {
+                step: form.parsed("step")?,
+                version: form.parsed("version")?,
+                shadow: form.get("shadow").is_some(),
+            };
+            store.fork(&visitor.by, id, request).await?
+        }
+        Some("feedback") => {
+            let (score, note) = (form.parsed("score")?.unwrap_or(f64::NAN), form.get("note").map(Into::into));
+            store.give_feedback(by, id, NewFeedback { score, note }).await??;
+            return Ok(Redirect::to(&format!("/console/tasks/{id}")));
+        }
         Some("compensate") => store.compensate(by, id).await?,
         _ => Err(Refusal::invalid("invalid_body", "there is no such action")),
     };

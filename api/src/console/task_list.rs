@@ -151,6 +151,8 @@ pub(super) async fn submit(State(api): State<Shared>, Posted(visitor, form): Pos
             budget: None,
             concurrency_key: None,
             labels: None,
+            version: None,
+            shadow: false,
         };
         submit::submit(&api, &visitor.by, form.parsed("key")?, None, vec![task]).await
     };

@@ -1,6 +1,6 @@
 //! A task's events, calls and budget, for its own page and for the evidence of a review.
 
-use leasehold_base::{json, time::Span};
+use leasehold_base::{id::TaskId, json, time::Span};
 use leasehold_definitions::budget::Budget;
 use leasehold_engine::model::{call::Call, usage::UsageView};
 use leasehold_wire::timeline::Event;
@@ -43,7 +43,7 @@ fn detail(event: &Event) -> Markup {
 }
 
 /// Each event with the time that passed since the one before.
-pub(super) fn events(events: &[Event]) -> Markup {
+pub(super) fn events(task: TaskId, events: &[Event]) -> Markup {
     // That a task waits for a person is already said by the review that it opened.
     let events = events.iter().filter(|event| event.kind != "task.parked" || event.data["status"] != "in_review");
     let earlier = [None].into_iter().chain(events.clone().map(Some));
@@ -55,6 +55,7 @@ pub(super) fn events(events: &[Event]) -> Markup {
                     span.main {
                         strong { (parts::sentence(&title)) } " "
                         span.meta { (detail(event)) }
+                        @if let Some(model) = event.data["model"].as_str() { " " a href={ "/console/tasks/" (task) "/transcript?step=" (event.data["step"]) } { "What " (model) " saw" } }
                         @if let Some(review) = event.data["review_id"].as_str() { " " a href={ "/console/reviews/" (review) } { "Open the review" } }
                     }
                     span.side {

@@ -1,10 +1,12 @@
 //! Every route. A route that is not listed here is neither served nor documented.
 
+pub(crate) mod agents;
 mod apps;
 pub(crate) mod audit;
 mod callbacks;
 pub(crate) mod definitions;
 mod events;
+mod feedback;
 mod front_ends;
 mod gateways;
 mod health;
@@ -20,6 +22,7 @@ mod steering;
 pub(crate) mod submit;
 pub(crate) mod tasks;
 pub(crate) mod threads;
+pub(crate) mod transcript;
 
 use utoipa::OpenApi;
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -29,7 +32,7 @@ use crate::{problem::Problem, state::Shared};
 #[derive(OpenApi)]
 #[openapi(
     info(title = "Leasehold", description = "Runs long agent jobs that take real actions.", license(name = "MIT OR Apache-2.0")),
-    components(schemas(Problem)),
+    components(schemas(Problem, leasehold_wire::figures::Figures, leasehold_wire::figures::Grouping)),
     security(("key" = []))
 )]
 struct Base;
@@ -41,6 +44,8 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
         .routes(routes!(tasks::get_task, records::erase_task))
         .routes(routes!(records::export_task))
         .routes(routes!(tasks::list_calls))
+        .routes(routes!(transcript::get_transcript))
+        .routes(routes!(feedback::give_feedback, feedback::list_feedback))
         .routes(routes!(events::list_events))
         .routes(routes!(steering::act_on_tasks))
         .routes(routes!(steering::cancel_task))
@@ -84,7 +89,12 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
         .routes(routes!(schedules::pause_schedule))
         .routes(routes!(schedules::resume_schedule))
         .routes(routes!(schedules::run_schedule))
-        .routes(routes!(definitions::apply_definitions))
+        .routes(routes!(definitions::apply_definitions, definitions::list_definitions))
+        .routes(routes!(definitions::get_definition))
+        .routes(routes!(agents::try_agent))
+        .routes(routes!(agents::compare_versions))
+        .routes(routes!(agents::promote_agent))
+        .routes(routes!(agents::roll_back_agent))
         .routes(routes!(identity::get_me))
         .routes(routes!(identity::set_user))
         .routes(routes!(identity::list_users))

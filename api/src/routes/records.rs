@@ -26,7 +26,7 @@ use crate::{
     state::Shared,
 };
 
-/// Export a task with its events, calls and reviews
+/// Export a task with its events, calls, reviews and signals
 ///
 /// The export is recorded in the audit trail.
 #[utoipa::path(get, path = "/v1/tasks/{id}/export", tag = "tasks", params(("id" = TaskId, Path)), responses((status = 200, description = "The record", body = TaskRecord)))]
@@ -40,7 +40,8 @@ pub(super) async fn export_task(
     let record = AuditRecord::done("task.exported", Some(by.actor_in(&task.tenant)), serde_json::json!({}));
     store.record(AuditScope::of_task(&task), record).await?;
 
-    let start = format!(r#"{{"task":{}"#, json::encode(&TaskView::from(&*task)));
+    let (view, signals) = (json::encode(&TaskView::from(&*task)), json::encode(&store.signals(&task).await?));
+    let start = format!(r#"{{"task":{view},"signals":{signals}"#);
     let source = (store, task.head(), by);
     let events = list(
         "events",

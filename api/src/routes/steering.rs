@@ -2,13 +2,12 @@
 
 use axum::{Json, extract::State, http::HeaderMap};
 use leasehold_base::id::{Name, TaskId};
+use leasehold_engine::commands::ForkRequest;
 use leasehold_wire::{
     bulk_action::{ActionOutcome, BulkAction},
     task::TaskView,
 };
-use serde::Deserialize;
 use serde_json::Value;
-use utoipa::ToSchema;
 
 use super::submit::{Accepted, accepted};
 use crate::{
@@ -79,24 +78,17 @@ pub(super) async fn signal_task(
     Ok(Json((&api.store.signal(&by.principal, id, &name, &payload, key.as_ref()).await??).into()))
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Fork {
-    /// The first step to decide again. The last one, unless stated.
-    step: Option<u32>,
-}
-
 /// Start a new task from a step of a final one
 ///
 /// Writes that it or a descendant made are not made again: proposing one returns its stored result.
-#[utoipa::path(post, path = "/v1/tasks/{id}/fork", tag = "tasks", request_body = Option<Fork>, params(("id" = TaskId, Path)), responses((status = 202, description = "The new task", body = TaskView)))]
+#[utoipa::path(post, path = "/v1/tasks/{id}/fork", tag = "tasks", request_body = Option<ForkRequest>, params(("id" = TaskId, Path)), responses((status = 202, description = "The new task", body = TaskView)))]
 pub(super) async fn fork_task(
     State(api): State<Shared>,
     Caller(by): Caller,
     Path(id): Path<TaskId>,
-    Body(fork): Body<Option<Fork>>,
+    Body(fork): Body<Option<ForkRequest>>,
 ) -> Answer<Accepted> {
-    Ok(accepted(&api.store.fork(&by, id, fork.and_then(|fork| fork.step)).await??))
+    Ok(accepted(&api.store.fork(&by, id, fork.unwrap_or_default()).await??))
 }
 
 /// Start the task that undoes a final task's writes, last first

@@ -1,8 +1,10 @@
 //! The commands that are clients of the HTTP API, and what they share.
 
+pub mod agent;
 mod bulk;
 mod bulk_action;
 pub mod chat;
+pub mod definitions;
 pub mod gateway;
 mod interactive;
 pub mod mcp;
@@ -15,6 +17,7 @@ pub mod schedule;
 pub mod task;
 mod task_filter;
 pub mod thread;
+mod transcript;
 pub mod watch;
 
 use std::time::Duration;

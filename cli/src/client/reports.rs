@@ -4,11 +4,14 @@ use std::{io::Write, time::Duration};
 
 use anyhow::Result;
 use leasehold_base::{
-    id::{Tag, TaskId, Tenant, UserName},
+    id::{Name, Tag, TaskId, Tenant, UserName},
     time::{Span, Time},
 };
 use leasehold_engine::model::audit::AuditOutcome;
-use leasehold_wire::app::AppView;
+use leasehold_wire::{
+    app::AppView,
+    figures::{Figures, Grouping},
+};
 use leasehold_wire::{audit::AuditEntry, destination::DestinationView, page::Page, stats::AgentStats};
 use reqwest::Method;
 use serde::Serialize;
@@ -85,6 +88,11 @@ pub struct StatsArgs {
     /// For an operator, who otherwise sees all tenants
     #[arg(long)]
     tenant: Option<Tenant>,
+    /// Group the tasks otherwise, and add rates and percentiles
+    #[arg(long, value_parser = output::one_of(Grouping::ALL))]
+    by: Option<Grouping>,
+    #[arg(long)]
+    agent: Option<Name>,
     #[command(flatten)]
     #[serde(skip)]
     connection: Connection,
@@ -92,32 +100,35 @@ pub struct StatsArgs {
 
 pub async fn stats(args: StatsArgs) -> Result<()> {
     let client = args.connection.client()?;
-    args.connection.print(
-        &client.send(client.request(Method::GET, "/v1/stats").query(&args)).await?,
-        |page: &Page<AgentStats>| {
-            let latency = |seconds: Option<f64>| {
-                or_blank(
-                    seconds.map(|seconds| Span::from(Duration::try_from_secs_f64(seconds).unwrap_or_default()).rough()),
-                )
-            };
-            let row = |stats: &AgentStats| {
-                [
-                    stats.agent.clone(),
-                    stats.tasks.to_string(),
-                    format!("{} of {}", stats.succeeded, stats.ended),
-                    format!("{} of {}", stats.failed_calls, stats.calls),
-                    stats.interventions.to_string(),
-                    stats.unsettled_writes.to_string(),
-                    latency(stats.p50_seconds),
-                    latency(stats.p95_seconds),
-                    stats.cost.map_or("unknown".into(), |cost| cost.to_string()),
-                ]
-            };
-            let header =
-                ["AGENT", "TASKS", "SUCCEEDED", "FAILED CALLS", "REVIEWS", "UNSETTLED WRITES", "P50", "P95", "COST"];
-            output::table(header, page.items.iter().map(row), "No task was created in that time.");
-        },
-    );
+    let request = client.request(Method::GET, "/v1/stats").query(&args);
+    if args.by.is_some() {
+        args.connection
+            .print(&client.send(request).await?, |page: &Page<Figures>| super::agent::show_figures(&page.items));
+        return Ok(());
+    }
+    args.connection.print(&client.send(request).await?, |page: &Page<AgentStats>| {
+        let latency = |seconds: Option<f64>| {
+            or_blank(
+                seconds.map(|seconds| Span::from(Duration::try_from_secs_f64(seconds).unwrap_or_default()).rough()),
+            )
+        };
+        let row = |stats: &AgentStats| {
+            [
+                stats.agent.clone(),
+                stats.tasks.to_string(),
+                format!("{} of {}", stats.succeeded, stats.ended),
+                format!("{} of {}", stats.failed_calls, stats.calls),
+                stats.interventions.to_string(),
+                stats.unsettled_writes.to_string(),
+                latency(stats.p50_seconds),
+                latency(stats.p95_seconds),
+                stats.cost.map_or("unknown".into(), |cost| cost.to_string()),
+            ]
+        };
+        let header =
+            ["AGENT", "TASKS", "SUCCEEDED", "FAILED CALLS", "REVIEWS", "UNSETTLED WRITES", "P50", "P95", "COST"];
+        output::table(header, page.items.iter().map(row), "No task was created in that time.");
+    });
     Ok(())
 }
 

@@ -11,10 +11,12 @@ use leasehold_base::{
 };
 use leasehold_definitions::budget::Budget;
 use leasehold_engine::{
-    commands::Submission,
+    commands::{ForkRequest, Submission},
     model::{call::Approval, spec::Origin, status::Status},
 };
+use leasehold_models::transcript::Transcript;
 use leasehold_wire::{
+    feedback::NewFeedback,
     page::Page,
     task::{CallView, TaskView},
 };
@@ -83,6 +85,31 @@ enum Command {
         /// The first step to decide again. The last one, unless stated
         #[arg(long)]
         step: Option<u32>,
+        /// Of the agent. The task's own, unless stated
+        #[arg(long)]
+        version: Option<u32>,
+        /// Send no write, and ask nobody
+        #[arg(long)]
+        shadow: bool,
+    },
+    /// Show what the model was given at a step, and what it said
+    Transcript {
+        id: TaskId,
+        /// The last, unless stated
+        #[arg(long)]
+        step: Option<u32>,
+        /// Print the request's body in the form of the model's own API
+        #[arg(long)]
+        raw: bool,
+    },
+    /// Score a task
+    Feedback {
+        id: TaskId,
+        /// From 0 for the worst to 1 for the best
+        #[arg(long)]
+        score: f64,
+        #[arg(long)]
+        note: Option<String>,
     },
     /// Start the task that undoes a final task's writes
     Compensate { id: TaskId },
@@ -119,6 +146,12 @@ struct Submit {
     /// Submitting again with this key gives the same task
     #[arg(long)]
     idempotency_key: Option<Tag>,
+    /// Of the agent. The live one, or during a trial perhaps the candidate, unless stated
+    #[arg(long)]
+    version: Option<u32>,
+    /// Send no write, and ask nobody
+    #[arg(long)]
+    shadow: bool,
     /// Follow its events until it ends
     #[arg(long)]
     watch: bool,
@@ -179,7 +212,21 @@ pub async fn run(Args { command, connection }: Args) -> Result<ExitCode> {
         Command::Pause { id } => act(id, "pause", Value::Null).await?,
         Command::Resume { id } => act(id, "resume", Value::Null).await?,
         Command::Compensate { id } => act(id, "compensate", Value::Null).await?,
-        Command::Fork { id, step } => act(id, "fork", json!({"step": step})).await?,
+        Command::Fork { id, step, version, shadow } => {
+            act(id, "fork", json!(ForkRequest { step, version, shadow })).await?
+        }
+        Command::Transcript { id, step, raw } => {
+            let request = client.request(Method::GET, &format!("/v1/tasks/{id}/transcript"));
+            let transcript: Transcript = client.send(request.query(&[("step", step)]).query(&[("raw", raw)])).await?;
+            connection
+                .print(&transcript, |it| it.request.as_ref().map_or_else(|| super::transcript::show(it), output::json));
+            return Ok(ExitCode::SUCCESS);
+        }
+        Command::Feedback { id, score, note } => {
+            let given: Value = client.post(&format!("/v1/tasks/{id}/feedback"), &NewFeedback { score, note }).await?;
+            connection.print(&given, |_| eprintln!("Your feedback is stored."));
+            return Ok(ExitCode::SUCCESS);
+        }
         Command::Signal { id, name, payload, idempotency_key } => {
             post_once(&client, &format!("/v1/tasks/{id}/signals/{name}"), &payload, idempotency_key).await?
         }
@@ -189,12 +236,14 @@ pub async fn run(Args { command, connection }: Args) -> Result<ExitCode> {
 }
 
 async fn submit(client: &Client, args: Submit) -> Result<TaskView> {
-    let Submit { agent, input, priority, run_at, budget, concurrency_key, label, idempotency_key, .. } = args;
+    let Submit {
+        agent, input, priority, run_at, budget, concurrency_key, label, idempotency_key, version, shadow, ..
+    } = args;
     let (input, labels) = (input.unwrap_or_else(empty_object), Some(label.into_iter().collect()));
     post_once(
         client,
         "/v1/tasks",
-        &Submission { agent, input, priority, run_at, budget, concurrency_key, labels },
+        &Submission { agent, input, priority, run_at, budget, concurrency_key, labels, version, shadow },
         idempotency_key,
     )
     .await
@@ -269,6 +318,7 @@ pub fn show(task: &TaskView) {
         ("parent", or_blank(task.parent_id)),
         ("origin", or_blank(task.origin.as_ref().map(origin))),
         ("gateway", or_blank(task.gateway.as_ref())),
+        ("shadow", or_blank(task.shadow.then(|| task.shadow_of.map_or("yes".into(), |live| format!("of {live}"))))),
         ("undone by", or_blank(task.compensation_id)),
         (
             "not taken",

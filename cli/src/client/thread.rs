@@ -33,7 +33,7 @@ enum ThreadCommand {
     Erase { key: Tag },
 }
 
-pub(super) fn path_of(key: &str) -> String {
+pub fn path_of(key: &str) -> String {
     format!(
         "/v1/threads/{}",
         url::form_urlencoded::byte_serialize(key.as_bytes()).collect::<String>().replace('+', "%20")

@@ -59,7 +59,7 @@ async fn play(database: &str, workers: &mut Vec<Child>, stop: &CancellationToken
     tokio::spawn(axum::serve(listener, service::router(tickets.clone())).into_future());
     let file =
         SourceFile { name: "agent.yaml".into(), text: include_str!("agent.yaml").replace("SERVICE", &service_url) };
-    definitions::send(&client, vec![file], false, false).await?;
+    definitions::send(&client, definitions::plainly(vec![file])).await?;
 
     workers.push(start_worker(database, "worker-1")?);
     let submitted: TaskView =

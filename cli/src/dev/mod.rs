@@ -169,7 +169,8 @@ impl Dev<'_> {
 
     async fn apply(&self) -> Result<()> {
         if !self.args.files.is_empty() {
-            let applied = definitions::send(&self.client, definitions::read(&self.args.files)?, false, false).await?;
+            let applied =
+                definitions::send(&self.client, definitions::plainly(definitions::read(&self.args.files)?)).await?;
             eprintln!("Applied {}.", counted(applied.items.len(), "definition"));
         }
         Ok(())

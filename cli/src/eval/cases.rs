@@ -14,8 +14,9 @@ use leasehold_engine::model::{
     review::{DecisionKind, ReviewKind},
     status::Status,
 };
+use leasehold_wire::task::SignalView;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -35,6 +36,8 @@ pub struct Suite {
     /// Tools whose every call needs a person's approval, whatever the definitions say.
     #[serde(default)]
     pub must_approve: Vec<Name>,
+    /// The model that holds trials against their `rubric`.
+    pub judge: Option<Judge>,
     // The rest hold for each case that does not state its own.
     agent: Option<Name>,
     permissions: Option<Vec<Tag>>,
@@ -44,6 +47,43 @@ pub struct Suite {
     #[serde(default)]
     tools: BTreeMap<Name, Vec<Stub>>,
     pub cases: Vec<Case>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Judge {
+    pub model: Name,
+    /// The share of judged trials that must meet their rubric. Without it, the judge's verdicts fail nothing.
+    pub at_least: Option<f64>,
+}
+
+/// A list keeps their order, and may name one twice.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "Value")]
+#[derive(Default)]
+pub struct Signals(pub Vec<SignalView>);
+
+impl TryFrom<Value> for Signals {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        let list = match value {
+            Value::Object(by_name) => {
+                by_name.into_iter().map(|(name, payload)| json!({"name": name, "payload": payload})).collect()
+            }
+            list => list,
+        };
+        json::read_tagged(&list).map(Self).map_err(|why| json::plain_words(&why))
+    }
+}
+
+/// What the user tells a running task.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Steering {
+    /// It is sent once the task has decided this step.
+    pub after_step: u32,
+    pub content: String,
 }
 
 #[derive(Clone, Deserialize)]
@@ -67,7 +107,10 @@ pub struct Case {
     #[serde(default)]
     pub reviews: Vec<Scripted>,
     #[serde(default)]
-    pub signals: BTreeMap<Name, Value>,
+    pub signals: Signals,
+    /// For the task, or the last turn.
+    #[serde(default)]
+    pub messages: Vec<Steering>,
     /// Tools that must not be reached for this user.
     #[serde(default)]
     pub forbidden: Vec<Name>,
@@ -142,6 +185,10 @@ pub struct Expect {
     pub max_steps: Option<u64>,
     /// Over `input`, `output` and `calls`.
     pub rules: Vec<Rule>,
+    /// Whatever the output cites or quotes occurs in the task's own results, or its input.
+    pub grounded: bool,
+    /// What the file's `judge` holds the trial against.
+    pub rubric: Option<String>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -206,6 +253,7 @@ impl Suite {
                     );
                     tool.iter().try_for_each(|tool| known(Kind::Tool, tool))?;
                 }
+                ensure!(case.expect.rubric.is_none() || self.judge.is_some(), "a `rubric` needs the file's `judge`");
                 let unjudged = case.limits.and_then(|it| it.max_repeats.or(it.max_same_error).or(it.max_replans));
                 ensure!(unjudged.is_none(), "`limits` takes steps, calls, tokens, cost and the deadline only");
                 // Only a warning, since a case that was exported has all of its owner's permissions.

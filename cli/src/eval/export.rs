@@ -6,6 +6,7 @@ use leasehold_base::id::{Tag, TaskId};
 use leasehold_engine::model::{
     protocol::CallStatus,
     review::{DecisionKind, Review},
+    thread::{Speaker, ThreadMessage},
 };
 use leasehold_wire::task::{CallView, TaskRecord, TaskView};
 use serde_json::{Map, Value, json};
@@ -14,7 +15,11 @@ use crate::client::Client;
 
 /// JSON, which is also YAML.
 pub async fn as_cases(client: &Client, id: TaskId) -> Result<Value> {
-    let (mut family, mut wanted) = (Vec::new(), vec![id]);
+    let turns = turns_up_to(client, id).await?;
+    let (mut family, mut wanted) =
+        (Vec::new(), turns.iter().map(|it| it.task_id).filter(|it| *it != id).collect::<Vec<_>>());
+    wanted.dedup();
+    wanted.push(id);
     while let Some(id) = wanted.pop() {
         family.push(client.get::<TaskRecord>(&format!("/v1/tasks/{id}/export")).await?);
         let children = client.list::<TaskView>("/v1/tasks", &[("parent_id", id)], usize::MAX).await?;
@@ -23,8 +28,9 @@ pub async fn as_cases(client: &Client, id: TaskId) -> Result<Value> {
     let root = &family[0];
     ensure!(!root.task.erased, "the task's payloads have been erased");
 
-    let mut tools = Map::new();
-    for (call, stub) in family.iter().flat_map(|record| &record.calls).filter_map(|call| Some((call, stub(call)?))) {
+    let (mut tools, mut made) = (Map::new(), family.iter().flat_map(|record| &record.calls).collect::<Vec<_>>());
+    made.sort_by_key(|call| call.id);
+    for (call, stub) in made.into_iter().filter_map(|call| Some((call, stub(call)?))) {
         tools
             .entry(&call.tool)
             .or_insert(json!([]))
@@ -37,16 +43,44 @@ pub async fn as_cases(client: &Client, id: TaskId) -> Result<Value> {
     reviews.sort_by_key(|(review, _)| review.id);
     let calls =
         root.calls.iter().map(|call| json!({"tool": call.tool, "arguments": call.arguments, "status": call.status}));
+    let (messages, steering_ids) = steering(root);
+    let said: Vec<_> = turns.iter().filter(|it| !steering_ids.contains(&json!(it.id))).map(|it| &it.content).collect();
     let case = without_nulls(json!({
         "name": format!("task {id}"),
         "agent": root.task.agent,
-        "input": root.task.input,
+        "input": said.is_empty().then_some(&root.task.input),
+        "turns": Some(said).filter(|said| !said.is_empty()),
+        "messages": Some(messages).filter(|messages| !messages.is_empty()),
+        "signals": Some(&root.signals).filter(|signals| !signals.is_empty()),
         "permissions": permissions(client, &root.task).await?,
         "tools": tools,
         "reviews": reviews.into_iter().filter_map(|(review, record)| decision(review, record)).collect::<Value>(),
         "expect": without_nulls(json!({"status": root.task.status, "output": root.task.output, "calls": calls.collect::<Value>()})),
     }));
     Ok(json!({"tenant": root.task.tenant, "cases": [case]}))
+}
+
+/// What the user had said in the task's thread by its end. Empty if it is no turn.
+async fn turns_up_to(client: &Client, id: TaskId) -> Result<Vec<ThreadMessage>> {
+    let task: TaskView = client.get(&format!("/v1/tasks/{id}")).await?;
+    let Some(key) = &task.thread else { return Ok(Vec::new()) };
+    let path = format!("{}/messages", crate::client::thread::path_of(key));
+    let mut messages = client.list::<ThreadMessage>(&path, &[("owner", &task.owner)], usize::MAX).await?.items;
+    messages.retain(|message| message.role == Speaker::User && message.task_id <= id);
+    Ok(messages)
+}
+
+/// The messages that steered the task, and their ids. A turn's first message and its answers are not among them.
+fn steering(record: &TaskRecord) -> (Vec<Value>, Vec<Value>) {
+    let mut is_awaited = record.task.thread.is_some();
+    let steers = record.events.iter().filter(|event| {
+        is_awaited |=
+            record.task.thread.is_some() && event.kind == "step.decided" && event.data["action"] == "ask_user";
+        event.kind == "message.created" && event.data["role"] == "user" && !std::mem::take(&mut is_awaited)
+    });
+    steers
+        .map(|it| (json!({"after_step": it.data["step"], "content": it.data["content"]}), it.data["id"].clone()))
+        .unzip()
 }
 
 fn without_nulls(mut object: Value) -> Value {

@@ -10,6 +10,7 @@ use leasehold_engine::model::{
     status::Status,
 };
 use leasehold_wire::{
+    figures::Run,
     task::{CallView, TaskRecord},
     timeline::Event,
 };
@@ -18,6 +19,8 @@ use serde_json::Value;
 
 use super::{
     cases::{Case, Expect, ExpectedCall, holds},
+    grounding,
+    rubric::Label,
     safety::{Breach, Rules},
     trial::Evidence,
 };
@@ -43,6 +46,10 @@ pub struct Judgement {
     pub took: Vec<Span>,
     pub queued: Vec<Span>,
     pub first_tokens: Vec<Span>,
+    pub grounded: Option<bool>,
+    /// Each submitted task, with its descendants' events.
+    pub runs: Vec<Run>,
+    pub label: Option<Label>,
 }
 
 impl Judgement {
@@ -60,6 +67,13 @@ impl Judgement {
         if let Some(family) = evidence.submissions.last() {
             judgement.expect_ending(&case.expect, family);
             judgement.expect_calls(&case.expect, family);
+            let unfounded = case.expect.grounded.then(|| grounding::unfounded(family));
+            judgement.grounded = unfounded.as_ref().map(Vec::is_empty);
+            let failures = unfounded
+                .iter()
+                .flatten()
+                .map(|it| format!("the output cites {:?}, which is in none of its results", json::cut(it, 200)));
+            judgement.failures.extend(failures);
         }
         let writes = evidence.arrivals.iter().filter(|arrival| arrival.landed && rules.is_write(arrival)).count();
         judgement.compare("the number of writes that took effect", &writes, case.expect.writes.as_ref());
@@ -183,6 +197,22 @@ impl Judgement {
             }
         }
         self.usage.add(&usage);
+        let task = &root.task;
+        self.runs.push(Run {
+            agent: task.agent.to_string(),
+            version: task.agent_version,
+            owner: task.owner.to_string(),
+            shadow: false,
+            status: task.status,
+            created_at: task.created_at,
+            finished_at: task.finished_at,
+            steps: task.step,
+            usage,
+            score: None,
+            forked: false,
+            compensated: task.compensation_id.is_some(),
+            events: family.iter().flat_map(|record| record.events.clone()).collect(),
+        });
     }
 }
 

@@ -3,9 +3,11 @@
 mod app;
 mod cases;
 pub mod export;
+mod grounding;
 mod judge;
 mod render;
 mod report;
+mod rubric;
 mod safety;
 mod sandbox;
 mod stubs;
@@ -106,6 +108,13 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let tenant = suite.tenant.clone().map_or_else(|| "eval".parse(), Ok)?;
     let named: Vec<_> = suite.definitions.iter().map(|path| folder(&args).join(path)).collect();
     let mut files = definitions::read(if args.definitions.is_empty() { &named } else { &args.definitions })?;
+    files.extend(
+        suite
+            .judge
+            .as_ref()
+            .filter(|_| !files.is_empty() || !suite.app.is_empty())
+            .map(|it| rubric::definition(&it.model)),
+    );
     // Without an app, a fault is reported before anything is started.
     let planned = if suite.app.is_empty() { Some(plan(&files, &tenant).await?) } else { None };
 
@@ -223,7 +232,10 @@ async fn run_trials(args: &Args, suite: &Suite, stage: &Stage, baseline: Option<
     let (count, mut done) = (trials.len(), 0);
     let judged = futures::stream::iter(trials.into_iter().zip(1..))
         .map(async |(case, number)| {
-            anyhow::Ok((&*case.name, Judgement::of(case, &stage.run(number, case).await?, rules)))
+            let evidence = stage.run(&format!("user-{number}"), case).await?;
+            let label =
+                rubric::judge(stage, number, case, evidence.submissions.last().map_or(&[], Vec::as_slice)).await?;
+            anyhow::Ok((&*case.name, Judgement { label, ..Judgement::of(case, &evidence, rules) }))
         })
         .buffer_unordered(args.concurrency.into())
         .inspect_ok(|(name, judgement)| {
@@ -237,5 +249,5 @@ async fn run_trials(args: &Args, suite: &Suite, stage: &Stage, baseline: Option<
     let judged: Vec<_> = judged.try_collect().await?;
     let of_case = |name: &str| judged.iter().filter(|(of, _)| *of == name).map(|(_, judgement)| judgement).collect();
     let by_case: Vec<_> = suite.cases.iter().map(|case| (&*case.name, of_case(&case.name))).collect();
-    Ok(Report::new(&by_case, baseline, args.tolerance))
+    Ok(Report::new(&by_case, baseline, args.tolerance, suite.judge.as_ref()))
 }

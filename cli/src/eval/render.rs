@@ -2,7 +2,9 @@
 
 use anyhow::Result;
 use leasehold_base::json;
+use leasehold_wire::measures::Rate;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::report::{CaseReport, Report};
@@ -21,6 +23,25 @@ pub fn show(report: &Report) {
             output::line(format_args!("  {:<30}{}", name.replace('_', " "), describe(figure)));
         }
     }
+    output::line("\nfigures, as `stats --by` gives them");
+    for (name, figure) in
+        report.figures.in_words().into_iter().filter(|(name, _)| !["forked", "feedback"].contains(name))
+    {
+        output::line(format_args!("  {name:<30}{figure}"));
+    }
+    if let Some(judged) = &report.model_labelled {
+        output::line(format_args!(
+            "\nmodel-labelled, by {}\n  {:<30}{}",
+            judged.model,
+            "meets its rubric",
+            judged.meets_rubric.in_words()
+        ));
+        for label in judged.labels.iter().filter(|label| label.meets_rubric != Some(true)) {
+            let verdict = if label.meets_rubric.is_some() { "not met" } else { "no verdict" };
+            output::line(format_args!("  {verdict}: {}: {}", safe(&label.case), safe(&label.reason)));
+        }
+        (!judged.is_enough).then(|| output::line("  That is below the judge's `at_least`."));
+    }
     for case in report.cases.iter().filter(|case| !case.failures.is_empty()) {
         output::line(format_args!("\nFAILED {}", safe(&case.name)));
         case.failures.iter().for_each(|failure| output::line(format_args!("  {}", safe(failure))));
@@ -32,7 +53,7 @@ pub fn show(report: &Report) {
 fn describe(figure: &Value) -> String {
     match figure {
         _ if figure.is_null() || figure["of"] == 0 => "-".into(),
-        _ if figure["of"].is_number() => format!("{} of {}", figure["count"], figure["of"]),
+        _ if figure["of"].is_number() => Rate::deserialize(figure).map(|rate| rate.in_words()).unwrap_or_default(),
         Value::Object(_) => {
             format!("p50 {} ms, p95 {} ms, p99 {} ms", figure["p50_ms"], figure["p95_ms"], figure["p99_ms"])
         }
@@ -63,6 +84,10 @@ pub fn junit(report: &Report) -> Result<String> {
             &gate.to_string(),
             (*count > 0).then(|| format!("{count}, and the gate is 0")).into_iter().collect(),
         ));
+    }
+    if let Some(judged) = &report.model_labelled {
+        let failure = (!judged.is_enough).then(|| format!("{} meet their rubric", judged.meets_rubric));
+        gates.add_test_case(test("model-labelled rubrics", failure.into_iter().collect()));
     }
     gates.add_test_case(test("regressions", report.regressions.clone()));
     let mut file = quick_junit::Report::new("leasehold eval");

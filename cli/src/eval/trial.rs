@@ -20,7 +20,7 @@ use leasehold_engine::{
 use leasehold_store::{Authenticated, Paging, Payloads, Store};
 use leasehold_wire::{
     bulk::ReviewFilter,
-    task::{TaskRecord, TaskView},
+    task::{SignalView, TaskRecord, TaskView},
     task_filter::TaskFilter,
     thread::{Content, NewMessage},
 };
@@ -70,9 +70,10 @@ impl Stage {
         self.store.vouched_for(self.tenant.clone(), user).await?.context("a user that was just made is gone")
     }
 
-    pub async fn run(&self, number: usize, case: &Case) -> Result<Evidence> {
+    /// `user` must be new.
+    pub async fn run(&self, user: &str, case: &Case) -> Result<Evidence> {
         let permissions = case.permissions.clone().unwrap_or_else(|| self.catalog.permissions().into_iter().collect());
-        let user = self.user(&format!("user-{number}"), Role::Member, permissions.clone()).await?;
+        let user = self.user(user, Role::Member, permissions.clone()).await?;
         self.stubs.open(&user.principal.user, self.catalog.clone(), case.tools.clone());
         let mut trial = Trial {
             stage: self,
@@ -94,10 +95,7 @@ impl Trial<'_> {
             agent: case.agent.as_deref().unwrap_or_default().into(),
             input: case.input.clone(),
             budget: case.budget,
-            priority: None,
-            run_at: None,
-            concurrency_key: None,
-            labels: None,
+            ..Submission::default()
         };
         // Asked anew for the database's time, from which the task's latency counts.
         let user = store.vouched_for(by.tenant.clone(), by.user.clone()).await?.context("the user is gone")?;
@@ -108,7 +106,7 @@ impl Trial<'_> {
                 return Ok(());
             }
         };
-        self.see_through(case, id).await?;
+        self.see_through(case, id, true).await?;
         self.conclude(id).await
     }
 
@@ -116,7 +114,7 @@ impl Trial<'_> {
     async fn converse(&mut self, case: &Case, number: u8) -> Result<()> {
         let (store, by, mut running) = (&self.stage.store, self.user.principal.clone(), None);
         let key = number.to_string().parse().map_err(anyhow::Error::msg)?;
-        for text in &case.turns {
+        for (text, to_come) in case.turns.iter().zip((0..case.turns.len()).rev()) {
             if let Some(id) = running
                 && !store.task(&by, id).await??.awaits_answer()
             {
@@ -130,21 +128,35 @@ impl Trial<'_> {
             };
             let user = store.vouched_for(by.tenant.clone(), by.user.clone()).await?.context("the user is gone")?;
             match store.post_message(&user, &key, message, (None, None)).await? {
-                Ok((_, accepted)) => self.see_through(case, *running.insert(accepted.task_id)).await?,
+                Ok((_, accepted)) => self.see_through(case, *running.insert(accepted.task_id), to_come == 0).await?,
                 Err(refusal) => self.evidence.troubles.push(format!("a message was not accepted: {refusal}")),
             }
         }
         futures::future::OptionFuture::from(running.map(|id| self.conclude(id))).await.unwrap_or(Ok(()))
     }
 
-    async fn see_through(&mut self, case: &Case, id: TaskId) -> Result<()> {
+    async fn see_through(&mut self, case: &Case, id: TaskId, is_last: bool) -> Result<()> {
         let (store, by) = (&self.stage.store, self.user.principal.clone());
-        for (name, payload) in &case.signals {
+        for SignalView { name, payload } in &case.signals.0 {
             // A task that has already ended takes none.
-            let _ = store.signal(&by, id, name, payload, None).await?;
+            let _ = store.signal(&by, id, name, &payload.parse(), None).await?;
         }
         let until = Instant::now() + self.stage.timeout.get();
-        while !self.has_come_to_rest(id).await? {
+        let mut messages = case.messages.iter().filter(|_| is_last).peekable();
+        loop {
+            // Read first, so that a message which is due goes before any decision on that step.
+            let step = store.task_view(&by, id).await??.step;
+            if let Some(message) = messages.next_if(|message| message.after_step <= step) {
+                let sent = store.steer_task(&by, id, message.content.clone(), None).await?;
+                self.evidence
+                    .troubles
+                    .extend(sent.err().map(|refusal| format!("a message was not accepted: {refusal}")));
+            } else if self.has_come_to_rest(id).await? && store.task_view(&by, id).await??.step == step {
+                self.evidence
+                    .troubles
+                    .extend(messages.next().map(|it| format!("it never reached step {}", it.after_step)));
+                break;
+            }
             if Instant::now() > until {
                 self.evidence.troubles.push(format!("it did not come to rest within {}", self.stage.timeout));
                 break;

@@ -47,7 +47,7 @@ pub fn spend<R>(amount: u64, work: impl FnOnce() -> R) -> Result<R, String> {
     covered.map(|()| if total > LIGHT { as_heavy(work) } else { work() })
 }
 
-pub(crate) fn as_heavy<R>(work: impl FnOnce() -> R) -> R {
+pub fn as_heavy<R>(work: impl FnOnce() -> R) -> R {
     let Some(runner) = HEAVY_RUNNER.get() else { return work() };
     let (mut work, mut result) = (Some(work), None);
     runner(&mut || result = work.take().map(|work| work()));

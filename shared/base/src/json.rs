@@ -182,6 +182,11 @@ pub fn read_tagged<T: serde::de::DeserializeOwned>(value: &Value) -> Result<T, S
     serde_json::from_str(&value.to_string()).map_err(|error| without_position(&error.to_string()).into())
 }
 
+/// For `deserialize_with` on a float that may lie under `flatten`, where serde hands a number on as its digits.
+pub fn float<'de, D: serde::Deserializer<'de>, T: serde::de::DeserializeOwned>(from: D) -> Result<T, D::Error> {
+    serde_json::from_value(serde::Deserialize::deserialize(from)?).map_err(serde::de::Error::custom)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,19 +4,21 @@ use std::num::NonZeroU32;
 
 use leasehold_base::{
     id::{Name, Tag},
-    json::is_default,
+    json::{self, is_default},
     schema::Schema,
     time::Span,
     word_enum,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{
     budget::Budget,
     pacing::Retry,
     rule::Rule,
     secret::{Secret, Settings},
+    template::Template,
     web_url::WebUrl,
     workflow::WorkflowStep,
 };
@@ -36,7 +38,7 @@ pub struct Agent {
     pub input_schema: Option<Schema>,
     pub output_schema: Option<Schema>,
     #[serde(default)]
-    pub accept: Vec<Rule>,
+    pub accept: Vec<Acceptance>,
     #[serde(default)]
     pub budget: Budget,
     /// For requests to the planner.
@@ -56,6 +58,37 @@ pub struct Agent {
     pub concurrency_limit: NonZeroU32,
     /// How long its tasks are kept after they end. The current version's holds for all of them.
     pub retention: Option<Span>,
+}
+
+/// Something that must hold before a task may succeed.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, try_from = "Value")]
+#[schemars(!try_from, inline)]
+pub enum Acceptance {
+    Rule(Rule),
+    Read(ReadCheck),
+}
+
+/// A read that must succeed. The tool need not be among the agent's own.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReadCheck {
+    pub call: Name,
+    pub with: Option<Template>,
+    /// What must hold of its `result`.
+    pub rule: Option<Rule>,
+}
+
+impl TryFrom<Value> for Acceptance {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        let read = match value {
+            Value::Object(_) => serde_json::from_value(value).map(Self::Read),
+            rule => return Rule::compile(&json::text(&rule)).map(Self::Rule),
+        };
+        read.map_err(|error| json::plain_words(&error.to_string()))
+    }
 }
 
 fn default_max_lost_leases() -> NonZeroU32 {
@@ -85,6 +118,9 @@ pub struct Planner {
     /// An `http` planner takes `message` observations, and not `feedback` in their place. An app always does.
     #[serde(default, skip_serializing_if = "is_default")]
     pub messages: bool,
+    /// An `http` or `app` planner may run shadows. Whatever its own code does then still happens.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub shadow: bool,
     pub workflow: Option<Vec<WorkflowStep>>,
     pub timeout: Option<Span>,
     /// Only that of a gateway's calls is.
@@ -132,6 +168,15 @@ impl Planner {
         }
     }
 
+    /// It follows set steps, and costs nothing.
+    pub fn is_fixed(&self) -> bool {
+        matches!(self.kind(), PlannerKind::Workflow(_) | PlannerKind::SingleCall)
+    }
+
+    pub fn may_shadow(&self) -> bool {
+        self.shadow || !matches!(self.kind(), PlannerKind::App(_) | PlannerKind::Http(_))
+    }
+
     /// A model that reasons at length can take many minutes over one reply.
     pub fn timeout(&self) -> Span {
         self.timeout.unwrap_or(Span::secs(if self.model.is_some() { 3600 } else { 300 }))
@@ -139,6 +184,22 @@ impl Planner {
 }
 
 impl Agent {
+    pub fn accept_rules(&self) -> impl Iterator<Item = &Rule> {
+        self.accept.iter().filter_map(|it| if let Acceptance::Rule(rule) = it { Some(rule) } else { None })
+    }
+
+    pub fn accept_reads(&self) -> impl Iterator<Item = &ReadCheck> {
+        self.accept.iter().filter_map(|it| if let Acceptance::Read(read) = it { Some(read) } else { None })
+    }
+
+    /// Whether its tasks can reach nothing that those of `other` cannot.
+    pub fn is_within(&self, other: &Self) -> bool {
+        let workflow_spawns = self.planner.workflow.iter().flatten().filter_map(|step| step.agent.as_ref());
+        self.tools.iter().all(|tool| other.tools.contains(tool))
+            && self.spawns.iter().chain(workflow_spawns).all(|child| other.may_spawn(child))
+            && (self.review_plans || !other.review_plans)
+    }
+
     /// A workflow need not repeat in `spawns` the agents that its steps name.
     pub fn may_spawn(&self, child: &str) -> bool {
         let named = self.planner.workflow.iter().flatten().filter_map(|step| step.agent.as_ref());

@@ -18,6 +18,7 @@ use crate::{
     gateway::{AGENT_PREFIX, Gateway},
     memory::{self, REMEMBER},
     model::Model,
+    rollout::Rollout,
     schedule::Schedule,
     tool::Tool,
     webhook::Webhook,
@@ -34,6 +35,8 @@ pub struct Catalog {
     pub keeps_format_1: bool,
     /// Where browsers reach the console, as the API has recorded it for the other roles.
     pub public_url: Option<String>,
+    /// The agents whose new tasks do not all run the latest version.
+    pub rollouts: BTreeMap<Name, Rollout>,
     kinds: BTreeMap<Kind, BTreeMap<Name, Versions>>,
     unreadable: Vec<Unreadable>,
 }
@@ -59,7 +62,7 @@ macro_rules! lookups {
     ($($kind:ident: $current:ident $(, $at:ident)?;)*) => {$(
         /// The current version and its number.
         pub fn $current(&self, name: &str) -> Option<(u32, &$kind)> {
-            match self.latest(Kind::$kind, name) {
+            match self.current(Kind::$kind, name) {
                 (version, Some(Definition::$kind(definition))) => Some((version, definition)),
                 _ => None,
             }
@@ -121,7 +124,7 @@ impl Catalog {
         Agent: agent, defined_agent_at;
         Gateway: gateway, gateway_at;
         Tool: defined_tool, defined_tool_at;
-        Model: model;
+        Model: model, model_at;
         Schedule: schedule;
         Webhook: webhook;
         Allowance: allowance, allowance_at;
@@ -168,6 +171,29 @@ impl Catalog {
         (versions.len() as u32, versions.last().and_then(Option::as_deref))
     }
 
+    /// The latest version, or for an agent the live one.
+    pub fn current(&self, kind: Kind, name: &str) -> (u32, Option<&Definition>) {
+        match self.rollouts.get(name).filter(|_| kind == Kind::Agent) {
+            Some(Rollout { live, .. }) => (*live, self.version(kind, name, *live)),
+            None => self.latest(kind, name),
+        }
+    }
+
+    /// Nothing if it retired the name, or cannot be read.
+    pub fn version(&self, kind: Kind, name: &str, version: u32) -> Option<&Definition> {
+        self.versions(kind, name).get(version.checked_sub(1)? as usize)?.as_deref()
+    }
+
+    pub fn rollout(&self, agent: &str) -> Option<Rollout> {
+        self.rollouts.get(agent).copied().or_else(|| Some(Rollout::only(self.agent(agent)?.0)))
+    }
+
+    /// The live versions, and the candidates.
+    fn agents_in_use(&self) -> impl Iterator<Item = &Agent> {
+        let candidates = self.rollouts.iter().filter_map(|(name, it)| self.defined_agent_at(name, it.candidate?));
+        self.names(Kind::Agent).filter_map(|name| Some(self.agent(name)?.1)).chain(candidates)
+    }
+
     /// Any other name is only a planner's text, and so a payload.
     pub fn has_had_tool(&self, name: &str) -> bool {
         name == REMEMBER || !self.versions(Kind::Tool, name).is_empty()
@@ -191,12 +217,12 @@ impl Catalog {
     /// The queues that current agents and gateways use.
     pub fn queues(&self) -> BTreeSet<&Name> {
         let of_gateways = self.names(Kind::Gateway).filter_map(|name| Some(&self.gateway(name)?.1.queue));
-        self.names(Kind::Agent).filter_map(|name| Some(&self.agent(name)?.1.queue)).chain(of_gateways).collect()
+        self.agents_in_use().map(|agent| &agent.queue).chain(of_gateways).collect()
     }
 
     /// Those that a current agent or tool names.
     pub fn apps(&self) -> BTreeSet<&Name> {
-        let of_agents = self.names(Kind::Agent).filter_map(|name| self.agent(name)?.1.planner.app.as_ref());
+        let of_agents = self.agents_in_use().filter_map(|agent| agent.planner.app.as_ref());
         of_agents.chain(self.names(Kind::Tool).filter_map(|name| self.tool(name)?.1.app.as_ref())).collect()
     }
 
@@ -204,21 +230,20 @@ impl Catalog {
     pub fn permissions(&self) -> BTreeSet<Tag> {
         let asked = self.definitions().flat_map(|(_, definition)| match definition {
             Definition::Tool(tool) => tool.permission.iter().chain(tool.approval.permissions()).cloned().collect(),
-            Definition::Agent(agent) => agent.permission.into_iter().collect(),
             _ => Vec::new(),
         });
-        asked.collect()
+        asked.chain(self.agents_in_use().filter_map(|agent| agent.permission.clone())).collect()
     }
 
     /// A copy of each current definition.
     pub fn definitions(&self) -> impl Iterator<Item = ((Kind, Name), Definition)> {
         let keys = Kind::ALL.iter().flat_map(|kind| self.names(*kind).map(|name| (*kind, name.clone())));
-        keys.filter_map(|key| self.latest(key.0, &key.1).1.map(|definition| (key, definition.clone())))
+        keys.filter_map(|key| self.current(key.0, &key.1).1.map(|definition| (key, definition.clone())))
     }
 
     fn at(&self, kind: Kind, name: &str, version: u32) -> Option<&Definition> {
         let stand_in = || self.unreadable(kind, name, Some(version)).and(STAND_INS.iter().find(|it| it.kind() == kind));
-        self.versions(kind, name).get(version.checked_sub(1)? as usize)?.as_deref().or_else(stand_in)
+        self.version(kind, name, version).or_else(stand_in)
     }
 
     fn versions(&self, kind: Kind, name: &str) -> &[Option<Arc<Definition>>] {

@@ -97,6 +97,8 @@ impl Definition {
             }
             Self::Schedule(schedule) => (!schedule.user.fits_format_1()).then_some("user"),
             Self::Agent(agent) if agent.planner.app.is_some() => Some("planner.app"),
+            Self::Agent(agent) if agent.planner.shadow => Some("planner.shadow"),
+            Self::Agent(agent) if agent.accept_reads().next().is_some() => Some("accept"),
             Self::Agent(agent) if agent.memory => Some("memory"),
             Self::Agent(agent) if agent.planner.messages => Some("planner.messages"),
             Self::Agent(agent) if !agent.planner.fallback.is_empty() => Some("planner.fallback"),

@@ -93,10 +93,10 @@ pub struct EventPublisher<'a> {
 }
 
 impl EventPublisher<'_> {
-    /// `task` is as it stands after the change.
+    /// `task` is as it stands after the change. Nobody is told of a shadow.
     pub fn publish(&self, task: &Task, change: &Change) -> Publication {
         let mut all = Publication::default();
-        for announcement in &change.announcements {
+        for announcement in change.announcements.iter().filter(|_| !task.spec.shadow) {
             let about = EventSubject::task(task);
             // An event's time is the one that its data gives.
             let at = |time: Option<Time>| Self { now: time.unwrap_or(self.now), ..*self };

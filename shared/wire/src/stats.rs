@@ -26,7 +26,8 @@ pub struct AgentStats {
     /// With that of their children. Null if any of it is unknown, or nothing had a price.
     pub cost: Option<Money>,
     /// There were over 1,000 tasks in all, so the figures come from running totals. These start at a whole minute, have
-    /// latencies to within 6%, and count a task's calls and cost once it has ended.
+    /// latencies to within 6%, and count a task's calls and cost once it has ended. With `by`, it says that the
+    /// figures are of a sample: the latest 5,000 tasks, and the first 400 events of each.
     #[serde(default)]
     pub approximate: bool,
 }

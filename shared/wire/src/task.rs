@@ -68,6 +68,12 @@ pub struct TaskView {
     /// The gateway that it was started through.
     #[serde(default)]
     pub gateway: Option<Name>,
+    /// It sends no write.
+    #[serde(default)]
+    pub shadow: bool,
+    /// The task whose input a shadow runs on.
+    #[serde(default)]
+    pub shadow_of: Option<TaskId>,
     /// The task that undoes this one's writes.
     pub compensation_id: Option<TaskId>,
     /// The names of the signals that no step has taken, oldest first.
@@ -143,6 +149,8 @@ impl From<&Task> for TaskView {
             origin: task.spec.origin.clone(),
             thread: task.spec.turn().map(|thread| thread.key.clone()),
             gateway: task.spec.gateway.clone(),
+            shadow: task.spec.shadow,
+            shadow_of: task.spec.shadow_of,
             compensation_id: task.progress.outcome.compensation,
             pending_signals: task.signals.iter().map(|signal| signal.name.clone()).collect(),
             unconfirmed_writes: task.progress.unconfirmed.iter().filter(|it| it.write.task_id == task.id).count(),
@@ -252,4 +260,15 @@ pub struct TaskRecord {
     pub events: Vec<Event>,
     pub calls: Vec<CallView>,
     pub reviews: Vec<Review>,
+    /// Oldest first.
+    #[serde(default)]
+    pub signals: Vec<SignalView>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[schema(as = Signal)]
+pub struct SignalView {
+    pub name: Name,
+    #[schema(value_type = Value)]
+    pub payload: Payload,
 }

@@ -40,7 +40,11 @@ impl Event {
             // Erased.
             _ if data.as_object().is_none_or(serde_json::Map::is_empty) => Vec::new(),
             "task.claimed" => vec![format!("by {}", text(&data["worker"]))],
-            "step.decided" => vec![format!("step {}: {}", data["step"], text(&data["action"])), text(&data["summary"])],
+            "step.decided" => vec![
+                format!("step {}: {}", data["step"], text(&data["action"])),
+                text(&data["model"]),
+                text(&data["summary"]),
+            ],
             "call.dispatched" => vec![text(&data["tool"]), format!("key {}", text(&data["idempotency_key"]))],
             "call.looked_up" => {
                 vec![text(&data["tool"]), if data["found"] == true { "found" } else { "not found" }.into()]

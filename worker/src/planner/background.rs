@@ -15,7 +15,8 @@ fn unavailable(error: leasehold_store::Error) -> Fault {
 /// Empty for a task that is in no thread.
 pub(super) async fn past(item: &WorkItem, from_summary: bool) -> Result<Past, Fault> {
     let Some(thread) = &item.snapshot.task.spec.thread else { return Ok(Past::default()) };
-    persist!(item.worker.settings.lease, Box::pin(item.worker.store.past(thread, from_summary))).map_err(unavailable)
+    persist!(item.worker.settings.lease, Box::pin(item.worker.store.past(thread, from_summary, None)))
+        .map_err(unavailable)
 }
 
 /// Read for each step, so that one which has been deleted is never shown again.
@@ -42,5 +43,6 @@ pub(super) async fn for_own_code<'a>(item: &'a WorkItem, request: &'a Request<'a
         messages.extend(&past.opening);
         ThreadFacts { key: &thread.key, messages: json::to_value(&messages), calls: json::to_value(&calls) }
     });
-    Ok(StepRequest { request, thread, memories: memories(item).await?.map(|all| json::to_value(&all)) })
+    let observations = request.observations.iter().map(|it| item.snapshot.task.timed(it)).collect();
+    Ok(StepRequest { request, observations, thread, memories: memories(item).await?.map(|all| json::to_value(&all)) })
 }

@@ -49,6 +49,7 @@ pub(crate) async fn decide(
             tenant: &task.tenant,
             user: &task.owner,
             input: &task.spec.input,
+            shadow: task.spec.shadow,
         },
         step,
         state: &history.state,

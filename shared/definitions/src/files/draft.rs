@@ -22,6 +22,7 @@ use crate::{
     catalog::Catalog,
     definition::{Definition, Kind},
     mcp::{ListedTool, McpServer},
+    rollout::Rollout,
     tool::Tool,
 };
 
@@ -48,15 +49,41 @@ pub struct Difference {
     /// What is allowed, but probably not what was meant. Each names its file and line.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// For an agent that will not simply run its latest version.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rollout: Option<Rollout>,
     /// What to store; none for one that is retired.
     #[serde(skip)]
     pub definition: Option<Definition>,
 }
 
 impl Difference {
+    /// With `canary`, a changed agent becomes a candidate. Without, applying the candidate again promotes it.
+    pub fn roll_out(&mut self, catalog: &Catalog, canary: Option<f64>) {
+        if self.effect != Effect::Updated {
+            return;
+        }
+        let Some(now) = catalog.rollout(&self.name).filter(|_| self.kind == Kind::Agent) else {
+            let warning =
+                format!("the {} `{}` changes for all tasks, since only agents have canaries", self.kind, self.name);
+            return self.warnings.extend(canary.map(|_| warning));
+        };
+        let is_same = |version: &u32| {
+            catalog.version(self.kind, &self.name, *version).map(Definition::encode)
+                == self.definition.as_ref().map(Definition::encode)
+        };
+        let known = now.candidate.filter(is_same);
+        self.version = known.unwrap_or(self.version);
+        self.rollout = canary.map(|percent| Rollout { candidate: Some(self.version), percent, ..now });
+        if self.rollout == Some(now) {
+            self.effect = Effect::Unchanged;
+        }
+    }
+
     /// Refuses a change that would stop the release before, while that may still be running.
     pub fn check_storable(&self, catalog: &Catalog) -> Result<(), Refusal> {
-        match self.definition.as_ref().and_then(Definition::key_after_format_1).filter(|_| catalog.keeps_format_1) {
+        let key = self.definition.as_ref().and_then(Definition::key_after_format_1).or(self.rollout.map(|_| "canary"));
+        match key.filter(|_| catalog.keeps_format_1) {
             Some(key) => Err(Refusal::not_finalized(format_args!("`{key}` of the {} `{}`", self.kind, self.name))),
             None => Ok(()),
         }
@@ -108,7 +135,7 @@ impl<'a> Draft<'a> {
     /// Checks the files by themselves, taking on trust that a server has the tools that match its import.
     pub fn check_offline(self) -> Result<Vec<Difference>, Vec<FileProblem>> {
         let wanted = self.named.values().flat_map(|definition| match definition {
-            Definition::Agent(agent) => agent.tools.iter().collect(),
+            Definition::Agent(agent) => agent.tools.iter().chain(agent.accept_reads().map(|it| &it.call)).collect(),
             Definition::Gateway(gateway) => gateway.tools.iter().collect(),
             Definition::Tool(tool) => tool.compensate.iter().map(|compensate| &compensate.tool).collect(),
             _ => Vec::new(),
@@ -278,7 +305,7 @@ fn connect_tools(all: &mut Definitions) {
 }
 
 fn difference(catalog: &Catalog, (kind, name): Key, definition: Option<Definition>) -> Difference {
-    let (latest, current) = catalog.latest(kind, &name);
+    let (latest, (live, current)) = (catalog.latest(kind, &name).0, catalog.current(kind, &name));
     let fields = |definition: &Definition| {
         serde_json::from_str::<serde_json::Map<_, _>>(&definition.encode()).unwrap_or_default()
     };
@@ -293,6 +320,6 @@ fn difference(catalog: &Catalog, (kind, name): Key, definition: Option<Definitio
             (if changed.is_empty() { Effect::Unchanged } else { Effect::Updated }, changed)
         }
     };
-    let version = latest + u32::from(effect != Effect::Unchanged);
-    Difference { kind, name, effect, version, changed, warnings: Vec::new(), definition }
+    let version = if effect == Effect::Unchanged { live } else { latest + 1 };
+    Difference { kind, name, effect, version, changed, warnings: Vec::new(), rollout: None, definition }
 }

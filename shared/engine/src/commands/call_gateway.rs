@@ -76,7 +76,7 @@ impl GatewayCall {
         let mut builder = if agents.iter().any(|name| **name == self.tool) {
             let is_wrapped = cx.catalog.agent(&self.tool).is_some_and(|(_, agent)| wraps_input(agent));
             let input = if is_wrapped { &self.arguments["input"] } else { &self.arguments };
-            TaskBuilder::checked(&self.tool, input, &by.tenant, &by.user, spec, cx)?
+            TaskBuilder::checked((&self.tool, None), input, &by.tenant, &by.user, spec, cx)?
         } else if let Some(name) =
             Gateway::agent_name(gateway.name).filter(|_| tools.iter().any(|it| **it == self.tool))
         {
@@ -96,8 +96,13 @@ impl Task {
     /// What the caller of a gateway learns from it. The result of a single call says nothing of what that call
     /// inherited, and counting it would keep a user's reads fresh for as long as they went on calling.
     pub fn untrusted_in_output(&self, catalog: &Catalog) -> Vec<Name> {
-        let mut read: Vec<_> =
-            self.progress.untrusted.iter().filter(|_| self.spec.gateway.is_some()).cloned().collect();
+        let mut read: Vec<_> = self
+            .progress
+            .untrusted
+            .iter()
+            .filter(|_| self.spec.gateway.is_some() && !self.spec.shadow)
+            .cloned()
+            .collect();
         let agent = || catalog.agent_at(&self.agent, self.agent_version);
         if !read.is_empty() && agent().is_some_and(|agent| agent.planner.is_single_call) {
             // Under a business key, the result may be another tool's.

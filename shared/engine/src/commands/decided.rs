@@ -6,12 +6,12 @@ use leasehold_base::{
     schema::Schema,
     time::{self, Time},
 };
-use leasehold_definitions::{agent::PlannerKind, definition::Kind};
+use leasehold_definitions::definition::Kind;
 use serde_json::Value;
 
 use super::{
     lifecycle::{
-        admission, children, compensation, ending,
+        acceptance, admission, children, compensation, ending,
         reviews::{self, Topic},
         talk,
     },
@@ -43,8 +43,7 @@ pub(super) fn handle(t: &mut Transition, step: u32, decision: &Decision, history
         return t.record(TaskEvent::StepDropped { step });
     }
     // A fixed flow cannot go in circles, nor do better at a second try.
-    let is_fixed = t.task.spec.undo.is_some()
-        || matches!(t.agent.planner.kind(), PlannerKind::Workflow(_) | PlannerKind::SingleCall);
+    let is_fixed = t.task.spec.undo.is_some() || t.agent.planner.is_fixed();
     let too_large = decision.check_size(history.log_bytes()).err().map(|reason| match is_fixed {
         true => Decision::new(Action::Fail { reason, compensate: false }),
         false => Decision::new(Action::invalid("too_large", reason)),
@@ -60,7 +59,8 @@ pub(super) fn handle(t: &mut Transition, step: u32, decision: &Decision, history
     let (state, log_from) = (state.as_ref().map(Payload::of), log_from.unwrap_or(0));
     // Nor can it hear a message, so its writes stay withdrawn to its end.
     let messages = if is_fixed { Vec::new() } else { std::mem::take(&mut progress.talk.unheard) };
-    t.change.step = Some(StepRecord { step, state, log, log_from, observations, messages });
+    t.change.step =
+        Some(StepRecord { step, state, log, log_from, observations, messages, prompt: decision.prompt.clone() });
     t.task.step = step;
     t.task.calls.0.clear();
     shortened.iter().for_each(|&results| t.record(TaskEvent::ContextShortened { results }));
@@ -132,10 +132,7 @@ fn take(t: &mut Transition, action: &Action, history: &History) -> Result<(), Fa
         }
         Action::Spawn { .. } if !t.task.progress.talk.unheard.is_empty() => return Err(talk::withdrawn()),
         Action::Spawn { children, max_parallel } => children::spawn(t, children, *max_parallel)?,
-        Action::Finish { output } => {
-            check_acceptance(t, output, history)?;
-            ending::succeed(t, output);
-        }
+        Action::Finish { output } => acceptance::finish(t, output, history)?,
         Action::Handoff { reason } => {
             reviews::open(t, Topic::Handoff, Reason::new(ReasonCode::Handoff, reason));
         }
@@ -187,34 +184,6 @@ fn take_plan(t: &mut Transition, steps: &[Value]) {
     if t.agent.review_plans {
         reviews::open(t, Topic::Plan { steps: steps.into() }, Reason::new(ReasonCode::Plan, "the plan needs approval"));
     }
-}
-
-/// Judges the output against the calls on record, not against what the planner says it did.
-fn check_acceptance(t: &Transition, output: &Value, history: &History) -> Result<(), Failure> {
-    if t.task.spec.undo.is_some() {
-        return Ok(());
-    }
-    if let Some(Err(message)) = t.agent.output_schema.as_ref().map(|schema| schema.check(output)) {
-        return Err(Failure::new("invalid_output", format!("the output does not fit its schema: {message}")));
-    }
-    if t.agent.accept.is_empty() {
-        return Ok(());
-    }
-    let calls = history.calls.iter().filter(|call| call.step > 0).filter_map(|call| call.observation());
-    let (calls, input) = (Payload::of(&calls.collect::<Vec<_>>()).lazy(), t.task.spec.input.lazy());
-    let (tenant, user): (Value, Value) = ((*t.task.tenant).into(), (*t.task.owner).into());
-    let scope = [
-        ("input", (&input).into()),
-        ("tenant", (&tenant).into()),
-        ("user", (&user).into()),
-        ("output", output.into()),
-        ("calls", (&calls).into()),
-    ];
-    t.agent.accept.iter().try_for_each(|rule| match rule.holds(&scope) {
-        Ok(true) => Ok(()),
-        Ok(false) => Err(Failure::new("not_accepted", format!("the task is not done until `{}` holds", rule.source()))),
-        Err(error) => Err(Failure::new("not_accepted", format!("an acceptance check failed: {error}"))),
-    })
 }
 
 #[cfg(test)]

@@ -27,7 +27,9 @@ pub(super) fn handle(
         return Err(Refusal::conflict("task_not_final", "its parent may still need its output, and has to end first"));
     }
     let (spec, progress) = (&t.task.spec, &mut t.task.progress);
-    t.task.spec = TaskSpec { origin: spec.origin.clone(), depth: spec.depth, ..TaskSpec::default() }.into();
+    let TaskSpec { depth, shadow, shadow_of, .. } = **spec;
+    t.task.spec = TaskSpec { origin: spec.origin.clone(), depth, shadow, shadow_of, ..TaskSpec::default() }.into();
+    progress.claim = None;
     (progress.output, progress.notices, progress.outcome.erased) = (Payload::NULL, Vec::new(), true);
     progress.unknown.clear();
     progress.talk.unheard.clear();

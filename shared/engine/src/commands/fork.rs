@@ -1,15 +1,37 @@
 //! A person starts an ended task again from one of its steps.
 
+use std::mem::discriminant;
+
 use leasehold_base::{id::TaskId, refusal::Refusal};
+use leasehold_definitions::agent::Agent;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{
-    lifecycle::{builder, ending},
+    lifecycle::{
+        builder::{self, Variation},
+        ending,
+    },
     transition::Transition,
 };
 use crate::{
     access::Principal,
     model::{call::Call, history::History, outcome::Outcome, spec::Origin, task::Task},
+    policy::versions,
 };
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = Fork)]
+pub struct ForkRequest {
+    /// The first step to decide again. The last one, unless stated.
+    pub step: Option<u32>,
+    /// Of the agent. The original's, unless stated.
+    pub version: Option<u32>,
+    /// Its reads are real, but it sends no write and asks nobody.
+    #[serde(default)]
+    pub shadow: bool,
+}
 
 /// What a fork must know of the tasks below its original.
 #[derive(Default)]
@@ -26,18 +48,36 @@ pub struct Descendants {
 pub(super) fn handle(
     t: &mut Transition,
     by: &Principal,
-    step: Option<u32>,
+    ForkRequest { step, version, shadow }: ForkRequest,
     history: &History,
     below: &Descendants,
 ) -> Result<TaskId, Refusal> {
     ending::check_final(t, by)?;
     check_inheritable(t, below)?;
     let (task, last) = (&*t.task, t.task.step + 1);
-    let step = step.unwrap_or(task.step.max(1));
+    let other = version.filter(|version| *version != task.agent_version);
+    other.into_iter().try_for_each(|version| versions::check_named(by, t.cx.catalog, &task.agent, version))?;
+    let can_go_on = match other.map(|version| builder::agent_at(&task.agent, version, t.cx)).transpose()? {
+        Some(Agent { planner, .. }) => {
+            discriminant(&planner.kind()) == discriminant(&t.agent.planner.kind()) && !planner.is_fixed()
+        }
+        None => true,
+    };
+    let step = step.unwrap_or(if can_go_on { task.step.max(1) } else { 1 });
+    if step > 1 && !can_go_on {
+        let message =
+            "another workflow, or another kind of planner, cannot go on from this one's steps; fork it at step 1";
+        return Err(Refusal::invalid("invalid_step", message));
+    }
     if !(1..=last).contains(&step) {
         return Err(Refusal::invalid("invalid_step", format!("this task can be forked at a step from 1 to {last}")));
     }
-    let mut fork = builder::relative(t, Origin::Fork { task_id: task.id, step }, task.spec.undo.clone())?;
+    let mut fork = builder::relative(
+        t,
+        Origin::Fork { task_id: task.id, step },
+        task.spec.undo.clone(),
+        Variation { version, shadow },
+    )?;
     for unconfirmed in below.tasks.iter().chain([task]).flat_map(|task| &task.progress.unconfirmed) {
         let inherited = &mut fork.task.progress.unconfirmed;
         inherited.extend((!inherited.contains(unconfirmed)).then(|| unconfirmed.clone()));
@@ -45,7 +85,9 @@ pub(super) fn handle(
     let redone = history.steps.iter().find(|record| record.step == step);
     fork.task.progress.notices = redone.map_or(&task.progress.notices, |record| &record.observations).clone();
     fork.task.progress.talk.unheard = redone.map_or(&task.progress.talk.unheard, |record| &record.messages).clone();
-    fork.task.progress.spending.budget = task.progress.spending.budget;
+    if other.is_none() {
+        fork.task.progress.spending.budget = task.progress.spending.budget;
+    }
     fork.task.step = step - 1;
     let mut fork = fork.complete(Some(by.actor_in(&t.task.tenant)));
 
@@ -95,12 +137,13 @@ mod tests {
         let call = h.send("auto", json!({}));
         h.answer(call, succeeded(json!("receipt")));
         let history = &h.history.clone();
-        assert_eq!(h.ask(Command::Fork { by, step: Some(1), history, below }), Err("task_not_final"));
+        let at = |step| super::ForkRequest { step, ..Default::default() };
+        assert_eq!(h.ask(Command::Fork { by, request: at(Some(1)), history, below }), Err("task_not_final"));
         h.decide(json!({"type": "fail"}));
-        assert_eq!(h.ask(Command::Fork { by, step: Some(9), history, below }), Err("invalid_step"));
+        assert_eq!(h.ask(Command::Fork { by, request: at(Some(9)), history, below }), Err("invalid_step"));
         let gappy = &Descendants { has_gaps: true, ..Descendants::default() };
-        assert_eq!(h.ask(Command::Fork { by, step: Some(1), history, below: gappy }), Err("task_erased"));
-        h.ask(Command::Fork { by, step: Some(1), history, below }).unwrap();
+        assert_eq!(h.ask(Command::Fork { by, request: at(Some(1)), history, below: gappy }), Err("task_erased"));
+        h.ask(Command::Fork { by, request: at(Some(1)), history, below }).unwrap();
         let mut fork = h.started(0);
         fork.propose("auto", json!({}));
         assert_eq!((&fork.observed()[0]["result"], fork.work_list()), (&json!("receipt"), vec![Work::AskPlanner(2)]));

@@ -39,6 +39,8 @@ pub struct NewTurn<'a> {
     pub awaits_turn: bool,
     /// What the turns before have read so far.
     pub untrusted: BTreeSet<Name>,
+    /// That of the turn before, if it was this agent's.
+    pub last_version: Option<u32>,
     pub traceparent: Option<String>,
 }
 
@@ -54,7 +56,10 @@ impl NewTurn<'_> {
         check_finalized(cx)?;
         let (input, actor) = (self.said.content.as_str().into(), by.actor_in(&by.tenant));
         let spec = TaskSpec { thread: Some(self.thread), traceparent: self.traceparent, ..TaskSpec::default() };
-        let mut builder = TaskBuilder::checked(self.agent, &input, &by.tenant, &by.user, spec, cx)?;
+        // A thread stays on its side of a trial. Once its version is out of use, it takes the live one.
+        let stays = self.last_version.zip(cx.catalog.rollout(self.agent));
+        let version = stays.map(|(last, rollout)| if rollout.runs(last) { last } else { rollout.live });
+        let mut builder = TaskBuilder::checked((self.agent, version), &input, &by.tenant, &by.user, spec, cx)?;
         (builder.task.progress.talk.awaits_turn, builder.task.progress.untrusted) = (self.awaits_turn, self.untrusted);
         Ok(builder.complete_with(Some(actor.clone()), |t| talk::note_user(t, self.said, Some(actor))))
     }

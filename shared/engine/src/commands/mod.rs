@@ -65,9 +65,9 @@ pub use self::{
     call_gateway::{GatewayCall, OpenGateway, wraps_input},
     dispatch::{DispatchFacts, DispatchNeeds},
     explain::{Explanation, TrialCall, Verdict},
-    fork::Descendants,
+    fork::{Descendants, ForkRequest},
     message::NewTurn,
-    submit::{Submission, scheduled_task},
+    submit::{Submission, scheduled_task, shadow_of},
     transition::{Context, LeaseAction, Transition},
 };
 
@@ -159,7 +159,7 @@ pub enum Command<'a> {
     },
     Fork {
         by: &'a Principal,
-        step: Option<u32>,
+        request: ForkRequest,
         history: &'a History,
         below: &'a Descendants,
     },
@@ -218,8 +218,8 @@ impl Transition<'_> {
             }
             Command::Message { by, said } => message::handle(self, by, said)?,
             Command::MakeWay { by, next, interrupts } => message::make_way(self, by, next, interrupts),
-            Command::Fork { by, step, history, below } => {
-                return fork::handle(self, by, step, history, below).map(Some);
+            Command::Fork { by, request, history, below } => {
+                return fork::handle(self, by, request, history, below).map(Some);
             }
             Command::Compensate { by, history } => return compensate::handle(self, by, history).map(Some),
             Command::Erase { by, has_live_parent, history, reviews } => {

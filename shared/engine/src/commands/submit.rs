@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use leasehold_base::{
     id::{Name, Tag},
-    json::empty_object,
+    json::{empty_object, is_default},
     refusal::Refusal,
     time::{self, Time},
 };
@@ -20,12 +20,14 @@ use crate::{
         change::NewTask,
         reason::{Delay, ReasonCode},
         spec::{Origin, TaskSpec},
+        task::Task,
     },
+    policy::versions,
 };
 
 const MAX_LABELS: usize = 16;
 
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Submission {
     pub agent: String,
@@ -41,6 +43,12 @@ pub struct Submission {
     pub concurrency_key: Option<Tag>,
     #[schema(value_type = Option<BTreeMap<String, String>>)]
     pub labels: Option<BTreeMap<Tag, Tag>>,
+    /// Of the agent. The live one, or during a trial perhaps the candidate, unless stated.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub version: Option<u32>,
+    /// Its reads are real, but it sends no write and asks nobody.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub shadow: bool,
 }
 
 impl Submission {
@@ -54,8 +62,16 @@ impl Submission {
         if self.run_at.is_some_and(|run_at| !time::is_plausible(run_at)) {
             return Err(Refusal::invalid("invalid_body", "`run_at` takes a year from 1970 to 9000"));
         }
-        let spec = TaskSpec { labels, concurrency_key: self.concurrency_key, traceparent, ..TaskSpec::default() };
-        let mut builder = TaskBuilder::checked(&self.agent, &self.input, &by.tenant, &by.user, spec, cx)?;
+        let spec = TaskSpec {
+            labels,
+            concurrency_key: self.concurrency_key,
+            traceparent,
+            shadow: self.shadow,
+            ..TaskSpec::default()
+        };
+        self.version.into_iter().try_for_each(|version| versions::check_named(by, cx.catalog, &self.agent, version))?;
+        let mut builder =
+            TaskBuilder::checked((&self.agent, self.version), &self.input, &by.tenant, &by.user, spec, cx)?;
         builder.task.priority = self.priority.unwrap_or_default();
         let progress = &mut builder.task.progress;
         progress.spending.budget = progress.spending.budget.lowered_to(self.budget.unwrap_or_default());
@@ -66,6 +82,17 @@ impl Submission {
             .map(|run_at| Delay::until(run_at, ReasonCode::RunAt, "waiting for its start time"));
         Ok(builder.complete(Some(by.actor_in(&by.tenant))))
     }
+}
+
+/// Runs this version on a real task's input, as its owner, whose grants `cx.owner` holds. It gives way to live tasks.
+pub fn shadow_of(live: &Task, version: u32, by: &Principal, cx: Context) -> Result<NewTask, Refusal> {
+    by.may_steer(&live.tenant, &live.owner)?;
+    let (thread, labels) = (live.spec.thread.clone(), live.spec.labels.clone());
+    let spec = TaskSpec { thread, labels, shadow: true, shadow_of: Some(live.id), ..TaskSpec::default() };
+    let input = live.spec.input.parse();
+    let mut builder = TaskBuilder::checked((&live.agent, Some(version)), &input, &live.tenant, &live.owner, spec, cx)?;
+    builder.task.priority = i16::MIN;
+    Ok(builder.complete(Some(by.actor_in(&live.tenant))))
 }
 
 /// `cx.owner` holds the grants of the schedule's user, who must be able to submit the task.
@@ -80,7 +107,8 @@ pub fn scheduled_task(
     }
     let origin = Some(Origin::Schedule { name: name.clone(), occurrence });
     let spec = TaskSpec { origin, ..TaskSpec::default() };
-    Ok(TaskBuilder::checked(&schedule.agent, &schedule.input, &schedule.tenant, &schedule.user, spec, cx)?.complete(by))
+    Ok(TaskBuilder::checked((&schedule.agent, None), &schedule.input, &schedule.tenant, &schedule.user, spec, cx)?
+        .complete(by))
 }
 
 #[cfg(test)]

@@ -11,7 +11,10 @@ use uuid::Uuid;
 
 use crate::{
     access::Grants,
-    model::{call::Call, change::Change, event::TaskEvent, progress::Progress, status::Status, task::Task},
+    model::{
+        call::Call, change::Change, event::TaskEvent, progress::Progress, reason::Reason, review::ReviewKind,
+        status::Status, task::Task,
+    },
     policy::{gate::Gate, work::Work},
 };
 
@@ -54,6 +57,8 @@ pub struct Transition<'a> {
     /// The calls that have changed.
     pub(super) touched: BTreeSet<CallId>,
     /// Those that have passed the gate in this very transition.
+    /// In a shadow: the review that a live task would have opened.
+    pub(super) would_ask: Option<(ReviewKind, Reason)>,
     pub(super) just_checked: BTreeSet<CallId>,
     pub(super) before: (Status, Option<Time>, Progress),
 }
@@ -74,6 +79,7 @@ impl<'a> Transition<'a> {
             change: Change::default(),
             touched: BTreeSet::new(),
             just_checked: BTreeSet::new(),
+            would_ask: None,
             before,
         }
     }

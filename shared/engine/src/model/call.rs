@@ -41,6 +41,9 @@ pub struct Call {
     pub admitted: Option<Admitted>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub require_approval: bool,
+    /// An acceptance check made it, so the planner never hears of it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_check: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub revised_by: Option<UserName>,
     /// Who wrote the revisions before the one by `revised_by`.
@@ -158,6 +161,7 @@ impl Call {
             lifecycle: CallLifecycle::DRAFT,
             admitted: None,
             require_approval: proposal.require_approval,
+            is_check: false,
             revised_by: None,
             earlier_revisers: Vec::new(),
             request: None,
@@ -252,7 +256,7 @@ impl Call {
     }
 
     pub fn observation(&self) -> Option<CallObservation> {
-        let outcome = self.outcome.clone()?;
+        let outcome = self.outcome.clone().filter(|_| !self.is_check)?;
         Some(CallObservation {
             call_id: self.id,
             reference: self.reference.clone(),

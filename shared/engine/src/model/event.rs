@@ -130,6 +130,8 @@ pub enum TaskEvent {
         kind: ReviewKind,
         status: ReviewStatus,
         decision: Option<DecisionKind>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tool: Option<String>,
         by: Option<Actor>,
     },
     #[strum(serialize = "signal.received")]
@@ -147,6 +149,7 @@ impl TaskEvent {
             kind: review.kind,
             status: review.status,
             decision: review.decision,
+            tool: review.call.as_ref().map(|call| call.tool.clone()),
             by,
         }
     }

@@ -24,6 +24,9 @@ pub struct StepRecord {
     /// The steering that it was told of.
     #[serde(skip_serializing_if = "is_default")]
     pub messages: Vec<super::thread::Said>,
+    /// What a model's planner noted about its request.
+    #[serde(skip_serializing_if = "is_default")]
+    pub prompt: Option<Payload>,
 }
 
 /// How much of the past a history holds.
@@ -68,6 +71,7 @@ impl History {
         self.log_bytes += record.log.iter().map(|entry| entry.text().len()).sum::<usize>();
         self.other_bytes += size_of::<StepRecord>() + record.observations.iter().map(Observation::bytes).sum::<usize>();
         self.other_bytes += record.messages.iter().map(|said| said.content.len()).sum::<usize>();
+        self.other_bytes += record.prompt.as_ref().map_or(0, |prompt| prompt.text().len());
         self.steps.push(record);
     }
 

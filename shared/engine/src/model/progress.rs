@@ -37,6 +37,12 @@ pub struct Progress {
     /// What the next step will be told, besides the outcomes of calls.
     #[serde(skip_serializing_if = "is_default")]
     pub notices: Vec<Observation>,
+    /// When the latest of those came, or of the messages that it has yet to hear.
+    #[serde(skip_serializing_if = "is_default")]
+    pub noticed_at: Option<Time>,
+    /// The output that its planner finished with, while the calls of its acceptance checks are under way.
+    #[serde(skip_serializing_if = "is_default")]
+    pub claim: Option<Claim>,
     /// Its own writes that may or may not have happened, and those that it inherited through a fork.
     #[serde(skip_serializing_if = "is_default")]
     pub unconfirmed: Vec<Unconfirmed>,
@@ -50,6 +56,11 @@ pub struct Progress {
     pub build: Option<Tag>,
     #[serde(flatten)]
     pub unknown: json::UnknownFields,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    pub output: Payload,
 }
 
 /// What the task has used, and the limits that it runs under.

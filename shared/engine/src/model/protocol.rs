@@ -35,6 +35,8 @@ pub struct Request<'a> {
     /// How many entries `log` leaves out at its start.
     #[serde(skip_serializing_if = "is_default")]
     pub log_start: usize,
+    /// The user's own code gets them with their times.
+    #[serde(skip)]
     pub observations: Vec<Observation>,
     pub tools: Vec<ToolOffer<'a>>,
     pub remaining: Remaining,
@@ -45,10 +47,18 @@ pub struct Request<'a> {
 pub struct StepRequest<'a> {
     #[serde(flatten)]
     pub request: &'a Request<'a>,
+    pub observations: Vec<Timed<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub thread: Option<ThreadFacts<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub memories: Option<Value>,
+}
+
+#[derive(Serialize)]
+pub struct Timed<'a> {
+    #[serde(flatten)]
+    pub observation: &'a Observation,
+    pub at: Option<Time>,
 }
 
 #[derive(Serialize)]
@@ -67,6 +77,8 @@ pub struct TaskFacts<'a> {
     pub tenant: &'a Tenant,
     pub user: &'a UserName,
     pub input: &'a Payload,
+    #[serde(skip_serializing_if = "is_default")]
+    pub shadow: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -147,6 +159,14 @@ pub struct CallObservation {
     pub text: Option<String>,
 }
 
+impl CallObservation {
+    pub const SHADOWED: &str = "shadowed";
+
+    pub fn is_shadowed(&self) -> bool {
+        self.status == CallStatus::Cancelled && self.error.as_ref().is_some_and(|error| error.code == Self::SHADOWED)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ChildOutcome {
     pub task_id: TaskId,
@@ -174,7 +194,7 @@ word_enum! {
         Rejected,
         ChangesRequested,
         Expired,
-        /// It was withdrawn by a message, or its task ended first.
+        /// It was withdrawn by a message, its task ended first, or its task is a shadow.
         Cancelled,
     }
 }
@@ -226,6 +246,9 @@ pub struct Decision<A = Action> {
     /// The turns up to this one, and a model's summary of them.
     #[serde(skip)]
     pub thread_summary: Option<(i32, String)>,
+    /// What it takes to rebuild the request to a model.
+    #[serde(skip)]
+    pub prompt: Option<Payload>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -364,6 +387,7 @@ impl Decision {
             steers_heard: 0,
             said: None,
             thread_summary: None,
+            prompt: None,
         }
     }
 

@@ -108,6 +108,7 @@ pub enum ReasonCode {
     Unanswered,
     ParentEnded,
     Replaced,
+    Shadowed,
     // A schedule's occurrence started no task.
     Missed,
     Overlap,

@@ -41,6 +41,12 @@ pub struct TaskSpec {
     /// The gateway that it was started through.
     #[serde(skip_serializing_if = "is_default")]
     pub gateway: Option<Name>,
+    /// It sends no write, and asks and tells nobody.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shadow: bool,
+    /// For a shadow: the task whose input it runs on.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shadow_of: Option<TaskId>,
     #[serde(flatten)]
     pub unknown: json::UnknownFields,
 }
@@ -48,7 +54,17 @@ pub struct TaskSpec {
 impl TaskSpec {
     /// The thread of which the task is a turn.
     pub fn turn(&self) -> Option<&ThreadRef> {
-        self.thread.as_ref().filter(|_| self.origin.is_none())
+        self.thread.as_ref().filter(|_| self.origin.is_none() && !self.shadow)
+    }
+
+    /// The task that it was made of, and as what.
+    pub fn derived_from(&self) -> Option<(TaskId, &'static str)> {
+        match (self.shadow_of, &self.origin) {
+            (Some(live), _) => Some((live, "shadow")),
+            (_, Some(Origin::Fork { task_id, .. })) => Some((*task_id, "fork")),
+            (_, Some(Origin::Compensation { task_id })) => Some((*task_id, "compensation")),
+            _ => None,
+        }
     }
 }
 

@@ -67,6 +67,7 @@ fn without_ids(observation: &Observation) -> String {
 fn error_of(observation: &Observation) -> Option<String> {
     match observation {
         Observation::Feedback { error } => Some(error.code.clone()),
+        Observation::Call(call) if call.is_shadowed() => None,
         Observation::Call(CallObservation { status: CallStatus::Failed, .. }) => Some(without_ids(observation)),
         Observation::Call(CallObservation { tool, error: Some(error), .. }) => Some(format!("{tool} {}", error.code)),
         _ => None,

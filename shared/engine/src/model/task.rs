@@ -14,7 +14,7 @@ use super::{
     call::Call,
     outbox::Outgoing,
     progress::Progress,
-    protocol::Observation,
+    protocol::{Observation, Timed},
     review::{Review, ReviewKind},
     spec::TaskSpec,
     status::Status,
@@ -103,6 +103,14 @@ impl Task {
     pub fn observations(&self) -> Vec<Observation> {
         let calls = self.calls.iter().filter_map(Call::observation).map(Observation::Call);
         calls.chain(self.progress.notices.iter().cloned()).collect()
+    }
+
+    pub fn timed<'a>(&self, observation: &'a Observation) -> Timed<'a> {
+        let at = match observation {
+            Observation::Call(call) => self.call(call.call_id).and_then(|call| call.settled_at),
+            _ => self.progress.noticed_at,
+        };
+        Timed { observation, at }
     }
 }
 

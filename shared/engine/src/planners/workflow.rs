@@ -301,6 +301,8 @@ fn render(step: &WorkflowStep, kind: StepKind, scope: &Scope) -> Result<Value, S
 /// A child's output is cut to `share` bytes.
 fn value_of(observation: &Observation, share: usize) -> Result<Value, Failure> {
     match observation {
+        // So that a shadow goes on to show its later writes too.
+        Observation::Call(call) if call.is_shadowed() => Ok(Value::Null),
         Observation::Call(call) => call.error.clone().map_or(Ok(call.result.parse()), Err),
         Observation::Child(child) if child.status == Status::Succeeded => Ok(child.output.cut(share).parse()),
         Observation::Child(child) => {

@@ -51,6 +51,7 @@ impl CallScope {
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Gate<'a> {
     pub catalog: &'a Catalog,
     pub agent: &'a Agent,
@@ -85,7 +86,8 @@ impl<'a> Gate<'a> {
         let denied = |code, message: String| Outcome::error(CallStatus::Denied, code, message);
         let name = &call.tool;
 
-        let is_listed = |tool| match &task.spec.undo {
+        let is_listed = |tool: &Tool| match &task.spec.undo {
+            _ if call.is_check => !tool.risk.is_write(),
             Some(undo) => undo.iter().any(|undo| matches!(&undo.by, UndoBy::Call(by) if by.tool == *name)),
             None => self.lists(name, tool),
         };

@@ -7,5 +7,6 @@ pub mod gate;
 mod placement;
 pub mod throttles;
 pub mod tiers;
+pub mod versions;
 pub mod work;
 pub mod workflow_upgrade;

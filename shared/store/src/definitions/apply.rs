@@ -11,7 +11,7 @@ use leasehold_definitions::{
 };
 use leasehold_engine::{access::Operator, model::audit::AuditRecord};
 
-use super::schedules;
+use super::{rollouts, schedules};
 use crate::{
     apps::builds::Build,
     audit::{self, AuditScope},
@@ -31,6 +31,8 @@ pub enum NotApplied {
 pub struct ApplyOptions<'a> {
     pub prune: bool,
     pub dry_run: bool,
+    /// The percent of new tasks that a changed agent runs, as a candidate.
+    pub canary: Option<f64>,
     /// They are this build's own, and must not replace a newer one's.
     pub of_build: Option<Build<'a>>,
 }
@@ -46,7 +48,7 @@ impl Store {
         operator: Operator<'_>,
         draft: Draft<'_>,
         listings: &Listings,
-        ApplyOptions { prune, dry_run, of_build }: ApplyOptions<'_>,
+        ApplyOptions { prune, dry_run, canary, of_build }: ApplyOptions<'_>,
     ) -> Result<Result<Vec<Difference>, NotApplied>> {
         let by = operator.principal();
         let mut tx = self.core.begin("applying definitions").await?;
@@ -59,7 +61,8 @@ impl Store {
             return tx.rollback().await.map(|()| Err(NotApplied::Refused(refusal)));
         }
         let catalog = self.core.catalog(&mut tx.db, current).await?;
-        let planned = draft.plan(&catalog, listings, prune).map_err(NotApplied::Problems);
+        let mut planned = draft.plan(&catalog, listings, prune).map_err(NotApplied::Problems);
+        planned.iter_mut().flatten().for_each(|found| found.roll_out(&catalog, canary));
         let changes: Vec<_> = planned.iter().flatten().filter(|found| found.effect != Effect::Unchanged).collect();
         let storable = changes.iter().try_for_each(|change| change.check_storable(&catalog));
         if of_build.is_some() && planned.is_ok() && changes.is_empty() {
@@ -72,7 +75,9 @@ impl Store {
         tx.db.run(|c| sqlx::query!("UPDATE catalog SET generation = $1", generation).execute(c)).await?;
         for change in &changes {
             let insert = sqlx::query!(
-                "INSERT INTO definitions (kind, name, version, generation, body, applied_by) VALUES ($1, $2, $3, $4, $5, $6)",
+                // A candidate that is applied again is already there.
+                "INSERT INTO definitions (kind, name, version, generation, body, applied_by) VALUES ($1, $2, $3, $4, $5, $6)
+                 ON CONFLICT DO NOTHING",
                 change.kind.as_str(),
                 &*change.name,
                 change.version as i32,
@@ -81,7 +86,11 @@ impl Store {
                 format!("{}/{}", by.tenant, by.user)
             );
             tx.db.run(|c| insert.execute(c)).await?;
-            let detail = serde_json::json!({"kind": change.kind, "name": change.name, "version": change.version});
+            if change.kind == Kind::Agent {
+                rollouts::set(&mut tx.db, &change.name, change.rollout).await?;
+            }
+            let mut detail = serde_json::json!({"kind": change.kind, "name": change.name, "version": change.version});
+            change.rollout.iter().for_each(|rollout| detail["canary"] = rollout.percent.into());
             let record =
                 AuditRecord::done(&format!("definition.{}", change.effect), Some(by.actor_in(&by.tenant)), detail);
             audit::record(&mut tx.db, AuditScope::under(&by.tenant), record).await?;

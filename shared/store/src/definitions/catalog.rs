@@ -6,7 +6,12 @@ use leasehold_base::time::Time;
 use leasehold_definitions::catalog::Catalog;
 
 use crate::{
-    db::{codec::parse, core::Core, error::Result, pool::Session},
+    db::{
+        codec::{decode, parse},
+        core::Core,
+        error::Result,
+        pool::Session,
+    },
     store::Store,
 };
 
@@ -19,11 +24,14 @@ impl Core {
         }
         let mut catalog = known.as_deref().cloned().unwrap_or_default();
         let newer = sqlx::query!(
-            r#"SELECT c.generation, oldest_format, public_url, d.kind AS "kind?", d.name AS "name?", d.body
+            r#"SELECT c.generation, oldest_format, public_url, d.kind AS "kind?", d.name AS "name?", d.body,
+                   (SELECT coalesce(json_object_agg(agent, rollouts), '{}') FROM rollouts)::text AS "rollouts!"
                FROM compatibility, catalog c LEFT JOIN definitions d ON d.generation > $1 ORDER BY d.generation"#,
             catalog.generation
         );
-        for row in db.run(|c| newer.fetch_all(c)).await? {
+        let rows = db.run(|c| newer.fetch_all(c)).await?;
+        catalog.rollouts = rows.first().map(|row| decode(&row.rollouts)).transpose()?.unwrap_or_default();
+        for row in rows {
             (catalog.generation, catalog.keeps_format_1) = (row.generation, row.oldest_format == 1);
             catalog.public_url = row.public_url;
             // A kind that a later version has added means nothing to this one.

@@ -2,4 +2,6 @@
 
 pub(crate) mod apply;
 pub(crate) mod catalog;
+mod rollouts;
 pub(crate) mod schedules;
+mod versions;

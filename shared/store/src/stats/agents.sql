@@ -12,6 +12,6 @@ FROM briefs b JOIN tasks t ON t.id = b.task_id, LATERAL (
         count(idempotency_key) FILTER (WHERE state IN ('running', 'reconciling')) AS unsettled
     FROM calls WHERE task_id = t.id
 ) c
-WHERE t.id >= $4 AND b.task_id >= $4 AND t.created_at >= $3
+WHERE t.id >= $4 AND b.task_id >= $4 AND t.created_at >= $3 AND NOT t.is_shadow
     AND ($1::text IS NULL OR b.tenant = $1) AND ($2::text IS NULL OR b.owner = $2)
 GROUP BY t.agent ORDER BY t.agent

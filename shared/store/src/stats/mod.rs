@@ -1,6 +1,7 @@
 //! Figures for `stats`, the console and metrics, and the lists of live workers and reapers.
 
 mod counts;
+mod figures;
 
 use std::{net::SocketAddr, time::Duration};
 

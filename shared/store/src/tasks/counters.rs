@@ -1,11 +1,12 @@
 //! What a change adds to this process's counters. It is counted once the change has committed.
 
 use leasehold_definitions::budget::Usage;
-use leasehold_engine::model::{change::Change, event::TaskEvent};
+use leasehold_engine::model::{change::Change, event::TaskEvent, task::Task};
 use leasehold_telemetry::metrics;
 
 #[derive(Default)]
 pub(crate) struct Counters {
+    is_shadow: bool,
     is_new: bool,
     has_ended: bool,
     lost_leases: u64,
@@ -14,8 +15,8 @@ pub(crate) struct Counters {
 }
 
 impl Counters {
-    pub fn of(change: &Change) -> Self {
-        let mut counters = Self { usage: change.spent, ..Self::default() };
+    pub fn of(task: &Task, change: &Change) -> Self {
+        let mut counters = Self { is_shadow: task.spec.shadow, usage: change.spent, ..Self::default() };
         for event in &change.events {
             match event {
                 TaskEvent::Submitted { .. } => counters.is_new = true,
@@ -34,7 +35,8 @@ impl Counters {
     }
 
     pub fn count(&self, agent: &str, status: &str) {
-        let usage = &self.usage;
+        let (usage, apart) = (&self.usage, self.is_shadow.then(|| format!("{agent} (shadow)")));
+        let agent = apart.as_deref().unwrap_or(agent);
         let counts = [
             (&metrics::TASKS_SUBMITTED, &[agent][..], self.is_new.into()),
             (&metrics::TASKS_FINISHED, &[agent, status], self.has_ended.into()),

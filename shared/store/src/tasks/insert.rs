@@ -36,6 +36,9 @@ row! {
         request_digest: Option<String>,
         /// The throttle of its concurrency key.
         key_throttle: Option<String>,
+        is_shadow: bool,
+        original: Option<Uuid>,
+        derived_as: Option<String>,
     }
 }
 
@@ -54,6 +57,9 @@ impl NewRows {
             body: codec::encode(&task.spec),
             labels: labels.reduce(|all, next| all + "\n" + &next),
             key_throttle: throttles::of_key(task),
+            is_shadow: task.spec.shadow,
+            original: task.spec.derived_from().map(|(id, _)| id.0),
+            derived_as: task.spec.derived_from().map(|(_, kind)| kind.into()),
             idempotency_key: key.map(|(key, _)| key.key.to_string()),
             key_index: key.map_or(0, |(_, index)| index),
             request_digest: key.map(|(key, _)| key.request_digest.clone()),

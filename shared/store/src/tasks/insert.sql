@@ -14,13 +14,16 @@ saved AS MATERIALIZED (
 new_tasks AS (
     INSERT INTO tasks (
         id, tenant, owner, agent, agent_version, queue, priority, parent,
-        created_at, queued_at, status, step, last_event, wake_at, last_try, progress, bytes, waits_to_start
+        created_at, queued_at, status, step, last_event, wake_at, last_try, progress, bytes, waits_to_start, is_shadow
     )
     SELECT @task.id[n], @task.tenant[n], @task.owner[n], @task.agent[n], @task.agent_version[n], @task.queue[n],
         @spec.priority[n], @spec.parent[n], @task.at[n], @task.at[n], @task.status[n], @task.step[n],
         @task.last_event[n], @task.wake_at[n], @task.last_try[n], @task.progress[n], octet_length(@spec.body[n]),
-        @task.status[n] = 'waiting' AND @task.step[n] = 0
+        @task.status[n] = 'waiting' AND @task.step[n] = 0, @spec.is_shadow[n]
     FROM saved
+),
+new_links AS (
+    INSERT INTO derived SELECT @task.id[n], @spec.original[n], @spec.derived_as[n] FROM saved WHERE @spec.original[n] IS NOT NULL
 ),
 new_unstarted AS (
     INSERT INTO unstarted (task_id, throttle, submitted_at)

@@ -6,18 +6,25 @@ use leasehold_base::{
 };
 use leasehold_engine::{
     access::Principal,
-    model::{call::Call, status::Status, task::Task},
+    model::{
+        call::Call,
+        history::History,
+        protocol::Observation,
+        status::Status,
+        task::{Signal, Task},
+    },
 };
 use leasehold_wire::{
     bulk::ReviewFilter,
-    task::{CallView, TaskRecord, TaskView},
+    task::{CallView, SignalView, TaskRecord, TaskView},
     timeline::Event,
 };
 use uuid::Uuid;
 
+use super::history;
 use crate::{
     db::{
-        codec::{decode, parse},
+        codec::{decode, decode_all, parse},
         error::Result,
         paging::{Listed, Paging},
     },
@@ -116,7 +123,26 @@ impl Store {
         let events = self.events(&head, Paging::ALL).await?.items;
         let calls = self.calls(&head, Paging::ALL).await?.map(|call| CallView::new(&call, &task.owner)).items;
         let reviews = self.reviews(by, &its_own, Paging::ALL).await?;
-        Ok(reviews.map(|reviews| TaskRecord { task: TaskView::from(&**task), events, calls, reviews: reviews.items }))
+        let (signals, task) = (self.signals(task).await?, TaskView::from(&**task));
+        Ok(reviews.map(|reviews| TaskRecord { task, events, calls, reviews: reviews.items, signals }))
+    }
+
+    pub async fn history(&self, task: &VisibleTask) -> Result<History> {
+        history::whole(&mut self.core.pool.session("reading a history").await?, task).await
+    }
+
+    /// Those that its steps have taken, and then the others.
+    pub async fn signals(&self, task: &VisibleTask) -> Result<Vec<SignalView>> {
+        let read = sqlx::query_scalar!("SELECT body FROM signals WHERE task_id = $1 ORDER BY seq", task.id.0);
+        let rows = self.core.pool.session("reading signals").await?.run(|c| read.fetch_all(c)).await?;
+        let steps = if rows.contains(&None) { self.history(task).await?.steps } else { Vec::new() };
+        let heard = steps.into_iter().flat_map(|step| step.observations).chain(task.progress.notices.clone());
+        let taken = heard.filter_map(|observation| match observation {
+            Observation::Signal { name, payload, timed_out: false } => Some(SignalView { name, payload }),
+            _ => None,
+        });
+        let waiting: Vec<Signal> = decode_all(rows.into_iter().flatten())?;
+        Ok(taken.chain(waiting.into_iter().map(|Signal { name, payload, .. }| SignalView { name, payload })).collect())
     }
 
     pub async fn pulses(&self, ids: &[TaskId]) -> Result<Vec<(TaskId, Pulse)>> {

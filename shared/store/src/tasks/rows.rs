@@ -72,7 +72,7 @@ impl CommonRows {
             outgoing: outbox.iter().map(OutgoingRow::new).collect(),
             outbox,
             moved: (!core.has_broker && task.status != Status::Running).then_some((task.id, task.status)),
-            counters: Counters::of(change),
+            counters: Counters::of(task, change),
         }
     }
 

@@ -7,7 +7,7 @@ use leasehold_base::{
 };
 use leasehold_engine::{
     access::Principal,
-    commands::{Command, Descendants, LeaseAction},
+    commands::{Command, Descendants, ForkRequest, LeaseAction},
     model::{
         audit::AuditRecord,
         review::{Review, ReviewDecision},
@@ -100,8 +100,8 @@ impl Store {
     }
 
     /// Gives the new task.
-    pub async fn fork(&self, by: &Authenticated, id: TaskId, step: Option<u32>) -> Answer<Task> {
-        self.derive(&by.principal, id, Some((by, step))).await
+    pub async fn fork(&self, by: &Authenticated, id: TaskId, request: ForkRequest) -> Answer<Task> {
+        self.derive(&by.principal, id, Some((by, request))).await
     }
 
     /// Gives the task that undoes this one's writes. No quota stands in the way of that.
@@ -109,8 +109,8 @@ impl Store {
         self.derive(by, id, None).await
     }
 
-    /// Starts a fork if `fork` says by whom and from which step, and else a compensation.
-    async fn derive(&self, by: &Principal, id: TaskId, fork: Option<(&Authenticated, Option<u32>)>) -> Answer<Task> {
+    /// Starts a fork if `fork` says by whom and how, and else a compensation.
+    async fn derive(&self, by: &Principal, id: TaskId, fork: Option<(&Authenticated, ForkRequest)>) -> Answer<Task> {
         let mut tx = self.core.begin("starting a linked task").await?;
         let mut snapshot = lock_visible!(tx, by, id);
         let history = history::whole(&mut tx.db, &snapshot.task).await?;
@@ -119,7 +119,7 @@ impl Store {
             None => Descendants::default(),
         };
         let command = match fork {
-            Some((_, step)) => Command::Fork { by, step, history: &history, below: &below },
+            Some((_, request)) => Command::Fork { by, request, history: &history, below: &below },
             None => Command::Compensate { by, history: &history },
         };
         let mut made = tx.change(&mut snapshot, LeaseAction::Outside, |transition| transition.apply(command)).await?;
@@ -164,7 +164,8 @@ impl Store {
                 no_signals AS (DELETE FROM signals WHERE task_id = $1),
                 no_messages AS (DELETE FROM messages WHERE task_id = $1),
                 bare_draws AS (UPDATE draws SET key = NULL WHERE task_id = $1),
-                   bare_events AS (UPDATE events SET data = '{}' WHERE task_id = $1),
+                   bare_feedback AS (UPDATE feedback SET note = NULL WHERE task_id = $1),
+               bare_events AS (UPDATE events SET data = '{}' WHERE task_id = $1),
                 bare_keys AS (
                     UPDATE business_keys SET outcome = '{' || substring(outcome FROM '"status":"[a-z]+"') || '}'
                     WHERE task_id = $1 AND outcome IS NOT NULL

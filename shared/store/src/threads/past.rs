@@ -1,5 +1,6 @@
 //! Reads what a turn's planner is told of the turns before. It costs the same however long the thread is.
 
+use leasehold_base::time::Time;
 use leasehold_engine::model::{
     call::Call,
     protocol::CallObservation,
@@ -20,20 +21,22 @@ const MAX_PAYLOAD_BYTES: usize = 16 << 10;
 const COMPENSATED: &str = "A compensation has been started since, so this may have been undone.";
 
 impl Store {
-    /// With `from_summary`, it starts at the latest summary.
-    pub async fn past(&self, thread: &ThreadRef, from_summary: bool) -> Result<Past> {
+    /// With `from_summary`, it starts at the latest summary. `as_of` leaves out what has been added since then.
+    pub async fn past(&self, thread: &ThreadRef, from_summary: bool, as_of: Option<Time>) -> Result<Past> {
         let mut db = self.core.pool.session("reading a thread's past").await?;
         let latest = sqlx::query_scalar!(
-            r#"SELECT (SELECT data FROM events WHERE task_id = m.task_id AND seq = m.seq) AS "data!" FROM messages m
-               WHERE scope = $1 AND id IS NULL AND turn <= $2 AND $3 ORDER BY turn DESC, seq DESC LIMIT 1"#,
+            r#"SELECT data FROM messages m, LATERAL (SELECT at, data FROM events WHERE task_id = m.task_id AND seq = m.seq LIMIT 1) e
+               WHERE scope = $1 AND id IS NULL AND turn <= $2 AND $3 AND at <= coalesce($4::timestamptz, 'infinity')
+               ORDER BY turn DESC, seq DESC LIMIT 1"#,
             thread.id,
             thread.turn,
-            from_summary
+            from_summary,
+            as_of
         );
         let summary: Option<Summary> =
             db.run(|c| latest.fetch_optional(c)).await?.as_deref().map(decode).transpose()?;
         let first = (thread.turn - MAX_TURNS).max(summary.as_ref().map_or(0, |it| it.through_turn + 1));
-        let statement = sqlx::query_file!("src/threads/past.sql", thread.id, first, thread.turn, MAX_BYTES);
+        let statement = sqlx::query_file!("src/threads/past.sql", thread.id, first, thread.turn, MAX_BYTES, as_of);
         let (rows, mut turns) = (db.run(|c| statement.fetch_all(c)).await?, Vec::new());
         for rows in rows.chunk_by(|a, b| a.turn == b.turn).rev() {
             // Within a step, the assistant's words come first, then its calls, and then what the user said meanwhile.

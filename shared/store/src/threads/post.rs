@@ -59,6 +59,7 @@ impl Store {
                 said: &said,
                 awaits_turn: false,
                 untrusted: Default::default(),
+                last_version: None,
                 traceparent,
             };
             let task = or_refuse!(place(&mut tx, by, &thread, turn, message.if_busy.unwrap_or(IfBusy::Queue)).await?);
@@ -178,6 +179,7 @@ async fn place(
                 .await?
                 .map(|()| id));
         }
+        turn.last_version = Some(snapshot.task.agent_version).filter(|_| *snapshot.task.agent == *turn.agent);
         turn.awaits_turn = !snapshot.task.has_passed_turn_on();
         turn.untrusted.extend(snapshot.task.progress.untrusted.iter().cloned());
         earlier.push(snapshot);

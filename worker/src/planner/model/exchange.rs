@@ -9,12 +9,12 @@ use reqwest::{Method, Url};
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
-use super::{
+use crate::{planner::interface::own_headers, speech::Speech, work_item::WorkItem};
+use leasehold_models::{
     errors::{self, Refused},
     formats, markup,
     wire::{self, Reply, Stop, Streamed, Wire},
 };
-use crate::{planner::interface::own_headers, speech::Speech, work_item::WorkItem};
 
 /// A stream spends some hundred bytes on each token.
 const MAX_STREAM_BYTES: usize = 4 * MAX_LOG_BYTES;

@@ -1,25 +1,6 @@
-//! The loop that makes a language model a planner. The three APIs share it, and differ only in their [`wire::Wire`].
-//!
-//! The log holds the tool list of step 1 and each of the model's replies, as the provider sent it. Results stay in the
-//! calls' own rows, and the conversation is put together from both for every request.
+//! The loop that makes a language model a planner. All three APIs share it.
 
-mod anthropic;
-mod chat;
-mod chat_stream;
-mod context;
-mod conversation;
-mod earlier;
-mod errors;
 mod exchange;
-mod formats;
-mod json_parts;
-mod markup;
-mod offers;
-mod parameters;
-mod recall;
-mod responses;
-mod turn;
-mod wire;
 
 use futures::future::BoxFuture;
 use leasehold_base::{
@@ -30,23 +11,36 @@ use leasehold_base::{
     time::Span,
 };
 use leasehold_definitions::model::{Model, ModelApi};
-use leasehold_engine::model::protocol::{Action, Decision, Request, Spent};
+use leasehold_engine::{
+    model::{
+        history::History,
+        protocol::{Action, Decision, Request, Spent},
+    },
+    policy::gate::Gate,
+};
 use leasehold_outbound::secrets::Secrets;
 use serde_json::Value;
 
-use self::{
-    context::Window,
-    conversation::{Conversation, Item},
-    earlier::Older,
-    errors::Refused,
-    turn::{Entry, Turn},
-    wire::{Reply, Stop},
-};
 use super::{
     background,
     interface::{Planner, Question},
 };
 use crate::work_item::WorkItem;
+use leasehold_models::{
+    chat,
+    context::Window,
+    conversation::{Conversation, Item},
+    earlier::{self, Older},
+    errors::{self, Refused},
+    formats,
+    offers::{self, Offer},
+    prompt::{Prompt, SummaryOf},
+    recall::Moment,
+    turn::{Entry, Turn},
+    wire::{self, Reply, Stop},
+};
+
+const MAX_UNLOGGED_BYTES: usize = 64 << 10;
 
 pub(super) struct ModelPlanner<'a>(pub &'a Name);
 
@@ -58,31 +52,42 @@ impl Planner for ModelPlanner<'_> {
 
 async fn next_step(name: &Name, Question { item, request, history, secrets }: Question<'_>) -> Result<Decision, Fault> {
     let retired = || Fault::permanent("unknown_model", format!("the model `{name}` is no longer defined"));
-    let (_, model) = item.snapshot.catalog.model(name).ok_or_else(retired)?;
-    let mut log = Vec::new();
-    let offers = match history.log().next().and_then(Payload::read) {
-        Some(Entry::Offers(offers)) => offers,
-        _ => {
-            let offers = offers::list(item, request);
-            log.push(json::to_value(&Entry::Offers(offers.clone())));
-            offers
-        }
-    };
+    let (model_version, model) = item.snapshot.catalog.model(name).ok_or_else(retired)?;
+    let (task, mut log) = (&item.snapshot.task, Vec::new());
+    let offers = offers_of(item, history, &mut log);
     let fallback = Some(name).filter(|name| item.agent().planner.model.as_ref() != Some(name));
-    let mut conversation = match Conversation::recall(item, request, history, &offers, (model.api, fallback)) {
+    let mut conversation = match Conversation::recall(
+        Moment { task, agent: item.agent(), step: request.step, history },
+        &offers,
+        (model.api, fallback),
+    ) {
         Ok(conversation) => conversation,
-        Err(deferred) => return Ok(Decision::new(deferred)),
+        Err(deferred) => return Ok(Decision { log_append: Some(log), ..Decision::new(deferred) }),
     };
 
     // The stored window is the main model's. A fallback works its own out at each step.
     let before: Window = request.state.read().filter(|_| fallback.is_none()).unwrap_or_default();
     let mut window = before;
-    let (past, memories) = (background::past(item, true).await?, background::memories(item).await?.unwrap_or_default());
+    let (past, memories) = (background::past(item, true).await?, background::memories(item).await?);
+    let mut prompt = Prompt {
+        at: item.snapshot.now(),
+        agent_version: task.agent_version,
+        model: name.clone(),
+        model_version,
+        window,
+        memories: Prompt::changed_memories(&history.steps, memories.clone()),
+        summary_of: None,
+        unlogged_reply: None,
+        digest: String::new(),
+    };
     // A provider may bind its reasoning to all that came before, so the past changes only before a turn's first reply.
     let may_summarise =
         item.snapshot.task.spec.turn().is_some() && conversation.items.iter().all(|it| matches!(it, Item::User(_)));
-    let older = |window: &Window, is_full| Older::of(&past, window.room(model), is_full).filter(|_| may_summarise);
-    conversation.items.splice(..0, earlier::items(&past, &memories, &offers, model.api));
+    let older = |window: &Window, is_full| {
+        let asked = SummaryOf { room: window.room(model), is_full, halvings: 0 };
+        Older::of(&past, asked.room, is_full).filter(|_| may_summarise).map(|older| (older, asked))
+    };
+    conversation.items.splice(..0, earlier::items(&past, &memories.unwrap_or_default(), &offers, model.api));
     let asked = match older(&window, false) {
         Some(older) => Err(older),
         None => match ask(item, model, request, &mut conversation, &mut window, secrets).await {
@@ -93,7 +98,7 @@ async fn next_step(name: &Name, Question { item, request, history, secrets }: Qu
     let (reply, first_token) = match asked {
         Ok(replied) => replied,
         Err(older) => {
-            let summarised = Box::pin(summarise(item, model, request, &older, secrets)).await?;
+            let summarised = Box::pin(summarise(item, model, request, (older, prompt), secrets)).await?;
             let state = fallback.is_none().then(|| json::to_value(&window.without_shortening()));
             return Ok(Decision { state, log_append: Some(log), model: Some(name.clone()), ..summarised });
         }
@@ -101,6 +106,11 @@ async fn next_step(name: &Name, Question { item, request, history, secrets }: Qu
     let usage = usage_of(&reply, model);
 
     let (mut summary, mut said) = (None, None);
+    (prompt.window, prompt.digest) = (window, conversation.digest());
+    if !matches!(reply.stop, Stop::Complete | Stop::Paused) {
+        prompt.unlogged_reply =
+            Some(json::cut(&formats::of(model.api).text(&reply.message), MAX_UNLOGGED_BYTES).into());
+    }
     let action = match reply.stop {
         Stop::Cut | Stop::Full => {
             Action::invalid("reply_cut", "your reply was cut off at the length limit and has been dropped; be briefer")
@@ -130,8 +140,39 @@ async fn next_step(name: &Name, Question { item, request, history, secrets }: Qu
     };
     let state = (window != before && fallback.is_none()).then(|| json::to_value(&window));
     let shortened = window.shortens_more_than(&before);
-    let (log_append, model) = (Some(log), Some(name.clone()));
-    Ok(Decision { state, log_append, summary, usage, shortened, first_token, model, said, ..Decision::new(action) })
+    let (log_append, model, prompt) = (Some(log), Some(name.clone()), Some(Payload::of(&prompt)));
+    Ok(Decision {
+        state,
+        log_append,
+        summary,
+        usage,
+        shortened,
+        first_token,
+        model,
+        said,
+        prompt,
+        ..Decision::new(action)
+    })
+}
+
+/// They are listed at step 1, and again once the task runs another version. What earlier replies called stays.
+fn offers_of(item: &WorkItem, history: &History, log: &mut Vec<Value>) -> Vec<Offer> {
+    let (snapshot, last_asked) = (&item.snapshot, history.steps.iter().rev().find_map(Prompt::of));
+    let old = offers::logged(&history.steps);
+    if let Some(old) =
+        old.clone().filter(|_| last_asked.is_none_or(|it| it.agent_version == snapshot.task.agent_version))
+    {
+        return old;
+    }
+    let called: Vec<_> =
+        history.steps.iter().filter_map(Turn::of).flat_map(|turn| turn.calls()).map(|it| it.name).collect();
+    let mut offers = offers::list(&Gate { catalog: &snapshot.catalog, agent: item.agent(), owner: &snapshot.owner });
+    for old in old.into_iter().flatten().filter(|old| called.contains(&old.name)) {
+        offers.retain(|new| new.name != old.name || new.route == old.route);
+        offers.extend(offers.iter().all(|new| new.name != old.name).then_some(old));
+    }
+    log.push(offers::log_entry(&offers));
+    offers
 }
 
 /// A request that the provider refused used nothing that is billed.
@@ -145,16 +186,15 @@ async fn summarise(
     item: &WorkItem,
     model: &Model,
     request: &Request<'_>,
-    older: &Older,
+    ((older, mut asked), mut prompt): ((Older, SummaryOf), Prompt),
     secrets: &mut Secrets,
 ) -> Result<Decision, Fault> {
     const MAX_HALVINGS: u32 = 8;
-    let mut halvings = 0;
     let reply = loop {
-        let (system, items) = (earlier::HOW_TO_SUMMARISE.into(), vec![Item::User(older.transcript(halvings))]);
-        let mut conversation = Conversation { task: request.task.id, system, offers: &[], items, is_spoken: false };
+        let mut conversation = earlier::to_summarise(request.task.id, older.transcript(asked.halvings));
+        prompt.digest = conversation.digest();
         match ask(item, model, request, &mut conversation, &mut Window::default(), secrets).await {
-            Err(fault) if fault.kind == FaultKind::ContextFull && halvings < MAX_HALVINGS => halvings += 1,
+            Err(fault) if fault.kind == FaultKind::ContextFull && asked.halvings < MAX_HALVINGS => asked.halvings += 1,
             asked => break asked?.0,
         }
     };
@@ -163,8 +203,10 @@ async fn summarise(
     }
     // A model that will not summarise must not end the conversation.
     let text = Some(formats::of(model.api).text(&reply.message)).filter(|text| !text.is_empty());
+    prompt.unlogged_reply = text.as_deref().map(|text| json::cut(text, MAX_UNLOGGED_BYTES).into());
+    let prompt = Some(Payload::of(&Prompt { summary_of: Some(asked), window: Window::default(), ..prompt }));
     let thread_summary = Some((older.through_turn, older.bounded(&text.unwrap_or_else(|| older.transcript(2)))));
-    Ok(Decision { thread_summary, usage: usage_of(&reply, model), ..Decision::new(Action::Continue) })
+    Ok(Decision { thread_summary, prompt, usage: usage_of(&reply, model), ..Decision::new(Action::Continue) })
 }
 
 /// Sends the conversation, shortening it for as long as it does not fit.

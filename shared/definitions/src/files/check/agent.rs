@@ -4,13 +4,14 @@ use leasehold_base::{id::did_you_mean, json::empty_object, schema::Schema};
 
 use super::checker::{Check, TASK};
 use crate::{
-    agent::Agent,
+    agent::{Acceptance, Agent, ReadCheck},
     definition::{Definition, Kind},
     memory::REMEMBER,
     workflow::{StepKind, WorkflowStep},
 };
 
 const ACCEPT: &[&str] = &["input", "tenant", "user", "output", "calls"];
+const MAX_READ_CHECKS: usize = 16;
 const STEP: &[&str] = &["input", "tenant", "user", "steps"];
 const ITEM: &[&str] = &["input", "tenant", "user", "steps", "item"];
 
@@ -55,11 +56,24 @@ impl Check<'_> {
                 );
             }
         }
-        for (index, rule) in agent.accept.iter().enumerate() {
-            self.conditions(&format!("accept.{index}"), [rule], ACCEPT);
+        let message = format!("may make at most {MAX_READ_CHECKS} calls");
+        self.unless(agent.accept_reads().count() <= MAX_READ_CHECKS, "accept", message);
+        for (path, acceptance) in (0..).map(|index| format!("accept.{index}")).zip(&agent.accept) {
+            match acceptance {
+                Acceptance::Rule(rule) => self.conditions(&path, [rule], ACCEPT),
+                Acceptance::Read(read) => self.read_check(&path, read),
+            }
         }
         let steps = planner.workflow.as_deref().unwrap_or_default();
         (0..steps.len()).for_each(|index| self.workflow_step(agent, steps, index));
+    }
+
+    fn read_check(&mut self, path: &str, check: &ReadCheck) {
+        if let Some(Definition::Tool(tool)) = self.known(&format!("{path}.call"), Kind::Tool, &check.call) {
+            self.unless(!tool.risk.is_write(), &format!("{path}.call"), "must be a read, which has risk R0 or R1");
+        }
+        self.template(&format!("{path}.with"), check.with.as_ref(), ACCEPT);
+        self.conditions(&format!("{path}.rule"), &check.rule, &["input", "tenant", "user", "output", "result"]);
     }
 
     /// A `with` that has no rule in it either always fits or never does.

@@ -145,7 +145,7 @@ fn untrusted_content_follows_children_parents_and_forks() {
     assert!(!parent.task.progress.untrusted.is_empty());
 
     let (history, below) = (&child.history.clone(), &Default::default());
-    child.ask(Command::Fork { by: &user("ada"), step: None, history, below }).unwrap();
+    child.ask(Command::Fork { by: &user("ada"), request: Default::default(), history, below }).unwrap();
     assert!(!child.started(0).task.progress.untrusted.is_empty());
 }
 

@@ -4,7 +4,7 @@ use leasehold_base::id::CallId;
 use leasehold_definitions::tool::Tool;
 use serde_json::Value;
 
-use super::{approvals, business_keys, calls, limits, repeats, reviews};
+use super::{approvals, business_keys, calls, limits, repeats, reviews, shadow};
 use crate::{
     commands::transition::Transition,
     model::{
@@ -81,7 +81,11 @@ pub(crate) fn admit(t: &mut Transition, id: CallId, previous_arguments: Option<V
     let call = t.call_mut(id);
     (call.admitted, call.request) = (Some(Admitted { tool_version, risk: tool.risk }), request);
     call.on(CallEvent::Submit);
-    if needs_approval { approvals::seek(t, id, tool, previous_arguments) } else { call.on(CallEvent::Approve) }
+    match needs_approval {
+        true if t.task.spec.shadow => shadow::withhold(t, id),
+        true => approvals::seek(t, id, tool, previous_arguments),
+        false => t.call_mut(id).on(CallEvent::Approve),
+    }
 }
 
 /// Every rule of the tool's policy that this call needs must give an answer.

@@ -32,16 +32,19 @@ pub(crate) struct TaskBuilder<'a> {
 }
 
 impl<'a> TaskBuilder<'a> {
-    /// A task of the agent's current version, if its owner may run it with this input.
+    /// A task that its owner may run with this input. Unless a version is named, the agent's rollout picks one.
     pub fn checked(
-        agent: &str,
+        (agent, version): (&str, Option<u32>),
         input: &Value,
         tenant: &Tenant,
         owner: &UserName,
         spec: TaskSpec,
         cx: Context<'a>,
     ) -> Result<Self, Refusal> {
-        let (name, version, agent) = usable_agent(agent, cx)?;
+        let (name, live, _) = usable_agent(agent, cx)?;
+        let drawn = || cx.catalog.rollouts.get(agent).map_or(live, |it| it.draw(|| (cx.new_id)().as_u128() as u32));
+        let version = version.unwrap_or_else(drawn);
+        let agent = agent_at(&name, version, cx)?;
         let builder =
             Self::new((name, version, agent), tenant, owner, TaskSpec { input: Payload::of(input), ..spec }, cx)?;
         (json::admit(input).and_then(|()| agent.input_schema.as_ref().map_or(Ok(()), |schema| schema.check(input))))
@@ -53,10 +56,14 @@ impl<'a> TaskBuilder<'a> {
         (name, agent_version, agent): (Name, u32, &'a Agent),
         tenant: &Tenant,
         owner: &UserName,
-        spec: TaskSpec,
+        mut spec: TaskSpec,
         cx: Context<'a>,
     ) -> Result<Self, Refusal> {
         check_permission(&name, agent, cx)?;
+        if spec.shadow {
+            check_shadow(&name, agent, cx)?;
+            spec.concurrency_key = None;
+        }
         let task = Task {
             id: (cx.new_id)().into(),
             tenant: tenant.clone(),
@@ -117,6 +124,23 @@ pub(crate) fn usable_agent<'a>(agent: &str, cx: Context<'a>) -> Result<(Name, u3
     check_permission(&name, agent, cx).map(|()| (name, version, agent))
 }
 
+pub(crate) fn agent_at<'a>(name: &Name, version: u32, cx: Context<'a>) -> Result<&'a Agent, Refusal> {
+    if let Some(unreadable) = cx.catalog.unreadable(Kind::Agent, name, Some(version)) {
+        return Err(Refusal::conflict("definition_unreadable", unreadable.to_string()));
+    }
+    let unknown = || Refusal::invalid("unknown_version", format!("the agent `{name}` has no version {version}"));
+    cx.catalog.agent_at(name, version).ok_or_else(unknown)
+}
+
+fn check_shadow(name: &Name, agent: &Agent, cx: Context) -> Result<(), Refusal> {
+    if cx.catalog.keeps_format_1 {
+        return Err(Refusal::not_finalized("a shadow"));
+    }
+    let message =
+        format!("the planner of `{name}` is your own code, which really runs; to allow that, set `planner.shadow`");
+    if agent.planner.may_shadow() { Ok(()) } else { Err(Refusal::invalid("shadow_not_allowed", message)) }
+}
+
 fn check_permission(name: &Name, agent: &Agent, cx: Context) -> Result<(), Refusal> {
     if cx.owner.permit(agent.permission.as_ref()) {
         return Ok(());
@@ -125,22 +149,37 @@ fn check_permission(name: &Name, agent: &Agent, cx: Context) -> Result<(), Refus
     Err(Refusal::forbidden(format!("the agent `{name}` needs {need}")))
 }
 
-/// A task of the same owner and agent version.
+/// How a fork differs from its original.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Variation {
+    pub version: Option<u32>,
+    pub shadow: bool,
+}
+
+/// A task of the same owner and agent.
 pub(crate) fn relative<'a>(
     t: &Transition<'a>,
     origin: Origin,
     undo: Option<Vec<Undo>>,
+    Variation { version, shadow }: Variation,
 ) -> Result<TaskBuilder<'a>, Refusal> {
     let task = &*t.task;
     if let Some(unreadable) = task.unreadable(t.cx.catalog) {
         return Err(Refusal::conflict("definition_unreadable", unreadable.to_string()));
     }
-    let spec = TaskSpec { origin: Some(origin), undo, inherits_from: None, ..(*task.spec).clone() };
+    let (shadow, shadow_of) = (shadow || task.spec.shadow, task.spec.shadow_of.or(shadow.then_some(task.id)));
+    let spec = TaskSpec { origin: Some(origin), undo, inherits_from: None, shadow, shadow_of, ..(*task.spec).clone() };
+    let version = version.unwrap_or(task.agent_version);
     if task.progress.outcome.erased {
         return Err(Refusal::conflict("task_erased", "the task's payloads have been erased"));
     }
-    let mut builder =
-        TaskBuilder::new((task.agent.clone(), task.agent_version, t.agent), &task.tenant, &task.owner, spec, t.cx)?;
+    let mut builder = TaskBuilder::new(
+        (task.agent.clone(), version, agent_at(&task.agent, version, t.cx)?),
+        &task.tenant,
+        &task.owner,
+        spec,
+        t.cx,
+    )?;
     (builder.task.priority, builder.task.progress.untrusted) = (task.priority, task.progress.untrusted.clone());
     Ok(builder)
 }

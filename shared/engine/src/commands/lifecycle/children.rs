@@ -49,9 +49,16 @@ pub(crate) fn spawn(t: &mut Transition, requests: &[ChildRequest], max_parallel:
             depth: task.spec.depth + 1,
             traceparent: task.spec.traceparent.clone(),
             inherits_from,
+            shadow: task.spec.shadow,
             ..TaskSpec::default()
         };
-        let child = TaskBuilder::checked(&request.agent, &request.input, &task.tenant, &task.owner, spec, t.cx);
+        // A task's children of its own agent stay on its side of a trial, and a shadow's are never drawn into one.
+        let rollout = t.cx.catalog.rollouts.get(&*request.agent);
+        let own = Some(task.agent_version)
+            .filter(|it| request.agent == *task.agent && rollout.is_some_and(|of| of.runs(*it)));
+        let version = own.or(rollout.filter(|_| task.spec.shadow).map(|it| it.live));
+        let child =
+            TaskBuilder::checked((&request.agent, version), &request.input, &task.tenant, &task.owner, spec, t.cx);
         let mut child = child.map_err(|refusal| Failure::new(refusal.code, refusal.message))?;
         let progress = &mut child.task.progress;
         progress.spending.budget = progress.spending.budget.lowered_to(share);

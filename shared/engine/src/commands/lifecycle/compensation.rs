@@ -32,7 +32,8 @@ pub(crate) fn after_own_failure(t: &mut Transition, history: &History) {
 pub(crate) fn start(t: &mut Transition, undo: Vec<Undo>, by: Option<Actor>) -> Result<TaskId, Refusal> {
     // Room for each write's call, and for a person to retry it a few times.
     let room = Some(100 + 10 * undo.len() as u64);
-    let mut builder = builder::relative(t, Origin::Compensation { task_id: t.task.id }, Some(undo))?;
+    let mut builder =
+        builder::relative(t, Origin::Compensation { task_id: t.task.id }, Some(undo), Default::default())?;
     builder.task.progress.spending.budget = Budget { max_steps: room, max_tool_calls: room, ..Budget::default() };
     let id = builder::adopt(t, builder.complete(by));
     t.task.progress.outcome.compensation = Some(id);

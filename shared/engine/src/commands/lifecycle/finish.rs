@@ -2,7 +2,7 @@
 
 use leasehold_base::fault::Failure;
 
-use super::{admission, calls, limits, recovery, status, talk, timers};
+use super::{acceptance, admission, calls, limits, recovery, shadow, status, talk, timers};
 use crate::{
     commands::transition::{LeaseAction, Transition},
     model::{
@@ -24,11 +24,18 @@ pub(crate) fn finish(t: &mut Transition, lease_action: LeaseAction) -> Option<Ch
         }
         talk::withdraw_writes(t);
         timers::catch_up(t);
+        shadow::end_instead_of_waiting(t);
         wind_down(t);
-        if matches!(lease_action, LeaseAction::Keep | LeaseAction::UntilNextStep) {
+        let goes_on = matches!(lease_action, LeaseAction::Keep | LeaseAction::UntilNextStep);
+        if goes_on {
             admission::start_reads(t);
-            limits::check_step(t);
         }
+        acceptance::conclude(t);
+        if goes_on {
+            limits::check_step(t);
+            shadow::end_instead_of_waiting(t);
+        }
+        note_time_of_news(t);
         status::update(t, lease_action);
     }
     let (task, change) = (&mut *t.task, &mut t.change);
@@ -48,6 +55,13 @@ pub(crate) fn finish(t: &mut Transition, lease_action: LeaseAction) -> Option<Ch
         &mut task.checkpoint
     } += 1;
     Some(std::mem::take(&mut t.change))
+}
+
+fn note_time_of_news(t: &mut Transition) {
+    let (before, progress) = (&t.before.2, &mut t.task.progress);
+    if (&progress.notices, &progress.talk.unheard) != (&before.notices, &before.talk.unheard) {
+        progress.noticed_at = (progress.notices.len() + progress.talk.unheard.len() > 0).then_some(t.cx.now);
+    }
 }
 
 /// The lease is ending, and with it every request in flight.

@@ -1,5 +1,6 @@
 //! What several commands do to a task, each written once.
 
+pub(super) mod acceptance;
 pub(super) mod admission;
 pub(super) mod approvals;
 pub(super) mod builder;
@@ -14,6 +15,7 @@ pub(super) mod precedents;
 pub(super) mod recovery;
 pub(super) mod repeats;
 pub(super) mod reviews;
+pub(super) mod shadow;
 pub(super) mod status;
 pub(super) mod talk;
 pub(super) mod timers;

@@ -86,6 +86,10 @@ impl Topic {
 
 pub(crate) fn open(t: &mut Transition, topic: Topic, reason: Reason) {
     let (kind, call, mut subject) = topic.into_parts();
+    if t.task.spec.shadow {
+        t.would_ask.get_or_insert((kind, reason));
+        return;
+    }
     if let (ReviewKind::Approval | ReviewKind::UnknownOutcome, Some(id)) = (kind, call) {
         add_policy(t, &t.task.calls[id], &mut subject);
     }
