@@ -2,6 +2,7 @@
 
 from .app import App
 from .blocking import Client
+from .callbacks import acall_back, call_back
 from .client import AsyncClient
 from .durable.context import Context
 from .errors import (
@@ -66,16 +67,20 @@ from .records import (
     Event,
     Explanation,
     Memory,
+    NewKey,
     Review,
     Spending,
     Task,
+    TaskFeedback,
     Thread,
     ThreadMessage,
     ThreadOutline,
     ThreadToken,
+    Transcript,
     Vote,
 )
-from .tools import PartialResult, ToolContext
+from .tools import PartialResult, ToolContext, WillCallBack
+from .versions import Comparison, Definition, DefinitionEntry, Figures, Rollout, StartedShadows
 from .webhooks import CloudEvent, verify_webhook
 
 __all__ = [
@@ -101,22 +106,27 @@ __all__ = [
     "ChildOutcome",
     "Client",
     "CloudEvent",
+    "Comparison",
     "Context",
     "Continue",
     "Decision",
     "DecisionKind",
+    "Definition",
+    "DefinitionEntry",
     "Delta",
     "Destination",
     "Event",
     "Explanation",
     "Fail",
     "Feedback",
+    "Figures",
     "Finish",
     "Handoff",
     "InvalidSignature",
     "LeaseholdError",
     "Memory",
     "Message",
+    "NewKey",
     "OperationFailed",
     "PartialResult",
     "PastCall",
@@ -128,16 +138,19 @@ __all__ = [
     "RetryLater",
     "Review",
     "ReviewDecision",
+    "Rollout",
     "Signal",
     "SignalTimeout",
     "Sleep",
     "Spawn",
     "Spending",
     "Spent",
+    "StartedShadows",
     "Step",
     "StepFailed",
     "Task",
     "TaskFailed",
+    "TaskFeedback",
     "Thread",
     "ThreadFacts",
     "ThreadMessage",
@@ -145,11 +158,15 @@ __all__ = [
     "ThreadToken",
     "ToolContext",
     "ToolError",
+    "Transcript",
     "Unavailable",
     "UngatedTool",
     "UsageError",
     "Vote",
     "WaitSignal",
     "WholeLogNeeded",
+    "WillCallBack",
+    "acall_back",
+    "call_back",
     "verify_webhook",
 ]

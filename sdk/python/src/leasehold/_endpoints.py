@@ -59,7 +59,16 @@ async def call(tool: Tool, request: Request) -> Reply:
     key = (facts.idempotency_key or "") if tool.is_write else facts.id
     # The header is not signed, so it cannot make a write of a read's body.
     has_key = key not in ("", _NO_KEY) and headers.get("idempotency-key") == key
-    context = ToolContext(body.tenant, body.user, facts.task_id, facts.id, key, headers.get("traceparent"))
+    context = ToolContext(
+        body.tenant,
+        body.user,
+        facts.task_id,
+        facts.id,
+        key,
+        headers.get("traceparent"),
+        shadow=headers.get("leasehold-shadow") == "true",
+        callback_url=headers.get("leasehold-callback"),
+    )
     return await tool.call(body.arguments, context, has_key=has_key)
 
 

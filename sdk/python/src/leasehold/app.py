@@ -20,7 +20,16 @@ from .dialing.dialer import Dialer
 from .dialing.requests import Requests
 from .durable.function import DurableFunction
 from .durable.planner import DurablePlanner
-from .options import AgentOptions, AllowanceOptions, ChannelOptions, ModelOptions, Ref, ToolOptions
+from .options import (
+    AgentOptions,
+    AllowanceOptions,
+    ChannelOptions,
+    GatewayOptions,
+    ModelOptions,
+    Ref,
+    ToolOptions,
+    stated,
+)
 from .protocol import Action, Decision, Step
 from .records import Risk
 from .tools import LOOKUP_RULES, Tool, ToolContext
@@ -29,11 +38,6 @@ from .webhooks import Verifier
 ToolT = TypeVar("ToolT", bound=Callable[..., Any])
 PlannerT = TypeVar("PlannerT", bound=Callable[[Step[Any]], Decision | Action | Awaitable[Decision | Action]])
 DurableT = TypeVar("DurableT", bound=Callable[..., Awaitable[Any]])
-
-
-def _stated(options: Mapping[str, Any]) -> dict[str, Any]:
-    """A server refuses a key that is newer than itself, even if the value is null."""
-    return {name: value for name, value in options.items() if value is not None}
 
 
 class App:
@@ -68,6 +72,7 @@ class App:
         self._models = Registry[None]("model")
         self._allowances = Registry[None]("allowance")
         self._channels = Registry[None]("channel")
+        self._gateways = Registry[None]("gateway")
         self._durables: dict[str, DurableFunction] = {}
         self._durable_planner = DurablePlanner()
         self._dialer: Dialer | None = None
@@ -108,11 +113,11 @@ class App:
             function = unguarded(given)
             key = self._tools.new_name(name, function)
             tool = Tool(key, function, is_write=risk >= "R2", lookup=lookup, threads=self._threads)
-            definition: dict[str, Any] = {"risk": risk, "parameters": tool.schema, **_stated(options)}
+            definition: dict[str, Any] = {"risk": risk, "parameters": tool.schema, **stated(options)}
             if result := options.get("result"):
-                definition["result"] = _stated(result)
+                definition["result"] = stated(result)
             if approval := options.get("approval"):
-                definition["approval"] = _stated(approval)
+                definition["approval"] = stated(approval)
                 if ignored := approval.get("ignore_untrusted"):
                     definition["approval"]["ignore_untrusted"] = [*map(self._tools.resolve, ignored)]
             if compensate := options.get("compensate"):
@@ -123,7 +128,7 @@ class App:
                 self._server.endpoints["POST", f"tools/{key}"] = partial(_endpoints.call, tool)
             if lookup:
                 url = self._url and f"{self._url}/lookups/{key}?key={{idempotency_key}}"
-                definition["lookup"] = _stated({"url": url, **LOOKUP_RULES})
+                definition["lookup"] = stated({"url": url, **LOOKUP_RULES})
                 self._server.endpoints["GET", f"lookups/{key}"] = partial(_endpoints.look_up, tool)
             self._tools.add(key, function, tool.guarded, **definition)
             return cast(ToolT, tool.guarded)
@@ -138,18 +143,20 @@ class App:
         spawns: Sequence[Ref] = (),
         timeout: str | None = None,
         messages: bool = False,
+        shadow: bool = False,
         **options: Unpack[AgentOptions],
     ) -> Callable[[DurableT], DurableT]:
         """Makes an agent of `async def function(ctx, input)`. `timeout` bounds the work between two commits.
 
         The function may run again from the top at any time, so all that it does or learns must go through `ctx`.
+        `shadow` lets it run as a shadow, and so promises that its steps change nothing.
         """
 
         def register(function: DurableT) -> DurableT:
             agent = self._agents.new_name(name, function)
             durable = DurableFunction(function, self._tools, self._agents, self._threads)
             planner = partial(self._durable_planner.decide, durable)
-            settings = {"timeout": timeout, "messages": messages or None}
+            settings = {"timeout": timeout, "messages": messages or None, "shadow": shadow or None}
             self._add_planner(agent, function, planner, durable.input_schema, settings, tools, spawns, options)
             self._durables[agent] = durable
             return function
@@ -164,18 +171,20 @@ class App:
         spawns: Sequence[Ref] = (),
         timeout: str | None = None,
         messages: bool = False,
+        shadow: bool = False,
         **options: Unpack[AgentOptions],
     ) -> Callable[[PlannerT], PlannerT]:
         """Makes a function the planner of an agent, and leaves the function as it is. `timeout` is for one step.
 
         A step is asked for again if its decision was not committed, so a planner must have no side effects. With
         `messages`, an inbound app is steered by `Message` observations, as one that dials out is, and not by feedback.
+        `shadow` lets it run as a shadow.
         """
 
         def register(function: PlannerT) -> PlannerT:
             agent = self._agents.new_name(name, function)
             planner, input_schema = step_planner(function, self._threads)
-            settings = {"timeout": timeout, "messages": messages or None}
+            settings = {"timeout": timeout, "messages": messages or None, "shadow": shadow or None}
             self._add_planner(agent, function, planner, input_schema, settings, tools, spawns, options)
             return function
 
@@ -193,29 +202,42 @@ class App:
         options: AgentOptions,
     ) -> None:
         definition = {
-            "planner": _stated({**self._transport(f"planners/{name}"), **settings}),
-            **self._reach(tools, spawns),
+            "planner": stated({**self._transport(f"planners/{name}"), **settings}),
             **({"input_schema": input_schema} if input_schema else {}),
-            **options,
+            **self._agent_keys(tools, spawns, options),
         }
         self._agents.served[name] = planner
         self._server.endpoints["POST", f"planners/{name}"] = partial(_endpoints.plan, name, planner)
         self._agents.add(name, function, function, **definition)
 
-    def _reach(self, tools: Sequence[Ref], spawns: Sequence[Ref]) -> dict[str, list[str]]:
-        return {"tools": [*map(self._tools.resolve, tools)], "spawns": [*map(self._agents.resolve, spawns)]}
+    def _agent_keys(self, tools: Sequence[Ref], spawns: Sequence[Ref], options: AgentOptions) -> dict[str, Any]:
+        """With names in place of functions."""
+        keys = {"tools": [*map(self._tools.resolve, tools)], "spawns": [*map(self._agents.resolve, spawns)], **options}
+        if any(isinstance(check, Mapping) for check in options.get("accept") or ()):
+            keys["accept"] = [
+                check if isinstance(check, str) else {**check, "call": self._tools.resolve(check["call"])}
+                for check in options["accept"]
+            ]
+        return keys
 
     def model(self, alias: str, /, **options: Unpack[ModelOptions]) -> str:
         """Declares a model for `model_agent`, and returns `alias`. The workers call it, so they need its key."""
-        return self._models.declare(alias, _stated(options))
+        return self._models.declare(alias, stated(options))
 
     def allowance(self, name: str, /, **options: Unpack[AllowanceOptions]) -> str:
         """Declares a cap on a sum over a rolling window, and returns `name` for the `draws` of tools."""
-        return self._allowances.declare(name, _stated(options))
+        return self._allowances.declare(name, stated(options))
 
     def channel(self, name: str, /, **options: Unpack[ChannelOptions]) -> str:
         """Declares a Slack channel or mailboxes, and returns `name` for an approval's `notify` and `escalate`."""
-        return self._channels.declare(name, _stated(options))
+        return self._channels.declare(name, stated(options))
+
+    def gateway(
+        self, name: str, /, *, tools: Sequence[Ref] = (), agents: Sequence[Ref] = (), **options: Unpack[GatewayOptions]
+    ) -> str:
+        """Offers these tools and agents to MCP clients and to `Client.call`, and returns `name`."""
+        offered = {"tools": [*map(self._tools.resolve, tools)], "agents": [*map(self._agents.resolve, agents)]}
+        return self._gateways.declare(name, {**offered, **stated(options)})
 
     def model_agent(
         self,
@@ -232,14 +254,14 @@ class App:
     ) -> str:
         """Declares an agent that Leasehold's own loop plans with `model`, and returns its name."""
         planner = {"model": model, "instructions": instructions, "fallback": fallback, "actions": actions}
-        definition = {"planner": _stated({**planner, "timeout": timeout}), **self._reach(tools, spawns), **options}
+        definition = {"planner": stated({**planner, "timeout": timeout}), **self._agent_keys(tools, spawns, options)}
         return self._agents.declare(name, definition)
 
     def definitions(self) -> dict[str, Any]:
         """The content of a definition file, as JSON values."""
         sections = {"tools": self._tools.definitions, "agents": self._agents.definitions}
-        optional = {"models": self._models, "allowances": self._allowances, "channels": self._channels}
-        sections |= {section: each.definitions for section, each in optional.items() if each.definitions}
+        optional = (self._models, self._allowances, self._channels, self._gateways)
+        sections |= {f"{each.kind}s": each.definitions for each in optional if each.definitions}
         return dict(to_jsonable_python(sections))
 
     async def connect(

@@ -1,6 +1,7 @@
 """The client of the HTTP API, for code that blocks."""
 
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
+from datetime import datetime
 from functools import wraps
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, overload
 
@@ -9,7 +10,8 @@ import httpx2
 from ._io import BlockingIo, iterate, run
 from ._session import Session, locate
 from .client import AsyncClient
-from .records import Delta, Event, Task
+from .records import AgentStats, Delta, Event, Task
+from .versions import Figures, Grouping
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -73,15 +75,33 @@ class Client:
         """
         return iterate(self._client.stream(task, after=after, deltas=deltas))
 
+    @overload
+    def stats(self, *, since: datetime | None = None, tenant: str | None = None) -> list[AgentStats]: ...
+    @overload
+    def stats(
+        self, *, by: Grouping, agent: str | None = None, since: datetime | None = None, tenant: str | None = None
+    ) -> list[Figures]: ...
+    def stats(self, **query: Any) -> list[Any]:
+        """Figures by agent, over the tasks created since then, or else in the last 24 hours.
+
+        With `by`, they are in those groups, and have rates and percentiles.
+        """
+        return list(run(self._client.stats(**query)))
+
     close = _blocking(AsyncClient.close)
     submit = _blocking(AsyncClient.submit)
     submit_batch = _blocking(AsyncClient.submit_batch)
+    start_call = _blocking(AsyncClient.start_call)
+    call = _blocking(AsyncClient.call)
     task = _blocking(AsyncClient.task)
     tasks = _iterating(AsyncClient.tasks)
     wait = _blocking(AsyncClient.wait)
     result = _blocking(AsyncClient.result)
     events = _blocking(AsyncClient.events)
     calls = _blocking(AsyncClient.calls)
+    transcript = _blocking(AsyncClient.transcript)
+    give_feedback = _blocking(AsyncClient.give_feedback)
+    feedback = _blocking(AsyncClient.feedback)
     signal = _blocking(AsyncClient.signal)
     steer = _blocking(AsyncClient.steer)
     cancel = _blocking(AsyncClient.cancel)
@@ -98,12 +118,19 @@ class Client:
     explain = _blocking(AsyncClient.explain)
     destinations = _blocking(AsyncClient.destinations)
     apps = _blocking(AsyncClient.apps)
-    stats = _blocking(AsyncClient.stats)
     me = _blocking(AsyncClient.me)
     set_user = _blocking(AsyncClient.set_user)
+    create_key = _blocking(AsyncClient.create_key)
+    revoke_key = _blocking(AsyncClient.revoke_key)
     link_slack = _blocking(AsyncClient.link_slack)
     unlink_slack = _blocking(AsyncClient.unlink_slack)
     apply = _blocking(AsyncClient.apply)
+    definitions = _blocking(AsyncClient.definitions)
+    definition = _blocking(AsyncClient.definition)
+    try_agent = _blocking(AsyncClient.try_agent)
+    compare = _blocking(AsyncClient.compare)
+    promote = _blocking(AsyncClient.promote)
+    rollback = _blocking(AsyncClient.rollback)
     send_message = _blocking(AsyncClient.send_message)
     chat = _iterating(AsyncClient.chat)
     stream_thread = _iterating(AsyncClient.stream_thread)

@@ -12,20 +12,23 @@ import httpx2
 
 from ._conversations import Conversations
 from ._io import AsyncIo
+from ._rollout import Rollouts
 from ._session import HOLD_SECONDS, Session, backoff, each_of, keyed, locate, segment
 from ._streams import follow
 from .app import App
-from .errors import TaskFailed
+from .errors import TaskFailed, Unavailable
 from .options import (
     AllowanceFilter,
     Circumstances,
     Content,
     ReviewDecision,
     ReviewFilter,
+    StatsFilter,
     Submission,
     TaskFilter,
     TaskOptions,
     TaskSelection,
+    stated,
 )
 from .records import (
     Accepted,
@@ -40,13 +43,17 @@ from .records import (
     Difference,
     Event,
     Explanation,
+    NewKey,
     Review,
     Role,
     Spending,
     Task,
     TaskAction,
+    TaskFeedback,
+    Transcript,
     User,
 )
+from .versions import Figures, Grouping
 
 # Few enough that one request changes them well within its timeout.
 _CHANGED_AT_ONCE = 500
@@ -54,7 +61,7 @@ _CHANGED_AT_ONCE = 500
 logger = logging.getLogger("leasehold")
 
 
-class AsyncClient(Conversations):
+class AsyncClient(Conversations, Rollouts):
     """Talks to the API at `url`, or `LEASEHOLD_URL`, or else to a `leasehold dev` that runs in or above this folder.
 
     A request that is safe to repeat is tried up to `retries` more times, each for `timeout` seconds. Pass `http` to
@@ -103,6 +110,31 @@ class AsyncClient(Conversations):
         """Starts up to 1,000 tasks, all or none."""
         reply = await self._session.send("POST", "/v1/tasks/batch", {"tasks": tasks}, headers=keyed(idempotency_key))
         return [Task.model_validate(task) for task in reply.json()["items"]]
+
+    async def start_call(
+        self, gateway: str, tool: str, arguments: Mapping[str, Any] | None = None, *, idempotency_key: str | None = None
+    ) -> Task:
+        """Starts one call of a gateway's tool or agent, as a task. Pass a key that your own retries keep."""
+        path, body = f"/v1/gateways/{segment(gateway)}/calls", {"tool": tool, "arguments": dict(arguments or {})}
+        return _task(await self._session.send("POST", path, body, headers=keyed(idempotency_key)))
+
+    async def call(
+        self,
+        gateway: str,
+        tool: str,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        idempotency_key: str | None = None,
+        timeout: float | None = None,  # noqa: ASYNC109
+    ) -> Any:
+        """`start_call`, and then its `result`. After a `TimeoutError` the call goes on, and the same key joins it."""
+        headers = keyed(idempotency_key)
+        task = await self.start_call(gateway, tool, arguments, idempotency_key=headers["idempotency-key"])
+        try:
+            return await self.result(task, timeout=timeout)
+        except Unavailable as error:
+            error.idempotency_key = headers["idempotency-key"]
+            raise
 
     async def task(self, task: Task | str) -> Task:
         return _task(await self._session.send("GET", _path(task)))
@@ -155,6 +187,21 @@ class AsyncClient(Conversations):
     async def calls(self, task: Task | str) -> list[Call]:
         return [Call.model_validate(call) async for call in self._session.items(f"{_path(task)}/calls")]
 
+    async def transcript(self, task: Task | str, *, step: int | None = None, raw: bool = False) -> Transcript:
+        """What Leasehold's own loop gave the model at `step`, by default the last, and what the model said."""
+        query = {"step": step, "raw": "true" if raw else None}
+        reply = await self._session.send("GET", f"{_path(task)}/transcript", query=query)
+        return Transcript.model_validate_json(reply.content)
+
+    async def give_feedback(self, task: Task | str, score: float, *, note: str | None = None) -> TaskFeedback:
+        """Scores the task from 0 to 1, in place of what the same user gave before."""
+        reply = await self._session.send("POST", f"{_path(task)}/feedback", {"score": score, "note": note})
+        return TaskFeedback.model_validate_json(reply.content)
+
+    async def feedback(self, task: Task | str) -> list[TaskFeedback]:
+        reply = await self._session.send("GET", f"{_path(task)}/feedback")
+        return [TaskFeedback.model_validate(each) for each in reply.json()["items"]]
+
     async def signal(
         self, task: Task | str, name: str, payload: Any = None, *, idempotency_key: str | None = None
     ) -> Task:
@@ -182,22 +229,25 @@ class AsyncClient(Conversations):
     ) -> ActionOutcome:
         """Cancels, pauses or resumes every task that matches. Filters are checked as in `tasks`, and one is needed."""
         _check_filter(filter, TaskSelection)
-        stated = {name: value for name, value in filter.items() if value is not None}
-        if not stated and not dry_run:
+        selection = stated(filter)
+        if not selection and not dry_run:
             raise ValueError(f"pass a filter; to {action} every task, pass the present time as `before`")
-        body = {"action": action, "filter": stated, "dry_run": dry_run, "limit": _CHANGED_AT_ONCE}
+        body = {"action": action, "filter": selection, "dry_run": dry_run, "limit": _CHANGED_AT_ONCE}
         totals, refusal = {"matched": 0, "changed": 0, "skipped": 0}, None
         while True:
             part = (await self._session.send("POST", "/v1/tasks/actions", body)).json()
             totals = {name: count + part[name] for name, count in totals.items()}
             refusal = refusal or part["first_refusal"]
-            stated["before"], body["cursor"] = part["before"], part.pop("next_cursor")
+            selection["before"], body["cursor"] = part["before"], part.pop("next_cursor")
             if body["cursor"] is None:
                 return ActionOutcome.model_validate({**part, **totals, "first_refusal": refusal})
 
-    async def fork(self, task: Task | str, *, step: int | None = None) -> Task:
-        """A new task that decides a final one again from `step`, by default its last."""
-        return _task(await self._session.send("POST", f"{_path(task)}/fork", {"step": step}, repeatable=False))
+    async def fork(
+        self, task: Task | str, *, step: int | None = None, version: int | None = None, shadow: bool = False
+    ) -> Task:
+        """A new task that decides a final one again from `step`, by default its last, with that agent `version`."""
+        body = stated({"step": step, "version": version, "shadow": shadow or None})
+        return _task(await self._session.send("POST", f"{_path(task)}/fork", body, repeatable=False))
 
     async def compensate(self, task: Task | str) -> Task:
         """The task that undoes a final task's writes. Asking again gives the same one."""
@@ -249,11 +299,20 @@ class AsyncClient(Conversations):
         reply = await self._session.send("GET", "/v1/apps")
         return [AppStatus.model_validate(app) for app in reply.json()["items"]]
 
-    async def stats(self, *, since: datetime | None = None, tenant: str | None = None) -> list[AgentStats]:
-        """Figures by agent, over the tasks created since then, or else in the last 24 hours."""
-        _check_filter(query := {"since": since, "tenant": tenant}, TaskSelection)
+    @overload
+    async def stats(self, *, since: datetime | None = None, tenant: str | None = None) -> list[AgentStats]: ...
+    @overload
+    async def stats(
+        self, *, by: Grouping, agent: str | None = None, since: datetime | None = None, tenant: str | None = None
+    ) -> list[Figures]: ...
+    async def stats(self, **query: Any) -> list[Any]:
+        """Figures by agent, over the tasks created since then, or else in the last 24 hours.
+
+        With `by`, they are in those groups, and have rates and percentiles.
+        """
+        _check_filter(query, StatsFilter)
         reply = await self._session.send("GET", "/v1/stats", query=query)
-        return [AgentStats.model_validate(stats) for stats in reply.json()["items"]]
+        return [(Figures if query.get("by") else AgentStats).model_validate(stats) for stats in reply.json()["items"]]
 
     async def me(self) -> User:
         return User.model_validate_json((await self._session.send("GET", "/v1/me")).content)
@@ -265,6 +324,17 @@ class AsyncClient(Conversations):
         grants = {"roles": roles, "permissions": permissions, "active": active}
         return User.model_validate_json((await self._session.send("PUT", _user_path(tenant, user), grants)).content)
 
+    async def create_key(
+        self, tenant: str, user: str, *, gateway: str | None = None, expires_at: datetime | None = None
+    ) -> NewKey:
+        """With `gateway`, the key can only call that gateway, and any user may make one for themselves."""
+        body = stated({"gateway": gateway, "expires_at": expires_at})
+        reply = await self._session.send("POST", f"{_user_path(tenant, user)}/keys", body, repeatable=False)
+        return NewKey.model_validate_json(reply.content)
+
+    async def revoke_key(self, id: str) -> None:
+        await self._session.send("DELETE", f"/v1/keys/{segment(id)}", repeatable=False)
+
     async def link_slack(self, tenant: str, user: str, slack_id: str) -> None:
         """Makes the buttons that this Slack member presses count as the user's decisions."""
         await self._session.send("PUT", f"{_user_path(tenant, user)}/slack", {"id": slack_id})
@@ -273,10 +343,11 @@ class AsyncClient(Conversations):
         await self._session.send("DELETE", f"{_user_path(tenant, user)}/slack")
 
     async def apply(
-        self, *sources: App | Mapping[str, Any], prune: bool = False, dry_run: bool = False
+        self, *sources: App | Mapping[str, Any], prune: bool = False, dry_run: bool = False, canary: float | None = None
     ) -> list[Difference]:
         """Applies the definitions of apps, and any written as mappings, all or none. It takes an `operator`.
 
+        With `canary`, a changed agent becomes a candidate that runs this percentage of new tasks, which may be 0.
         The server's warnings go to the logger `leasehold`.
         """
         contents = (source.definitions() if isinstance(source, App) else dict(source) for source in sources)
@@ -284,7 +355,8 @@ class AsyncClient(Conversations):
             {"name": f"source-{number}.json", "text": json.dumps(content, indent=2, ensure_ascii=False)}
             for number, content in enumerate(contents, start=1)
         ]
-        reply = await self._session.send("PUT", "/v1/definitions", {"files": files, "prune": prune, "dry_run": dry_run})
+        body = stated({"files": files, "prune": prune, "dry_run": dry_run, "canary": canary})
+        reply = await self._session.send("PUT", "/v1/definitions", body)
         differences = [Difference.model_validate(difference) for difference in reply.json()["items"]]
         for difference in differences:
             for warning in difference.warnings:
@@ -293,7 +365,9 @@ class AsyncClient(Conversations):
         return differences
 
 
-def _check_filter(filter: Mapping[str, object], shape: type[TaskSelection | ReviewFilter | AllowanceFilter]) -> None:
+def _check_filter(
+    filter: Mapping[str, object], shape: type[TaskSelection | ReviewFilter | AllowanceFilter | StatsFilter]
+) -> None:
     """The API skips a filter that is unknown or empty, and so would list more than the caller meant."""
     known = sorted(shape.__annotations__)
     for name, value in filter.items():

@@ -26,7 +26,7 @@ class ApiError(LeaseholdError):
 class Unavailable(LeaseholdError):
     """No answer came, so the request may or may not have taken effect.
 
-    A submission, a signal or a message can be sent again under `idempotency_key` without happening twice.
+    A submission, a call, a signal or a message can be sent again under `idempotency_key` without happening twice.
     """
 
     def __init__(self, message: str, idempotency_key: str | None = None) -> None:
@@ -95,7 +95,7 @@ class CallFailed(OperationFailed):
     """A call did not happen, unless `outcome.unconfirmed` says that it may have. `note` is the reviewer's.
 
     If `code` is `withdrawn`, the user has steered the task with `messages`. If it is `allowance_exceeded`, an allowance
-    had no room for the call.
+    had no room for the call. If it is `shadowed`, the task is a shadow, which sends no write.
     """
 
     def __init__(self, outcome: CallOutcome, messages: Sequence[Message] = ()) -> None:

@@ -9,9 +9,18 @@ from decimal import Decimal
 from typing import Any, Literal, NotRequired, Required, TypedDict
 
 from .records import Over, ReviewKind, ReviewStatus, TaskStatus
+from .versions import Grouping
 
 Ref = str | Callable[..., Any]
 """A function that the app serves, or the name of a definition from elsewhere."""
+
+Secret = Mapping[str, Any]
+"""Where Leasehold gets a secret, such as `{"env": "MODEL_KEY"}` or `{"oauth": {"token_url": …}}`."""
+
+
+def stated(options: Mapping[str, Any]) -> dict[str, Any]:
+    """A server refuses a key that is newer than itself, even if the value is null."""
+    return {name: value for name, value in options.items() if value is not None}
 
 
 class Budget(TypedDict, total=False):
@@ -86,6 +95,12 @@ class Shaping(TypedDict, total=False):
 Compensate = TypedDict("Compensate", {"tool": Ref, "with": NotRequired[Any]})
 
 
+class Callback(TypedDict):
+    timeout: str
+    base_url: NotRequired[str]
+    """Where the tool reaches the API, if not at its public URL."""
+
+
 class ToolOptions(TypedDict, total=False):
     description: str
     permission: str
@@ -96,6 +111,8 @@ class ToolOptions(TypedDict, total=False):
     timeout: str
     retry: Retry
     result: Shaping
+    callback: Callback
+    """Only in an inbound app."""
     idempotent: bool
     key_lifetime: str
     repeatable: bool
@@ -110,12 +127,16 @@ class ToolOptions(TypedDict, total=False):
     owner: str
 
 
+ReadCheck = TypedDict("ReadCheck", {"call": Ref, "with": NotRequired[Any], "rule": NotRequired[str]})
+"""A read that must succeed, and whose `result` must meet `rule`, before an output is accepted."""
+
+
 class AgentOptions(TypedDict, total=False):
     description: str
     permission: str
     input_schema: Mapping[str, Any]
     output_schema: Mapping[str, Any]
-    accept: Sequence[str]
+    accept: Sequence[str | ReadCheck]
     budget: Budget
     retry: Retry
     review_plans: bool
@@ -123,6 +144,15 @@ class AgentOptions(TypedDict, total=False):
     max_lost_leases: int
     queue: str
     concurrency_limit: int
+    retention: str
+
+
+class GatewayOptions(TypedDict, total=False):
+    description: str
+    wait: str
+    dedupe: str
+    untrusted_for: str
+    queue: str
     retention: str
 
 
@@ -139,8 +169,7 @@ class ModelOptions(TypedDict, total=False):
     api: Required[Literal["openai-chat", "openai-responses", "anthropic"]]
     name: Required[str]
     base_url: str
-    api_key: Mapping[str, str]
-    """Where the workers find it, such as `{"env": "MODEL_KEY"}`."""
+    api_key: Secret
     headers: Mapping[str, Any]
     params: Mapping[str, Any]
     context_tokens: int
@@ -158,15 +187,14 @@ class AllowanceOptions(TypedDict):
 
 
 class Slack(TypedDict, total=False):
-    token: Required[Mapping[str, str]]
-    """Where Leasehold finds it, such as `{"env": "SLACK_TOKEN"}`."""
-    signing_secret: Mapping[str, str]
+    token: Required[Secret]
+    signing_secret: Secret
     """Without it, messages have no buttons."""
     channel: Required[str]
     base_url: str
 
 
-Mail = TypedDict("Mail", {"url": Mapping[str, str], "from": str, "to": Sequence[str]})
+Mail = TypedDict("Mail", {"url": Secret, "from": str, "to": Sequence[str]})
 """`url` says where Leasehold finds the SMTP server's URL, such as `{"env": "SMTP_URL"}`."""
 
 
@@ -186,6 +214,9 @@ class TaskOptions(TypedDict, total=False):
     budget: Budget
     concurrency_key: str
     labels: Mapping[str, str]
+    version: int
+    """Of the agent, in place of the one that its rollout would choose."""
+    shadow: bool
 
 
 class Submission(TaskOptions, total=False):
@@ -243,6 +274,13 @@ class ReviewFilter(Paging, total=False):
 class AllowanceFilter(Paging, total=False):
     name: str
     key: str
+
+
+class StatsFilter(TypedDict, total=False):
+    by: Grouping
+    agent: str
+    since: datetime
+    tenant: str
 
 
 class Circumstances(TypedDict, total=False):

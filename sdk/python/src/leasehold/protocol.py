@@ -25,6 +25,8 @@ class TaskFacts(Generic[InputT]):
     tenant: str
     user: str
     input: InputT
+    shadow: bool = False
+    """It is a trial run, in which each write ends as `cancelled` with the code `shadowed`."""
 
 
 @dataclass(slots=True)
@@ -48,9 +50,18 @@ class Remaining:
     cost: Decimal | None = None
 
 
-# Pydantic's dataclass can leave out what is unset, as Leasehold does, when a planner logs or returns an outcome.
+# Pydantic's dataclass can leave out fields, such as those that are unset, when a planner logs or returns an outcome.
 @pydantic.dataclasses.dataclass(slots=True, kw_only=True)
-class CallOutcome:
+class _Observed:
+    at: Annotated[str | None, Field(exclude=True)] = field(default=None, compare=False)
+    """When it happened. It is RFC 3339 text, so that `json.dumps(asdict(…))` works.
+
+    It is no part of the observation's value, or else a shadow's output that holds one would never equal the live one.
+    """
+
+
+@pydantic.dataclasses.dataclass(slots=True, kw_only=True)
+class CallOutcome(_Observed):
     """How a proposed call ended. If `revised`, `arguments` are a reviewer's."""
 
     type: Literal["call"] = "call"
@@ -72,8 +83,8 @@ class CallOutcome:
     """What an MCP server said beside its structured result."""
 
 
-@dataclass(slots=True, kw_only=True)
-class ChildOutcome:
+@pydantic.dataclasses.dataclass(slots=True, kw_only=True)
+class ChildOutcome(_Observed):
     type: Literal["child"] = "child"
     task_id: str
     status: TaskStatus
@@ -81,37 +92,37 @@ class ChildOutcome:
     reason: Reason | None = None
 
 
-@dataclass(slots=True, kw_only=True)
-class PlanOutcome:
+@pydantic.dataclasses.dataclass(slots=True, kw_only=True)
+class PlanOutcome(_Observed):
     type: Literal["plan"] = "plan"
     status: Literal["approved", "rejected", "changes_requested"]
     note: str | None = None
 
 
-@dataclass(slots=True, kw_only=True)
-class Answer:
+@pydantic.dataclasses.dataclass(slots=True, kw_only=True)
+class Answer(_Observed):
     type: Literal["answer"] = "answer"
     answer: Any
 
 
-@dataclass(slots=True, kw_only=True)
-class Signal:
+@pydantic.dataclasses.dataclass(slots=True, kw_only=True)
+class Signal(_Observed):
     type: Literal["signal"] = "signal"
     name: str
     payload: Any = None
     timed_out: bool = False
 
 
-@dataclass(slots=True, kw_only=True)
-class Feedback:
+@pydantic.dataclasses.dataclass(slots=True, kw_only=True)
+class Feedback(_Observed):
     """Why the last action could not be taken, as when the output failed an acceptance check."""
 
     type: Literal["feedback"] = "feedback"
     error: Failure
 
 
-@dataclass(slots=True, kw_only=True)
-class Message:
+@pydantic.dataclasses.dataclass(slots=True, kw_only=True)
+class Message(_Observed):
     """What the user has said to steer the task. It has no `id` if it came as feedback."""
 
     type: Literal["message"] = "message"
@@ -165,7 +176,7 @@ class Step(Generic[InputT]):
     def messages(self) -> list[Message]:
         """What the user has said since the last decision, whether it came as messages or as feedback."""
         return [
-            Message(content=seen.error.message) if isinstance(seen, Feedback) else seen
+            Message(content=seen.error.message, at=seen.at) if isinstance(seen, Feedback) else seen
             for seen in self.observations
             if isinstance(seen, Message) or (isinstance(seen, Feedback) and seen.error.code == "message")
         ]

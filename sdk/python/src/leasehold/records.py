@@ -100,6 +100,12 @@ class Task(Record):
     """How many of its writes ended as `failed`, but may have happened."""
     untrusted: list[str] = []
     """The untrusted tools whose results have reached it."""
+    gateway: str | None = None
+    """The gateway that it was started through."""
+    shadow: bool = False
+    """It is a trial run, which sends no write."""
+    shadow_of: str | None = None
+    """The task whose input a shadow runs on."""
 
     @property
     def is_final(self) -> bool:
@@ -162,6 +168,34 @@ class Call(Record):
     """Those of the reply that the tool's `result.headers` keeps, by their names in lower case."""
     text: str | None = None
     """What an MCP server said beside its structured result."""
+    waiting: Reason | None = None
+    """What holds it up, such as a `callback` that has not come."""
+
+
+class Transcript(Record):
+    """What a model was given at one step and what it said, in the form of OpenAI's chat API."""
+
+    step: int
+    agent_version: int
+    model: str
+    exact: bool
+    """False if the request cannot be rebuilt exactly, as when part of it has been erased."""
+    messages: list[dict[str, Any]]
+    tools: list[dict[str, Any]]
+    reply: dict[str, Any]
+    observed_at: dict[str, datetime]
+    """When each result came, by its `tool_call_id`."""
+    request: dict[str, Any] | None = None
+    """The request's body in the form of the model's own API, if `raw` was passed."""
+
+
+class TaskFeedback(Record):
+    """What one person thought of a task, from 0 for the worst to 1 for the best."""
+
+    user: str
+    score: float
+    note: str | None
+    at: datetime
 
 
 class ReviewedCall(Record):
@@ -439,6 +473,12 @@ class User(Record):
     roles: list[Role]
     permissions: list[str]
     active: bool
+
+
+class NewKey(Record):
+    id: str
+    key: str = Field(repr=False)
+    """Leasehold shows it only this once."""
 
 
 class Difference(Record):

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar, get_args
 
 from pydantic import TypeAdapter, ValidationError
@@ -30,6 +30,10 @@ class ToolContext:
     idempotency_key: str
     """The same in every attempt at one call. For a read, which has no key, it is the call's id."""
     traceparent: str | None = None
+    shadow: bool = False
+    """The call is a read of a trial run."""
+    callback_url: str | None = field(default=None, repr=False)
+    """Set if the tool has a `callback`. Whoever has it can say what became of the call."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +41,11 @@ class PartialResult(Generic[T]):
     """Return this from a tool that did only part of what was asked."""
 
     result: T
+
+
+@dataclass(frozen=True, slots=True)
+class WillCallBack:
+    """Return this from a tool that has begun its work, and will give the result to `call_back`."""
 
 
 def _mentions_context(hint: object) -> bool:
@@ -78,6 +87,9 @@ class Tool:
             message = f"`{self.name}` is a write here, but was called as a read; apply the app's definitions again"
             return problem(400, message)
         result = await self._threads.run(self.function, **parsed, **dict.fromkeys(self._context_names, context))
+        if isinstance(result, WillCallBack):
+            # Without a `callback`, Leasehold would take a 202 as success.
+            return Reply(202, b"{}") if context.callback_url else problem(500, f"`{self.name}` has no `callback`")
         return Reply(207, encode(result.result)) if isinstance(result, PartialResult) else Reply(200, encode(result))
 
     async def look_up(self, context: ToolContext) -> Reply:

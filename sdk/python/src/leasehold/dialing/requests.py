@@ -92,7 +92,7 @@ class Requests:
             return problem(429, f"this build has no tool `{name}`")
         key, call_id = message.get("idempotency_key"), message["call_id"]
         whose = (message["tenant"], message["user"], message["task_id"])
-        context = ToolContext(*whose, call_id, key or call_id, message.get("traceparent"))
+        context = ToolContext(*whose, call_id, key or call_id, message.get("traceparent"), message.get("shadow", False))
         if message["type"] == "lookup":
             return await tool.look_up(context)
         return await tool.call(message["arguments"], context, has_key=bool(key))

@@ -43,6 +43,8 @@ class Context:
         self.task_id: str = task["id"]
         self.tenant: str = task["tenant"]
         self.user: str = task["user"]
+        self.shadow: bool = task.get("shadow", False)
+        """The task is a trial run. Its steps and reads are real, but a write raises `CallFailed` as `shadowed`."""
         self.thread: ThreadFacts | None = _parse_thread(request["thread"]) if request.get("thread") else None
         """The conversation up to the message that began this turn. None outside a thread."""
         self._run, self._tools, self._agents, self._threads = run, tools, agents, threads

@@ -30,9 +30,9 @@ class Inbox:
 def message_in(observation: dict[str, Any]) -> dict[str, Any] | None:
     """An inbound planner that has not asked for messages gets each as feedback."""
     if observation["type"] == "message":
-        return {"id": observation["id"], "content": observation["content"]}
+        return {"id": observation["id"], "content": observation["content"], "at": observation.get("at")}
     if observation["type"] == "feedback" and observation["error"]["code"] == "message":
-        return {"content": observation["error"]["message"]}
+        return {"content": observation["error"]["message"], "at": observation.get("at")}
     return None
 
 
