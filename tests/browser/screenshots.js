@@ -5,6 +5,7 @@ import { PHONE } from "./rig/browser.js";
 import { startRig, stopAll } from "./rig/index.js";
 import { taskPath } from "./rig/team.js";
 import { conversations, payouts, tour, unconfirmedWrites } from "./rig/tour.js";
+import { trial } from "./rig/trial.js";
 
 const LOOKS = { light: {}, dark: { colorScheme: "dark" }, phone: { viewport: PHONE } };
 
@@ -34,6 +35,7 @@ try {
   const [waiting] = await team.outage(6);
   await photograph({ "unavailable-task": taskPath(waiting) }, (...page) => team.open("grace", ...page));
   await photograph({ outage: "/console/overview" }, openAsOperator);
+  await photograph((await trial(rig, team, "adviser")).paths, (...page) => team.open("grace", ...page));
 
   const app = await rig.connectApp({
     build: "9f2c41d7e0b35a86c1d4f7a2b9e6038d5c7a1f40",

@@ -27,9 +27,12 @@ export async function startRig(stops) {
   const service = client(url, operatorKey);
   const definitions = await readFile(new URL("definitions.yaml", import.meta.url), "utf8");
   await service("PUT", "/v1/tenants/acme/users/ada", { roles: ["member"] });
-  await service("PUT", "/v1/definitions", {
-    files: [{ name: "definitions.yaml", text: definitions.replaceAll("WORLD", world.url) }],
-  });
+  const apply = (text, options) =>
+    service("PUT", "/v1/definitions", {
+      files: [{ name: "definitions.yaml", text: text.replaceAll("WORLD", world.url) }],
+      ...options,
+    });
+  await apply(definitions);
 
   const windows = windowsOn(browser, url);
 
@@ -56,7 +59,7 @@ export async function startRig(stops) {
   async function connect({ app = APP, ...hello }) {
     return connectApp(url, await leasehold.run("key", "create", "--app", app), { app, ...hello });
   }
-  return { url, leasehold, visit, connectApp: connect };
+  return { url, leasehold, apply, visit, connectApp: connect };
 }
 
 export async function stopAll(stops) {

@@ -1,4 +1,4 @@
-// What Leasehold talks to: a planner that follows a script, and tools that keep every write they are sent.
+// What Leasehold talks to: a planner that follows a script, a model, and tools that keep every write they are sent.
 
 import { json } from "node:stream/consumers";
 import { listen } from "./loopback.js";
@@ -19,6 +19,19 @@ const MCP_RESULTS = {
   "tools/list": { tools: [{ name: "send_voucher", inputSchema: { type: "object" } }] },
   "tools/call": { isError: true, content: [{ type: "text", text: "The mail server timed out." }] },
 };
+
+/** A model that reads an order, notes the first line of its instructions, and then answers with that line. */
+function complete({ messages }) {
+  const [text] = messages[0].content.split("\n");
+  const step = messages.filter(({ role }) => role === "tool").length;
+  const next = [
+    { name: "get_order", arguments: JSON.stringify({ id: "A-1042" }) },
+    { name: "add_note", arguments: JSON.stringify({ text }) },
+  ][step];
+  const said = next ? { tool_calls: [{ id: `call_${step}`, type: "function", function: next }] } : { content: text };
+  const choice = { message: { role: "assistant", ...said }, finish_reason: next ? "tool_calls" : "stop" };
+  return [200, { choices: [choice], usage: { prompt_tokens: 1840, completion_tokens: 120 } }];
+}
 
 /** What happens to one tenant. A test changes its fields to make things go wrong. */
 class Stage {
@@ -60,6 +73,7 @@ export async function startWorld() {
 
   async function answer(request) {
     if (request.url === "/mcp") return request.method === "POST" ? mcp(await json(request)) : [405];
+    if (request.url === "/chat/completions") return complete(await json(request));
     const tenant = request.headers["leasehold-tenant"];
     if (request.method === "GET") return [200, stage(tenant).order];
     const body = await json(request);
