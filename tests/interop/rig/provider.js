@@ -36,7 +36,7 @@ provider.on("grant.error", (_, error) => console.log(`refused ${error.error}: ${
 async function signIn(request, response) {
   const { params } = await provider.interactionDetails(request, response);
   const grant = new provider.Grant({ accountId: "ada", clientId: params.client_id });
-  grant.addOIDCScope("openid profile email");
+  grant.addOIDCScope(params.scope);
   const result = { login: { accountId: "ada" }, consent: { grantId: await grant.save() } };
   await provider.interactionFinished(request, response, result);
 }
