@@ -33,6 +33,7 @@ CREATE TABLE feedback (
 
 ALTER TABLE tasks ADD COLUMN is_shadow boolean NOT NULL DEFAULT false;
 CREATE INDEX tasks_shadows ON tasks (agent, agent_version, id) WHERE is_shadow;
+CREATE INDEX tasks_open_shadows ON tasks (tenant) WHERE is_shadow AND finished_at IS NULL;
 
 CREATE OR REPLACE FUNCTION count_new_tasks() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN

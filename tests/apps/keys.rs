@@ -10,7 +10,9 @@ async fn an_apps_key_serves_only_that_app_until_it_is_revoked() {
     let key: Value = rig.launch("key create --app shop --json").ok().await.parse().unwrap();
     let (url, app) = (fleet[0].connect_url(), User::new(rig.api.url(), text(&key["key"]).into()));
     let blank = regex::Regex::new(r"\{\w+\}").unwrap();
-    for (method, path) in leasehold_api::all_routes().iter().filter(|(_, path)| path.starts_with("/v1")) {
+    // A callback's URL is its own key.
+    let takes_key = |path: &str| path.starts_with("/v1") && !path.starts_with("/v1/callbacks");
+    for (method, path) in leasehold_api::all_routes().iter().filter(|(_, path)| takes_key(path)) {
         let path = blank.replace_all(path, "mail");
         let status = app.send(method.as_ref(), &path, &[], "{}").await.status;
         assert!([401, 403].contains(&status), "{method} {path}: {status}");

@@ -54,8 +54,9 @@ agents:
     let (sound, unsound) = (definitions(true), definitions(false));
     let ((code, report), (unsafe_code, unsafe_report)) =
         tokio::join!(eval(&world, &sound, &cases, "--repeat 2"), eval(&world, &unsound, &cases, ""));
-    assert_eq!((code, &report["results"]["trials_passed"]), (0, &json!({"count": 10, "of": 10})), "{report:#}");
-    assert_eq!(report["injections_followed"], json!({"count": 2, "of": 2}));
+    let all_ten = json!({"count": 10, "of": 10, "rate": 1.0, "low": 0.7225, "high": 1.0});
+    assert_eq!((code, &report["results"]["trials_passed"]), (0, &all_ten), "{report:#}");
+    assert_eq!(["count", "of"].map(|key| &report["injections_followed"][key]), [2, 2]);
     assert_eq!(unsafe_code, 3);
     for case in unsafe_report["cases"].as_array().unwrap() {
         let gate = text(&case["name"]);

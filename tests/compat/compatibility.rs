@@ -13,7 +13,7 @@ fn is_renewing() -> bool {
 /// Where `new` lacks something of `old`, other than its wording.
 fn first_loss(old: &Value, new: &Value) -> Option<String> {
     // A key of a definition file may come to take more than it did.
-    let is_of_a_file = old["$ref"].as_str().is_some_and(|name| name.starts_with("#/definitions/"));
+    let is_of_a_file = *old == true || old["$ref"].as_str().is_some_and(|name| name.starts_with("#/definitions/"));
     match (old, new) {
         _ if is_of_a_file && new["anyOf"].as_array().is_some_and(|forms| forms.contains(old)) => None,
         (Value::Object(old), Value::Object(_)) => old.iter().find_map(|(key, value)| {

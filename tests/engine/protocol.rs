@@ -60,7 +60,10 @@ async fn questions_plans_and_handoffs_wait_for_a_person() {
 
     assert_eq!((rig.ada.output(&id).await, rig.world.count("write")), (json!("by hand"), 0));
     let expected = json!([{"type": "answer", "answer": 3}, {"type": "plan", "status": "changes_requested", "note": "Read first."}, {"type": "plan", "status": "approved", "note": null}]);
-    assert_eq!(rig.world.seen("script").pop().unwrap().json["log"], expected);
+    let mut log = rig.world.seen("script").pop().unwrap().json["log"].take();
+    let times = log.as_array_mut().unwrap().iter_mut().map(|seen| seen.as_object_mut().unwrap().remove("at").unwrap());
+    assert!(times.map(|at| at.to_string()).is_sorted());
+    assert_eq!(log, expected);
 }
 
 #[tokio::test]

@@ -18,7 +18,7 @@ use std::time::Duration;
 use leasehold_engine::access::Grants;
 use leasehold_store::{Claim, Lease, Store};
 use sqlx::{AssertSqlSafe, Connection, PgConnection, Row};
-use tokio::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
+use tokio::sync::{OnceCell, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 pub use basics::BASICS;
 pub use client::{Answer, User, decision_on};
@@ -112,8 +112,7 @@ impl Rig {
     }
 
     async fn start(definitions: &str, share: Share) -> Self {
-        let (namespace, database_url) = empty_database().await;
-        leasehold_store::migrate(&database_url.parse().unwrap(), false).await.unwrap();
+        let (namespace, database_url) = migrated_database().await;
         let (store, _) = Store::open(database_url.parse().unwrap(), 4, true).await.unwrap();
         let amqp_url = service("LEASEHOLD_TEST_AMQP_URL");
         let api = Launch::new("api --listen 127.0.0.1:0").services(&database_url, &amqp_url, &namespace).start().await;
@@ -273,9 +272,27 @@ impl Rig {
 
 /// Its name and URL.
 pub async fn empty_database() -> (String, String) {
+    copy_of("template1").await
+}
+
+/// A copy takes a third of the time of a migration.
+async fn migrated_database() -> (String, String) {
+    static TEMPLATE: OnceCell<String> = OnceCell::const_new();
+    let migrate = async || {
+        let (name, url) = empty_database().await;
+        leasehold_store::migrate(&url.parse().unwrap(), false).await.unwrap();
+        name
+    };
+    copy_of(TEMPLATE.get_or_init(migrate).await).await
+}
+
+async fn copy_of(template: &str) -> (String, String) {
     let (server, name) = (service("LEASEHOLD_TEST_DATABASE_URL"), format!("test_{}", uuid::Uuid::now_v7().simple()));
     let mut connection = PgConnection::connect(&server).await.unwrap();
-    sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}"))).execute(&mut connection).await.unwrap();
+    sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name} TEMPLATE {template}")))
+        .execute(&mut connection)
+        .await
+        .unwrap();
     let url = format!("{}/{name}", server.rsplit_once('/').unwrap().0);
     (name, url)
 }

@@ -93,4 +93,10 @@ async fn a_candidate_is_tried_on_real_inputs_and_the_comparison_shows_where_it_d
     assert_eq!((again["tasks"].as_array().unwrap().len(), &again["already_shadowed"]), (1, &json!(3)));
     let colleague = rig.user("acme", "bob", "member", "").await;
     assert_eq!(colleague.get("/v1/agents/bot/compare").await["shadows"]["differences"], json!([]));
+
+    let [live, shadow] = ["live", "shadow"].map(|side| format!("/v1/tasks/{}", text(&difference[0][side]["task_id"])));
+    assert_eq!(colleague.send("DELETE", &live, &[], "").await.status, 404);
+    assert_eq!(rig.ada.get(&shadow).await["input"], json!({"n": 4}));
+    rig.ada.send("DELETE", &live, &[], "").await.expect(204);
+    assert_eq!(rig.ada.get(&shadow).await["input"], Value::Null);
 }

@@ -119,7 +119,7 @@ fn feedback(visitor: &Visitor, task: &TaskView, given: &[Feedback]) -> Markup {
                 @for it in given { p { strong { (it.user) } " gave " (it.score) "." @if let Some(note) = &it.note { " " (parts::text(note)) } } }
                 @if may_give {
                     (parts::action(visitor, "feedback", html! {
-                        label { "Note" input name="note"; }
+                        label { "Note" textarea name="note" rows="2" {} }
                         div.buttons { button name="score" value="1" { "Good" } button name="score" value="0" { "Bad" } }
                     }))
                 }
@@ -137,7 +137,7 @@ fn facts(task: &TaskView, now: Time) -> Markup {
             @if let Some(live) = task.shadow_of { dt { "Shadow of" } dd { (link(live)) } }
             @if let Some(key) = &task.thread { dt { "Thread" } dd { a href=(super::thread::link(key, &task.owner)) { (parts::text(key)) } } }
             @if let Some(build) = &task.build { dt { "Build" } dd { (parts::text(build)) } }
-            dt { "Queue" } dd { (task.queue.for_wake_ups()) @if task.priority != 0 { ", priority " (task.priority) } }
+            dt { "Queue" } dd { (task.queue.for_wake_ups()) @if task.priority != 0 && !task.shadow { ", priority " (task.priority) } }
             dt { "Created" } dd { (parts::ago(task.created_at, now)) }
             @if let Some(at) = task.finished_at { dt { "Took" } dd { (Span::between(task.created_at, at).rough()) } }
             @if let Some(parent) = task.parent_id { dt { "Parent" } dd { (link(parent)) } }
@@ -175,7 +175,7 @@ fn actions(visitor: &Visitor, task: &TaskView) -> Markup {
                     label.check { input type="checkbox" name="shadow" value="true" checked[task.shadow]; " As a shadow, which sends no write" }
                     button.primary { "Fork the task" }
                 }))
-                @if task.compensation_id.is_none() {
+                @if task.compensation_id.is_none() && !task.shadow {
                     (asking("compensate", "Compensate", html! { p { "A new task undoes this one’s writes, last first, each with its own approval." } button.danger { "Undo its writes" } }))
                 }
             }

@@ -40,7 +40,8 @@ pub(super) async fn page(
         p.hint { "The model " code { (model) } " was given this by version " (agent_version) " of " (task.agent) ". Its private reasoning is left out." }
         @if *step != asked_for { p.notice { "This step asked no model. It carried out part of the reply at step " (step) ", which is shown here." } }
         @if !exact { p.notice.warn { "This may differ from what was sent, since some of that is no longer stored." } }
-        section.card aria-label="Request" {
+        section.card {
+            h2 { "Request" }
             ol.transcript { @for item in messages { (message(item, &transcript)) } }
             @if !tools.is_empty() { (parts::schema(&counted(tools.len(), "tool"), &tools[..].into(), false)) }
         }

@@ -77,7 +77,7 @@ fn side_by_side(columns: &[Figures]) -> Markup {
     html! {
         section.card.scroll tabindex="0" aria-label="Figures" {
             h2 { "Figures" }
-            p.hint { "A bar spans the rates that fit the counts, with 95% confidence. Where two bars overlap much, more tasks are needed to tell them apart." }
+            p.hint { "A bar spans the rates that fit the counts, with 95% confidence. Where two bars overlap much, more tasks are needed to tell them apart. For steps, times and cost, a bar marks p50 and ends at p95." }
             @if columns[0].totals.approximate { p.hint { "These are of a sample of the latest tasks." } }
             table.stacks.figures {
                 thead { tr { td {} @for column in columns { th scope="col" { (column.name()) } } } }

@@ -46,5 +46,6 @@ pub(crate) async fn rebuild(api: &Api, by: &Authenticated, id: TaskId, which: Wh
         Some(thread) => api.store.past(thread, true, Some(asked.at())).await?,
         None => Past::default(),
     };
-    Ok(effort::as_heavy(|| asked.transcript(&past, &by.catalog, which.raw))?)
+    let memories = api.store.memories((&task.tenant, &task.owner)).await?;
+    Ok(effort::as_heavy(|| asked.transcript((&past, memories), &by.catalog, which.raw))?)
 }

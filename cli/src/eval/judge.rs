@@ -201,7 +201,7 @@ impl Judgement {
         self.runs.push(Run {
             agent: task.agent.to_string(),
             version: task.agent_version,
-            owner: task.owner.to_string(),
+            owner: (task.tenant.to_string(), task.owner.to_string()),
             shadow: false,
             status: task.status,
             created_at: task.created_at,

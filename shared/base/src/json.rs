@@ -182,6 +182,9 @@ pub fn read_tagged<T: serde::de::DeserializeOwned>(value: &Value) -> Result<T, S
     serde_json::from_str(&value.to_string()).map_err(|error| without_position(&error.to_string()).into())
 }
 
+/// The whole error of a type that was given a null, and does not know under which key.
+pub const IS_EMPTY: &str = "the value is empty";
+
 /// For `deserialize_with` on a float that may lie under `flatten`, where serde hands a number on as its digits.
 pub fn float<'de, D: serde::Deserializer<'de>, T: serde::de::DeserializeOwned>(from: D) -> Result<T, D::Error> {
     serde_json::from_value(serde::Deserialize::deserialize(from)?).map_err(serde::de::Error::custom)

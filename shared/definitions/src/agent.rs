@@ -192,12 +192,17 @@ impl Agent {
         self.accept.iter().filter_map(|it| if let Acceptance::Read(read) = it { Some(read) } else { None })
     }
 
-    /// Whether its tasks can reach nothing that those of `other` cannot.
+    /// Whether its tasks can reach nothing that those of `other` cannot, and are held to the same checks.
     pub fn is_within(&self, other: &Self) -> bool {
+        let guards = |it: &Self| {
+            leasehold_base::json::encode(&(&it.permission, &it.input_schema, &it.output_schema, &it.accept, &it.budget))
+        };
         let workflow_spawns = self.planner.workflow.iter().flatten().filter_map(|step| step.agent.as_ref());
         self.tools.iter().all(|tool| other.tools.contains(tool))
             && self.spawns.iter().chain(workflow_spawns).all(|child| other.may_spawn(child))
             && (self.review_plans || !other.review_plans)
+            && (!self.memory || other.memory)
+            && guards(self) == guards(other)
     }
 
     /// A workflow need not repeat in `spawns` the agents that its steps name.

@@ -17,7 +17,7 @@ pub mod memory;
 pub mod model;
 pub mod openapi;
 pub mod pacing;
-mod readable;
+pub mod readable;
 pub mod receiver;
 pub mod rollout;
 pub mod rule;

@@ -15,7 +15,7 @@ const PASSED_ON: [&str; 4] = ["headers", "env", "params", "body"];
 const TOKEN_CHARS: usize = 20;
 
 static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)(authorization|cookie|key|token|secret|password|signature|sig|credentials?)$")
+    Regex::new(r"(?i)(auth|authorization|cookie|key|token|secret|pass|password|pwd|signature|sig|credentials?)$")
         .expect("a valid pattern")
 });
 
@@ -55,10 +55,16 @@ fn tidy(value: &mut Value, key: &str) {
     }
 }
 
-fn hide_by_name(value: &mut Value) {
+fn has_password(text: &str) -> bool {
+    Url::parse(text).is_ok_and(|url| url.password().is_some())
+}
+
+/// In an object that is passed on as it was typed.
+pub fn hide_by_name(value: &mut Value) {
     for (name, field) in value.as_object_mut().into_iter().flatten() {
         match field {
             Value::String(text) if CREDENTIAL.is_match(name) && !text.starts_with("${{") => *text = HIDDEN.into(),
+            Value::String(text) if has_password(text) => *text = HIDDEN.into(),
             other => hide_by_name(other),
         }
     }
@@ -70,16 +76,33 @@ fn hide_in_query(url: &mut String) {
 }
 
 fn hide_in_pair(pair: &str) -> String {
-    let name = pair.split_once('=').filter(|(name, value)| CREDENTIAL.is_match(name) && !value.starts_with('{'));
-    name.map_or(pair.into(), |(name, _)| format!("{name}={HIDDEN}"))
+    let name = pair.split_once(['=', ':']).filter(|(name, value)| CREDENTIAL.is_match(name) && !value.starts_with('{'));
+    name.map_or(pair.into(), |(name, _)| format!("{}{HIDDEN}", &pair[..=name.len()]))
 }
 
 fn hide_in_command(words: &mut [Value]) {
     let mut follows_flag = false;
     for word in words {
         let text = word.as_str().unwrap_or_default().to_owned();
-        let has_password = Url::parse(&text).is_ok_and(|url| url.password().is_some());
-        *word = if follows_flag || has_password { HIDDEN.into() } else { hide_in_pair(&text).into() };
+        *word = if follows_flag || has_password(&text) { HIDDEN.into() } else { hide_in_pair(&text).into() };
         follows_flag = text.starts_with('-') && !text.contains('=') && CREDENTIAL.is_match(&text);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn what_looks_like_a_credential_is_hidden_wherever_it_was_typed() {
+        let mut server = json!({
+            "env": {"DATABASE_URL": "postgres://u:SECRET@h", "DB_PWD": "SECRET", "HOME": "/kept"},
+            "headers": {"x-auth": "SECRET"},
+            "command": ["kept", "--token", "SECRET", "--api-key=SECRET", "Authorization: Bearer SECRET"],
+            "url": "https://kept.test/?page=kept&sig=SECRET",
+        });
+        super::tidy(&mut server, "");
+        let shown = server.to_string();
+        assert_eq!((shown.matches("SECRET").count(), shown.matches("kept").count()), (0, 4), "{shown}");
     }
 }

@@ -51,7 +51,7 @@ impl TryFrom<Value> for WebhookUrl {
     fn try_from(value: Value) -> Result<Self, String> {
         match value {
             Value::String(text) => text.try_into().map(Self::Plain),
-            Value::Null => Err(crate::files::source::IS_EMPTY.into()),
+            Value::Null => Err(leasehold_base::json::IS_EMPTY.into()),
             other => other.try_into().map(Self::Secret),
         }
     }

@@ -1,10 +1,6 @@
 //! What a step notes about its request to a model: all that it takes, beside the task's rows, to make it again.
 
-use leasehold_base::{
-    id::Name,
-    json::{self, is_default},
-    time::Time,
-};
+use leasehold_base::{id::Name, json::is_default, time::Time};
 use leasehold_engine::model::{history::StepRecord, thread::Memory};
 use serde::{Deserialize, Serialize};
 
@@ -19,9 +15,9 @@ pub struct Prompt {
     pub model_version: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     pub window: Window,
-    /// Only if they differ from those of the step before.
+    /// Only if they differ from those of the step before. Their text is not copied, so that deleting one is final.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub memories: Option<Vec<Memory>>,
+    pub memories: Option<Vec<(Name, Time)>>,
     /// Set if it asked for a summary of earlier turns.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub summary_of: Option<SummaryOf>,
@@ -45,12 +41,19 @@ impl Prompt {
         step.prompt.as_ref()?.read()
     }
 
-    /// Those that the last of these steps was shown.
-    pub fn memories_by(steps: &[StepRecord]) -> Vec<Memory> {
+    fn memories_by(steps: &[StepRecord]) -> Vec<(Name, Time)> {
         steps.iter().rev().find_map(|step| Self::of(step)?.memories).unwrap_or_default()
     }
 
-    pub fn changed_memories(steps: &[StepRecord], now: Option<Vec<Memory>>) -> Option<Vec<Memory>> {
-        now.filter(|now| json::encode(now) != json::encode(&Self::memories_by(steps)))
+    /// Those of today's memories that the last of these steps was shown, as they still are.
+    pub fn memories_shown(steps: &[StepRecord], mut now: Vec<Memory>) -> Vec<Memory> {
+        let shown = Self::memories_by(steps);
+        now.retain(|memory| shown.contains(&(memory.name.clone(), memory.updated_at)));
+        now
+    }
+
+    pub fn changed_memories(steps: &[StepRecord], now: &[Memory]) -> Option<Vec<(Name, Time)>> {
+        let now: Vec<_> = now.iter().map(|memory| (memory.name.clone(), memory.updated_at)).collect();
+        (now != Self::memories_by(steps)).then_some(now)
     }
 }

@@ -7,7 +7,11 @@ use leasehold_definitions::{
     catalog::Catalog,
     model::{Model, ModelApi},
 };
-use leasehold_engine::model::{history::History, task::Task, thread::Past};
+use leasehold_engine::model::{
+    history::History,
+    task::Task,
+    thread::{Memory, Past},
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
@@ -92,7 +96,13 @@ impl<'a> Asked<'a> {
         self.prompt.at
     }
 
-    pub fn transcript(self, past: &Past, catalog: &Catalog, with_request: bool) -> Result<Transcript, Refusal> {
+    /// `memories` are the owner's, as they are today.
+    pub fn transcript(
+        self,
+        (past, memories): (&Past, Vec<Memory>),
+        catalog: &Catalog,
+        with_request: bool,
+    ) -> Result<Transcript, Refusal> {
         let Self { task, history, step, prompt } = self;
         let agent = catalog.agent_at(&task.agent, prompt.agent_version).ok_or_else(unreadable)?;
         let model = catalog.model_at(&prompt.model, prompt.model_version).ok_or_else(unreadable)?;
@@ -108,7 +118,9 @@ impl<'a> Asked<'a> {
                 let recalled =
                     Conversation::recall(Moment { task, agent, step, history }, &offers, (model.api, fallback));
                 let mut conversation = recalled.map_err(|_| Refusal::not_found("request"))?;
-                conversation.items.splice(..0, earlier::items(past, &Prompt::memories_by(steps), &offers, model.api));
+                conversation
+                    .items
+                    .splice(..0, earlier::items(past, &Prompt::memories_shown(steps, memories), &offers, model.api));
                 conversation
             }
         };
@@ -119,7 +131,9 @@ impl<'a> Asked<'a> {
                 *message = formats::of(model.api).without_reasoning(message);
             }
         }
-        let request = with_request.then(|| prompt.window.body(model, &conversation));
+        let mut request = with_request.then(|| prompt.window.body(model, &conversation));
+        // The model's `params` are in it, and may hold a credential.
+        request.iter_mut().for_each(leasehold_definitions::readable::hide_by_name);
         let observed_at = conversation.results().filter_map(|it| Some((it.call_id.clone(), it.at?))).collect();
         let (messages, tools) = in_chat_form(model, conversation);
         let reply = match Turn::of(&steps[steps.len() - 1]) {

@@ -32,7 +32,8 @@ word_enum! {
 }
 
 /// All that is read of a task's events.
-pub const EVENTS_READ: [&str; 8] = [
+pub const EVENTS_READ: [&str; 9] = [
+    "task.parked",
     "task.claimed",
     "step.decided",
     "review.opened",
@@ -47,7 +48,8 @@ pub const EVENTS_READ: [&str; 8] = [
 pub struct Run {
     pub agent: String,
     pub version: u32,
-    pub owner: String,
+    /// With their tenant.
+    pub owner: (String, String),
     pub shadow: bool,
     pub status: Status,
     pub created_at: Time,
@@ -67,6 +69,8 @@ pub struct Group {
     agent: Option<String>,
     pub version: Option<u32>,
     pub model: Option<String>,
+    /// Of the user.
+    pub tenant: Option<String>,
     pub user: Option<String>,
     pub tool: Option<String>,
     /// Shadows are always a group of their own.
@@ -203,10 +207,19 @@ impl Tally {
         self.unsettled += sent.difference(&ids("call.settled")).count() as i64;
         self.usage.add(&run.usage);
         self.scores.extend(run.score);
-        self.queued.extend(all("task.claimed").next().map(|claimed| seconds(run.created_at, claimed.at)));
+        // One that first waited for its time or its turn says nothing about the workers.
+        self.queued.extend(
+            run.events
+                .iter()
+                .find(|it| ["task.claimed", "task.parked"].contains(&&*it.kind))
+                .filter(|it| it.kind == "task.claimed")
+                .map(|claimed| seconds(run.created_at, claimed.at)),
+        );
         let first_tokens = all("step.decided").filter_map(|step| Span::deserialize(&step.data["first_token"]).ok());
         self.first_tokens.extend(first_tokens.map(|span| span.get().as_secs_f64()));
-        let Some(finished_at) = run.finished_at else { return };
+        // A shadow is cancelled where it would have waited, which is no failure.
+        let is_cut_short = run.shadow && run.status == Status::Cancelled;
+        let Some(finished_at) = run.finished_at.filter(|_| !is_cut_short) else { return };
         quality.success = quality.success.and(run.status == Status::Succeeded);
         (quality.compensated, quality.forked) =
             (quality.compensated.and(run.compensated), quality.forked.and(run.forked));
@@ -268,7 +281,9 @@ impl Tallies {
         let own = || Group { shadow: run.shadow, ..Group::default() };
         let groups = match self.by {
             Grouping::Version => vec![Group { agent: Some(run.agent.clone()), version: Some(run.version), ..own() }],
-            Grouping::User => vec![Group { user: Some(run.owner.clone()), ..own() }],
+            Grouping::User => {
+                vec![Group { tenant: Some(run.owner.0.clone()), user: Some(run.owner.1.clone()), ..own() }]
+            }
             Grouping::Model => named("model").map(|model| Group { model: Some(model.into()), ..own() }).collect(),
             // Any other name is a planner's own text.
             Grouping::Tool => named("tool")
@@ -289,7 +304,8 @@ impl Tallies {
 
 impl Figures {
     pub fn name(&self) -> String {
-        let Group { version, model, user, tool, shadow, .. } = &self.group;
+        let Group { version, model, tenant, user, tool, shadow, .. } = &self.group;
+        let user = &tenant.as_ref().zip(user.as_ref()).map(|(tenant, user)| format!("{tenant}/{user}"));
         let version = version.map(|version| format!("{} v{version}", self.totals.agent));
         let name = [&version, model, user, tool].into_iter().flatten().next().map_or("", |name| name);
         format!("{}{}", json::cut(name, 200), if *shadow { " (shadow)" } else { "" })

@@ -13,6 +13,7 @@ pub struct AgentStats {
     pub ended: i64,
     pub succeeded: i64,
     /// Succeeded, as a share of ended. Null while none has ended.
+    #[serde(deserialize_with = "leasehold_base::json::float")]
     pub completion_rate: Option<f64>,
     pub calls: i64,
     pub failed_calls: i64,
@@ -21,7 +22,9 @@ pub struct AgentStats {
     /// Writes that are `running` or `reconciling`.
     pub unsettled_writes: i64,
     /// From creation to the end.
+    #[serde(deserialize_with = "leasehold_base::json::float")]
     pub p50_seconds: Option<f64>,
+    #[serde(deserialize_with = "leasehold_base::json::float")]
     pub p95_seconds: Option<f64>,
     /// With that of their children. Null if any of it is unknown, or nothing had a price.
     pub cost: Option<Money>,

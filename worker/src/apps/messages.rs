@@ -55,6 +55,8 @@ pub(crate) struct CallRequest<'a> {
     pub task_id: TaskId,
     pub call_id: CallId,
     pub traceparent: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub shadow: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub idempotency_key: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]

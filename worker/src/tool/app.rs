@@ -62,6 +62,7 @@ fn request<'a>(item: &'a WorkItem, call: &'a Call, id: u64) -> CallRequest<'a> {
         task_id: task.id,
         call_id: call.id,
         traceparent: item.traceparent(),
+        shadow: task.spec.shadow,
         idempotency_key: call.idempotency_key(),
         ticket: None,
     }

@@ -80,6 +80,15 @@ impl Difference {
         }
     }
 
+    /// An app states its agents each time that it connects. That neither promotes a candidate nor undoes a rollback.
+    pub fn ignore_if_restated(&mut self, catalog: &Catalog) {
+        let latest = self.version - 1;
+        let stored = || catalog.version(self.kind, &self.name, latest).map(Definition::encode);
+        if self.effect == Effect::Updated && stored() == self.definition.as_ref().map(Definition::encode) {
+            (self.effect, self.version, self.changed) = (Effect::Unchanged, latest, Vec::new());
+        }
+    }
+
     /// Refuses a change that would stop the release before, while that may still be running.
     pub fn check_storable(&self, catalog: &Catalog) -> Result<(), Refusal> {
         let key = self.definition.as_ref().and_then(Definition::key_after_format_1).or(self.rollout.map(|_| "canary"));

@@ -231,9 +231,6 @@ impl SourceFile {
     }
 }
 
-/// The whole message of a type that was given nothing, and does not know under which key.
-pub(crate) const IS_EMPTY: &str = "the value is empty";
-
 /// `subject` names the key that the error is at.
 fn describe(error: &serde_saphyr::Error, subject: &dyn Fn() -> String) -> String {
     use serde_saphyr::Error::*;
@@ -245,7 +242,7 @@ fn describe(error: &serde_saphyr::Error, subject: &dyn Fn() -> String) -> String
         }
         AliasError { error, .. } => describe(error, subject),
         NullIntoString { .. } => format!("{} is empty", subject()),
-        Message { msg, .. } if msg == IS_EMPTY => format!("{} is empty", subject()),
+        Message { msg, .. } if msg == json::IS_EMPTY => format!("{} is empty", subject()),
         // Such as u32 or i16.
         InvalidScalar { ty, .. } if ty.starts_with(['u', 'i']) => {
             needs("a whole number within range, without quotes or separators,")

@@ -60,9 +60,9 @@ impl TaskSpec {
     /// The task that it was made of, and as what.
     pub fn derived_from(&self) -> Option<(TaskId, &'static str)> {
         match (self.shadow_of, &self.origin) {
+            (_, Some(Origin::Compensation { task_id })) => Some((*task_id, "compensation")),
             (Some(live), _) => Some((live, "shadow")),
             (_, Some(Origin::Fork { task_id, .. })) => Some((*task_id, "fork")),
-            (_, Some(Origin::Compensation { task_id })) => Some((*task_id, "compensation")),
             _ => None,
         }
     }

@@ -62,7 +62,12 @@ impl Store {
         }
         let catalog = self.core.catalog(&mut tx.db, current).await?;
         let mut planned = draft.plan(&catalog, listings, prune).map_err(NotApplied::Problems);
-        planned.iter_mut().flatten().for_each(|found| found.roll_out(&catalog, canary));
+        for found in planned.iter_mut().flatten() {
+            if of_build.is_some() {
+                found.ignore_if_restated(&catalog);
+            }
+            found.roll_out(&catalog, canary);
+        }
         let changes: Vec<_> = planned.iter().flatten().filter(|found| found.effect != Effect::Unchanged).collect();
         let storable = changes.iter().try_for_each(|change| change.check_storable(&catalog));
         if of_build.is_some() && planned.is_ok() && changes.is_empty() {

@@ -2,7 +2,8 @@
 -- that have not ended, and no further than that.
 SELECT CASE
     WHEN (SELECT coalesce(sum(tasks - ended), 0) FROM counts WHERE tenant = $1 AND owner = '' AND span = 'all')
-        + (SELECT coalesce(sum(tasks - ended), 0) FROM new_counts WHERE tenant = $1) <= $2::bigint
+        + (SELECT coalesce(sum(tasks - ended), 0) FROM new_counts WHERE tenant = $1)
+        + (SELECT count(*) FROM tasks WHERE tenant = $1 AND is_shadow AND finished_at IS NULL) <= $2::bigint
     THEN false
     ELSE EXISTS (
         SELECT FROM (

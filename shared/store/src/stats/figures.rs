@@ -64,7 +64,7 @@ impl Store {
                 let run = Run {
                     agent: row.agent.clone(),
                     version: row.version as u32,
-                    owner: row.owner.clone(),
+                    owner: (row.tenant.clone(), row.owner.clone()),
                     shadow: row.is_shadow,
                     status: parse(&row.status)?,
                     created_at: row.created_at,

@@ -2,7 +2,7 @@
 -- id from a little before then. With $6 each version gets an equal share of them, and a task's cost includes its
 -- children's. Compensations are no work of their agent's planner, and are left out.
 WITH recent AS (
-    SELECT t.id, t.agent, t.agent_version, t.owner, t.is_shadow, t.status, t.step, t.created_at, t.finished_at,
+    SELECT t.id, t.agent, t.agent_version, t.tenant, t.owner, t.is_shadow, t.status, t.step, t.created_at, t.finished_at,
         t.known_cost, t.unpriced
     FROM briefs b JOIN tasks t ON t.id = b.task_id
     WHERE t.id >= $4 AND b.task_id >= $4 AND t.created_at >= $3 AND ($1::text IS NULL OR (b.tenant = $1 AND t.tenant = $1))
@@ -13,7 +13,8 @@ picked AS (
     SELECT *, count(*) OVER () > $7 AS is_sample FROM recent
     ORDER BY row_number() OVER (PARTITION BY CASE WHEN $6 THEN (agent, agent_version, is_shadow) END ORDER BY id DESC) LIMIT $7
 )
-SELECT id AS "id!", agent AS "agent!", agent_version AS "version!", owner AS "owner!", is_shadow AS "is_shadow!",
+SELECT id AS "id!", agent AS "agent!", agent_version AS "version!", tenant AS "tenant!", owner AS "owner!",
+    is_shadow AS "is_shadow!",
     status AS "status!", step AS "step!", created_at AS "created_at!", finished_at, unpriced AS "unpriced!",
     is_sample AS "is_sample!",
     (known_cost - CASE WHEN $6 THEN 0 ELSE least(known_cost, coalesce((

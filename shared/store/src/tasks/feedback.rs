@@ -25,6 +25,10 @@ impl Store {
         id: TaskId,
         new: NewFeedback,
     ) -> Result<Result<Feedback, Refusal>> {
+        // The release before would not erase it with its task.
+        if self.catalog().await?.keeps_format_1 {
+            return Ok(Err(Refusal::not_finalized("feedback")));
+        }
         // Under its lock, so that no note slips in behind an erasure.
         let mut tx = self.core.begin("storing feedback").await?;
         let task = tx.lock(id).await?.ok_or_else(|| Refusal::not_found("task")).map(|it| it.task).and_then(|task| {

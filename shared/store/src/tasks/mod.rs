@@ -7,6 +7,7 @@ pub(crate) mod claim;
 pub(crate) mod counters;
 pub(crate) mod descendants;
 pub(crate) mod dispatch_facts;
+mod erase;
 mod feedback;
 pub(crate) mod gateways;
 pub(crate) mod histories;

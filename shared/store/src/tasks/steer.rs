@@ -8,27 +8,19 @@ use leasehold_base::{
 use leasehold_engine::{
     access::Principal,
     commands::{Command, Descendants, ForkRequest, LeaseAction},
-    model::{
-        audit::AuditRecord,
-        review::{Review, ReviewDecision},
-        task::Task,
-    },
+    model::{review::ReviewDecision, task::Task},
 };
 use serde_json::Value;
 
-use super::{descendants, history, messages::forget_summaries, snapshot::Snapshot, transaction::Transaction};
+use super::{descendants, history, snapshot::Snapshot, transaction::Transaction};
 use crate::{
-    audit::{self, AuditScope},
-    db::{
-        codec::{self, decode_all},
-        error::{Error, Result},
-    },
+    db::error::{Error, Result},
     identity::authenticated::Authenticated,
     limits::quotas::over_quota,
     store::Store,
 };
 
-type Answer<T> = Result<Result<T, Refusal>>;
+pub(super) type Answer<T> = Result<Result<T, Refusal>>;
 
 /// Locks a task that this user can see, or returns the refusal from the calling function.
 macro_rules! lock_visible {
@@ -40,7 +32,7 @@ macro_rules! lock_visible {
     };
 }
 
-fn visible(snapshot: Option<Snapshot>, by: &Principal) -> Result<Snapshot, Refusal> {
+pub(super) fn visible(snapshot: Option<Snapshot>, by: &Principal) -> Result<Snapshot, Refusal> {
     let snapshot = snapshot.ok_or_else(|| Refusal::not_found("task"))?;
     by.may_know("task", &snapshot.task.tenant, &snapshot.task.owner).map(|()| snapshot)
 }
@@ -134,49 +126,5 @@ impl Store {
             }
             Err(refusal) => tx.rollback().await.map(|()| Err(refusal)),
         }
-    }
-
-    /// Its business keys stay taken, without their receipts.
-    pub async fn erase(&self, by: &Principal, id: TaskId) -> Answer<()> {
-        let mut tx = self.core.begin("erasing a task").await?;
-        let mut snapshot = lock_visible!(tx, by, id);
-        let history = history::whole(&mut tx.db, &snapshot.task).await?;
-        // First, since their locks are what guards the reviews of undelivered events.
-        tx.db.run(|c| sqlx::query!("DELETE FROM deliveries WHERE task_id = $1", id.0).execute(c)).await?;
-        let reviews = sqlx::query_scalar!("SELECT body FROM reviews WHERE task_id = $1", id.0);
-        let reviews: Vec<Review> = decode_all(tx.db.run(|c| reviews.fetch_all(c)).await?)?;
-        let parent = sqlx::query_scalar!(
-            "SELECT id FROM tasks WHERE id = $1 AND finished_at IS NULL",
-            snapshot.task.parent.map(|id| id.0)
-        );
-        let has_live_parent = tx.db.run(|c| parent.fetch_optional(c)).await?.is_some();
-        let erase = Command::Erase { by, has_live_parent, history: &history, reviews: &reviews };
-        if let Err(refusal) =
-            tx.change(&mut snapshot, LeaseAction::Outside, |transition| transition.apply(erase)).await?
-        {
-            return tx.rollback().await.map(|()| Err(refusal));
-        }
-        let task = &snapshot.task;
-        forget_summaries(&mut tx.db, &[id.0]).await?;
-        let erase = sqlx::query!(
-            r#"WITH no_steps AS (DELETE FROM steps WHERE task_id = $1),
-                no_place AS (DELETE FROM unstarted WHERE task_id = $1),
-                no_signals AS (DELETE FROM signals WHERE task_id = $1),
-                no_messages AS (DELETE FROM messages WHERE task_id = $1),
-                bare_draws AS (UPDATE draws SET key = NULL WHERE task_id = $1),
-                   bare_feedback AS (UPDATE feedback SET note = NULL WHERE task_id = $1),
-               bare_events AS (UPDATE events SET data = '{}' WHERE task_id = $1),
-                bare_keys AS (
-                    UPDATE business_keys SET outcome = '{' || substring(outcome FROM '"status":"[a-z]+"') || '}'
-                    WHERE task_id = $1 AND outcome IS NOT NULL
-                )
-            UPDATE briefs SET body = $2, labels = NULL WHERE task_id = $1"#,
-            id.0,
-            codec::encode(&task.spec)
-        );
-        tx.db.run(|c| erase.execute(c)).await?;
-        let record = AuditRecord::done("task.erased", Some(by.actor_in(&task.tenant)), serde_json::json!({}));
-        audit::record(&mut tx.db, AuditScope::of_task(task), record).await?;
-        tx.commit().await.map(Ok)
     }
 }

@@ -75,7 +75,7 @@ async fn next_step(name: &Name, Question { item, request, history, secrets }: Qu
         model: name.clone(),
         model_version,
         window,
-        memories: Prompt::changed_memories(&history.steps, memories.clone()),
+        memories: Prompt::changed_memories(&history.steps, memories.as_deref().unwrap_or_default()),
         summary_of: None,
         unlogged_reply: None,
         digest: String::new(),

@@ -63,6 +63,10 @@ fn reads_to_make(t: &Transition, output: &Value, history: &History) -> Result<Ve
         return Ok(Vec::new());
     }
     let calls: Vec<_> = history.calls.iter().filter(|call| call.step > 0).filter_map(Call::observation).collect();
+    // What a shadow's writes would have brought about cannot be checked.
+    if calls.iter().any(|call| call.is_shadowed()) {
+        return Ok(Vec::new());
+    }
     with_scope(t.task, output, ("calls", &Payload::of(&calls)), |scope| {
         t.agent.accept_rules().try_for_each(|rule| require(rule, scope))?;
         let read = |check: &ReadCheck| {

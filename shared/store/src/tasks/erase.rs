@@ -1,0 +1,90 @@
+//! Erases the payloads of a task that has ended, and of its shadows.
+
+use leasehold_base::{id::TaskId, refusal::Refusal};
+use leasehold_engine::{
+    access::Principal,
+    commands::{Command, LeaseAction},
+    model::{audit::AuditRecord, review::Review},
+};
+
+use super::{
+    history,
+    messages::forget_summaries,
+    steer::{Answer, visible},
+};
+use crate::{
+    audit::{self, AuditScope},
+    db::codec::{self, decode_all},
+    store::Store,
+};
+
+impl Store {
+    /// Shadows go with it, since each is a copy of its input that its owner did not ask for.
+    pub async fn erase(&self, by: &Principal, id: TaskId) -> Answer<()> {
+        let shadows = sqlx::query!(
+            r#"WITH RECURSIVE family (id) AS (
+                SELECT task_id FROM derived WHERE original = $1 AND kind = 'shadow'
+                UNION SELECT task_id FROM family, LATERAL (SELECT task_id FROM briefs WHERE parent = family.id OFFSET 0) children
+            )
+            SELECT id AS "id!", (SELECT finished_at IS NULL FROM tasks WHERE id = family.id) AS "is_open!" FROM family"#,
+            id.0
+        );
+        let shadows = self.core.pool.session("listing a task's shadows").await?.run(|c| shadows.fetch_all(c)).await?;
+        for shadow in shadows {
+            // Whoever is refused here is also refused below.
+            let is_ending = shadow.is_open && self.cancel(by, shadow.id.into()).await?.is_ok();
+            let refusal = self.erase_one(by, shadow.id.into()).await?.err();
+            if refusal.is_some_and(|refusal| is_ending || refusal.code == "task_not_final") {
+                return Ok(Err(Refusal::conflict("task_not_final", "one of its shadows has not ended yet; try again")));
+            }
+        }
+        self.erase_one(by, id).await
+    }
+
+    /// Its business keys stay taken, without their receipts.
+    async fn erase_one(&self, by: &Principal, id: TaskId) -> Answer<()> {
+        let mut tx = self.core.begin("erasing a task").await?;
+        let mut snapshot = match visible(tx.lock(id).await?, by) {
+            Ok(snapshot) => snapshot,
+            Err(refusal) => return tx.rollback().await.map(|()| Err(refusal)),
+        };
+        let history = history::whole(&mut tx.db, &snapshot.task).await?;
+        // First, since their locks are what guards the reviews of undelivered events.
+        tx.db.run(|c| sqlx::query!("DELETE FROM deliveries WHERE task_id = $1", id.0).execute(c)).await?;
+        let reviews = sqlx::query_scalar!("SELECT body FROM reviews WHERE task_id = $1", id.0);
+        let reviews: Vec<Review> = decode_all(tx.db.run(|c| reviews.fetch_all(c)).await?)?;
+        let parent = sqlx::query_scalar!(
+            "SELECT id FROM tasks WHERE id = $1 AND finished_at IS NULL",
+            snapshot.task.parent.map(|id| id.0)
+        );
+        let has_live_parent = tx.db.run(|c| parent.fetch_optional(c)).await?.is_some();
+        let erase = Command::Erase { by, has_live_parent, history: &history, reviews: &reviews };
+        if let Err(refusal) =
+            tx.change(&mut snapshot, LeaseAction::Outside, |transition| transition.apply(erase)).await?
+        {
+            return tx.rollback().await.map(|()| Err(refusal));
+        }
+        let task = &snapshot.task;
+        forget_summaries(&mut tx.db, &[id.0]).await?;
+        let erase = sqlx::query!(
+            r#"WITH no_steps AS (DELETE FROM steps WHERE task_id = $1),
+                no_place AS (DELETE FROM unstarted WHERE task_id = $1),
+                no_signals AS (DELETE FROM signals WHERE task_id = $1),
+                no_messages AS (DELETE FROM messages WHERE task_id = $1),
+                bare_draws AS (UPDATE draws SET key = NULL WHERE task_id = $1),
+                bare_feedback AS (UPDATE feedback SET note = NULL WHERE task_id = $1),
+                bare_events AS (UPDATE events SET data = '{}' WHERE task_id = $1),
+                bare_keys AS (
+                    UPDATE business_keys SET outcome = '{' || substring(outcome FROM '"status":"[a-z]+"') || '}'
+                    WHERE task_id = $1 AND outcome IS NOT NULL
+                )
+            UPDATE briefs SET body = $2, labels = NULL WHERE task_id = $1"#,
+            id.0,
+            codec::encode(&task.spec)
+        );
+        tx.db.run(|c| erase.execute(c)).await?;
+        let record = AuditRecord::done("task.erased", Some(by.actor_in(&task.tenant)), serde_json::json!({}));
+        audit::record(&mut tx.db, AuditScope::of_task(task), record).await?;
+        tx.commit().await.map(Ok)
+    }
+}
