@@ -13,12 +13,13 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from . import capacity, conversation, resilience, results, speed, tables
+from . import capacity, conversation, gateway, resilience, results, speed, tables
 from .processes import ROOT, Failed, expect, output_of
 from .services import server
 from .workload import Size, Workload
 
-WORKLOADS = {each.name: each for subject in (speed, capacity, resilience, conversation) for each in subject.WORKLOADS}
+SUBJECTS = (speed, capacity, resilience, conversation, gateway)
+WORKLOADS = {each.name: each for subject in SUBJECTS for each in subject.WORKLOADS}
 
 
 def parse() -> argparse.Namespace:
