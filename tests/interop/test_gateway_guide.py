@@ -1,33 +1,21 @@
 """The guide in docs/gateways.md, followed with `leasehold dev` and the real filesystem server."""
 
 import json
-import os
-import re
 import signal
 from pathlib import Path
 
 from production.rig.installation import binary
-from production.rig.process import ROOT, free_port, run, until
+from production.rig.process import free_port, until
 
 from .rig.fleet import new_database
+from .rig.guide import Guide
 from .rig.mcp_clients import PythonClient, ended, text_of
-
-
-def block(holding):
-    """The guide's first block of code with this text in it."""
-    guide = (ROOT / "docs/gateways.md").read_text()
-    blocks = re.findall(r"```\w+\n(.*?)```", guide, re.DOTALL)
-    return next(it for it in blocks if holding in it)
 
 
 def test_a_file_is_written_only_once_its_owner_approves(processes):
     folder, address = processes.folder, f"127.0.0.1:{free_port()}"
-    programs = processes.subfolder("bin")
-    (programs / "leasehold").symlink_to(binary())
-
-    def shell(script, stdin=""):
-        env = {"PATH": f"{programs}:{os.environ['PATH']}"}
-        return run("bash", "-ec", f"cd {folder}\n{script}", env=env, stdin=stdin)
+    guide = Guide("gateways.md", processes)
+    block, shell = guide.block, guide.shell
 
     # This stands for the block's first line, which installs the server.
     (folder / "node_modules").symlink_to(Path(__file__).with_name("node_modules"))
