@@ -44,6 +44,7 @@ async fn pages(rig: &Rig, user: &User, request: &str) -> u64 {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn lists_quotas_stats_and_the_overview_read_no_more_with_ten_times_the_rows() {
     let rig = Rig::alone(BASICS).await;
     rig.apply("agents: {rare: {planner: {workflow: []}, queue: idle}}").await;
@@ -112,6 +113,7 @@ async fn lists_quotas_stats_and_the_overview_read_no_more_with_ten_times_the_row
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn running_totals_agree_with_the_tasks_before_and_after_they_are_folded() {
     let rig = Rig::new(BASICS).await;
     rig.world.answer("read", |_| Reply::status(400, json!({})));

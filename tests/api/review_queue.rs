@@ -9,6 +9,7 @@ fn break_planner(rig: &Rig) {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn five_thousand_dead_letters_are_redriven_by_one_command() {
     let rig = Rig::alone(BASICS).await;
     break_planner(&rig);

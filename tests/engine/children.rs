@@ -13,6 +13,7 @@ fn wait() -> Value {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn five_hundred_children_that_end_together_wake_their_parent_once() {
     let rig = Rig::alone(BASICS).await;
     rig.apply("agents: {script: {planner: {http: {url: WORLD/script}}, spawns: [script], budget: {max_steps: 1000}}}")

@@ -39,6 +39,7 @@ async fn keep_mask_and_schema_apply_before_anything_is_stored_and_to_errors_too(
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn a_50_mb_reply_costs_no_more_memory_than_its_cap() {
     let rig = Rig::alone(BASICS).await;
     let worker = rig.launch("worker").env("KEY", "model-key").start().await;
@@ -71,6 +72,7 @@ async fn a_50_mb_reply_costs_no_more_memory_than_its_cap() {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn stored_bytes_grow_in_line_with_the_history() {
     const STEPS: usize = 800;
     const RESULT_BYTES: usize = 2048;

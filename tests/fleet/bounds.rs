@@ -10,6 +10,7 @@ fn rows(kilobytes: usize) -> Value {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn a_parent_hears_an_equal_share_of_each_of_many_large_children() {
     let rig = Rig::alone(BASICS).await;
     rig.apply("agents: {child: {planner: {http: {url: WORLD/child}}}, parent: {planner: {http: {url: WORLD/parent}}, spawns: [child], budget: {max_steps: 1000}}}").await;
@@ -30,9 +31,10 @@ async fn a_parent_hears_an_equal_share_of_each_of_many_large_children() {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn a_page_of_large_tasks_is_cut_by_bytes_and_its_cursor_leads_to_the_rest() {
     let rig = Rig::alone(BASICS).await;
-    let mut ids = Vec::new();
+    let (mut ids, at_rest) = (Vec::new(), rig.api.peak_megabytes());
     for _ in 0..40 {
         ids.push(rig.ada.submit("script", rows(250)).await);
     }
@@ -45,7 +47,8 @@ async fn a_page_of_large_tasks_is_cut_by_bytes_and_its_cursor_leads_to_the_rest(
     }
     ids.reverse();
     assert_eq!((listed, pages), (ids, 3));
-    assert!(rig.api.peak_megabytes() < 128, "{}", rig.api.peak_megabytes());
+    // Most of what a debug build holds at rest is its own code.
+    assert!(rig.api.peak_megabytes() - at_rest < 80, "from {at_rest} to {} MB", rig.api.peak_megabytes());
 }
 
 #[tokio::test]
@@ -69,6 +72,7 @@ async fn a_wake_reads_only_what_is_new() {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn a_planner_can_ask_for_only_the_new_part_of_its_log_and_then_for_all_again() {
     let rig = Rig::new(BASICS).await;
     rig.world.answer("script", |seen| match seen.json["step"].as_u64().unwrap() {
@@ -86,6 +90,7 @@ async fn a_planner_can_ask_for_only_the_new_part_of_its_log_and_then_for_all_aga
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn a_process_keeps_to_its_connections_while_a_table_is_locked() {
     let rig = Rig::new(BASICS).await;
     let before = rig.sql("SELECT now()").await.remove(0);

@@ -42,6 +42,7 @@ fn count_overlap(world: &World, route: &str) -> Arc<Overlap> {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn a_tenant_with_5000_queued_tasks_does_not_keep_another_waiting() {
     let rig = Rig::alone(BASICS).await;
     let slots = Arc::new(tokio::sync::Semaphore::new(0));

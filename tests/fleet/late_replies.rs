@@ -35,6 +35,7 @@ async fn a_reply_held_through_a_database_outage_settles_its_write_and_closes_its
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn with_default_settings_a_leaving_worker_waits_for_a_write_as_long_as_its_timeout() {
     let rig = Rig::new(BASICS).await;
     let (write, read) = (rig.world.hold("auto", |_| true), rig.world.hold("read", |seen| seen.earlier == 0));

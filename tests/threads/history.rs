@@ -87,6 +87,7 @@ async fn older_turns_are_summarised_on_the_record_and_within_the_budget() {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn a_late_turn_stores_and_sends_no_more_than_an_early_one() {
     let (rig, _worker) = start_with_model().await;
     define(&rig, Api::Anthropic, "").await;

@@ -56,8 +56,6 @@ async fn it_equals_each_request_in_every_format_with_its_shortening_and_outlives
         let (first_request, id) = (rig.world.count("model"), rig.ada.submit("bot", json!("Where is it?")).await);
         rig.ada.output(&id).await;
         define(&rig, Api::Chat, 100_000, "Other.").await;
-        rig.ada.send("DELETE", "/v1/memories/tone", &[], "").await.expect(204);
-
         let last = assert_as_received(&rig, std::slice::from_ref(&id), first_request).await.pop().unwrap();
         let roles = ["system", "user", "user"].into_iter().chain(["assistant", "tool"].repeat(4));
         assert_eq!(pluck(&last["messages"], "/role"), Value::from_iter(roles), "{api:?}");
@@ -70,9 +68,14 @@ async fn it_equals_each_request_in_every_format_with_its_shortening_and_outlives
 
         let path = format!("/v1/tasks/{id}/transcript");
         rig.ada.try_get(&format!("{path}?step=6")).await.refused(404, "not_found");
+        rig.ada.send("DELETE", "/v1/memories/tone", &[], "").await.expect(204);
+        assert_eq!(
+            (rig.ada.get(&path).await["exact"].take(), rig.dump().await.contains("Brief.")),
+            (json!(false), false)
+        );
         rig.ada.send("DELETE", &format!("/v1/tasks/{id}"), &[], "").await.expect(204);
         rig.ada.try_get(&path).await.refused(409, "task_erased");
-        assert!(!rig.dump().await.contains("Brief."));
+        assert!(!rig.dump().await.contains("Where is it?"));
     }
 }
 

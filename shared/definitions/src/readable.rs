@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use url::Url;
 
 use crate::definition::Definition;
@@ -43,7 +43,7 @@ fn tidy(value: &mut Value, key: &str) {
         ["parameters", "input_schema", "output_schema", "schema", "with", "input", "set", "finish", "for_each"];
     match value {
         _ if OWN_JSON.contains(&key) => {}
-        _ if PASSED_ON.contains(&key) && value.is_object() => hide_by_name(value),
+        Value::Object(fields) if PASSED_ON.contains(&key) => hide_by_name(fields),
         Value::String(url) if key.ends_with("url") => hide_in_query(url),
         Value::Array(words) if key == "command" => hide_in_command(words),
         Value::Array(items) => items.iter_mut().for_each(|item| tidy(item, "")),
@@ -60,12 +60,13 @@ fn has_password(text: &str) -> bool {
 }
 
 /// In an object that is passed on as it was typed.
-pub fn hide_by_name(value: &mut Value) {
-    for (name, field) in value.as_object_mut().into_iter().flatten() {
+pub fn hide_by_name(fields: &mut Map<String, Value>) {
+    for (name, field) in fields {
         match field {
             Value::String(text) if CREDENTIAL.is_match(name) && !text.starts_with("${{") => *text = HIDDEN.into(),
             Value::String(text) if has_password(text) => *text = HIDDEN.into(),
-            other => hide_by_name(other),
+            Value::Object(inner) => hide_by_name(inner),
+            _ => {}
         }
     }
 }

@@ -131,9 +131,7 @@ impl<'a> Asked<'a> {
                 *message = formats::of(model.api).without_reasoning(message);
             }
         }
-        let mut request = with_request.then(|| prompt.window.body(model, &conversation));
-        // The model's `params` are in it, and may hold a credential.
-        request.iter_mut().for_each(leasehold_definitions::readable::hide_by_name);
+        let request = with_request.then(|| prompt.window.body(&without_credentials(model), &conversation));
         let observed_at = conversation.results().filter_map(|it| Some((it.call_id.clone(), it.at?))).collect();
         let (messages, tools) = in_chat_form(model, conversation);
         let reply = match Turn::of(&steps[steps.len() - 1]) {
@@ -143,6 +141,12 @@ impl<'a> Asked<'a> {
         let Prompt { agent_version, model, .. } = prompt;
         Ok(Transcript { step, agent_version, model, exact, messages, tools, reply, observed_at, request })
     }
+}
+
+fn without_credentials(model: &Model) -> Model {
+    let mut model = model.clone();
+    leasehold_definitions::readable::hide_by_name(&mut model.params);
+    model
 }
 
 fn reply_in_chat_form(api: ModelApi, message: Value) -> Value {

@@ -46,7 +46,8 @@ class Fleet(Installation):
         self.command("user", "set", "--tenant=acme", "--user=ops", *roles)
         self.start("worker", "--poll=20ms", "--lease=5m", "--listen=127.0.0.1:0")
         self.reaper = self.start("reaper", "--interval=50ms")
-        self.start("api")
+        # Or the links in notices would lead to whichever API started last.
+        self.start("api", f"--public-url={self.url}")
         self._numbers = count(1)
 
     def call(self, method, path, body=None, key=None):

@@ -108,7 +108,8 @@ fn tool(
     notes: &mut Vec<String>,
     of_all: &mut BTreeSet<String>,
 ) -> Result<Value, String> {
-    let credentials = security::headers(operation, (api, options), of_all)?;
+    let credentials =
+        security::headers(operation, (api, options.base_url.as_deref(), options.bearer.as_deref()), of_all)?;
     let Request { mut http, parameters } = Request::of(operation, credentials, notes)?;
     http["url"] =
         format!("{}{}", operation.base_url(options.base_url.as_deref())?, http["url"].as_str().unwrap_or_default())

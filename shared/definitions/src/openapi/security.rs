@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value, json};
 
 use super::{
-    Options,
     document::{entries, items},
     operation::{Operation, snake_case},
 };
@@ -13,12 +12,12 @@ use super::{
 /// Those of the first alternative that has credentials and can be expressed.
 pub(super) fn headers(
     operation: &Operation,
-    (api, options): (&str, &Options),
+    (api, base_url, bearer): (&str, Option<&str>, Option<&str>),
     notes: &mut BTreeSet<String>,
 ) -> Result<Map<String, Value>, String> {
     let root = operation.document.root;
     let Some(alternatives) = operation.source.get("security").or(root.get("security")) else {
-        let Some(variable) = &options.bearer else {
+        let Some(variable) = bearer else {
             notes.insert("Some operations state no security. If they need a token, pass --bearer.".into());
             return Ok(Map::new());
         };
@@ -33,7 +32,7 @@ pub(super) fn headers(
     for schemes in stated {
         let header = |(name, scopes): (&String, &Value)| {
             let scheme = operation.document.resolve(&root["components"]["securitySchemes"][name])?;
-            header((name, scheme), scopes, (operation, api, options))
+            header((name, scheme), scopes, (operation, api, base_url))
         };
         match entries(schemes).map(header).collect::<Result<Vec<_>, String>>() {
             Ok(headers) => {
@@ -50,7 +49,7 @@ pub(super) fn headers(
 fn header(
     (name, scheme): (&str, &Value),
     scopes: &Value,
-    (operation, api, options): (&Operation, &str, &Options),
+    (operation, api, base_url): (&Operation, &str, Option<&str>),
 ) -> Result<(String, Value, String), String> {
     let variable = |what: &str| snake_case(&format!("{api} {what}")).to_uppercase();
     let plain = |header: &str, prefix: &str, variable: String, holds: &str| {
@@ -67,10 +66,7 @@ fn header(
         ("apiKey", _, "cookie", _) => plain("Cookie", &format!("{}=", word("name")), variable(name), "the API key"),
         ("apiKey", ..) => Err(format!("`{name}` puts a key into the URL, which is stored and shown to approvers")),
         ("oauth2", .., Some(token_url)) => {
-            let base = operation
-                .base_url(options.base_url.as_deref())
-                .ok()
-                .and_then(|base| url::Url::parse(&format!("{base}/")).ok());
+            let base = operation.base_url(base_url).ok().and_then(|base| url::Url::parse(&format!("{base}/")).ok());
             let token_url = base.and_then(|base| base.join(token_url).ok()).map_or(token_url.into(), String::from);
             let secret = variable("client secret");
             let mut client =
