@@ -7,6 +7,7 @@ use tokio::process::Command;
 use crate::support::*;
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn rolling_every_process_under_load_loses_no_task_and_charges_no_retry() {
     let rig = Rig::alone(BASICS).await;
     let start = async |role: &str| rig.launch(role).start().await;

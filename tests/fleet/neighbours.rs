@@ -22,6 +22,7 @@ fn reading(priority: i32) -> Value {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn a_long_filter_is_refused_or_done_and_costs_no_lease() {
     let filter = "{id: wanted, for_each: input.all, if: '!(item in input.gone)', set: '${{ item }}'}";
     let rig = Rig::alone(BASICS).await;
