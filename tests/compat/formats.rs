@@ -125,8 +125,10 @@ async fn a_fleet_rolls_forward_and_back_and_forward_again_with_the_real_release_
         ada(&running).review(&waiting, "approval").await;
         launch(next, "migrate").ok().await;
         let mut old = std::mem::replace(&mut running, fleet(next).await);
-        let effects = pluck(&apply(ada(&running), BASICS).await.expect(200)["items"], "/effect");
-        assert_eq!(effects, json!(vec!["unchanged"; 6]));
+        // The release before stored its default of five attempts for the three tools that state no `retry`.
+        let changed = pluck(&apply(ada(&running), BASICS).await.expect(200)["items"], "/changed");
+        let retry = if round == 0 { json!(["retry"]) } else { json!([]) };
+        assert_eq!(changed, json!([retry, retry, [], retry, [], []]));
         apply(ada(&running), &format!("tools: {{t{round}: {{risk: R4}}}}")).await.expect(200);
         assert_eq!(apply(ada(&running), NEW_KEY).await.status, [422, 409][next]);
         ada(&old).submit_many(50, json!({"agent": "script", "input": {"script": [script[0]]}})).await;
