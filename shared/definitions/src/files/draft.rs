@@ -68,11 +68,7 @@ impl Difference {
                 format!("the {} `{}` changes for all tasks, since only agents have canaries", self.kind, self.name);
             return self.warnings.extend(canary.map(|_| warning));
         };
-        let is_same = |version: &u32| {
-            catalog.version(self.kind, &self.name, *version).map(Definition::encode)
-                == self.definition.as_ref().map(Definition::encode)
-        };
-        let known = now.candidate.filter(is_same);
+        let known = now.candidate.filter(|version| self.is_stored_as(catalog, *version));
         self.version = known.unwrap_or(self.version);
         self.rollout = canary.map(|percent| Rollout { candidate: Some(self.version), percent, ..now });
         if self.rollout == Some(now) {
@@ -83,10 +79,14 @@ impl Difference {
     /// An app states its agents each time that it connects. That neither promotes a candidate nor undoes a rollback.
     pub fn ignore_if_restated(&mut self, catalog: &Catalog) {
         let latest = self.version - 1;
-        let stored = || catalog.version(self.kind, &self.name, latest).map(Definition::encode);
-        if self.effect == Effect::Updated && stored() == self.definition.as_ref().map(Definition::encode) {
+        if self.effect == Effect::Updated && self.is_stored_as(catalog, latest) {
             (self.effect, self.version, self.changed) = (Effect::Unchanged, latest, Vec::new());
         }
+    }
+
+    fn is_stored_as(&self, catalog: &Catalog, version: u32) -> bool {
+        let stored = catalog.version(self.kind, &self.name, version);
+        stored.map(Definition::encode) == self.definition.as_ref().map(Definition::encode)
     }
 
     /// Refuses a change that would stop the release before, while that may still be running.

@@ -10,7 +10,7 @@ use leasehold_engine::{
 use super::{
     history,
     messages::forget_summaries,
-    steer::{Answer, visible},
+    steer::{Answer, lock_visible},
 };
 use crate::{
     audit::{self, AuditScope},
@@ -44,10 +44,7 @@ impl Store {
     /// Its business keys stay taken, without their receipts.
     async fn erase_one(&self, by: &Principal, id: TaskId) -> Answer<()> {
         let mut tx = self.core.begin("erasing a task").await?;
-        let mut snapshot = match visible(tx.lock(id).await?, by) {
-            Ok(snapshot) => snapshot,
-            Err(refusal) => return tx.rollback().await.map(|()| Err(refusal)),
-        };
+        let mut snapshot = lock_visible!(tx, by, id);
         let history = history::whole(&mut tx.db, &snapshot.task).await?;
         // First, since their locks are what guards the reviews of undelivered events.
         tx.db.run(|c| sqlx::query!("DELETE FROM deliveries WHERE task_id = $1", id.0).execute(c)).await?;

@@ -25,12 +25,14 @@ pub(super) type Answer<T> = Result<Result<T, Refusal>>;
 /// Locks a task that this user can see, or returns the refusal from the calling function.
 macro_rules! lock_visible {
     ($tx:ident, $by:expr, $id:expr) => {
-        match visible($tx.lock($id).await?, $by) {
+        match $crate::tasks::steer::visible($tx.lock($id).await?, $by) {
             Ok(snapshot) => snapshot,
             Err(refusal) => return $tx.rollback().await.map(|()| Err(refusal)),
         }
     };
 }
+
+pub(super) use lock_visible;
 
 pub(super) fn visible(snapshot: Option<Snapshot>, by: &Principal) -> Result<Snapshot, Refusal> {
     let snapshot = snapshot.ok_or_else(|| Refusal::not_found("task"))?;
