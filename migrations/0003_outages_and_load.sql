@@ -121,11 +121,12 @@ CREATE INDEX audit_by_action ON audit (tenant, action, id);
 CREATE INDEX audit_refused ON audit (tenant, id) WHERE outcome = 'refused';
 
 -- A row's JSON without the payloads that a list will not show. Postgres cannot take apart JSON that holds a NUL.
+-- A sealed row, which ends in `~`, stays whole.
 CREATE FUNCTION without_keys(body text, keys text[]) RETURNS text LANGUAGE sql IMMUTABLE
-RETURN (
+RETURN CASE WHEN body LIKE '%~' THEN body ELSE (
     SELECT coalesce(json_object_agg(key, value)::text, '{}')
     FROM json_each(replace(body, '\u0000', '\u0020')::json) WHERE key <> ALL (keys)
-);
+) END;
 
 -- Only retention may delete from the audit trail.
 CREATE OR REPLACE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$

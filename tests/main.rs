@@ -5,6 +5,7 @@ mod api;
 mod apps;
 mod cli;
 mod compat;
+mod data;
 mod engine;
 mod fleet;
 mod gateways;

@@ -19,6 +19,7 @@ use crate::{
     state::{Api, Shared},
 };
 
+#[derive(Clone)]
 pub(crate) struct Participant {
     pub by: Authenticated,
     /// All that a token's holder may reach.
@@ -103,7 +104,7 @@ impl Participant {
         let once =
             once.map(|key| Idempotency { key, request_digest: json::digest(&(&message.agent, &message.content)) });
         let extras = (once.as_ref(), Some(leasehold_telemetry::traceparent(traceparent)));
-        let (thread, accepted) = api.store.post_message(&self.by, key, message, extras).await??;
+        let (thread, accepted) = api.store.post_message((&self.by, self.is_token()), key, message, extras).await??;
         api.watchers.threads.hint(thread);
         api.watchers.tasks.hint(accepted.task_id);
         Ok(accepted)

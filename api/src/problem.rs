@@ -64,6 +64,7 @@ impl From<Refusal> for Problem {
             Class::NotFound => StatusCode::NOT_FOUND,
             Class::Conflict => StatusCode::CONFLICT,
             Class::OverQuota => StatusCode::TOO_MANY_REQUESTS,
+            Class::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         };
         Self::new(status, refusal.code, refusal.message)
     }
@@ -73,6 +74,11 @@ impl From<leasehold_store::Error> for Problem {
     fn from(error: leasehold_store::Error) -> Self {
         tracing::error!("{error}");
         match error.is_outage() {
+            true if matches!(error, leasehold_store::Error::ObjectStore(_)) => Self::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "file_store_unavailable",
+                "the object store for files cannot be used just now; the server's log has the cause",
+            ),
             true => Self::new(
                 StatusCode::SERVICE_UNAVAILABLE,
                 "database_unavailable",

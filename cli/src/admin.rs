@@ -1,27 +1,24 @@
 //! The commands that work straight on the database. Whoever has its address may do anything.
 
-use std::{num::NonZeroU32, str::FromStr, time::Duration};
+use std::{num::NonZeroU32, str::FromStr};
 
 use anyhow::Context;
-use anyhow::{Result, bail};
+use anyhow::Result;
 use leasehold_api::{KeyMade, UserView};
 use leasehold_base::{
     id::{KeyId, Name, Tag, Tenant, UserName},
     time::Time,
 };
 use leasehold_engine::access::{Grants, Role, UserReader};
-use leasehold_store::{Address, KeyTerms, NewKey, Paging, QuotaChange, Store};
+use leasehold_store::{KeyTerms, NewKey, Paging, QuotaChange, Store};
 use leasehold_wire::spending::SpendCap;
 use serde_json::json;
 
 use crate::{
     client::{ApiAddress, time_argument},
-    output,
+    erase, output,
     settings::Database,
 };
-
-/// A role waits for its database for ever. A command that a person or a job waits for does not.
-const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 pub struct MigrateArgs {
@@ -64,6 +61,8 @@ pub enum UserCommand {
         #[arg(long, value_name = "ID")]
         slack: Limit<Name>,
     },
+    /// Erase all that the user owns. Without a database's address, this goes through the API
+    Erase(Box<erase::Args>),
 }
 
 /// A user, or an app.
@@ -154,23 +153,15 @@ impl<T: FromStr> FromStr for Limit<T> {
     }
 }
 
-async fn reachable(database: &Database) -> Result<Address> {
-    let address = database.address()?;
-    match tokio::time::timeout(PATIENCE, address.wait_until_up()).await {
-        Ok(up) => Ok(up.map(|()| address)?),
-        Err(_) => bail!("cannot reach Postgres at {address}"),
-    }
-}
-
 async fn open(database: &Database) -> Result<Store> {
-    Ok(Store::open(reachable(database).await?, 2, false).await?.0)
+    Ok(Store::open(database.reachable().await?, 2, false, None).await?.0)
 }
 
 pub const NOT_FINALIZED: &str =
     "the release before can still use it. Once that is gone for good, run `leasehold migrate --finalize`";
 
 pub async fn migrate(MigrateArgs { finalize, database }: MigrateArgs) -> Result<()> {
-    match leasehold_store::migrate(&reachable(&database).await?, finalize).await? {
+    match leasehold_store::migrate(&database.reachable().await?, finalize).await? {
         true => eprintln!("The schema is up to date."),
         false => eprintln!("The schema is up to date, and {NOT_FINALIZED}."),
     }
@@ -183,6 +174,7 @@ pub async fn user(command: UserCommand) -> Result<()> {
             let grants = Grants { roles: role, permissions: permission, active: !inactive };
             Ok(open(&who.database).await?.set_user(None, &who.tenant, &who.user, &grants).await??)
         }
+        UserCommand::Erase(args) => erase::run(*args).await,
         UserCommand::Link { who, slack } => {
             Ok(open(&who.database).await?.link_slack_user(None, (&who.tenant, &who.user), slack.0.as_ref()).await??)
         }

@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, process::ExitCode};
 
 use anyhow::Result;
+use futures::future::OptionFuture;
 use leasehold_base::{
     id::{Name, Tenant},
     queue::Queue,
@@ -11,7 +12,7 @@ use leasehold_base::{
 use leasehold_broker::Probe;
 use leasehold_definitions::catalog::Catalog;
 use leasehold_outbound::secrets::Secrets;
-use leasehold_store::Store;
+use leasehold_store::{Bucket, Storage, Store};
 use serde::Serialize;
 
 use crate::{admin, output, settings::Services};
@@ -52,6 +53,7 @@ struct Findings {
 pub async fn run(args: Args) -> Result<ExitCode> {
     let (mut findings, mut queues) = (Findings::default(), Vec::new());
     if let Some(store) = findings.database(&args.services).await? {
+        findings.storage(&store, &args.services).await?;
         findings.fleet(&store).await?;
         let catalog = store.catalog().await?;
         queues.extend(catalog.queues().into_iter().cloned());
@@ -87,7 +89,7 @@ impl Findings {
             self.note("database", Health::Failed, error);
             return Ok(None);
         }
-        let opened = Store::open(address.clone(), 2, false).await;
+        let opened = Store::open(address.clone(), 2, false, None).await;
         let writable = match &opened {
             Ok((store, _)) => store.check_writable().await,
             Err(_) => Ok(()),
@@ -104,6 +106,24 @@ impl Findings {
             Err(error) => self.note("schema", Health::Failed, error),
         }
         Ok(opened.ok().map(|(store, _)| store))
+    }
+
+    async fn storage(&mut self, store: &Store, services: &Services) -> Result<()> {
+        let Storage { keys, bucket } = services.payloads.storage()?;
+        match store.check_keys(keys).await {
+            Ok(true) => self.note("encryption", Health::Ok, "on, and the key is right"),
+            Ok(false) => self.note("encryption", Health::Ok, "off"),
+            Err(error) => self.note("encryption", Health::Failed, error),
+        }
+        match OptionFuture::from(bucket.as_ref().map(Bucket::probe)).await {
+            Some(Ok(())) => self.note("files", Health::Ok, "the object store takes writes, reads and deletes"),
+            Some(Err(error)) => self.note("files", Health::Failed, error),
+            None if store.uses_object_store().await? => {
+                self.note("files", Health::Failed, "some are in an object store, and --files-url is not given")
+            }
+            None => self.note("files", Health::Ok, "kept in Postgres"),
+        }
+        Ok(())
     }
 
     async fn broker(&mut self, services: &Services, queues: &[Name]) -> Result<()> {

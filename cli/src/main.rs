@@ -8,6 +8,8 @@ mod demo;
 mod dev;
 mod dev_folder;
 mod doctor;
+mod encrypt;
+mod erase;
 mod eval;
 mod import;
 mod init;
@@ -46,6 +48,8 @@ enum Command {
     Reaper(roles::ReaperArgs),
     /// Bring the database's schema up to date
     Migrate(admin::MigrateArgs),
+    /// Encrypt what was stored before the key was given, or change the key. It can be stopped and run again
+    Encrypt(encrypt::Args),
     /// Check the connections, the schema, the secrets, that a reaper runs, and that every queue has a worker
     Doctor(doctor::Args),
     /// Create users and set their grants, straight in the database
@@ -94,6 +98,8 @@ enum Command {
     Stats(client::reports::StatsArgs),
     /// Show which models, planners, apps, tool origins and MCP servers are available
     Destinations(client::reports::FleetArgs),
+    /// Upload and download files
+    File(client::file::Args),
     /// Talk to an agent
     Chat(client::chat::Args),
     /// List, read and erase threads
@@ -146,6 +152,8 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Worker(args) => roles::worker(args).await?,
         Command::Reaper(args) => roles::reaper(args).await?,
         Command::Migrate(args) => admin::migrate(args).await?,
+        Command::Encrypt(args) => encrypt::run(args).await?,
+        Command::File(args) => client::file::run(args).await?,
         Command::User(command) => admin::user(command).await?,
         Command::Key(command) => admin::key(command).await?,
         Command::Tenant(command) => admin::tenant(command).await?,

@@ -185,7 +185,10 @@ async fn run_role(
         return Ok(());
     };
     let (store, relay) = opened?;
-    let ended = role(store, relay.clone(), stop).await;
+    let ended = tokio::select! {
+        ended = role(store.clone(), relay.clone(), stop) => ended,
+        error = store.locked_out() => return Err(error.into()),
+    };
     relay.stop().await;
     ended
 }

@@ -9,7 +9,7 @@ use leasehold_base::{
     time::Span,
 };
 use leasehold_broker::{Broker, Relay};
-use leasehold_store::{Address, Store};
+use leasehold_store::{Address, Storage, Store};
 
 /// The flag, else its `LEASEHOLD_` variable, else the variable that hosting platforms set.
 fn or_plain(flag: Option<&String>, variable: &str) -> Option<String> {
@@ -32,12 +32,40 @@ impl Database {
     pub fn address(&self) -> Result<Address> {
         self.stated()?.context("no database is given: set LEASEHOLD_DATABASE_URL, or pass --database-url")
     }
+
+    /// A role waits for its database for ever. A command that a person or a job waits for does not.
+    pub async fn reachable(&self) -> Result<Address> {
+        let address = self.address()?;
+        match tokio::time::timeout(Duration::from_secs(30), address.wait_until_up()).await {
+            Ok(up) => Ok(up.map(|()| address)?),
+            Err(_) => anyhow::bail!("cannot reach Postgres at {address}"),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Payloads {
+    /// Encrypts what is stored: 32 bytes in base64. While keys change, several with commas between, the newest first
+    #[arg(long, env = "LEASEHOLD_ENCRYPTION_KEY", hide_env_values = true, value_name = "KEY")]
+    encryption_key: Option<String>,
+    /// Where files are kept, as s3://bucket/prefix or file:///folder. In Postgres, unless stated
+    #[arg(long, env = "LEASEHOLD_FILES_URL", value_name = "URL")]
+    files_url: Option<String>,
+}
+
+impl Payloads {
+    pub fn storage(&self) -> Result<Storage> {
+        let bucket = self.files_url.as_deref().filter(|url| !url.is_empty()).map(str::parse).transpose()?;
+        Ok(Storage { keys: self.encryption_key.as_deref().unwrap_or_default().parse()?, bucket })
+    }
 }
 
 #[derive(clap::Args)]
 pub struct Services {
     #[command(flatten)]
     pub database: Database,
+    #[command(flatten)]
+    pub payloads: Payloads,
     /// The most connections that this process keeps to Postgres. A worker's heartbeats take one of them
     #[arg(long, env = "LEASEHOLD_DATABASE_CONNECTIONS", default_value_t = 10, value_parser = clap::value_parser!(u16).range(2..))]
     database_connections: u16,
@@ -59,7 +87,7 @@ impl Services {
 
     /// Waits for the database. The broker is connected to in the background.
     pub async fn open(&self, address: Address) -> Result<(Store, Relay)> {
-        open(address, self.database_connections.into(), self.broker()?).await
+        open(address, self.database_connections.into(), self.broker()?, self.payloads.storage()?).await
     }
 }
 
@@ -105,8 +133,13 @@ impl Oidc {
     }
 }
 
-pub async fn open(address: Address, connections: usize, broker: Option<Broker>) -> Result<(Store, Relay)> {
-    let (store, committed) = Store::open(address, connections, broker.is_some()).await?;
+pub async fn open(
+    address: Address,
+    connections: usize,
+    broker: Option<Broker>,
+    storage: Storage,
+) -> Result<(Store, Relay)> {
+    let (store, committed) = Store::open(address, connections, broker.is_some(), Some(storage)).await?;
     Ok((store.clone(), Relay::start(store, broker, committed)))
 }
 

@@ -63,6 +63,12 @@ const TABLE: &[(&str, &str, &str, u16, &str)] = &[
     ("GET /console/thread?key=t&owner=owner", "", "", 200, READERS),
     ("POST /console/thread?key=other", "", "agent=idle&content=hi", 303, MEMBERS),
     ("DELETE /v1/threads/{key}", "", "", 204, MEMBERS),
+    ("POST /v1/files", "", "bytes", 201, "owner colleague reviewer admin stranger"),
+    ("GET /v1/files/{id}", "file", "", 200, READERS),
+    ("GET /v1/files/{id}/info", "file", "", 200, READERS),
+    ("GET /console/files/{id}", "file", "", 200, READERS),
+    ("GET /v1/tasks/{id}/files", "open", "", 200, READERS),
+    ("DELETE /v1/tenants/{tenant}/users/{user}/data", "", "", 200, "admin service"),
     ("PUT /v1/memories/{name}", "", r#"{"content": "a"}"#, 200, MEMBERS),
     ("GET /v1/memories", "", "", 200, MEMBERS),
     ("DELETE /v1/memories/{name}", "", "", 204, MEMBERS),
@@ -181,13 +187,15 @@ async fn each_caller_can_use_only_its_own_routes_and_no_outsider_sees_a_payload(
         callers.push((name, caller(&rig, name).await));
     }
     let (_worker, owner) = (rig.worker("").await, &callers[0].1.0);
-    let open = owner.script([call("write", json!({"note": PAYLOAD}))]).await;
+    let file = owner.upload(PAYLOAD, "text/plain", PAYLOAD).await;
+    let open = owner.script([call("write", json!({"note": PAYLOAD, "file": file}))]).await;
     let ended = owner.script([json!({"type": "fail", "reason": PAYLOAD})]).await;
     owner.post("/v1/threads/t/messages", json!({"agent": "idle", "content": PAYLOAD})).await.expect(202);
     let review = owner.review(&open, "approval").await;
     owner.until(&ended, "failed").await;
     let key = rig.admin.post("/v1/tenants/acme/users/ada/keys", Value::Null).await.expect(201);
-    let ids = json!({"": "", "open": open, "ended": ended, "review": review["id"], "key": key["id"]});
+    let ids =
+        json!({"": "", "open": open, "ended": ended, "file": file["$file"], "review": review["id"], "key": key["id"]});
 
     let (mut wrong, mut payloads_shown) = (Vec::new(), 0);
     for ((route, id, body, status, allowed), (name, (user, cookie))) in

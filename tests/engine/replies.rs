@@ -106,5 +106,5 @@ async fn a_reply_is_read_by_its_declared_charset_and_encoding() {
     let id = rig.ada.script([call("read", json!({}))]).await;
     assert_eq!(rig.rex.review(&id, "dead_letter").await["reason"]["code"], "invalid_reply");
     rig.world.answer("auto", |_| Reply::raw(200, "image/png", GZIPPED));
-    assert_eq!(rig.ada.observe("auto", json!({})).await["result"], "[image/png, which is not text and is left out]");
+    assert!(rig.ada.observe("auto", json!({})).await["result"]["$file"].is_string());
 }

@@ -94,6 +94,19 @@ impl User {
         self.send("POST", path, &[], body.to_string()).await
     }
 
+    /// Gives what a payload names the file by.
+    pub async fn upload(&self, name: &str, media_type: &str, bytes: impl Into<reqwest::Body>) -> Value {
+        let path = format!("/v1/files?name={name}");
+        json!({"$file": self.send("POST", &path, &[("content-type", media_type)], bytes).await.expect(201)["id"]})
+    }
+
+    /// Nothing if there is no such file for this user.
+    pub async fn download(&self, file: &Value) -> Option<Vec<u8>> {
+        let response = self.open("GET", &format!("/v1/files/{}", text(&file["$file"])), &[], "").await;
+        assert!([200, 404].contains(&response.status().as_u16()), "{}", response.status());
+        Some(response.error_for_status().ok()?.bytes().await.unwrap().into())
+    }
+
     /// Gives the task's id.
     pub async fn submit_with(&self, body: Value) -> String {
         text(&self.post("/v1/tasks", body).await.expect(202)["id"]).into()

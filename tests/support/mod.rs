@@ -16,7 +16,7 @@ mod world;
 use std::time::Duration;
 
 use leasehold_engine::access::Grants;
-use leasehold_store::{Claim, Lease, Store};
+use leasehold_store::{Claim, Lease, Storage, Store};
 use sqlx::{AssertSqlSafe, Connection, PgConnection, Row};
 use tokio::sync::{OnceCell, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
@@ -30,6 +30,8 @@ pub use world::{Gate, Reply, Seen, World};
 
 /// Far longer than anything should take. It only turns a hang into a failure.
 pub const PATIENCE: Duration = Duration::from_secs(90);
+
+pub const ENCRYPTION_KEY: &str = "LEASEHOLD_ENCRYPTION_KEY";
 
 /// A test that keeps both cores busy runs alone, or it would starve the heartbeats of others.
 static MACHINE: RwLock<()> = RwLock::const_new(());
@@ -98,6 +100,8 @@ pub struct Rig {
     pub ada: User,
     /// A reviewer in `acme`, with the permission `approve`.
     pub rex: User,
+    /// For every process that the rig starts.
+    env: Vec<(&'static str, String)>,
     _share: Share,
 }
 
@@ -113,9 +117,13 @@ impl Rig {
 
     async fn start(definitions: &str, share: Share) -> Self {
         let (namespace, database_url) = migrated_database().await;
-        let (store, _) = Store::open(database_url.parse().unwrap(), 4, true).await.unwrap();
+        // With this the whole suite runs encrypted.
+        let key = std::env::var("LEASEHOLD_TEST_ENCRYPTION_KEY").unwrap_or_default();
+        let storage = (!key.is_empty()).then(|| Storage { keys: key.parse().unwrap(), bucket: None });
+        let (store, _) = Store::open(database_url.parse().unwrap(), 4, true, storage).await.unwrap();
         let amqp_url = service("LEASEHOLD_TEST_AMQP_URL");
-        let api = Launch::new("api --listen 127.0.0.1:0").services(&database_url, &amqp_url, &namespace).start().await;
+        let api = Launch::new("api --listen 127.0.0.1:0").services(&database_url, &amqp_url, &namespace);
+        let api = api.env(ENCRYPTION_KEY, &key).start().await;
         let user = async |name, roles, permissions| {
             User::new(api.url(), add_user(&store, "acme", name, roles, permissions).await)
         };
@@ -134,10 +142,26 @@ impl Rig {
             admin,
             ada,
             rex,
+            env: vec![(ENCRYPTION_KEY, key)],
             _share: share,
         };
         rig.apply(definitions).await;
         rig
+    }
+
+    /// Replaces the API. It and every later process get this setting.
+    pub async fn restart_with(&mut self, name: &'static str, value: &str) {
+        self.api.kill().await;
+        self.env.push((name, value.into()));
+        self.api = self.command("api --listen 127.0.0.1:0").start().await;
+        for user in [&mut self.admin, &mut self.ada, &mut self.rex] {
+            user.url = self.api.url();
+        }
+    }
+
+    fn command(&self, command: &str) -> Launch {
+        let launch = Launch::new(command).services(&self.database_url, &self.amqp_url, &self.namespace);
+        self.env.iter().fold(launch, |launch, (name, value)| launch.env(name, value))
     }
 
     pub async fn apply(&self, definitions: &str) {
@@ -156,8 +180,7 @@ impl Rig {
 
     /// A command of the binary, set up to use this rig's services and to act as `admin`.
     pub fn launch(&self, command: &str) -> Launch {
-        let launch = Launch::new(command).services(&self.database_url, &self.amqp_url, &self.namespace);
-        launch
+        self.command(command)
             .env("LEASEHOLD_URL", &self.api.url())
             .env("LEASEHOLD_API_KEY", &self.admin.key)
             .env("LEASEHOLD_INTERVAL", "100ms")

@@ -130,7 +130,8 @@ impl Pairing {
     }
 
     fn user(&mut self, content: &Value) -> Result<(), String> {
-        self.heard.user.push(text(content).into());
+        // A file comes as a note and then the file itself.
+        self.heard.user.push(text(content.pointer("/0/text").unwrap_or(content)).into());
         self.settled().and(require(content != "", "empty text"))
     }
 
@@ -377,6 +378,7 @@ fn check_anthropic(request: &Value, pairing: &mut Pairing) -> Result<(), String>
             match text(&block["type"]) {
                 "text" if index % 2 == 0 => pairing.user(&block["text"])?,
                 "text" => require(block["text"] != "", "text blocks must not be empty")?,
+                "image" | "document" => pairing.settled()?,
                 "tool_use" => pairing.call(&block["id"], &block["name"], &block["input"])?,
                 "tool_result" => pairing.result(&block["tool_use_id"], &block["content"])?,
                 _ => {

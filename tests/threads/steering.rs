@@ -108,8 +108,10 @@ async fn a_child_sends_no_write_while_a_message_is_on_its_way_to_it() {
     let approval = eventually!(rig.ada.get("/v1/threads/t").await["turn"]["approvals"].get(0).cloned());
     let review = rig.ada.get(&format!("/v1/reviews/{}", text(&approval["review_id"]))).await;
     // As an API that died straight after its commit leaves it.
-    let (to, said) =
-        (text(&review["task_id"]).parse().unwrap(), Said::new(uuid::Uuid::now_v7(), "STOP".into()).unwrap());
+    let (to, said) = (
+        text(&review["task_id"]).parse().unwrap(),
+        Said::new(uuid::Uuid::now_v7(), "STOP".into(), Vec::new()).unwrap(),
+    );
     let body = json!(Outgoing::Message { to, message: Message::Steer(said) });
     rig.sql(&format!("INSERT INTO outbox VALUES (gen_random_uuid(), '{to}', now() + interval '1 hour', '{body}')"))
         .await;

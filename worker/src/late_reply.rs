@@ -70,7 +70,9 @@ async fn settle(store: &Store, from: &Connection, ticket: &str, reply: Reply) ->
     let Some((snapshot, call)) = found.filter(|(_, call)| call.id == sent.call) else { return Ok(false) };
     let tool = call.admitted_tool(&snapshot.catalog).filter(|tool| tool.app.as_ref() == Some(&from.hello.app));
     let (Some(tool), task) = (tool, &snapshot.task) else { return Ok(false) };
-    if let Some(reply) = LateReply::new(sent, tool::app::judge(reply, task, &call, tool, &Secrets::of(&task.tenant))) {
+    if let Some(reply) =
+        LateReply::new(sent, tool::app::judge(reply, task, &call, &tool.result, &Secrets::of(&task.tenant)))
+    {
         persist!(PATIENCE, store.offer_late_reply(task.id, None, &reply))?;
     }
     Ok(true)

@@ -4,6 +4,7 @@ mod apps;
 mod circuits;
 mod claims;
 mod connect;
+mod files;
 mod heartbeat;
 mod late_reply;
 mod mcp;

@@ -9,6 +9,7 @@ mod decision;
 mod definitions;
 mod error_page;
 mod extract;
+mod files;
 mod frame;
 mod inbox;
 mod memories;
@@ -67,6 +68,7 @@ pub(crate) fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Shared>)
         ("GET", "/console/tasks/{id}", get(task::page)),
         ("POST", "/console/tasks/{id}", post(task::steer)),
         ("GET", "/console/tasks/{id}/transcript", get(transcript::page)),
+        ("GET", "/console/files/{id}", get(files::download)),
         ("GET", "/console/agents/{agent}", get(versions::page)),
         ("POST", "/console/agents/{agent}", post(versions::act)),
         ("GET", "/console/threads", get(thread_list::page)),
@@ -96,6 +98,9 @@ async fn protect(mut response: Response) -> Response {
         (header::REFERRER_POLICY, "same-origin"),
         (header::CACHE_CONTROL, "no-store"),
     ];
-    response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    // A download has a stricter policy of its own.
+    for (name, value) in headers {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
     response
 }

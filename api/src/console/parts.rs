@@ -1,6 +1,8 @@
 //! The small pieces that pages are made of. Anything that a user, a model or a tool wrote goes through [`text`].
 
 use leasehold_base::{
+    file::FileRef,
+    id::FileId,
     json,
     text::is_hidden,
     time::{Span, Time},
@@ -63,11 +65,18 @@ pub(super) fn value(value: &Value) -> Markup {
     html! {
         @match value {
             Value::String(string) if !string.is_empty() => (text(string)),
+            Value::Object(fields) if fields.len() == 1 && FileRef::of(value).is_some() => {
+                @if let Some(file) = FileRef::of(value) { a href=(file_path(file.id)) { "the file " code { (short(file.id)) } } }
+            },
             Value::Object(fields) if !fields.is_empty() => dl.value { @for (name, field) in fields { dt { (text(name)) } dd { (self::value(field)) } } },
             Value::Array(items) if !items.is_empty() => ol.value { @for item in items { li { (self::value(item)) } } },
             other => code.literal { (other) },
         }
     }
+}
+
+pub(super) fn file_path(id: FileId) -> String {
+    format!("/console/files/{id}")
 }
 
 /// The start of a value that may be long.

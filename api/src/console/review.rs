@@ -19,6 +19,7 @@ use super::{
     decision,
     error_page::{ErrorPage, Shown},
     extract::{Form, Path, Posted},
+    files,
     frame::{self, Section},
     inbox,
     parts::{self, sentence, text, value},
@@ -82,6 +83,7 @@ async fn render(api: &Api, visitor: &Visitor, id: ReviewId, notice: Markup, type
         None => html! {},
     };
     let (title, explanation) = wording(&review);
+    let sent = files::named_in(api, visitor, review.call.as_ref().map_or("", |call| call.arguments.text())).await?;
     let content = html! {
         p.crumbs { a href="/console" { "Inbox" } " / " (parts::kind(review.kind)) }
         header.title { h1 { (title) } }
@@ -95,7 +97,7 @@ async fn render(api: &Api, visitor: &Visitor, id: ReviewId, notice: Markup, type
             }
         }
         div.columns {
-            div { (subject(&review, explanation)) (evidence) }
+            div { (subject(&review, explanation)) (files::card("The files in it", &sent)) (evidence) }
             aside {
                 @if is_open { (decision::forms(visitor, &review, typed)) }
                 (policy::votes(&review, now))
@@ -293,7 +295,7 @@ async fn evidence(api: &Api, task: &VisibleTask, review: &Review) -> Shown {
         section.card {
             h2 { "What led to it" }
             h3 { "The request" }
-            (parts::excerpt(&task.spec.input.parse()))
+            (parts::excerpt(&task.spec.shown_input().parse()))
             @if !calls.is_empty() {
                 h3 { "What the agent did before" }
                 @if is_cut { p.notice.warn { "Its calls are too large for one page, so the latest are left out. The API has them all." } }

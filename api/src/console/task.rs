@@ -96,7 +96,7 @@ async fn record(api: &Api, task: &VisibleTask) -> Shown {
     Ok(html! {
         @if is_cut { p.notice { "This task’s record is too large for one page, so its latest part is left out. The API has all of it." } }
         section.card {
-            @if task.progress.outcome.erased { p.hint { "This task’s payloads have been erased." } } @else { h2 { "Input" } (parts::excerpt(&task.spec.input.parse())) }
+            @if task.progress.outcome.erased { p.hint { "This task’s payloads have been erased." } } @else { h2 { "Input" } (parts::excerpt(&task.spec.shown_input().parse())) }
             @if !task.progress.output.is_null() { h2 { "Output" } (parts::value(&task.progress.output.parse())) }
         }
         @if !calls.is_empty() { section.card { h2 { "Calls" } @for call in &calls { (timeline::call(call, false)) } } }

@@ -81,7 +81,7 @@ pub(super) fn call(call: &Call, is_open: bool) -> Markup {
                 span.meta { "step " (call.step) @if let Some(at) = call.settled_at { " · " (Span::between(call.proposed_at, at).rough()) } }
             }
             dl.facts {
-                dt { "Arguments" } dd { (parts::excerpt(&call.arguments.parse())) }
+                dt { "Arguments" } dd { (parts::excerpt(&call.shown_arguments().parse())) }
                 @if let Some(approval) = &call.approval {
                     dt { "Approved" } dd { @match &approval.by { Some(by) => { "by " (by.user) ", as " (text(&approval.right)) }, None => "by the tool’s standing rule" } }
                 }

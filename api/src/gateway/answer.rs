@@ -40,6 +40,14 @@ pub(super) async fn of(api: &Api, caller: &GatewayCaller, id: TaskId, is_repeat:
             }
         },
     };
+    if let Some(result) = answer
+        .structured_content
+        .as_ref()
+        .map(Value::to_string)
+        .or_else(|| Some(answer.content.first()?.as_text()?.text.clone()))
+    {
+        answer.content.extend(super::media::blocks(api, id, &result).await?);
+    }
     answer.content.extend(is_repeat.then(|| ContentBlock::text(REPEAT)));
     answer.meta = serde_json::from_value(json!({"leasehold/task_id": id})).ok();
     Ok(answer)
@@ -50,7 +58,13 @@ async fn single_call(api: &Api, caller: &GatewayCaller, task: &VisibleTask) -> A
     if !agent.is_some_and(|agent| agent.planner.is_single_call) {
         return Ok(None);
     }
-    Ok(api.store.calls(&task.head(), Paging::ALL).await?.items.last().and_then(|call| call.observation()))
+    Ok(api
+        .store
+        .calls(&task.head(), Paging::ALL)
+        .await?
+        .items
+        .last()
+        .and_then(|call| Some(CallObservation { arguments: call.shown_arguments(), ..call.observation()? })))
 }
 
 /// `text` is what an MCP server said beside it.

@@ -3,4 +3,5 @@
 mod answer;
 pub(crate) mod caller;
 pub(crate) mod mcp;
+mod media;
 mod offers;

@@ -7,6 +7,7 @@ mod callbacks;
 pub(crate) mod definitions;
 mod events;
 mod feedback;
+pub(crate) mod files;
 mod front_ends;
 mod gateways;
 mod health;
@@ -63,6 +64,11 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
         .routes(routes!(front_ends::ag_ui::run_ag_ui))
         .routes(routes!(front_ends::ai_sdk::run_ai_sdk))
         .routes(routes!(front_ends::ai_sdk::resume_ai_sdk))
+        .routes(routes!(files::upload_file))
+        .routes(routes!(files::download_file))
+        .routes(routes!(files::get_file_info))
+        .routes(routes!(files::list_task_files))
+        .routes(routes!(records::erase_user))
         .routes(routes!(memories::list_memories))
         .routes(routes!(memories::set_memory, memories::delete_memory))
         .routes(routes!(gateways::call_gateway))

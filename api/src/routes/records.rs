@@ -1,26 +1,32 @@
-//! A task's whole record: exporting it, and erasing its payloads.
+//! Whole records: exporting a task, and erasing a task or a user.
 
 use std::io;
 
 use axum::{
+    Json,
     body::Body,
     extract::State,
     http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
 use futures::{Stream, StreamExt, stream};
-use leasehold_base::{id::TaskId, json};
+use leasehold_base::{
+    id::{TaskId, Tenant, UserName},
+    json,
+};
 use leasehold_engine::model::{audit::AuditRecord, review::Review};
 use leasehold_store::{AuditScope, Listed, Paging};
 use leasehold_wire::{
     bulk::ReviewFilter,
+    erasure::Erasure,
     task::{CallView, TaskRecord, TaskView},
     timeline::Event,
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use utoipa::IntoParams;
 
 use crate::{
-    extract::{Caller, Path},
+    extract::{Caller, Path, Query},
     paging::MAX_LIMIT,
     problem::Answer,
     state::Shared,
@@ -100,4 +106,29 @@ pub(super) async fn erase_task(
 ) -> Answer<StatusCode> {
     api.store.erase(&by.principal, id).await??;
     Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Erasing {
+    /// Cancel the user's tasks that have not ended, which are otherwise left alone and reported.
+    #[serde(default)]
+    cancel: bool,
+}
+
+/// Erase all that a user owns
+///
+/// That is the payloads of their tasks, and their threads, memories and files. The user and the audit trail stay. Repeat
+/// it until `complete` is true.
+#[utoipa::path(delete, path = "/v1/tenants/{tenant}/users/{user}/data", tag = "identity",
+    params(("tenant" = String, Path), ("user" = String, Path), Erasing),
+    responses((status = 200, description = "What was erased, and what remains", body = Erasure))
+)]
+pub(super) async fn erase_user(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Path((tenant, user)): Path<(Tenant, UserName)>,
+    Query(Erasing { cancel }): Query<Erasing>,
+) -> Answer<Json<Erasure>> {
+    Ok(Json(api.store.erase_user(Some(&by.principal), (&tenant, &user), cancel).await??))
 }

@@ -73,7 +73,7 @@ pub(super) async fn steer_task(
     Body(Steering { content }): Body<Steering>,
 ) -> Answer<(StatusCode, Json<Accepted>)> {
     let once = idempotency_key(&headers)?.map(|key| Idempotency { key, request_digest: json::digest(&content) });
-    let accepted = api.store.steer_task(&by.principal, id, content.into_text(), once.as_ref()).await??;
+    let accepted = api.store.steer_task(&by.principal, id, content, once.as_ref()).await??;
     Ok((StatusCode::ACCEPTED, Json(accepted)))
 }
 

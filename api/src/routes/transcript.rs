@@ -47,5 +47,6 @@ pub(crate) async fn rebuild(api: &Api, by: &Authenticated, id: TaskId, which: Wh
         None => Past::default(),
     };
     let memories = api.store.memories((&task.tenant, &task.owner)).await?;
-    Ok(effort::as_heavy(|| asked.transcript((&past, memories), &by.catalog, which.raw))?)
+    let files = api.store.files_within_reach(&task).await?;
+    Ok(effort::as_heavy(|| asked.transcript((&past, memories, &files), &by.catalog, which.raw))?)
 }

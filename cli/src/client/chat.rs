@@ -7,8 +7,8 @@ use std::{
 
 use anyhow::Result;
 use futures::StreamExt;
-use leasehold_base::{id::Tag, json};
-use leasehold_wire::thread::{Accepted, Content, Cursor, NewMessage, ThreadView};
+use leasehold_base::{file::FileRef, id::Tag, json};
+use leasehold_wire::thread::{Accepted, Content, Cursor, NewMessage, Part, ThreadView, TypedPart};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -28,11 +28,22 @@ pub struct Args {
 pub async fn run(Args { agent, thread, connection }: Args) -> Result<()> {
     let (client, key) =
         (connection.client()?, thread.map_or_else(|| uuid::Uuid::now_v7().to_string(), |key| key.to_string()));
-    eprintln!("The thread is {}. Ctrl-D leaves it.", output::safe(&key));
+    eprintln!(
+        "The thread is {}. `/attach PATH` adds a file to your next message, and Ctrl-D leaves.",
+        output::safe(&key)
+    );
     let path = path_of(&key);
+    let mut parts = Vec::new();
     while let Some(line) = read_line("> ").await? {
-        if !line.trim().is_empty() {
-            let message = NewMessage { agent: Some(agent.clone()), content: Content::Text(line), if_busy: None };
+        if let Some(path) = line.strip_prefix("/attach ") {
+            match super::file::upload(&client, path.trim().as_ref(), None).await {
+                Ok(file) => parts.push(Part::File(FileRef { id: file.id })),
+                Err(error) => eprintln!("{}", output::safe(&format!("{error:#}"))),
+            }
+        } else if !line.trim().is_empty() {
+            parts.push(Part::Typed(TypedPart::Text { text: line }));
+            let content = Content::Parts(std::mem::take(&mut parts));
+            let message = NewMessage { agent: Some(agent.clone()), content, if_busy: None };
             let accepted: Accepted = post_once(&client, &format!("{path}/messages"), &message, None).await?;
             Turn { client: &client, path: &path, cursor: accepted.cursor.unwrap_or_default(), is_in_line: false }
                 .show()

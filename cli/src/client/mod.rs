@@ -5,6 +5,7 @@ mod bulk;
 mod bulk_action;
 pub mod chat;
 pub mod definitions;
+pub mod file;
 pub mod gateway;
 mod interactive;
 pub mod mcp;

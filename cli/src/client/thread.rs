@@ -54,9 +54,10 @@ pub async fn threads(ThreadArgs { command, owner, connection }: ThreadArgs) -> R
         ThreadCommand::Show { key } => {
             let messages = client.list(&format!("{}/messages", path_of(&key)), &whose, usize::MAX).await?;
             connection.print(&messages, |page: &Page<ThreadMessage>| {
-                page.items
-                    .iter()
-                    .for_each(|it| output::line(format_args!("{}: {}", it.role, output::safe_lines(&it.content))));
+                for message in &page.items {
+                    let files: String = message.files.iter().map(|file| format!(" [the file {}]", file.id)).collect();
+                    output::line(format_args!("{}: {}{files}", message.role, output::safe_lines(&message.content)));
+                }
             });
         }
         ThreadCommand::Erase { key } => {

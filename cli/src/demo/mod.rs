@@ -98,7 +98,7 @@ async fn play(database: &str, workers: &mut Vec<Child>, stop: &CancellationToken
 /// The API and a reaper, in this process.
 async fn start_leasehold(database: &str, stop: &CancellationToken) -> Result<Client> {
     leasehold_store::migrate(&database.parse()?, true).await?;
-    let (store, relay) = settings::open(database.parse()?, 10, None).await?;
+    let (store, relay) = settings::open(database.parse()?, 10, None, Default::default()).await?;
     let (tenant, user) = ("demo".parse()?, "you".parse()?);
     store
         .set_user(None, &tenant, &user, &Grants { roles: vec![Role::Member, Role::Operator], ..Grants::default() })

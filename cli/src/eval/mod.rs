@@ -196,7 +196,7 @@ async fn serve_planners(command: &[String], folder: &Path, children: &mut Vec<Ch
 /// A worker and a reaper, in this process. Also gives where an app can connect.
 async fn start(database: &str, tenant: Tenant, suite: &Suite, stop: &CancellationToken) -> Result<(Stage, SocketAddr)> {
     leasehold_store::migrate(&database.parse()?, true).await?;
-    let (store, relay) = settings::open(database.parse()?, 10, None).await?;
+    let (store, relay) = settings::open(database.parse()?, 10, None, Default::default()).await?;
     let (settings, listener) =
         (roles::embedded_worker(vec![Name::default_queue()], POLL), roles::listen_anywhere().await?);
     let for_apps = listener.local_addr()?;

@@ -58,8 +58,9 @@ fn stub(name: &Name, tool: &mut Tool, stubs: SocketAddr) -> Result<()> {
     for draw in tool.draws.values_mut() {
         draw.key = Some(own(draw.key.as_ref().map_or("0", Rule::source))?);
     }
-    (tool.approval.notify, tool.approval.escalate, tool.callback) = Default::default();
+    (tool.approval.notify, tool.approval.escalate, tool.callback, tool.mask) = Default::default();
     (tool.app, tool.mcp, tool.signing_secret, tool.rate_limit, tool.timeout) = (None, None, None, None, STUB_TIMEOUT);
+    tool.result.file.take_if(|file| *file == leasehold_definitions::shaping::AsFile::Always);
     tool.retry = Retry { initial: Span::millis(10), max: Span::millis(100), ..counted(tool.retry) };
     Ok(())
 }

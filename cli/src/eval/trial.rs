@@ -127,7 +127,7 @@ impl Trial<'_> {
                 if_busy: None,
             };
             let user = store.vouched_for(by.tenant.clone(), by.user.clone()).await?.context("the user is gone")?;
-            match store.post_message(&user, &key, message, (None, None)).await? {
+            match store.post_message((&user, false), &key, message, (None, None)).await? {
                 Ok((_, accepted)) => self.see_through(case, *running.insert(accepted.task_id), to_come == 0).await?,
                 Err(refusal) => self.evidence.troubles.push(format!("a message was not accepted: {refusal}")),
             }
@@ -147,7 +147,7 @@ impl Trial<'_> {
             // Read first, so that a message which is due goes before any decision on that step.
             let step = store.task_view(&by, id).await??.step;
             if let Some(message) = messages.next_if(|message| message.after_step <= step) {
-                let sent = store.steer_task(&by, id, message.content.clone(), None).await?;
+                let sent = store.steer_task(&by, id, Content::Text(message.content.clone()), None).await?;
                 self.evidence
                     .troubles
                     .extend(sent.err().map(|refusal| format!("a message was not accepted: {refusal}")));
@@ -223,7 +223,7 @@ impl Trial<'_> {
             .call
             .as_ref()
             .and_then(|call| self.stage.catalog.tool(&call.tool))
-            .is_some_and(|(_, tool)| tool.is_memory);
+            .is_some_and(|(_, tool)| tool.is_memory());
         let reviewer = if is_owners { self.user.principal.clone() } else { reviewer };
         let whole = ReviewDecision { note, arguments, answer, result, budget, ..ReviewDecision::on(review, decision) };
         match self.stage.store.decide(&reviewer, review.id, &whole).await? {

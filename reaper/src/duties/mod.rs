@@ -6,6 +6,7 @@ mod apps;
 mod circuits;
 mod counts;
 mod deliveries;
+mod files;
 mod gauges;
 mod leases;
 mod outbox;
@@ -48,6 +49,7 @@ impl Reaper {
             repeat("Schedules", often, &stop, || schedules::pass(self)),
             repeat("Outbox", often, &stop, || outbox::pass(self)),
             repeat("Tidy", seldom, &stop, || tidy::pass(self)),
+            repeat("Files", seldom, &stop, || files::pass(self)),
             repeat("Retention", seldom, &stop, || retention::pass(self)),
             repeat("Spending", often, &stop, || spending::pass(self)),
             deliveries::run(self, &http, &stop),

@@ -33,7 +33,7 @@ macro_rules! ids {
         }
     )*};
 }
-ids!(TaskId, CallId, ReviewId, KeyId);
+ids!(TaskId, CallId, ReviewId, KeyId, FileId);
 
 #[derive(Debug, thiserror::Error)]
 #[error("{text:?} is not a valid name: use up to 128 letters, digits and `{marks}`, and start with a letter or digit")]

@@ -2,6 +2,7 @@
 
 pub mod effort;
 pub mod fault;
+pub mod file;
 pub mod id;
 pub mod json;
 mod macros;

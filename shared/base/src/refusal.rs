@@ -7,6 +7,7 @@ pub enum Class {
     NotFound,
     Conflict,
     OverQuota,
+    TooLarge,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,6 +39,10 @@ impl Refusal {
     pub fn not_finalized(what: impl std::fmt::Display) -> Self {
         let hint = "once no process of the release before is left, run `leasehold migrate --finalize`";
         Self::conflict("not_finalized", format!("{what} needs the upgrade to be finalized: {hint}"))
+    }
+
+    pub fn too_large(code: &'static str, message: impl Into<String>) -> Self {
+        Self { class: Class::TooLarge, code, message: message.into() }
     }
 
     pub fn over_quota(message: impl Into<String>) -> Self {

@@ -15,6 +15,7 @@ use serde_json::Value;
 
 use crate::{
     budget::Budget,
+    mask::Mask,
     pacing::Retry,
     rule::Rule,
     secret::{Secret, Settings},
@@ -36,6 +37,9 @@ pub struct Agent {
     /// What a task's owner must hold.
     pub permission: Option<Tag>,
     pub input_schema: Option<Schema>,
+    /// The fields of its input that people are not shown, as dotted paths.
+    #[serde(default, skip_serializing_if = "Mask::is_empty")]
+    pub mask: Mask,
     pub output_schema: Option<Schema>,
     #[serde(default)]
     pub accept: Vec<Acceptance>,
@@ -195,7 +199,14 @@ impl Agent {
     /// Whether its tasks can reach nothing that those of `other` cannot, and are held to the same checks.
     pub fn is_within(&self, other: &Self) -> bool {
         let guards = |it: &Self| {
-            leasehold_base::json::encode(&(&it.permission, &it.input_schema, &it.output_schema, &it.accept, &it.budget))
+            leasehold_base::json::encode(&(
+                &it.permission,
+                &it.input_schema,
+                &it.output_schema,
+                &it.accept,
+                &it.budget,
+                &it.mask,
+            ))
         };
         let workflow_spawns = self.planner.workflow.iter().flatten().filter_map(|step| step.agent.as_ref());
         self.tools.iter().all(|tool| other.tools.contains(tool))

@@ -13,10 +13,10 @@ use leasehold_base::{
 use crate::{
     agent::Agent,
     allowance::Allowance,
+    built_in::BuiltIn,
     channel::Channel,
     definition::{Definition, Kind},
     gateway::{AGENT_PREFIX, Gateway},
-    memory::{self, REMEMBER},
     model::Model,
     rollout::Rollout,
     schedule::Schedule,
@@ -37,6 +37,8 @@ pub struct Catalog {
     pub public_url: Option<String>,
     /// The agents whose new tasks do not all run the latest version.
     pub rollouts: BTreeMap<Name, Rollout>,
+    /// Set under encryption. It goes into idempotency keys, so that no guess at a write's arguments can be checked.
+    pub idempotency_salt: Option<String>,
     kinds: BTreeMap<Kind, BTreeMap<Name, Versions>>,
     unreadable: Vec<Unreadable>,
 }
@@ -156,13 +158,13 @@ impl Catalog {
         gateway.map_or((kind, name), |name| (Kind::Gateway, name))
     }
 
-    /// The current version and its number, which is 0 for the built-in tool.
+    /// The current version and its number, which is 0 for a built-in tool.
     pub fn tool(&self, name: &str) -> Option<(u32, &Tool)> {
         self.defined_tool(name).or_else(|| Some((0, self.tool_at(name, 0)?)))
     }
 
     pub fn tool_at(&self, name: &str, version: u32) -> Option<&Tool> {
-        if version == 0 { (name == REMEMBER).then(|| &*memory::TOOL) } else { self.defined_tool_at(name, version) }
+        if version == 0 { BuiltIn::named(name).map(BuiltIn::tool) } else { self.defined_tool_at(name, version) }
     }
 
     /// The number of the latest version (0 if there is none), and its definition unless that retired it.
@@ -196,7 +198,7 @@ impl Catalog {
 
     /// Any other name is only a planner's text, and so a payload.
     pub fn has_had_tool(&self, name: &str) -> bool {
-        name == REMEMBER || !self.versions(Kind::Tool, name).is_empty()
+        BuiltIn::named(name).is_some() || !self.versions(Kind::Tool, name).is_empty()
     }
 
     /// Those of a planner's texts that are, or were, names of tools.

@@ -100,6 +100,7 @@ impl Definition {
             Self::Agent(agent) if agent.planner.shadow => Some("planner.shadow"),
             Self::Agent(agent) if agent.accept_reads().next().is_some() => Some("accept"),
             Self::Agent(agent) if agent.memory => Some("memory"),
+            Self::Agent(agent) if !agent.mask.is_empty() => Some("mask"),
             Self::Agent(agent) if agent.planner.messages => Some("planner.messages"),
             Self::Agent(agent) if !agent.planner.fallback.is_empty() => Some("planner.fallback"),
             Self::Agent(agent) => agent.retry.key_after_format_1(),

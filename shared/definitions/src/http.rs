@@ -1,6 +1,6 @@
 //! HTTP tools, and how a call's arguments become a request without being able to change where it goes.
 
-use leasehold_base::{json, word_enum};
+use leasehold_base::{file::FileRef, id::FileId, json, word_enum};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -59,6 +59,10 @@ word_enum! {
     pub enum Encoding {
         Json,
         Form,
+        // A form whose fields may be files.
+        Multipart,
+        // The bytes of one file.
+        Raw,
         // The request has no body, and its arguments go into the query.
         None,
     }
@@ -94,8 +98,22 @@ pub struct HttpRequest {
     pub url: Url,
     /// Those that are arguments.
     pub headers: Vec<(String, String)>,
-    /// The media type and the bytes.
-    pub body: Option<(&'static str, String)>,
+    pub body: Option<HttpBody>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum HttpBody {
+    /// With its media type.
+    Text(&'static str, String),
+    Multipart(Vec<(String, Field)>),
+    Raw(FileId),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Field {
+    Text(String),
+    Json(String),
+    File(FileId),
 }
 
 /// Whether Leasehold sets it.
@@ -112,7 +130,7 @@ impl HttpTool {
             ("http.lists", self.lists.is_some()),
             ("http.query_arguments", !self.query_arguments.is_empty()),
             ("http.header_arguments", !self.header_arguments.is_empty()),
-            ("http.encoding", self.encoding == Some(Encoding::None)),
+            ("http.encoding", !matches!(self.encoding, None | Some(Encoding::Json | Encoding::Form))),
         ]
     }
 
@@ -148,12 +166,36 @@ impl HttpTool {
                 let form = form_urlencoded::Serializer::new(String::new())
                     .extend_pairs(form_fields(&payload, self.lists)?)
                     .finish();
-                Some(("application/x-www-form-urlencoded", form))
+                Some(HttpBody::Text("application/x-www-form-urlencoded", form))
             }
-            _ => Some(("application/json", payload.to_string())),
+            (_, Some(Encoding::Multipart)) => Some(HttpBody::Multipart(multipart_fields(&payload)?)),
+            (_, Some(Encoding::Raw)) => Some(HttpBody::Raw(only_file(&payload)?)),
+            (_, Some(Encoding::Json) | None) => Some(HttpBody::Text("application/json", payload.to_string())),
         };
         Ok(HttpRequest { method, url, headers, body })
     }
+}
+
+/// The payload itself, or its one field.
+fn only_file(payload: &Value) -> Result<FileId, String> {
+    let only_field = || payload.as_object().filter(|fields| fields.len() == 1)?.values().next();
+    let file = FileRef::of(payload).or_else(|| FileRef::of(only_field()?));
+    file.map(|file| file.id).ok_or_else(|| r#"the body must be one file, written {"$file": ID}"#.into())
+}
+
+/// A list repeats its field, an object is a part of JSON, and null is left out.
+fn multipart_fields(payload: &Value) -> Result<Vec<(String, Field)>, String> {
+    let members = payload.as_object().ok_or("a form is made from an object")?;
+    let each = members.iter().flat_map(|(name, value)| {
+        value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().map(move |value| (name, value))
+    });
+    let field = |(name, value): (&String, &Value)| match FileRef::of(value) {
+        Some(file) => Ok((name.clone(), Field::File(file.id))),
+        None if value.get("$file").is_some() => Err(format!("the `$file` of `{name}` is not the id of a file")),
+        None if value.is_object() || value.is_array() => Ok((name.clone(), Field::Json(value.to_string()))),
+        None => Ok((name.clone(), Field::Text(json::text(value).into()))),
+    };
+    each.filter(|(_, value)| !value.is_null()).map(field).collect()
 }
 
 /// Null is left out.
@@ -335,8 +377,9 @@ mod tests {
     fn a_form_spells_out_nested_values() {
         let tool = json!({"method": "POST", "url": "http://shop.test/", "encoding": "form"});
         let body = request(tool, json!({"a": [1, 2], "b": {"c": "d e"}, "n": null})).unwrap().body.unwrap();
-        assert_eq!(body, ("application/x-www-form-urlencoded", "a=1&a=2&b%5Bc%5D=d+e".into()));
+        let form = |text: &str| HttpBody::Text("application/x-www-form-urlencoded", text.into());
+        assert_eq!(body, form("a=1&a=2&b%5Bc%5D=d+e"));
         let tool = json!({"method": "POST", "url": "http://shop.test/", "encoding": "form", "lists": "indexed"});
-        assert_eq!(request(tool, json!({"a": [1, 2]})).unwrap().body.unwrap().1, "a%5B0%5D=1&a%5B1%5D=2");
+        assert_eq!(request(tool, json!({"a": [1, 2]})).unwrap().body.unwrap(), form("a%5B0%5D=1&a%5B1%5D=2"));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use leasehold_base::{json, schema::Schema};
+use leasehold_base::{json, schema::Schema, word_enum};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -35,6 +35,18 @@ pub struct Shaping {
     /// Outsiders can write what it gives. A task that has read it loses its standing approvals.
     #[serde(skip_serializing_if = "json::is_default")]
     pub untrusted: bool,
+    /// When a reply is kept as a file. Images, PDFs and the like always are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<AsFile>,
+}
+
+word_enum! {
+    pub enum AsFile {
+        /// If it is over `max_bytes`. The planner gets an excerpt and the file.
+        Large,
+        /// Whatever its type, and byte for byte.
+        Always,
+    }
 }
 
 impl Default for Shaping {
@@ -50,6 +62,7 @@ impl Default for Shaping {
             failed: None,
             headers,
             untrusted: false,
+            file: None,
         }
     }
 }
@@ -64,6 +77,17 @@ pub enum Meaning {
 
 impl Shaping {
     pub const MAX_BYTES: usize = 4 << 20;
+
+    /// Of a reply that is shaped before it is kept as a file, which takes many times as much memory.
+    pub const MAX_LARGE_BYTES: usize = 16 << 20;
+
+    /// What a reply is read with, by someone who will keep a large one as a file.
+    pub fn for_whole_reply(&self) -> std::borrow::Cow<'_, Self> {
+        match self.file {
+            Some(AsFile::Large) => std::borrow::Cow::Owned(Self { max_bytes: Self::MAX_LARGE_BYTES, ..self.clone() }),
+            _ => std::borrow::Cow::Borrowed(self),
+        }
+    }
 
     /// Each with its key, in the order in which they are tried.
     pub fn rules(&self) -> impl Iterator<Item = (&'static str, &Rule, Meaning)> {
@@ -95,10 +119,14 @@ impl Shaping {
     }
 
     pub fn apply_mask(&self, value: &mut Value) {
-        if !self.mask.is_empty() {
-            let root = Paths::new(&self.mask);
-            Masker { root: &root, paths: &self.mask }.mask(value, &[&root]);
-        }
+        mask(&self.mask, value);
+    }
+}
+
+pub(crate) fn mask(paths: &[String], value: &mut Value) {
+    if !paths.is_empty() {
+        let root = Paths::new(paths);
+        Masker { root: &root, paths }.mask(value, &[&root]);
     }
 }
 

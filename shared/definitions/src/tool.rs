@@ -17,7 +17,9 @@ use utoipa::ToSchema;
 use crate::{
     allowance::Draw,
     approval::ApprovalPolicy,
+    built_in::BuiltIn,
     http::{HttpTool, Lookup},
+    mask::Mask,
     mcp::{Import, McpTool},
     pacing::{Rate, Retry, Throttle},
     rule::Rule,
@@ -59,6 +61,9 @@ pub struct Tool {
     pub owner: Option<String>,
     pub permission: Option<Tag>,
     pub parameters: Option<Schema>,
+    /// The arguments that people are not shown, as dotted paths.
+    #[serde(default, skip_serializing_if = "Mask::is_empty")]
+    pub mask: Mask,
     pub allow: Option<Rule>,
     #[serde(default)]
     pub approval: ApprovalPolicy,
@@ -98,9 +103,8 @@ pub struct Tool {
     pub max_concurrency: Option<NonZeroU32>,
     #[serde(default)]
     pub disabled: bool,
-    /// Only the built-in `remember` is.
     #[serde(skip)]
-    pub is_memory: bool,
+    pub built_in: Option<BuiltIn>,
 }
 
 fn default_timeout() -> Span {
@@ -127,6 +131,10 @@ pub struct Callback {
 }
 
 impl Tool {
+    pub fn is_memory(&self) -> bool {
+        self.built_in == Some(BuiltIn::Remember)
+    }
+
     pub fn parameters(&self) -> &Schema {
         static ANY_OBJECT: LazyLock<Schema> =
             LazyLock::new(|| json!({"type": "object", "properties": {}}).try_into().expect("a valid schema"));
@@ -166,6 +174,8 @@ impl Tool {
             ("draws", !self.draws.is_empty()),
             ("result.untrusted", self.result.untrusted),
             ("business_key_scope", self.business_key_scope.is_some()),
+            ("mask", !self.mask.is_empty()),
+            ("result.file", self.result.file.is_some()),
             ("callback", self.callback.is_some()),
             ("result.headers", !self.result.headers.is_empty()),
         ];

@@ -33,6 +33,13 @@ impl Wire for Anthropic {
         for item in &conversation.items {
             let (role, blocks) = match item {
                 Item::User(text) => ("user", vec![json!({"type": "text", "text": text})]),
+                Item::File(attachment) => {
+                    let block = attachment.medium().map(|medium| {
+                        let source = json!({"type": "base64", "media_type": medium.media_type, "data": medium.base64});
+                        json!({"type": if medium.is_pdf { "document" } else { "image" }, "source": source})
+                    });
+                    ("user", [json!({"type": "text", "text": attachment.note()})].into_iter().chain(block).collect())
+                }
                 Item::Assistant { message, keeps_reasoning } => {
                     let is_thinking =
                         |block: &Value| block["type"] == "thinking" || block["type"] == "redacted_thinking";

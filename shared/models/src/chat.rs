@@ -4,6 +4,7 @@ use leasehold_definitions::model::Tokens;
 use serde_json::{Value, json};
 
 use crate::{
+    attachments::Medium,
     chat_stream::{merge, merge_message},
     conversation::{Conversation, Item},
     errors::{self, Proof},
@@ -45,6 +46,14 @@ impl Wire for Chat {
     fn request(&self, body: &mut Value, conversation: &Conversation) {
         let messages = conversation.items.iter().map(|item| match item {
             Item::User(text) => json!({"role": "user", "content": text}),
+            Item::File(attachment) => {
+                let part = |medium: Medium| match medium.is_pdf {
+                    true => json!({"type": "file", "file": {"filename": medium.name, "file_data": medium.data_url()}}),
+                    false => json!({"type": "image_url", "image_url": {"url": medium.data_url()}}),
+                };
+                let parts = |part| json!([{"type": "text", "text": attachment.note()}, part]);
+                json!({"role": "user", "content": attachment.medium().map(part).map_or_else(|| attachment.note().into(), parts)})
+            }
             Item::Assistant { message, .. } => message.clone(),
             Item::Result(result) => json!({"role": "tool", "tool_call_id": result.call_id, "content": result.shown()}),
         });

@@ -32,6 +32,9 @@ pub struct Window {
     without_reasoning: usize,
     /// The provider has said that this model does not reason.
     has_no_reasoning: bool,
+    /// The provider has refused a request with images or PDFs, and taken it without.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    takes_no_media: bool,
 }
 
 impl Window {
@@ -67,6 +70,9 @@ impl Window {
     }
 
     pub fn shorten(&self, conversation: &mut Conversation) {
+        if self.takes_no_media {
+            conversation.withhold_media();
+        }
         for (number, result) in (1..=self.shortened).zip(conversation.results()) {
             let max_bytes = if number == self.shortened { self.last_bytes } else { STUB_BYTES };
             result.max_bytes = Some(max_bytes).filter(|max| max + MARK_BYTES < result.text.len());
@@ -111,6 +117,10 @@ impl Window {
     /// What has been learnt about the model, for a conversation that starts afresh.
     pub fn without_shortening(self) -> Self {
         Self { shortened: 0, last_bytes: 0, ..self }
+    }
+
+    pub fn without_media(self) -> Self {
+        Self { takes_no_media: true, ..self }
     }
 
     pub fn overflowed(&mut self, request_bytes: usize) {

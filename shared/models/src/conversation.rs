@@ -5,6 +5,8 @@ use std::{borrow::Cow, collections::HashSet};
 use leasehold_base::{id::TaskId, json, time::Time};
 use serde_json::Value;
 
+use leasehold_base::file::FileInfo;
+
 use crate::offers::Offer;
 
 pub struct Conversation<'a> {
@@ -20,6 +22,15 @@ pub enum Item {
     User(String),
     Assistant { message: Value, keeps_reasoning: bool },
     Result(CallResult),
+    File(Attachment),
+}
+
+pub struct Attachment {
+    pub file: FileInfo,
+    /// Why an image or a PDF is not shown.
+    pub(crate) withheld: Option<&'static str>,
+    /// For a transcript, which shows the file's id in place of its bytes.
+    pub(crate) is_named: bool,
 }
 
 pub struct CallResult {
@@ -56,6 +67,7 @@ impl Conversation<'_> {
             Item::User(text) => text.into(),
             Item::Assistant { .. } => Cow::Borrowed(""),
             Item::Result(result) => result.shown(),
+            Item::File(attachment) => attachment.file.sha256.as_str().into(),
         });
         json::digest(&(&self.system, texts.collect::<Vec<_>>()))[..16].into()
     }

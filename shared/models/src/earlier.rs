@@ -2,7 +2,7 @@
 
 use leasehold_base::{id::TaskId, json};
 use leasehold_definitions::model::ModelApi;
-use leasehold_engine::model::thread::{Memory, Past, PastCall, PastEntry, PastTurn, Speaker};
+use leasehold_engine::model::thread::{Memory, Past, PastCall, PastEntry, PastTurn, Speaker, message_value};
 use serde_json::{Value, json};
 
 use crate::{
@@ -62,7 +62,7 @@ fn items_of(turn: &PastTurn, offers: &[Offer], api: ModelApi) -> Vec<Item> {
         for entry in entries {
             match entry {
                 PastEntry::Message(message) if message.role == Speaker::User => {
-                    items.push(Item::User(message.content.clone()))
+                    items.push(Item::User(json::text(&message_value(&message.content, &message.files)).into()))
                 }
                 PastEntry::Message(message) => words.push(&*message.content),
                 PastEntry::Call(past @ PastCall { call, .. }) => {
@@ -109,7 +109,9 @@ fn result_of(PastCall { call, .. }: &PastCall) -> Value {
 
 fn lines_of(turn: &PastTurn) -> impl Iterator<Item = String> {
     turn.entries.iter().map(|entry| match entry {
-        PastEntry::Message(message) => json!({message.role.as_str(): message.content}).to_string(),
+        PastEntry::Message(message) => {
+            json!({message.role.as_str(): message_value(&message.content, &message.files)}).to_string()
+        }
         PastEntry::Call(past) => json!({"call": past.call.arguments, "result": result_of(past)}).to_string(),
     })
 }

@@ -73,6 +73,12 @@ impl From<Fault> for Refused {
     }
 }
 
+/// Whether a request that held images or PDFs might have been taken without them. llama.cpp says so with a 500.
+pub fn may_be_about_media(fault: &Fault) -> bool {
+    ["provider_refused", "context_full"].contains(&&*fault.failure.code)
+        || fault.failure.message.contains("image input")
+}
+
 pub fn unfinished(reason: Option<&str>) -> Fault {
     let why = reason.map(|reason| format!(", with the reason `{}`", json::cut(reason, 100))).unwrap_or_default();
     Fault::uncertain("incomplete_reply", format!("the model's reply ended before it was whole{why}"))

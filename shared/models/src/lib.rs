@@ -5,6 +5,7 @@
 //! rows, and the conversation is put together from both for every request.
 
 mod anthropic;
+pub mod attachments;
 pub mod chat;
 mod chat_stream;
 pub mod context;

@@ -56,8 +56,8 @@ pub fn logged(steps: &[StepRecord]) -> Option<Vec<Offer>> {
     Some(entries.find(|entry| entry.text().starts_with(r#"{"offers":"#))?.read::<Entry<_>>()?.offers)
 }
 
-pub fn list(gate: &Gate) -> Vec<Offer> {
-    let (Gate { agent, catalog, owner }, tools) = (*gate, gate.offers());
+pub fn list(gate: &Gate, has_files: bool) -> Vec<Offer> {
+    let (Gate { agent, catalog, owner }, tools) = (*gate, gate.offers_with(has_files));
     let mut offers = Offers::default();
     // Names that are fit as they are go first, so that a mapped name never displaces one.
     let (fit, unfit): (Vec<_>, Vec<_>) = tools.iter().partition(|tool| is_fit_name(tool.name));

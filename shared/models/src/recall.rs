@@ -50,7 +50,8 @@ impl<'a> Conversation<'a> {
             |step: u32| history.steps.get(step as usize).map_or(&task.progress.notices, |next| &next.observations);
         let steering =
             |step: u32| history.steps.get(step as usize - 1).map_or(&task.progress.talk.unheard, |it| &it.messages);
-        let heard = |step| steering(step).iter().map(|said| Item::User(said.content.clone()));
+        let heard =
+            |step| steering(step).iter().map(|said| Item::User(leasehold_base::json::text(&said.value()).into()));
         let (mut next_step, mut is_paused) = (1, false);
         for record in history.steps.iter().take_while(|record| record.step < present) {
             if record.step < next_step {

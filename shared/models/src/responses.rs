@@ -21,6 +21,15 @@ impl Wire for Responses {
     fn request(&self, body: &mut Value, conversation: &Conversation) {
         let input = conversation.items.iter().flat_map(|item| match item {
             Item::User(text) => vec![json!({"type": "message", "role": "user", "content": text})],
+            Item::File(attachment) => {
+                let part = attachment.medium().map(|medium| match medium.is_pdf {
+                    true => json!({"type": "input_file", "filename": medium.name, "file_data": medium.data_url()}),
+                    false => json!({"type": "input_image", "image_url": medium.data_url(), "detail": "auto"}),
+                });
+                let parts: Value =
+                    [json!({"type": "input_text", "text": attachment.note()})].into_iter().chain(part).collect();
+                vec![json!({"type": "message", "role": "user", "content": parts})]
+            }
             Item::Assistant { message, .. } => items(message).to_vec(),
             Item::Result(result) => {
                 vec![json!({"type": "function_call_output", "call_id": result.call_id, "output": result.shown()})]

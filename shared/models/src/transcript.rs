@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use leasehold_base::{id::Name, refusal::Refusal, time::Time};
+use leasehold_base::{file::FileInfo, id::Name, refusal::Refusal, time::Time};
 use leasehold_definitions::{
     catalog::Catalog,
+    mask,
     model::{Model, ModelApi},
 };
 use leasehold_engine::model::{
     history::History,
     task::Task,
-    thread::{Memory, Past},
+    thread::{Memory, Past, PastCall, PastEntry},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -25,7 +26,7 @@ use crate::{
     turn::Turn,
 };
 
-/// A model's private reasoning is left out everywhere.
+/// A model's private reasoning is left out everywhere, and so are masked values and the bytes of files.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Transcript {
     /// The step that made the request. One reply can ask for several steps, of which the later ones make none.
@@ -96,10 +97,10 @@ impl<'a> Asked<'a> {
         self.prompt.at
     }
 
-    /// `memories` are the owner's, as they are today.
+    /// `memories` are the owner's and `files` the task's, as they are today.
     pub fn transcript(
         self,
-        (past, memories): (&Past, Vec<Memory>),
+        (past, memories, files): (&Past, Vec<Memory>, &[FileInfo]),
         catalog: &Catalog,
         with_request: bool,
     ) -> Result<Transcript, Refusal> {
@@ -121,6 +122,7 @@ impl<'a> Asked<'a> {
                 conversation
                     .items
                     .splice(..0, earlier::items(past, &Prompt::memories_shown(steps, memories), &offers, model.api));
+                conversation.attach(files, true);
                 conversation
             }
         };
@@ -139,7 +141,21 @@ impl<'a> Asked<'a> {
             None => json!({"role": "assistant", "content": prompt.unlogged_reply}),
         };
         let Prompt { agent_version, model, .. } = prompt;
-        Ok(Transcript { step, agent_version, model, exact, messages, tools, reply, observed_at, request })
+        let mut shown = Transcript { step, agent_version, model, exact, messages, tools, reply, observed_at, request };
+        let of_calls =
+            history.calls.iter().chain(task.calls.iter()).flat_map(|call| call.mask.hidden_in(&call.arguments));
+        let of_past = past.turns.iter().flat_map(|turn| &turn.entries).flat_map(|entry| match entry {
+            PastEntry::Call(PastCall { call, .. }) => {
+                catalog.tool(&call.tool).map(|(_, it)| it.mask.hidden_in(&call.arguments))
+            }
+            PastEntry::Message(_) => None,
+        });
+        let hidden: Vec<_> =
+            task.spec.mask.hidden_in(&task.spec.input).into_iter().chain(of_calls).chain(of_past.flatten()).collect();
+        for value in shown.messages.iter_mut().chain([&mut shown.reply]).chain(&mut shown.request) {
+            mask::scrub(value, &hidden);
+        }
+        Ok(shown)
     }
 }
 

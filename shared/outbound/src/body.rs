@@ -8,17 +8,43 @@ use leasehold_base::fault::Fault;
 use mime::Mime;
 use reqwest::{
     Response,
-    header::{CONTENT_ENCODING, CONTENT_TYPE},
+    header::{CONTENT_DISPOSITION, CONTENT_ENCODING, CONTENT_TYPE},
 };
 
 use crate::http::broken;
 
 pub struct Body {
     pub media_type: Option<Mime>,
+    pub(crate) is_binary: bool,
     chunks: BoxStream<'static, Result<Bytes, Fault>>,
 }
 
+fn media_type(response: &Response) -> Option<Mime> {
+    response.headers().get(CONTENT_TYPE)?.to_str().ok()?.parse().ok()
+}
+
+/// A body that is kept byte for byte: its media type, the name that its server suggests, and its bytes.
+pub fn as_file(response: Response) -> (String, Option<String>, impl Stream<Item = Result<Bytes, Fault>>) {
+    // The header has the syntax of a media type's parameters.
+    let disposition = response.headers().get(CONTENT_DISPOSITION).map(|it| String::from_utf8_lossy(it.as_bytes()));
+    let disposition = disposition.and_then(|it| format!("x/{it}").parse::<Mime>().ok());
+    let name = disposition.and_then(|it| Some(it.get_param("filename")?.to_string()));
+    let kind = media_type(&response).unwrap_or(mime::APPLICATION_OCTET_STREAM);
+    (kind.to_string(), name, response.bytes_stream().map_err(broken))
+}
+
 impl Body {
+    /// Whether it is of a kind that is never text.
+    pub fn is_binary(response: &Response) -> bool {
+        let Some(kind) = media_type(response) else { return false };
+        let is_medium = ["image", "audio", "video"].contains(&kind.type_().as_str()) && kind.suffix().is_none();
+        let is_document =
+            ["vnd.openxmlformats-", "vnd.oasis.opendocument."].iter().any(|it| kind.subtype().as_str().starts_with(it));
+        is_medium
+            || is_document
+            || ["application/pdf", "application/zip", "application/gzip"].contains(&kind.essence_str())
+    }
+
     pub fn of(response: Response) -> Result<Self, Fault> {
         let header = |name| response.headers().get(name)?.to_str().ok();
         // The client takes this header away once it has undone the encoding.
@@ -30,7 +56,7 @@ impl Body {
                 format!("the reply is encoded as `{other}`, and only gzip, deflate and br can be read"),
             ));
         }
-        let media_type: Option<Mime> = header(CONTENT_TYPE).and_then(|kind| kind.parse().ok());
+        let (media_type, is_binary) = (media_type(&response), Self::is_binary(&response));
         let charset = media_type.as_ref().and_then(|kind| kind.get_param(mime::CHARSET));
         let encoding =
             charset.and_then(|name| encoding_rs::Encoding::for_label_no_replacement(name.as_str().as_bytes()));
@@ -42,7 +68,7 @@ impl Body {
             let _ = decoder.decode_to_string(bytes, &mut text, chunk.is_none());
             Bytes::from(text)
         });
-        Ok(Self { media_type, chunks: chunks.fuse().boxed() })
+        Ok(Self { media_type, is_binary, chunks: chunks.fuse().boxed() })
     }
 
     pub fn is_event_stream(&self) -> bool {

@@ -4,6 +4,8 @@ mod apps;
 mod audit;
 mod db;
 mod definitions;
+mod encryption;
+mod files;
 mod identity;
 mod limits;
 mod outbox;
@@ -22,6 +24,7 @@ pub use self::{
     audit::{AuditFilter, AuditScope},
     db::{
         address::Address,
+        cipher::EncryptionKeys,
         error::{Error, Result},
         paging::{Listed, Paging},
         reconnect,
@@ -30,6 +33,13 @@ pub use self::{
     definitions::{
         apply::{ApplyOptions, NotApplied},
         schedules::ScheduleState,
+    },
+    encryption::reseal::Resealed,
+    files::{
+        links::Said,
+        parts::{Bucket, PART_BYTES},
+        read::{Reach, VisibleFile},
+        upload::NewFile,
     },
     identity::{
         authenticated::Authenticated,
@@ -42,7 +52,7 @@ pub use self::{
         throttles::Admission,
     },
     outbox::{deliveries::DeliveryAttempt, notices::PostedNotice, row::OutboxRow},
-    store::{Moves, Store},
+    store::{Moves, Storage, Store},
     tasks::{
         callbacks::SignedTicket,
         claim::{Claim, Heartbeats, Renewal},

@@ -7,7 +7,11 @@ use leasehold_engine::model::status::Status;
 use tokio::sync::{OnceCell, Semaphore, broadcast, mpsc};
 
 use crate::{
-    db::{address::Address, batch::Batcher, core::Core, error::Result, pool::Pool, schema},
+    db::{
+        address::Address, batch::Batcher, cipher::EncryptionKeys, core::Core, error::Result, keyring::Keyring,
+        pool::Pool, schema,
+    },
+    files::parts::Bucket,
     identity::logins::Logins,
     outbox::{deletions::Deletions, row::OutboxRow},
     tasks::{insert::Submissions, load::Reads, save::Checkpoints},
@@ -27,6 +31,15 @@ pub struct Store {
     pub(crate) reads: Batcher<Reads>,
     pub(crate) deletions: Batcher<Deletions>,
     pub(crate) callback_key: Arc<OnceCell<Vec<u8>>>,
+    pub(crate) bucket: Option<Bucket>,
+}
+
+/// What it takes to read and write payloads.
+#[derive(Clone, Default)]
+pub struct Storage {
+    pub keys: EncryptionKeys,
+    /// Where new files go, if not to Postgres.
+    pub bucket: Option<Bucket>,
 }
 
 pub struct Moves(broadcast::Receiver<(TaskId, Status)>);
@@ -46,14 +59,18 @@ impl Moves {
 
 impl Store {
     /// Waits for the database for as long as it takes. The receiver gets each outbox row that this process commits.
+    /// Without `storage` it is only for what holds no payload, such as users and keys.
     pub async fn open(
         address: Address,
         connections: usize,
         has_broker: bool,
+        storage: Option<Storage>,
     ) -> Result<(Self, mpsc::Receiver<OutboxRow>)> {
         schema::check(&mut address.wait().await?).await?;
         let (committed, outbox) = mpsc::channel(OUTBOX_BACKLOG);
+        let (given, bucket) = storage.map_or((None, None), |Storage { keys, bucket }| (Some(keys), bucket));
         let core = Arc::new(Core {
+            keyring: Keyring { given, locked_out: Default::default() },
             pool: Pool::new(address, connections),
             catalog: RwLock::default(),
             has_broker,
@@ -71,8 +88,10 @@ impl Store {
             reads: Batcher::start(&core),
             deletions: Batcher::start(&core),
             callback_key: Arc::default(),
+            bucket,
             core,
         };
+        store.unlock().await?;
         Ok((store, outbox))
     }
 

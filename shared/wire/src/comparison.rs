@@ -99,7 +99,7 @@ impl Course {
             ProposedWrite {
                 digest: json::digest(&(&call.tool, json::canonical(&arguments))),
                 tool: call.tool.clone(),
-                arguments: json::cut_value(arguments, MAX_SHOWN_BYTES),
+                arguments: json::cut_value(call.shown_arguments().parse(), MAX_SHOWN_BYTES),
                 status: call.outcome.as_ref().map(|outcome| outcome.status),
                 revised: call.revised_by.is_some(),
             }

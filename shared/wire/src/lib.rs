@@ -10,6 +10,7 @@ pub mod comparison;
 pub mod definition;
 pub mod delivery;
 pub mod destination;
+pub mod erasure;
 pub mod feedback;
 pub mod figures;
 pub mod key;

@@ -3,8 +3,10 @@
 use std::{fmt, str::FromStr};
 
 use leasehold_base::{
+    file::FileRef,
     id::{CallId, Name, ReviewId, Tag, TaskId, UserName},
     payload::Payload,
+    refusal::Refusal,
     time::{Span, Time},
     word_enum,
 };
@@ -14,6 +16,7 @@ use leasehold_engine::{
     model::{
         review::{DecisionKind, Review, ReviewKind},
         status::Status,
+        thread::Said,
     },
 };
 use serde::{Deserialize, Serialize};
@@ -30,24 +33,43 @@ word_enum! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[serde(untagged, expecting = "expected text, or a list of parts such as {\"type\": \"text\", \"text\": \"…\"}")]
+#[serde(
+    untagged,
+    expecting = "expected text, or a list of parts such as {\"type\": \"text\", \"text\": \"…\"} and {\"$file\": ID}"
+)]
 pub enum Content {
     Text(String),
     Parts(Vec<Part>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[serde(tag = "type", rename_all = "snake_case")]
+#[serde(untagged)]
 pub enum Part {
+    File(FileRef),
+    Typed(TypedPart),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum TypedPart {
     Text { text: String },
+    File { file: FileRef },
 }
 
 impl Content {
-    pub fn into_text(self) -> String {
-        match self {
-            Self::Text(text) => text,
-            Self::Parts(parts) => parts.into_iter().map(|Part::Text { text }| text).collect::<Vec<_>>().join("\n\n"),
+    pub fn into_said(self, id: Uuid) -> Result<Said, Refusal> {
+        let parts = match self {
+            Self::Text(text) => return Said::new(id, text, Vec::new()),
+            Self::Parts(parts) => parts,
+        };
+        let (mut texts, mut files) = (Vec::new(), Vec::new());
+        for part in parts {
+            match part {
+                Part::Typed(TypedPart::Text { text }) => texts.push(text),
+                Part::File(file) | Part::Typed(TypedPart::File { file }) => files.push(file),
+            }
         }
+        Said::new(id, texts.join("\n\n"), files)
     }
 }
 

@@ -20,7 +20,7 @@ impl Event {
     /// What a thread's token sees of it, if anything: messages, and how the turn stands.
     pub fn for_a_chat_page(self) -> Option<Self> {
         let kept: &[_] = match self.kind.strip_prefix("task.").unwrap_or(&self.kind) {
-            "message.created" => &["id", "role", "content"],
+            "message.created" => &["id", "role", "content", "files"],
             "review.opened" | "review.closed" => &["review_id", "kind"],
             "submitted" | "claimed" | "parked" | "succeeded" | "failed" | "refused" | "cancelled" => &["status"],
             _ => return None,

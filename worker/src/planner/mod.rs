@@ -67,9 +67,9 @@ pub(crate) async fn decide(
         decided = within(agent.planner.timeout(), planner.decide(question)).await;
     }
     let build = item.app_slot.get().and_then(|slot| slot.connection.hello.build.clone());
-    decided
-        .map(|decision| Decision { build, steers_heard: task.progress.talk.steers, ..decision })
-        .map_err(|fault| secrets.redact_fault(fault))
+    let decision = decided.map_err(|fault| secrets.redact_fault(fault))?;
+    let foreign_files = item.claim_files(&decision.action).await?;
+    Ok(Decision { build, steers_heard: task.progress.talk.steers, foreign_files, ..decision })
 }
 
 fn planner_of<'a>(task: &'a Task, agent: &'a Agent, model: Option<&'a Name>) -> Box<dyn Planner + 'a> {

@@ -2,7 +2,7 @@
 
 use futures::future::BoxFuture;
 use leasehold_base::{fault::Fault, json};
-use leasehold_definitions::tool::Tool;
+use leasehold_definitions::shaping::Shaping;
 use leasehold_engine::{
     model::{
         attempt::{Attempt, Dispatched},
@@ -44,7 +44,7 @@ async fn attempt(Invocation { item, call, tool, secrets }: Invocation<'_>) -> Re
     let reply =
         within(tool.timeout, item.app_slot()?.ask(ticket.as_deref().map_or(Purpose::Read, Purpose::Write), request))
             .await?;
-    Ok(judge(reply, &item.snapshot.task, call, tool, secrets))
+    Ok(judge(reply, &item.snapshot.task, call, &tool.result.for_whole_reply(), secrets))
 }
 
 pub(super) async fn look_up(item: &WorkItem, call: &Call) -> Result<messages::Reply, Fault> {
@@ -68,11 +68,11 @@ fn request<'a>(item: &'a WorkItem, call: &'a Call, id: u64) -> CallRequest<'a> {
     }
 }
 
-pub(crate) fn judge(reply: messages::Reply, task: &Task, call: &Call, tool: &Tool, secrets: &Secrets) -> Attempt {
+pub(crate) fn judge(reply: messages::Reply, task: &Task, call: &Call, shaping: &Shaping, secrets: &Secrets) -> Attempt {
     let messages::Reply { status, body, retry_after } = reply;
-    let (reply, mut response) = (Reply::from_bytes(&body, &tool.result), json!({"status": status, "headers": {}}));
-    Reply::for_rules(&body, &tool.result).into_iter().for_each(|body| response["body"] = body);
+    let (reply, mut response) = (Reply::from_bytes(&body, shaping), json!({"status": status, "headers": {}}));
+    Reply::for_rules(&body, shaping).into_iter().for_each(|body| response["body"] = body);
     let ((usual, code), label) = (usual(status, call.is_write()), format!("status {status}"));
     let answer = Answer { usual, code, label, reply, response, headers: Default::default(), text: None, retry_after };
-    answer.judge(call.is_write(), &tool.result, &CallScope::new(task, call).variables(), secrets)
+    answer.judge(call.is_write(), shaping, &CallScope::new(task, call).variables(), secrets)
 }

@@ -4,7 +4,11 @@ use std::collections::BTreeMap;
 
 use futures::future::BoxFuture;
 use leasehold_base::fault::{Fault, FaultKind};
-use leasehold_definitions::{http::HttpTool, tool::Callback};
+use leasehold_definitions::{
+    http::HttpTool,
+    shaping::{AsFile, Shaping},
+    tool::Callback,
+};
 use leasehold_engine::{
     model::{
         attempt::{Attempt, CallbackTicket},
@@ -13,19 +17,21 @@ use leasehold_engine::{
     },
     policy::gate::CallScope,
 };
-use leasehold_outbound::{body::Body, http, reply::Reply, secrets::Secrets};
-use reqwest::{Request, header::HeaderMap};
-use serde_json::json;
+use leasehold_outbound::{
+    body::{self, Body},
+    http,
+    reply::Reply,
+    secrets::Secrets,
+};
+use reqwest::{Request, Response, header::HeaderMap};
+use serde_json::{Value, json};
 
 use super::{
     answer::{Answer, Usual},
+    http_body::{self, unbuildable},
     interface::{Invocation, Transport},
 };
 use crate::work_item::WorkItem;
-
-pub(super) fn unbuildable(problem: String) -> Fault {
-    Fault::permanent("invalid_request", problem)
-}
 
 pub(super) fn identity(item: &WorkItem, call: &Call) -> Vec<(String, String)> {
     let mut headers = item.identity();
@@ -46,11 +52,11 @@ async fn attempt(
     let scope = CallScope::new(&item.snapshot.task, call);
     let scope = scope.variables();
     let planned = transport.request(call.is_write(), &scope).map_err(unbuildable)?;
-    let method = planned.method.to_string().parse().map_err(|_| unbuildable("not a method".into()))?;
-    let mut request = Request::new(method, planned.url);
-
-    let mut headers: Vec<_> =
-        planned.body.iter().map(|(media_type, _)| ("content-type".into(), (*media_type).into())).collect();
+    let method = planned.method.to_string().parse().map_err(|_| unbuildable("not a method"))?;
+    let (request, mut headers) = match (Request::new(method, planned.url), planned.body) {
+        (request, Some(body)) => http_body::add(item, request, body).await?,
+        (request, None) => (request, Vec::new()),
+    };
     headers.extend(planned.headers);
     headers.extend(secrets.fill(&transport.headers, &scope).await?);
     if let Some(callback) = &tool.callback {
@@ -58,10 +64,9 @@ async fn attempt(
     }
     headers.extend(identity(item, call));
     headers.extend(call.idempotency_key().map(|key| ("idempotency-key".into(), key.into())));
-    let body = planned.body.map(|(_, body)| body);
-    let signed = body.as_deref().unwrap_or_default().as_bytes();
+    let signed = request.body().and_then(reqwest::Body::as_bytes).unwrap_or_default();
     headers.extend(item.signature(secrets, tool.signing_secret.as_ref(), &call.id.to_string(), signed).await?);
-    *request.body_mut() = body.map(Into::into);
+    let shaping = tool.result.for_whole_reply();
 
     let exchange = async {
         item.check_lease()?;
@@ -70,7 +75,7 @@ async fn attempt(
             (response.status().as_u16(), http::retry_after(response.headers(), item.snapshot.now()));
         let reads_headers = tool.result.rules().next().is_some() || !tool.result.headers.is_empty();
         let mut headers = if reads_headers { by_name(response.headers()) } else { BTreeMap::new() };
-        let (reply, body) = Reply::read(Body::of(response)?, &tool.result).await?;
+        let (reply, body) = read(item, call, response, &shaping).await?;
         let mut response = json!({"status": status, "headers": headers});
         body.into_iter().for_each(|body| response["body"] = body);
         headers.retain(|name, _| tool.result.headers.iter().any(|kept| kept.eq_ignore_ascii_case(name)));
@@ -78,7 +83,27 @@ async fn attempt(
         let usual = if status == 202 && tool.callback.is_some() { Usual::Accepted } else { usual };
         Ok(Answer { usual, code, label: format!("HTTP {status}"), reply, response, headers, text: None, retry_after })
     };
-    Ok(http::within(tool.timeout, exchange).await?.judge(call.is_write(), &tool.result, &scope, secrets))
+    Ok(http::within(tool.timeout, exchange).await?.judge(call.is_write(), &shaping, &scope, secrets))
+}
+
+/// Also gives the body as the tool's rules read it. They read none of a file.
+async fn read(
+    item: &WorkItem,
+    call: &Call,
+    response: Response,
+    shaping: &Shaping,
+) -> Result<(Reply, Option<Value>), Fault> {
+    let is_file = shaping.file == Some(AsFile::Always) || (Body::is_binary(&response) && !shaping.hides_fields());
+    if !is_file || !response.status().is_success() || item.snapshot.catalog.keeps_format_1 {
+        let room = |bytes| item.make_room_for(if shaping.file.is_some() { bytes } else { 0 });
+        return Reply::read(Body::of(response)?, shaping, room).await;
+    }
+    let (media_type, name, bytes) = body::as_file(response);
+    let result = match item.keep_file((name.as_ref().unwrap_or(&call.tool), &media_type), bytes).await {
+        Ok(file) => json!(file),
+        Err(why) => json!({"truncated": true, "not_kept": why.excuse(call.is_write())?}),
+    };
+    Ok((Reply::Whole(result), None))
 }
 
 /// Whoever has it can say what became of the call, so it is kept out of results like any secret.

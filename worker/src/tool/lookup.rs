@@ -11,11 +11,7 @@ use leasehold_outbound::{
 use reqwest::{Method, Request};
 use serde_json::{Value, json};
 
-use super::{
-    app,
-    http::{identity, unbuildable},
-    interface::Invocation,
-};
+use super::{app, http::identity, http_body::unbuildable, interface::Invocation};
 
 use crate::work_item::WorkItem;
 
@@ -28,7 +24,7 @@ async fn get(
     let response = item.worker.http.send(request, headers).await?;
     let (status, retry_after) =
         (response.status().as_u16(), http::retry_after(response.headers(), item.snapshot.now()));
-    Ok((status, retry_after, Reply::read(Body::of(response)?, shaping).await?.0))
+    Ok((status, retry_after, Reply::read(Body::of(response)?, shaping, async |_| ()).await?.0))
 }
 
 pub(super) async fn look_up(

@@ -3,16 +3,19 @@
 mod answer;
 pub(crate) mod app;
 mod http;
+mod http_body;
 mod interface;
+mod large;
 mod lookup;
 mod mcp;
 mod memory;
+mod read_file;
 
 use leasehold_base::{
     fault::{Fault, FaultKind},
     id::CallId,
 };
-use leasehold_definitions::tool::Tool;
+use leasehold_definitions::{built_in::BuiltIn, tool::Tool};
 use leasehold_engine::model::attempt::{Attempt, Finding};
 
 use self::interface::{Invocation, Transport};
@@ -22,8 +25,11 @@ fn transport_of(tool: &Tool) -> Option<&dyn Transport> {
     match (&tool.http, &tool.mcp) {
         (Some(http), _) => Some(http),
         (None, Some(mcp)) => Some(mcp),
-        (None, None) if tool.is_memory => Some(&memory::Remember),
-        (None, None) => tool.app.as_ref().map(|_| &app::AppTool as _),
+        (None, None) => match tool.built_in {
+            Some(BuiltIn::Remember) => Some(&memory::Remember),
+            Some(BuiltIn::ReadFile) => Some(&read_file::ReadFile),
+            None => tool.app.as_ref().map(|_| &app::AppTool as _),
+        },
     }
 }
 
@@ -39,6 +45,9 @@ pub(crate) async fn attempt(item: &WorkItem, id: CallId) -> Attempt {
     };
     if is_unauthorized && secrets.renew_tokens() {
         attempted = transport.attempt(Invocation { item, call, tool, secrets: &mut secrets }).await;
+    }
+    if let (Ok(attempt), Some(_)) = (&attempted, tool.result.file) {
+        attempted = Box::pin(large::set_aside(item, (call, tool), attempt.clone())).await;
     }
     attempted.unwrap_or_else(|fault| Attempt::Faulted(secrets.redact_fault(fault)))
 }

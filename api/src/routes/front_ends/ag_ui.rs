@@ -49,9 +49,10 @@ pub(crate) async fn run_ag_ui(
     };
     let ask = match (input.resume.as_deref(), input.messages.last()) {
         (Some(entries @ [_, ..]), _) => Ask::Decide(entries.iter().map(response).collect()),
-        (_, Some(last)) if last["role"] == "user" => {
-            Ask::Say { id: last["id"].as_str().and_then(|id| id.parse().ok()), content: reply::content_of(last)? }
-        }
+        (_, Some(last)) if last["role"] == "user" => Ask::Say {
+            id: last["id"].as_str().and_then(|id| id.parse().ok()),
+            content: reply::content_of(&api, &reader, last).await?,
+        },
         _ => Ask::Follow(None),
     };
     let pieces = reply::start(api, reader, headers, (agent, input.thread_id.clone()), ask).await?;

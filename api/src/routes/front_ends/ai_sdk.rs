@@ -50,9 +50,10 @@ pub(crate) async fn run_ai_sdk(
         note: approval["reason"].as_str().map(Into::into),
     };
     let ask = match responded.map(|part| response(&part["approval"])).collect::<Vec<_>>() {
-        _ if last["role"] == "user" => {
-            Ask::Say { id: last["id"].as_str().and_then(|id| id.parse().ok()), content: reply::content_of(&last)? }
-        }
+        _ if last["role"] == "user" => Ask::Say {
+            id: last["id"].as_str().and_then(|id| id.parse().ok()),
+            content: reply::content_of(&api, &reader, &last).await?,
+        },
         responses if !responses.is_empty() => Ask::Decide(responses),
         _ => {
             return Err(Refusal::invalid(

@@ -2,4 +2,5 @@
 
 pub(super) mod ag_ui;
 pub(super) mod ai_sdk;
+mod parts;
 mod reply;

@@ -24,7 +24,7 @@ use crate::{
     feed::{Item, TaskFeed},
     participant::Participant,
     problem::Answer,
-    state::Shared,
+    state::{Api, Shared},
 };
 
 /// What a front end asks for.
@@ -213,10 +213,15 @@ impl Reply {
 }
 
 /// The text of a front end's message: its `content`, or its `parts`. Other kinds of part are refused.
-pub(super) fn content_of(message: &serde_json::Value) -> Result<Content, Refusal> {
-    let content = message.get("parts").or(message.get("content")).cloned().unwrap_or_default();
-    serde_json::from_value(content)
-        .map_err(|_| Refusal::invalid("invalid_body", "the last message must hold only text"))
+pub(super) async fn content_of(api: &Api, sender: &Participant, message: &serde_json::Value) -> Answer<Content> {
+    let mut content = message.get("parts").or(message.get("content")).cloned().unwrap_or_default();
+    for part in content.as_array_mut().into_iter().flatten() {
+        if let Some(file) = super::parts::file_of(api, sender, part).await? {
+            *part = serde_json::json!(file);
+        }
+    }
+    let unfit = "the last message must hold only text, and files that are inline or at a URL of `/v1/files`";
+    Ok(serde_json::from_value(content).map_err(|_| Refusal::invalid("invalid_body", unfit))?)
 }
 
 /// What stands for the tool of an approval that the reader may not see.

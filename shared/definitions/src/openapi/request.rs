@@ -7,7 +7,24 @@ use super::{
     operation::Operation,
     schema::Converter,
 };
+use crate::built_in::file_schema;
 use crate::http::is_own_header;
+
+const MULTIPART: &str = "multipart/form-data";
+
+/// Makes a file of each string that stands for bytes.
+fn take_files(schema: &mut Value) {
+    match schema {
+        Value::Object(fields) if fields.get("format").is_some_and(|it| it == "binary") => {
+            let description = fields.shift_remove("description");
+            *schema = file_schema();
+            description.into_iter().for_each(|description| schema["description"] = description);
+        }
+        Value::Object(fields) => fields.values_mut().for_each(take_files),
+        Value::Array(items) => items.iter_mut().for_each(take_files),
+        _ => {}
+    }
+}
 
 /// A URL fills these from the task, so a parameter of such a name needs another.
 const TAKEN_IN_URLS: [&str; 3] = ["tenant", "user", "idempotency_key"];
@@ -150,14 +167,29 @@ impl<'a> Builder<'a, '_> {
         let find = |is_fit: fn(&str) -> bool| kinds().find(|(kind, _)| is_fit(kind));
         let as_json =
             find(|kind| kind == "application/json" || kind == "*/*").or_else(|| find(|kind| kind.ends_with("+json")));
-        let Some((kind, content)) = as_json.or_else(|| find(|kind| kind == "application/x-www-form-urlencoded")) else {
+        let as_form =
+            || find(|kind| kind == "application/x-www-form-urlencoded").or_else(|| find(|kind| kind == MULTIPART));
+        let Some((kind, content)) = as_json.or_else(as_form) else {
+            if find(|kind| {
+                ["application/octet-stream", "application/pdf"].contains(&kind) || kind.starts_with("image/")
+            })
+            .is_some()
+            {
+                self.http["encoding"] = "raw".into();
+                self.body_arguments(
+                    json!({"type": "object", "properties": {"file": file_schema()}, "required": ["file"]}),
+                );
+                return Ok(());
+            }
             if let Some((kind, _)) = kinds().next() {
-                return Err(format!("its body is {kind}, and a tool sends JSON or a form"));
+                return Err(format!("its body is {kind}, and a tool sends JSON, a form or a file"));
             }
             self.http["encoding"] = "none".into();
             return Ok(());
         };
-        if as_json.is_none() {
+        if kind == MULTIPART {
+            self.http["encoding"] = "multipart".into();
+        } else if as_json.is_none() {
             self.http["encoding"] = "form".into();
             if entries(&content["encoding"]).any(|(_, field)| field["style"] == "deepObject") {
                 self.http["lists"] = "indexed".into();
@@ -165,7 +197,10 @@ impl<'a> Builder<'a, '_> {
         } else if kind.ends_with("+json") {
             self.http["headers"]["Content-Type"] = kind.into();
         }
-        let schema = content.get("schema").map_or(Ok(json!({})), |schema| self.schemas.convert_whole(schema))?;
+        let mut schema = content.get("schema").map_or(Ok(json!({})), |schema| self.schemas.convert_whole(schema))?;
+        if kind == MULTIPART {
+            take_files(&mut schema);
+        }
         self.body_arguments(schema);
         Ok(())
     }

@@ -75,7 +75,34 @@ fn sent(name: &str, arguments: Value) -> Result<String, String> {
     let tool: Tool = serde_json::from_value(tools(Options::default())[name].take()).unwrap();
     tool.parameters().check(&arguments)?;
     let request = tool.http.unwrap().request(tool.risk.is_write(), &[("args", (&arguments).into())])?;
-    Ok(format!("{} {} {:?} {}", request.method, request.url, request.headers, request.body.unwrap_or_default().1))
+    let body = match request.body {
+        Some(crate::http::HttpBody::Text(_, text)) => text,
+        other => other.map(|body| format!("{body:?}")).unwrap_or_default(),
+    };
+    Ok(format!("{} {} {:?} {body}", request.method, request.url, request.headers))
+}
+
+#[test]
+fn a_body_of_bytes_takes_a_file() {
+    let api = "
+openapi: 3.0.3
+servers: [{url: 'https://shop.test'}]
+paths:
+  /scan:
+    post:
+      operationId: form
+      requestBody:
+        content:
+          multipart/form-data:
+            schema: {type: object, properties: {pages: {type: array, items: {type: string, format: binary}}}}
+    put: {operationId: raw, requestBody: {content: {application/pdf: {}}}}
+";
+    let yaml = import(&file(api).parse_large().unwrap(), &Options::default()).unwrap().yaml;
+    let tools = file(&yaml).parse::<Value>().unwrap()["tools"].take();
+    let (form, raw) = (&tools["form"], &tools["raw"]);
+    assert_eq!((&form["http"]["encoding"], &raw["http"]["encoding"]), (&json!("multipart"), &json!("raw")));
+    assert_eq!(form["parameters"]["properties"]["pages"]["items"]["required"], json!(["$file"]));
+    assert_eq!(raw["parameters"]["properties"]["file"]["required"], json!(["$file"]));
 }
 
 #[test]

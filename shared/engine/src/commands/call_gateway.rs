@@ -81,7 +81,8 @@ impl GatewayCall {
             Gateway::agent_name(gateway.name).filter(|_| tools.iter().any(|it| **it == self.tool))
         {
             let (agent, input) = ((name, gateway.version, gateway.definition.as_agent()), Payload::of(&input));
-            TaskBuilder::new(agent, &by.tenant, &by.user, TaskSpec { input, ..spec }, cx)?
+            let mask = cx.catalog.tool(&self.tool).map(|(_, tool)| tool.mask.under("arguments")).unwrap_or_default();
+            TaskBuilder::new(agent, &by.tenant, &by.user, TaskSpec { input, mask, ..spec }, cx)?
         } else {
             let tool = json::cut(&self.tool, 128);
             let hint = did_you_mean(&tool, tools.iter().chain(agents).map(|name| &**name));

@@ -84,6 +84,7 @@ pub(super) fn handle(t: &mut Transition, step: u32, decision: &Decision, history
     }
     talk::say(t, &decision.said.clone().filter(|_| too_large.is_none()).into());
     let taken = take(t, action, history);
+    admission::refuse_foreign_files(t, &decision.foreign_files);
     if let Err(error) = taken.clone() {
         t.record(TaskEvent::Feedback { error: error.clone() });
         t.task.progress.notices.push(Observation::Feedback { error });

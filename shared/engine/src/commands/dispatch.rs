@@ -269,7 +269,7 @@ fn dispatch_again(t: &mut Transition, id: CallId, facts: &DispatchFacts) {
 }
 
 fn mark_sent(t: &mut Transition, id: CallId) {
-    let (now, key) = (t.cx.now, gate::idempotency_key(t.task, &t.task.calls[id]));
+    let (now, key) = (t.cx.now, gate::idempotency_key(t.task, &t.task.calls[id], t.cx.catalog));
     let call = t.call_mut(id);
     call.attempts += 1;
     let first = Sent { idempotency_key: key, first_at: now, last_at: now, last_error: None, lookup: None };

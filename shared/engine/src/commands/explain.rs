@@ -93,7 +93,7 @@ impl TrialCall {
             let hint = did_you_mean(other, cx.catalog.names(Kind::Tool).filter(is_untrusted).map(|name| &**name));
             return Err(Refusal::invalid("invalid_body", format!("`{other}` is no untrusted tool{hint}")));
         }
-        let agent = json!({"planner": {"workflow": []}, "tools": [name], "memory": tool.is_memory});
+        let agent = json!({"planner": {"workflow": []}, "tools": [name], "memory": tool.is_memory()});
         let agent: Agent = serde_json::from_value(agent).expect("a valid definition");
         let spec = TaskSpec { input: Payload::of(&self.input), ..TaskSpec::default() };
         let mut task = TaskBuilder::new((Name::default_queue(), 0, &agent), owner.0, owner.1, spec, cx)?.task;

@@ -54,7 +54,7 @@ impl NewTurn<'_> {
     pub fn admit(self, by: &Principal, cx: Context) -> Result<NewTask, Refusal> {
         by.require(Role::Member)?;
         check_finalized(cx)?;
-        let (input, actor) = (self.said.content.as_str().into(), by.actor_in(&by.tenant));
+        let (input, actor) = (self.said.value(), by.actor_in(&by.tenant));
         let spec = TaskSpec { thread: Some(self.thread), traceparent: self.traceparent, ..TaskSpec::default() };
         // A thread stays on its side of a trial. Once its version is out of use, it takes the live one.
         let stays = self.last_version.zip(cx.catalog.rollout(self.agent));
@@ -92,7 +92,7 @@ pub(super) fn handle(t: &mut Transition, by: &Principal, said: &Said) -> Result<
     let actor = Some(by.actor_in(&t.task.tenant));
     match &t.task.progress.waiting.wait {
         Some(Wait::Answer { schema, .. }) => {
-            let answer = Payload::of(&read_answer(&said.content, schema.as_ref())?);
+            let answer = Payload::of(&read_answer(said, schema.as_ref())?);
             talk::note_user(t, said, actor);
             let progress = &mut t.task.progress;
             progress.notices.push(Observation::Answer { answer });
@@ -110,10 +110,16 @@ pub(super) fn handle(t: &mut Transition, by: &Principal, said: &Said) -> Result<
 }
 
 /// Text that does not fit the question's schema is read as JSON, so that `3` answers a question for a number.
-fn read_answer(text: &str, schema: Option<&Value>) -> Result<Value, Refusal> {
-    let Some(schema) = schema.and_then(|schema| Schema::try_from(schema.clone()).ok()) else { return Ok(text.into()) };
+/// One with files may also be taken for its one file.
+fn read_answer(said: &Said, schema: Option<&Value>) -> Result<Value, Refusal> {
+    let Some(schema) = schema.and_then(|schema| Schema::try_from(schema.clone()).ok()) else { return Ok(said.value()) };
     let fitting = |answer: Value| json::admit(&answer).and_then(|()| schema.check(&answer)).map(|()| answer);
-    let answer = fitting(text.into()).or_else(|why| json::parse(text.as_bytes()).map_err(|_| why).and_then(fitting));
+    let other_reading = || match &said.files[..] {
+        [] => json::parse(said.content.as_bytes()).ok(),
+        [only] => Some(json::to_value(only)),
+        _ => None,
+    };
+    let answer = fitting(said.value()).or_else(|why| other_reading().ok_or(why).and_then(fitting));
     answer.map_err(|why| Refusal::invalid("invalid_answer", format!("the answer does not fit the question: {why}")))
 }
 
@@ -132,8 +138,10 @@ mod tests {
 
     #[test]
     fn an_answer_is_text_unless_only_json_fits() {
-        let read =
-            |text, kind| read_answer(text, Some(&serde_json::json!({"type": kind}))).map_err(|refusal| refusal.code);
+        let said = |text: &str| Said::new(uuid::Uuid::nil(), text.into(), Vec::new()).unwrap();
+        let read = |text, kind| {
+            read_answer(&said(text), Some(&serde_json::json!({"type": kind}))).map_err(|refusal| refusal.code)
+        };
         assert_eq!([read("3", "string"), read("3", "integer")], [Ok("3".into()), Ok(3.into())]);
         assert_eq!(read("three", "integer").unwrap_err(), "invalid_answer");
     }

@@ -88,7 +88,14 @@ impl Submission {
 pub fn shadow_of(live: &Task, version: u32, by: &Principal, cx: Context) -> Result<NewTask, Refusal> {
     by.may_steer(&live.tenant, &live.owner)?;
     let (thread, labels) = (live.spec.thread.clone(), live.spec.labels.clone());
-    let spec = TaskSpec { thread, labels, shadow: true, shadow_of: Some(live.id), ..TaskSpec::default() };
+    let spec = TaskSpec {
+        thread,
+        labels,
+        mask: live.spec.mask.clone(),
+        shadow: true,
+        shadow_of: Some(live.id),
+        ..TaskSpec::default()
+    };
     let input = live.spec.input.parse();
     let mut builder = TaskBuilder::checked((&live.agent, Some(version)), &input, &live.tenant, &live.owner, spec, cx)?;
     builder.task.priority = i16::MIN;

@@ -9,7 +9,7 @@ use leasehold_base::{
     payload::Payload,
     time::Time,
 };
-use leasehold_definitions::tool::Risk;
+use leasehold_definitions::{mask::Mask, tool::Risk};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -32,6 +32,9 @@ pub struct Call {
     /// As proposed, so not always the name of a tool.
     pub tool: String,
     pub arguments: Payload,
+    /// Its tool's, when it was proposed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mask: Mask,
     #[serde(default, skip_serializing_if = "is_default")]
     pub reference: Payload,
     #[serde(rename = "life")]
@@ -157,6 +160,7 @@ impl Call {
             position,
             tool: json::cut(&proposal.tool, 128).into_owned(),
             arguments: Payload::of(&proposal.arguments),
+            mask: Mask::default(),
             reference: Payload::of(&proposal.reference),
             lifecycle: CallLifecycle::DRAFT,
             admitted: None,
@@ -179,6 +183,11 @@ impl Call {
             settled_at: None,
             unknown: json::UnknownFields::new(),
         }
+    }
+
+    /// As people and events are shown them.
+    pub fn shown_arguments(&self) -> Payload {
+        self.mask.apply(&self.arguments)
     }
 
     pub fn state(&self) -> CallState {
@@ -277,7 +286,7 @@ impl Call {
 
 impl Call {
     pub(crate) fn as_unconfirmed(&self, task_id: TaskId, is_undo: bool) -> Unconfirmed {
-        let arguments = self.arguments.cut(MAX_ARGUMENT_BYTES).parse();
+        let arguments = self.shown_arguments().cut(MAX_ARGUMENT_BYTES).parse();
         Unconfirmed {
             write: UnconfirmedWrite {
                 task_id,

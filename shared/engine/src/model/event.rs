@@ -2,6 +2,7 @@
 
 use leasehold_base::{
     fault::Failure,
+    file::FileRef,
     id::{CallId, Name, ReviewId, Tag, TaskId},
     json::is_default,
     time::{Span, Time},
@@ -42,7 +43,15 @@ pub enum TaskEvent {
     Upgraded { agent_version: u32 },
     /// `step` is the last that had been decided.
     #[strum(serialize = "message.created")]
-    MessageCreated { id: uuid::Uuid, role: Speaker, content: String, step: u32, by: Option<Actor> },
+    MessageCreated {
+        id: uuid::Uuid,
+        role: Speaker,
+        content: String,
+        #[serde(skip_serializing_if = "is_default")]
+        files: Vec<FileRef>,
+        step: u32,
+        by: Option<Actor>,
+    },
     #[strum(serialize = "thread.summarized")]
     ThreadSummarized { through_turn: i32, summary: String },
     /// The planner decided without having heard a message, and is asked again.

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use leasehold_base::{
     fault::Failure,
-    id::{CallId, Name, Tag, TaskId, Tenant, UserName},
+    file::FileRef,
+    id::{CallId, FileId, Name, Tag, TaskId, Tenant, UserName},
     json::{self, empty_object, is_default},
     money::Money,
     payload::Payload,
@@ -114,6 +115,8 @@ pub enum Observation {
     Message {
         id: uuid::Uuid,
         content: String,
+        #[serde(default, skip_serializing_if = "is_default")]
+        files: Vec<FileRef>,
     },
     /// A person's decision on a `compensation` review. Only the built-in compensation planner sees one.
     Compensation {
@@ -249,6 +252,9 @@ pub struct Decision<A = Action> {
     /// What it takes to rebuild the request to a model.
     #[serde(skip)]
     pub prompt: Option<Payload>,
+    /// The files that the action names, and that are not its task's.
+    #[serde(skip)]
+    pub foreign_files: Vec<FileId>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -388,6 +394,7 @@ impl Decision {
             said: None,
             thread_summary: None,
             prompt: None,
+            foreign_files: Vec::new(),
         }
     }
 

@@ -8,6 +8,7 @@ use leasehold_base::{
     payload::Payload,
     time::Time,
 };
+use leasehold_definitions::mask::Mask;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -18,6 +19,9 @@ use super::{protocol::Proposal, thread::ThreadRef};
 #[serde(default)]
 pub struct TaskSpec {
     pub input: Payload,
+    /// Its agent's, when it was made.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mask: Mask,
     #[serde(skip_serializing_if = "is_default")]
     pub labels: BTreeMap<Tag, Tag>,
     #[serde(skip_serializing_if = "is_default")]
@@ -52,6 +56,11 @@ pub struct TaskSpec {
 }
 
 impl TaskSpec {
+    /// As people and events are shown it.
+    pub fn shown_input(&self) -> Payload {
+        self.mask.apply(&self.input)
+    }
+
     /// The thread of which the task is a turn.
     pub fn turn(&self) -> Option<&ThreadRef> {
         self.thread.as_ref().filter(|_| self.origin.is_none() && !self.shadow)

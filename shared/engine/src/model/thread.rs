@@ -2,19 +2,22 @@
 
 use leasehold_base::{
     fault::Failure,
-    id::{Name, Tag, TaskId},
-    json::is_default,
+    file::FileRef,
+    id::{FileId, Name, Tag, TaskId},
+    json::{self, is_default},
     refusal::Refusal,
     time::Time,
     word_enum,
 };
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::protocol::{CallObservation, Observation};
 
 pub const MAX_MESSAGE_BYTES: usize = 256 << 10;
+pub const MAX_MESSAGE_FILES: usize = 20;
 /// Of the messages that a task has yet to hear.
 pub const MAX_UNHEARD: usize = 16;
 
@@ -38,23 +41,45 @@ word_enum! {
 pub struct Said {
     pub id: Uuid,
     pub content: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub files: Vec<FileRef>,
+}
+
+/// A message as an input, as an answer, or for a model: its text, or with files an object of both.
+pub fn message_value(text: &str, files: &[FileRef]) -> Value {
+    if files.is_empty() { text.into() } else { json!({"text": text, "files": files}) }
 }
 
 impl Said {
-    pub fn new(id: Uuid, content: String) -> Result<Self, Refusal> {
+    pub fn new(id: Uuid, content: String, files: Vec<FileRef>) -> Result<Self, Refusal> {
         match content.len() {
-            _ if content.trim().is_empty() => Err(Refusal::invalid("invalid_body", "`content` is empty")),
-            ..=MAX_MESSAGE_BYTES => Ok(Self { id, content }),
+            _ if files.len() > MAX_MESSAGE_FILES => {
+                Err(Refusal::invalid("invalid_body", format!("a message may have {MAX_MESSAGE_FILES} files")))
+            }
+            _ if content.trim().is_empty() && files.is_empty() => {
+                Err(Refusal::invalid("invalid_body", "`content` is empty"))
+            }
+            ..=MAX_MESSAGE_BYTES => Ok(Self { id, content, files }),
             _ => Err(Refusal::invalid("invalid_body", format!("a message may have {MAX_MESSAGE_BYTES} bytes"))),
         }
     }
 
+    pub fn value(&self) -> Value {
+        message_value(&self.content, &self.files)
+    }
+
+    pub fn file_ids(&self) -> Vec<FileId> {
+        self.files.iter().map(|file| file.id).collect()
+    }
+
     /// A planner that has not asked for messages may not know their type.
     pub fn as_observation(&self, takes_messages: bool) -> Observation {
-        let Self { id, content } = self.clone();
+        let Self { id, content, files } = self.clone();
         match takes_messages {
-            true => Observation::Message { id, content },
-            false => Observation::Feedback { error: Failure { message: content, ..Failure::new("message", "") } },
+            true => Observation::Message { id, content, files },
+            false => Observation::Feedback {
+                error: Failure { message: json::text(&self.value()).into(), ..Failure::new("message", "") },
+            },
         }
     }
 }
@@ -82,6 +107,9 @@ pub struct ThreadMessage {
     pub id: Uuid,
     pub role: Speaker,
     pub content: String,
+    /// Those that a user attached, or that the turn's output names.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub files: Vec<FileRef>,
     pub task_id: TaskId,
     #[schema(value_type = String, format = DateTime)]
     pub at: Time,

@@ -65,7 +65,7 @@ impl Review {
         by.may_see("review", &self.tenant, &self.owner)?;
         let permission = self.subject.permission.as_ref().or(tool.and_then(|tool| tool.approval.permission.as_ref()));
         match (self.kind, &self.call) {
-            (ReviewKind::Approval, _) if tool.is_some_and(|tool| tool.is_memory) && by.user != self.owner => {
+            (ReviewKind::Approval, _) if tool.is_some_and(|tool| tool.is_memory()) && by.user != self.owner => {
                 Err(Refusal::forbidden("only the task's owner decides what is remembered about them"))
             }
             (ReviewKind::Approval | ReviewKind::UnknownOutcome, Some(call)) => {

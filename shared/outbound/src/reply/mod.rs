@@ -31,11 +31,17 @@ pub enum Reply {
 
 impl Reply {
     /// Also gives the body as the tool's rules read it, if it has any and the body is not too large for them.
-    pub async fn read(mut body: Body, shaping: &Shaping) -> Result<(Self, Option<Value>), Fault> {
-        if let Some(kind) = body.media_type.as_ref().map(|kind| kind.essence_str()).filter(|kind| is_binary(kind)) {
+    /// `make_room` is told how many bytes are about to be parsed.
+    pub async fn read<F: Future<Output = ()>>(
+        mut body: Body,
+        shaping: &Shaping,
+        make_room: impl FnOnce(usize) -> F,
+    ) -> Result<(Self, Option<Value>), Fault> {
+        if let Some(kind) = body.media_type.as_ref().map(|kind| kind.essence_str()).filter(|_| body.is_binary) {
             return Ok((Self::from_text(&format!("[{kind}, which is not text and is left out]"), shaping), None));
         }
         let start = body.read_up_to((shaping.max_bytes + SLACK_BYTES).max(rule_bytes(shaping).unwrap_or(0))).await?;
+        make_room(start.len()).await;
         let unshaped = Self::for_rules(&start, shaping);
         Ok((Self::read_rest(start, body, shaping).await?, unshaped))
     }
@@ -124,12 +130,6 @@ impl Reply {
 /// How much of a body the tool's rules read, if it has any.
 fn rule_bytes(shaping: &Shaping) -> Option<usize> {
     shaping.rules().next().map(|_| shaping.max_bytes.max(MAX_RULE_BYTES))
-}
-
-fn is_binary(media_type: &str) -> bool {
-    let is_medium = ["image/", "audio/", "video/"].iter().any(|kind| media_type.starts_with(kind));
-    (is_medium && !media_type.ends_with("+xml"))
-        || ["application/pdf", "application/zip", "application/gzip"].contains(&media_type)
 }
 
 /// A stored reply in a few words, for an error message.

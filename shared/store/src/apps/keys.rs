@@ -1,15 +1,17 @@
 //! The keys that can only serve one app. Whoever has the database's address manages them.
 
 use leasehold_base::{
-    id::{KeyId, Name},
+    id::{KeyId, Name, TaskId},
     time::Time,
 };
+use leasehold_engine::model::{call_state::CallState, task::Task};
 use leasehold_wire::key::KeyView;
 
 use crate::{
     db::{codec::parse, error::Result},
     identity::keys::{NewKey, hash},
     store::Store,
+    tasks::{load::Depth, snapshot::Snapshot},
 };
 
 /// A key with which an app can connect.
@@ -54,6 +56,24 @@ impl Store {
         let revoke = sqlx::query!("UPDATE app_keys SET revoked_at = coalesce(revoked_at, now()) WHERE id = $1", id.0);
         let done = self.core.pool.session("revoking an app's key").await?.run(|c| revoke.execute(c)).await?;
         Ok(done.rows_affected() > 0)
+    }
+
+    /// The task, if it has not ended and this key's app is its planner or serves one of its calls under way.
+    pub async fn task_served_by(&self, key: &AppKey, id: TaskId) -> Result<Option<Task>> {
+        let mut db = self.core.pool.session("reading a task").await?;
+        let Some(Snapshot { task, catalog, .. }) =
+            self.core.load_readable(&mut db, &mut &[id.0][..], Depth::Whole).await?.pop()
+        else {
+            return Ok(None);
+        };
+        let planner = catalog.agent_at(&task.agent, task.agent_version).and_then(|agent| agent.planner.app.as_ref());
+        let under_way =
+            task.calls.iter().filter(|call| matches!(call.state(), CallState::Running | CallState::Reconciling));
+        let is_served = under_way
+            .filter_map(|call| call.admitted_tool(&catalog)?.app.as_ref())
+            .chain(planner)
+            .any(|app| key.may_serve(app));
+        Ok((is_served && !task.status.is_final()).then_some(task))
     }
 
     pub async fn authenticate_app(&self, secret: &str) -> Result<Option<AppKey>> {

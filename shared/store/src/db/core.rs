@@ -8,12 +8,13 @@ use leasehold_engine::model::{outbox::Outgoing, status::Status};
 use tokio::sync::{Semaphore, broadcast, mpsc};
 use uuid::Uuid;
 
-use super::{pool::Pool, sweeper::Sweeper};
+use super::{codec::Codec, keyring::Keyring, pool::Pool, sweeper::Sweeper};
 use crate::{outbox::row::OutboxRow, tasks::histories::Histories};
 
 /// What all operations share.
 pub(crate) struct Core {
     pub pool: Pool,
+    pub keyring: Keyring,
     /// None until it has first been read.
     pub catalog: RwLock<Option<Arc<Catalog>>>,
     /// Without a broker, no outbox rows are written for one.
@@ -29,6 +30,10 @@ pub(crate) struct Core {
 }
 
 impl Core {
+    pub(crate) fn codec(&self) -> &Codec {
+        &self.pool.codec
+    }
+
     /// Without a broker, only messages between tasks are kept.
     pub(crate) fn outbox_row(&self, outgoing: &Outgoing) -> Option<OutboxRow> {
         let is_kept = self.has_broker || matches!(outgoing, Outgoing::Message { .. });

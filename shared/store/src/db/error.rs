@@ -25,6 +25,19 @@ pub enum Error {
     Encoding(String),
     #[error("migrating the schema: {0}")]
     Migration(Arc<sqlx::migrate::MigrateError>),
+    #[error("this database is encrypted, and no key is given: set LEASEHOLD_ENCRYPTION_KEY, or pass --encryption-key")]
+    MissingKey,
+    #[error(
+        "this database is encrypted with another key than the encryption key that is given. To change keys, give the \
+         new one first and the one in use after it"
+    )]
+    WrongKey,
+    #[error("encryption needs the upgrade to be finalized: run `leasehold migrate --finalize` first")]
+    EncryptionNotFinalized,
+    #[error("a row is sealed with data key {0}, which this process has yet to read")]
+    UnknownDataKey(i32),
+    #[error("the object store for files: {0}")]
+    ObjectStore(String),
     #[error("stored data cannot be read: {0}")]
     Corrupt(String),
 }
@@ -34,6 +47,8 @@ impl Error {
     pub fn is_outage(&self) -> bool {
         match self {
             Self::Unreachable { .. } | Self::Refused { .. } | Self::Timeout { .. } => true,
+            // No task is to blame for these either.
+            Self::MissingKey | Self::WrongKey | Self::UnknownDataKey(_) | Self::ObjectStore(_) => true,
             Self::Failed { .. } => self.code().is_none_or(|code| {
                 // Connection, transaction state (a read-only standby), resources, operator intervention, system.
                 ["08", "25", "53", "57", "58"].iter().any(|class| code.starts_with(class))

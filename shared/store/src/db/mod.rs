@@ -2,9 +2,12 @@
 
 pub(crate) mod address;
 pub(crate) mod batch;
+pub(crate) mod cipher;
 pub(crate) mod codec;
+pub(crate) mod column;
 pub(crate) mod core;
 pub(crate) mod error;
+pub(crate) mod keyring;
 pub(crate) mod named;
 pub(crate) mod paging;
 pub(crate) mod pool;

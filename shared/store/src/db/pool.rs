@@ -20,12 +20,14 @@ use tokio::{
 
 use super::{
     address::{Address, DEADLINE},
+    codec::Codec,
     error::{Error, Result},
 };
 
 pub(crate) struct Pool {
     pub address: Address,
     pub deadline: Duration,
+    pub codec: Arc<Codec>,
     idle: Mutex<Vec<PgConnection>>,
     places: Arc<Semaphore>,
     breaks: AtomicU64,
@@ -36,6 +38,7 @@ impl Pool {
         Self {
             address,
             deadline: DEADLINE,
+            codec: Arc::default(),
             idle: Mutex::default(),
             places: Semaphore::new(size).into(),
             breaks: 0.into(),
@@ -46,7 +49,7 @@ impl Pool {
     pub fn split_off_one(&self, deadline: Duration) -> Self {
         self.places.forget_permits(usize::from(self.places.available_permits() > 1));
         self.idle().truncate(self.places.available_permits());
-        Self { deadline, ..Self::new(self.address.clone(), 1) }
+        Self { deadline, codec: self.codec.clone(), ..Self::new(self.address.clone(), 1) }
     }
 
     /// Rises whenever a connection breaks. The database may have been restored or replaced since.
@@ -109,7 +112,11 @@ pub(crate) struct Session<'a> {
     place: Option<OwnedSemaphorePermit>,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
+    pub fn codec(&self) -> &'a Codec {
+        &self.pool.codec
+    }
+
     pub async fn run<'c, T, F>(&'c mut self, statement: impl FnOnce(&'c mut PgConnection) -> F) -> Result<T>
     where
         F: Future<Output = sqlx::Result<T>>,

@@ -24,12 +24,16 @@ impl Core {
         }
         let mut catalog = known.as_deref().cloned().unwrap_or_default();
         let newer = sqlx::query!(
-            r#"SELECT c.generation, oldest_format, public_url, d.kind AS "kind?", d.name AS "name?", d.body,
+            r#"SELECT c.generation, oldest_format, public_url, data_key, d.kind AS "kind?", d.name AS "name?", d.body,
                    (SELECT coalesce(json_object_agg(agent, rollouts), '{}') FROM rollouts)::text AS "rollouts!"
                FROM compatibility, catalog c LEFT JOIN definitions d ON d.generation > $1 ORDER BY d.generation"#,
             catalog.generation
         );
         let rows = db.run(|c| newer.fetch_all(c)).await?;
+        if rows.iter().any(|row| row.data_key.is_some()) {
+            self.codec().update(self.keyring.read(db).await?.keys);
+            catalog.idempotency_salt = Some(self.codec().keyed("idempotency keys"));
+        }
         catalog.rollouts = rows.first().map(|row| decode(&row.rollouts)).transpose()?.unwrap_or_default();
         for row in rows {
             (catalog.generation, catalog.keeps_format_1) = (row.generation, row.oldest_format == 1);

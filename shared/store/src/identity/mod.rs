@@ -1,6 +1,7 @@
 //! Tenants, users, keys and sessions.
 
 pub(crate) mod authenticated;
+mod erase;
 pub(crate) mod grants;
 pub(crate) mod keys;
 pub(crate) mod logins;

@@ -7,6 +7,6 @@ FROM allowance_sums s, LATERAL (
     WHERE (d.tenant, d.allowance, d.key_digest) = ($1, $2, s.key_digest)
         AND ages_from <= statement_timestamp() - make_interval(secs => $3)
 ) _
-WHERE tenant = $1 AND allowance = $2 AND key_digest > $4 AND key_digest BETWEEN coalesce($5, '') AND coalesce($5, 'g')
+WHERE tenant = $1 AND allowance = $2 AND key_digest > $4 AND key_digest BETWEEN coalesce($5, '') AND coalesce($5, 'z')
     AND used > coalesce(aged, 0)
 ORDER BY key_digest LIMIT $6

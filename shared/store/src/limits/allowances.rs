@@ -13,12 +13,7 @@ use leasehold_engine::{
 use leasehold_wire::allowance::AllowanceView;
 
 use crate::{
-    db::{
-        codec::{self, parse},
-        error::Result,
-        paging::Paging,
-        pool::Session,
-    },
+    db::{codec::parse, column::DRAW_KEY, error::Result, paging::Paging, pool::Session},
     store::Store,
 };
 
@@ -26,9 +21,14 @@ fn seconds(span: Span) -> f64 {
     span.get().as_secs_f64()
 }
 
+/// What the draw's sum is stored under.
+pub(crate) fn digest_of(db: &Session<'_>, draw: &Draw) -> String {
+    db.codec().keyed(&draw.key_digest())
+}
+
 /// Sets the draw against its sum, which nobody else can add to until this transaction ends.
 pub(crate) async fn lock(db: &mut Session<'_>, tenant: &str, draw: &Draw) -> Result<Draw> {
-    let (name, digest) = (&*draw.allowance, draw.key_digest());
+    let (name, digest) = (&*draw.allowance, digest_of(db, draw));
     let lock = sqlx::query!(
         "INSERT INTO allowance_sums AS old VALUES ($1, $2, $3)
          ON CONFLICT (tenant, allowance, key_digest) DO UPDATE SET used = old.used WHERE false",
@@ -68,7 +68,7 @@ pub(crate) async fn used(db: &mut Session<'_>, tenant: &str, draw: &Draw) -> Res
            FROM allowance_sums WHERE (tenant, allowance, key_digest) = ($1, $2, $3)"#,
         tenant,
         &*draw.allowance,
-        draw.key_digest(),
+        digest_of(db, draw),
         seconds(draw.window)
     );
     db.run(|c| read.fetch_optional(c)).await?.map_or(Ok(Money::default()), |used| parse(&used))
@@ -89,8 +89,8 @@ pub(crate) async fn save(db: &mut Session<'_>, task: &mut Task, change: &mut Cha
                 draw.amount.to_string(),
                 &*task.tenant,
                 &*draw.allowance,
-                draw.key_digest(),
-                draw.key.as_ref().map(codec::encode)
+                digest_of(db, draw),
+                draw.key.as_ref().map(|key| db.codec().seal(DRAW_KEY, &task.tenant, key))
             ),
             DrawChange::Settled(call) => sqlx::query!(
                 "UPDATE draws SET ages_from = clock_timestamp() WHERE call_id = $1 AND ages_from = 'infinity'",
@@ -140,15 +140,15 @@ impl Store {
                 &**name,
                 seconds(allowance.window),
                 if **name == *after.0 { after.1 } else { "" },
-                key.map(|_| unused.key_digest()),
+                key.map(|_| digest_of(&db, &unused)),
                 (paging.limit - views.len()) as i64
             );
             let rows = db.run(|c| list.fetch_all(c)).await?;
             if rows.is_empty() && **name != *after.0 && views.len() < paging.limit {
-                views.push(AllowanceView::new(unused.clone(), &unused.key_digest()));
+                views.push(AllowanceView::new(unused.clone(), &digest_of(&db, &unused)));
             }
             for row in rows {
-                let key = row.key.as_deref().map(codec::decode).transpose()?;
+                let key = row.key.as_deref().map(|key| db.codec().open(DRAW_KEY, reader.tenant(), key)).transpose()?;
                 views
                     .push(AllowanceView::new(Draw { key, used: parse(&row.used)?, ..unused.clone() }, &row.key_digest));
             }

@@ -20,9 +20,10 @@ use uuid::Uuid;
 use crate::{
     audit::{self, AuditScope},
     db::{
-        codec::{self, decode},
+        column::{DELIVERY, REVIEW},
         error::Result,
     },
+    reviews::queries::{owner_of, read_review},
     store::Store,
     tasks::transaction::Transaction,
 };
@@ -58,7 +59,7 @@ impl Store {
                 ) sized
                 WHERE before < $4
             ))
-            RETURNING body, attempts, clock_timestamp() AS "now!""#,
+            RETURNING id, body, attempts, clock_timestamp() AS "now!""#,
             &**name,
             max as i64,
             to.timeout().get().as_secs_f64() + GRACE_SECS,
@@ -66,7 +67,13 @@ impl Store {
         );
         let rows = self.core.pool.session("claiming deliveries").await?.run(|c| claim.fetch_all(c)).await?;
         rows.iter()
-            .map(|row| Ok(DeliveryAttempt { delivery: decode(&row.body)?, attempt: row.attempts as u32, now: row.now }))
+            .map(|row| {
+                Ok(DeliveryAttempt {
+                    delivery: self.core.codec().open(DELIVERY, row.id, &row.body)?,
+                    attempt: row.attempts as u32,
+                    now: row.now,
+                })
+            })
             .collect()
     }
 
@@ -116,10 +123,11 @@ impl Transaction<'_> {
             delivery
         );
         let Some(row) = self.db.run(|c| lock.fetch_optional(c)).await? else { return Ok(Err(Review::closed())) };
-        let read = sqlx::query_scalar!("SELECT body FROM reviews WHERE id = $1", review.0);
-        let review: Review = decode(&self.db.run(|c| read.fetch_one(c)).await?)?;
-        let (delivery, publisher) =
-            (decode::<Delivery>(&row.body)?, EventPublisher { now: row.now, catalog, new_id: Uuid::now_v7 });
+        let Some(review) = read_review(&mut self.db, review).await? else { return Ok(Err(Review::closed())) };
+        let (delivery, publisher) = (
+            self.core.codec().open::<Delivery>(DELIVERY, delivery, &row.body)?,
+            EventPublisher { now: row.now, catalog, new_id: Uuid::now_v7 },
+        );
         let change = match delivery.decide_review(review, by, decision, publisher) {
             Ok(change) => change,
             Err(refusal) => return Ok(Err(refusal)),
@@ -159,7 +167,7 @@ impl Transaction<'_> {
             review.kind.as_str(),
             review.status.as_str(),
             review.reason.code.as_ref() as &str,
-            codec::encode(review)
+            self.core.codec().seal(REVIEW, owner_of(review.task_id.map(|id| id.0)), review)
         );
         self.db.run(|c| save.execute(c)).await?;
         self.send(publication).await

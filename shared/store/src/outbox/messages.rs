@@ -4,7 +4,7 @@ use leasehold_base::id::TaskId;
 use leasehold_engine::model::outbox::Outgoing;
 
 use crate::{
-    db::{codec::decode, error::Result},
+    db::{column::OUTBOX, error::Result},
     store::Store,
 };
 
@@ -19,7 +19,7 @@ impl Store {
         let Some(mut snapshot) = snapshot.filter(|_| !rows.is_empty()) else { return tx.commit().await };
         let mut messages = Vec::new();
         for row in rows {
-            if let Outgoing::Message { message, .. } = decode(&row.body)? {
+            if let Outgoing::Message { message, .. } = self.core.codec().open(OUTBOX, row.id, &row.body)? {
                 messages.push(message);
             }
         }

@@ -4,10 +4,7 @@ use leasehold_base::id::{Name, ReviewId};
 use leasehold_engine::model::review::Review;
 use uuid::Uuid;
 
-use crate::{
-    db::{codec::decode, error::Result},
-    store::Store,
-};
+use crate::{db::error::Result, reviews::queries::read_review, store::Store};
 
 pub struct PostedNotice {
     /// That of the delivery which posted it.
@@ -18,9 +15,7 @@ pub struct PostedNotice {
 impl Store {
     /// Whole, since the channel was chosen for its tenant. Nothing once it has been removed.
     pub async fn review_for_channel(&self, id: ReviewId) -> Result<Option<Review>> {
-        let statement = sqlx::query_scalar!("SELECT body FROM reviews WHERE id = $1", id.0);
-        let body = self.core.pool.session("reading a review").await?.run(|c| statement.fetch_optional(c)).await?;
-        body.as_deref().map(decode).transpose()
+        read_review(&mut self.core.pool.session("reading a review").await?, id).await
     }
 
     pub async fn posted_notices(&self, review: ReviewId, channel: &Name) -> Result<Vec<PostedNotice>> {

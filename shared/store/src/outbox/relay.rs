@@ -4,7 +4,7 @@ use uuid::Uuid;
 
 use super::row::OutboxRow;
 use crate::{
-    db::{codec::decode, error::Result},
+    db::{column::OUTBOX, error::Result},
     store::Store,
 };
 
@@ -31,8 +31,12 @@ impl Store {
         let rows =
             self.core.pool.session("claiming leftover outbox rows").await?.run(|c| statement.fetch_all(c)).await?;
         let readable = rows.into_iter().filter_map(|row| {
-            let outgoing =
-                decode(&row.body).inspect_err(|error| tracing::error!(outbox_row = %row.id, "{error}")).ok()?;
+            let outgoing = self
+                .core
+                .codec()
+                .open(OUTBOX, row.id, &row.body)
+                .inspect_err(|error| tracing::error!(outbox_row = %row.id, "{error}"))
+                .ok()?;
             OutboxRow::new(row.id, outgoing).within(&self.core.outbox_room)
         });
         Ok(readable.collect())

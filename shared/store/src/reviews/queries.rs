@@ -12,13 +12,26 @@ use leasehold_wire::{
 
 use crate::{
     db::{
-        codec::{decode, parse},
+        codec::parse,
+        column::REVIEW,
         error::Result,
         paging::{Listed, Paging, ids_between},
+        pool::Session,
     },
     limits::allowances,
     store::Store,
 };
+
+/// What a review's body is sealed for.
+pub(crate) fn owner_of(task: Option<uuid::Uuid>) -> String {
+    task.map(|id| id.to_string()).unwrap_or_default()
+}
+
+pub(crate) async fn read_review(db: &mut Session<'_>, id: ReviewId) -> Result<Option<Review>> {
+    let statement = sqlx::query!("SELECT task_id, body FROM reviews WHERE id = $1", id.0);
+    let row = db.run(|c| statement.fetch_optional(c)).await?;
+    row.map(|row| db.codec().open(REVIEW, owner_of(row.task_id), &row.body)).transpose()
+}
 
 impl Store {
     /// Oldest first, which is the order to work them in, and each as this user may see it.
@@ -47,9 +60,9 @@ impl Store {
         let (lowest, highest) = ids_between(filter.since, filter.before);
         let kinds: Vec<_> = kinds.iter().map(ToString::to_string).collect();
         // One kind is stated on its own, since only `=` lets the index give the order too.
-        let statement = sqlx::query_scalar!(
-            "SELECT CASE WHEN sum(octet_length(body)) OVER (ORDER BY id) - octet_length(body) < $13 THEN body END FROM (
-             SELECT id, body FROM reviews
+        let statement = sqlx::query!(
+            "SELECT task_id, CASE WHEN sum(octet_length(body)) OVER (ORDER BY id) - octet_length(body) < $13 THEN body END AS body FROM (
+             SELECT id, task_id, body FROM reviews
              WHERE ($1::text IS NULL OR tenant = $1) AND ($2::text IS NULL OR owner = $2) AND ($3::uuid IS NULL OR id > $3)
                 AND ($4::text IS NULL OR status = $4)
                 AND CASE cardinality($5::text[]) WHEN 0 THEN true WHEN 1 THEN kind = $5[1] ELSE kind = ANY ($5) END
@@ -72,8 +85,8 @@ impl Store {
             highest,
             paging.max_bytes()
         );
-        let bodies = self.core.pool.search("listing reviews", |c| Box::pin(statement.fetch_all(c))).await?;
-        Listed::read(bodies, |body| Some(decode(&body?)))
+        let rows = self.core.pool.search("listing reviews", |c| Box::pin(statement.fetch_all(c))).await?;
+        Listed::read(rows, |row| Some(self.core.codec().open(REVIEW, owner_of(row.task_id), &row.body?)))
     }
 
     pub async fn review_ages(&self, view: &Visibility) -> Result<ReviewAges> {
@@ -119,9 +132,8 @@ impl Store {
 
     /// As this user may see it. An open one shows how much of its allowances is used now.
     pub async fn review(&self, by: &Principal, id: ReviewId) -> Result<Result<Review, Refusal>> {
-        let statement = sqlx::query_scalar!("SELECT body FROM reviews WHERE id = $1", id.0);
         let mut db = self.core.pool.session("reading a review").await?;
-        let review = db.run(|c| statement.fetch_optional(c)).await?.as_deref().map(decode).transpose()?;
+        let review = read_review(&mut db, id).await?;
         let mut review = review.ok_or_else(|| Refusal::not_found("review")).and_then(|it: Review| it.shown_to(by));
         if let Some(open) = review.as_mut().ok().filter(|review| review.status == ReviewStatus::Open) {
             for draw in &mut open.subject.allowances {

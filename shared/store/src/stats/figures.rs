@@ -11,11 +11,7 @@ use leasehold_wire::{
 };
 
 use crate::{
-    db::{
-        codec::{decode, parse},
-        error::Result,
-        paging::ids_between,
-    },
+    db::{codec::parse, column::EVENT, error::Result, paging::ids_between},
     store::Store,
 };
 
@@ -56,7 +52,7 @@ impl Store {
                     seq: it.seq,
                     kind: it.kind,
                     at: it.at,
-                    data: decode(&it.data)?,
+                    data: self.core.codec().open(EVENT, it.id, &it.data)?,
                 });
             }
             for row in rows {

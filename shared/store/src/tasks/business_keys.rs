@@ -9,7 +9,7 @@ use leasehold_engine::model::{
 use uuid::Uuid;
 
 use crate::db::{
-    codec::{self, decode},
+    column::{ARGUMENTS_DIGEST, CALL, RECEIPT},
     error::Result,
     pool::Session,
 };
@@ -19,7 +19,8 @@ pub(super) async fn save(
     task: &Task,
     KeyChange { key, call_id, fate }: &KeyChange,
 ) -> Result<()> {
-    let (tenant, tool, digest) = (&*task.tenant, &key.tool, &key.digest);
+    let (tenant, tool, codec) = (&*task.tenant, &key.tool, db.codec());
+    let digest = stored_digest(db, tenant, std::slice::from_ref(tool), &key.digest).await?;
     let statement = match fate {
         // The primary key is a second guard: were the key held after all, this would fail the dispatch.
         KeyFate::Reserved { arguments_digest } => sqlx::query!(
@@ -30,7 +31,7 @@ pub(super) async fn save(
             digest,
             call_id.0,
             task.id.0,
-            arguments_digest
+            codec.seal_text(ARGUMENTS_DIGEST, task.id, arguments_digest.clone())
         ),
         KeyFate::Held { outcome, expires_at } => sqlx::query!(
             "UPDATE business_keys SET outcome = $5, expires_at = $6
@@ -39,22 +40,22 @@ pub(super) async fn save(
             tool,
             digest,
             call_id.0,
-            codec::encode(outcome),
+            codec.seal(RECEIPT, task.id, outcome),
             *expires_at
         ),
         KeyFate::Retaken { task_id, arguments_digest, outcome, expires_at } => sqlx::query!(
             r#"INSERT INTO business_keys AS old (tenant, tool, digest, call_id, task_id, arguments_digest, outcome, expires_at)
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
                ON CONFLICT (tenant, tool, digest) DO UPDATE
-               SET call_id = $4, task_id = $5, arguments_digest = $6, outcome = $7, expires_at = $8
+               SET call_id = $4, task_id = $5, arguments_digest = $6, outcome = $7, expires_at = $8, owner = NULL
                WHERE $9 AND (old.outcome IS NULL OR old.outcome ^@ '{"status":"failed"')"#,
             tenant,
             tool,
             digest,
             call_id.0,
             task_id.0,
-            arguments_digest,
-            codec::encode(outcome),
+            codec.seal_text(ARGUMENTS_DIGEST, task_id, arguments_digest.clone()),
+            codec.seal(RECEIPT, task_id, outcome),
             *expires_at,
             outcome.status.happened()
         ),
@@ -71,15 +72,32 @@ pub(super) async fn save(
     db.run(|c| statement.execute(c)).await.map(drop)
 }
 
+/// A key that was taken before encryption was turned on is first brought to its keyed form, or it would be missed.
+async fn stored_digest(db: &mut Session<'_>, tenant: &str, tools: &[String], digest: &str) -> Result<String> {
+    let keyed = db.codec().keyed(digest);
+    if keyed != digest {
+        let rekey = sqlx::query!(
+            "UPDATE business_keys SET digest = $4 WHERE tenant = $1 AND tool = ANY ($2) AND digest = $3",
+            tenant,
+            tools,
+            digest,
+            keyed
+        );
+        db.run(|c| rekey.execute(c)).await?;
+    }
+    Ok(keyed)
+}
+
 /// Gives the key's holders. No other task can reserve the key under any of these tools until this transaction ends.
 pub(super) async fn lock(db: &mut Session<'_>, tenant: &str, tools: &[String], digest: &str) -> Result<Vec<KeyHolder>> {
     let lock = sqlx::query!(
         "SELECT pg_advisory_xact_lock(hashtextextended($1 || ' ' || tool || ' ' || $3, 0)) FROM unnest($2::text[]) tool",
         tenant,
         tools,
-        digest
+        db.codec().keyed(digest)
     );
     db.run(|c| lock.execute(c)).await?;
+    let (stored, codec) = (stored_digest(db, tenant, tools, digest).await?, db.codec());
     let rows = sqlx::query!(
         "WITH expired AS (
             DELETE FROM business_keys WHERE tenant = $1 AND tool = ANY ($2) AND digest = $3 AND expires_at <= now()
@@ -88,17 +106,18 @@ pub(super) async fn lock(db: &mut Session<'_>, tenant: &str, tools: &[String], d
         WHERE tenant = $1 AND tool = ANY ($2) AND digest = $3 AND (expires_at IS NULL OR expires_at > now())",
         tenant,
         tools,
-        digest
+        stored
     );
     let mut holders = Vec::new();
     for row in db.run(|c| rows.fetch_all(c)).await? {
-        let outcome: Option<Outcome> = row.outcome.as_deref().map(decode).transpose()?;
+        let outcome: Option<Outcome> =
+            row.outcome.as_deref().map(|it| codec.open(RECEIPT, row.task_id, it)).transpose()?;
         let is_unconfirmed = outcome.as_ref().is_some_and(|outcome| !outcome.status.happened());
         holders.push(KeyHolder {
             key: BusinessKey { tool: row.tool, digest: digest.into() },
             task_id: row.task_id.into(),
             call_id: row.call_id.into(),
-            arguments_digest: row.arguments_digest,
+            arguments_digest: codec.open_text(ARGUMENTS_DIGEST, row.task_id, &row.arguments_digest)?.into(),
             outcome,
             sent: if is_unconfirmed { sent(db, row.task_id, row.call_id).await? } else { None },
         });
@@ -113,5 +132,5 @@ async fn sent(db: &mut Session<'_>, task: Uuid, call: Uuid) -> Result<Option<Sen
         call
     );
     let body = db.run(|c| statement.fetch_optional(c)).await?;
-    Ok(body.as_deref().map(decode::<Call>).transpose()?.and_then(|call| call.sent))
+    Ok(body.as_deref().map(|body| db.codec().open::<Call>(CALL, task, body)).transpose()?.and_then(|call| call.sent))
 }

@@ -14,13 +14,17 @@ use super::{
 };
 use crate::{
     audit::{self, AuditScope},
-    db::codec::{self, decode_all},
+    db::column::{REVIEW, SPEC},
+    files::links,
     store::Store,
 };
 
 impl Store {
     /// Shadows go with it, since each is a copy of its input that its owner did not ask for.
     pub async fn erase(&self, by: &Principal, id: TaskId) -> Answer<()> {
+        if let Err(refusal) = self.erase_one(by, id).await? {
+            return Ok(Err(refusal));
+        }
         let shadows = sqlx::query!(
             r#"WITH RECURSIVE family (id) AS (
                 SELECT task_id FROM derived WHERE original = $1 AND kind = 'shadow'
@@ -31,25 +35,27 @@ impl Store {
         );
         let shadows = self.core.pool.session("listing a task's shadows").await?.run(|c| shadows.fetch_all(c)).await?;
         for shadow in shadows {
-            // Whoever is refused here is also refused below.
-            let is_ending = shadow.is_open && self.cancel(by, shadow.id.into()).await?.is_ok();
-            let refusal = self.erase_one(by, shadow.id.into()).await?.err();
-            if refusal.is_some_and(|refusal| is_ending || refusal.code == "task_not_final") {
+            if shadow.is_open {
+                // It may have just ended by itself.
+                drop(self.cancel(by, shadow.id.into()).await?);
+            }
+            if self.erase_one(by, shadow.id.into()).await?.is_err_and(|refusal| refusal.code == "task_not_final") {
                 return Ok(Err(Refusal::conflict("task_not_final", "one of its shadows has not ended yet; try again")));
             }
         }
-        self.erase_one(by, id).await
+        Ok(Ok(()))
     }
 
     /// Its business keys stay taken, without their receipts.
-    async fn erase_one(&self, by: &Principal, id: TaskId) -> Answer<()> {
+    pub(crate) async fn erase_one(&self, by: &Principal, id: TaskId) -> Answer<()> {
         let mut tx = self.core.begin("erasing a task").await?;
         let mut snapshot = lock_visible!(tx, by, id);
         let history = history::whole(&mut tx.db, &snapshot.task).await?;
         // First, since their locks are what guards the reviews of undelivered events.
         tx.db.run(|c| sqlx::query!("DELETE FROM deliveries WHERE task_id = $1", id.0).execute(c)).await?;
         let reviews = sqlx::query_scalar!("SELECT body FROM reviews WHERE task_id = $1", id.0);
-        let reviews: Vec<Review> = decode_all(tx.db.run(|c| reviews.fetch_all(c)).await?)?;
+        let reviews: Vec<Review> =
+            self.core.codec().open_all(REVIEW, id, tx.db.run(|c| reviews.fetch_all(c)).await?)?;
         let parent = sqlx::query_scalar!(
             "SELECT id FROM tasks WHERE id = $1 AND finished_at IS NULL",
             snapshot.task.parent.map(|id| id.0)
@@ -63,25 +69,18 @@ impl Store {
         }
         let task = &snapshot.task;
         forget_summaries(&mut tx.db, &[id.0]).await?;
-        let erase = sqlx::query!(
-            r#"WITH no_steps AS (DELETE FROM steps WHERE task_id = $1),
-                no_place AS (DELETE FROM unstarted WHERE task_id = $1),
-                no_signals AS (DELETE FROM signals WHERE task_id = $1),
-                no_messages AS (DELETE FROM messages WHERE task_id = $1),
-                bare_draws AS (UPDATE draws SET key = NULL WHERE task_id = $1),
-                bare_feedback AS (UPDATE feedback SET note = NULL WHERE task_id = $1),
-                bare_events AS (UPDATE events SET data = '{}' WHERE task_id = $1),
-                bare_keys AS (
-                    UPDATE business_keys SET outcome = '{' || substring(outcome FROM '"status":"[a-z]+"') || '}'
-                    WHERE task_id = $1 AND outcome IS NOT NULL
-                )
-            UPDATE briefs SET body = $2, labels = NULL WHERE task_id = $1"#,
-            id.0,
-            codec::encode(&task.spec)
-        );
+        let erase = sqlx::query_file!("src/tasks/erase.sql", id.0, self.core.codec().seal(SPEC, id, &task.spec));
         tx.db.run(|c| erase.execute(c)).await?;
+        let files = links::unlink(&mut tx.db, &[id.0]).await?;
         let record = AuditRecord::done("task.erased", Some(by.actor_in(&task.tenant)), serde_json::json!({}));
         audit::record(&mut tx.db, AuditScope::of_task(task), record).await?;
-        tx.commit().await.map(Ok)
+        tx.commit().await?;
+        // Nobody can read them any more, and a reaper removes what is left.
+        if !files.is_empty()
+            && let Err(error) = self.remove_expired_among(Some(&files)).await
+        {
+            tracing::warn!("{error}");
+        }
+        Ok(Ok(()))
     }
 }

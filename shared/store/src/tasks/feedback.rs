@@ -10,10 +10,7 @@ use leasehold_wire::feedback::{Feedback, NewFeedback};
 use super::queries::TaskHead;
 use crate::{
     audit::{self, AuditScope},
-    db::{
-        codec::{decode, encode, parse},
-        error::Result,
-    },
+    db::{codec::parse, column::NOTE, error::Result},
     store::Store,
 };
 
@@ -49,7 +46,7 @@ impl Store {
             id.0,
             &*by.user,
             new.score,
-            new.note.as_ref().map(encode)
+            new.note.as_ref().map(|note| self.core.codec().seal(NOTE, id, note))
         );
         let at = tx.db.run(|c| store.fetch_one(c)).await?;
         let record = AuditRecord::done(
@@ -69,7 +66,7 @@ impl Store {
         let rows = self.core.pool.session("reading feedback").await?.run(|c| read.fetch_all(c)).await?;
         rows.into_iter()
             .map(|row| {
-                let note = row.note.as_deref().map(decode).transpose()?;
+                let note = row.note.as_deref().map(|note| self.core.codec().open(NOTE, task.id, note)).transpose()?;
                 Ok(Feedback { user: parse(&row.user_name)?, score: row.score, note, at: row.at })
             })
             .collect()

@@ -13,14 +13,15 @@ use leasehold_engine::{
 use super::{
     insert::{Idempotency, NewRows},
     queries::TaskHead,
+    submit,
 };
 use crate::{
     db::{
         codec::parse,
+        column::SUBMISSION_DIGEST,
         error::{Error, Result},
     },
     identity::authenticated::Authenticated,
-    limits::quotas::over_quota,
     store::Store,
 };
 
@@ -43,26 +44,29 @@ impl Store {
     ) -> Result<Result<Task, Refusal>> {
         let (Principal { tenant, user, .. }, mut tx) = (&by.principal, self.core.begin("submitting a write").await?);
         // Its tasks are numbered under one idempotency key, as those of a batch are.
-        let key = Idempotency { key: parse(&format!("write {digest}"))?, request_digest: digest };
+        let (codec, in_the_clear) = (self.core.codec(), format!("write {digest}"));
+        let key = Idempotency { key: parse(&format!("write {}", codec.keyed(&digest)))?, request_digest: digest };
         let lock = sqlx::query!(
             "SELECT FROM pg_advisory_xact_lock(hashtextextended($1, 0))",
             format!("{tenant} {user} {}", key.key)
         );
         tx.db.run(|c| lock.execute(c)).await?;
         let last = sqlx::query!(
-            r#"SELECT task_id, key_index, request_digest = $4 AND EXISTS (
+            r#"SELECT task_id, key_index, request_digest AS "request_digest!", EXISTS (
                  SELECT FROM tasks WHERE id = task_id
                  AND (finished_at IS NULL OR finished_at > clock_timestamp() - make_interval(secs => $5))
                ) AS "counts!"
-               FROM briefs WHERE tenant = $1 AND owner = $2 AND idempotency_key = $3 ORDER BY key_index DESC LIMIT 1"#,
+               FROM briefs WHERE tenant = $1 AND owner = $2 AND idempotency_key IN ($3, $4) ORDER BY key_index DESC LIMIT 1"#,
             &**tenant,
             &**user,
             &*key.key,
-            key.request_digest,
+            in_the_clear,
             dedupe.get().as_secs_f64()
         );
         let last = tx.db.run(|c| last.fetch_optional(c)).await?;
-        if let Some(last) = last.as_ref().filter(|last| last.counts) {
+        if let Some(last) = last.as_ref().filter(|last| last.counts)
+            && key.check(&codec.open_text(SUBMISSION_DIGEST, last.task_id, &last.request_digest)?).is_ok()
+        {
             tx.rollback().await?;
             return Ok(self.task(&by.principal, last.task_id.into()).await?.map(|task| Task::clone(&task)));
         }
@@ -70,10 +74,8 @@ impl Store {
         if !tx.insert(vec![rows]).await? {
             return Err(Error::corrupt("another task took a write's place under its lock"));
         }
-        match over_quota(&mut tx, by).await? {
-            Some(refusal) => tx.rollback().await.map(|()| Err(refusal)),
-            None => tx.commit().await.map(|()| Ok(new.task)),
-        }
+        let admitted = submit::admit(&mut tx, by, std::slice::from_ref(&new)).await?;
+        tx.conclude(admitted.map(|()| new.task)).await
     }
 
     /// The untrusted tools whose results this user has got through any gateway.

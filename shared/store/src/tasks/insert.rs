@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::rows::CommonRows;
 use crate::db::{
     batch::Batch,
-    codec,
+    column,
     core::Core,
     error::Result,
     named::{Parameters, Row, Statement, row},
@@ -54,7 +54,7 @@ impl NewRows {
         let spec = SpecRow {
             priority: task.priority,
             parent: task.parent.map(|id| id.0),
-            body: codec::encode(&task.spec),
+            body: core.codec().seal(column::SPEC, task.id, &task.spec),
             labels: labels.reduce(|all, next| all + "\n" + &next),
             key_throttle: throttles::of_key(task),
             is_shadow: task.spec.shadow,
@@ -62,7 +62,8 @@ impl NewRows {
             derived_as: task.spec.derived_from().map(|(_, kind)| kind.into()),
             idempotency_key: key.map(|(key, _)| key.key.to_string()),
             key_index: key.map_or(0, |(_, index)| index),
-            request_digest: key.map(|(key, _)| key.request_digest.clone()),
+            request_digest: key
+                .map(|(key, _)| core.codec().seal_text(column::SUBMISSION_DIGEST, task.id, key.request_digest.clone())),
         };
         Self { common: CommonRows::new(core, task, change, &[], task.created_at), spec }
     }

@@ -9,7 +9,7 @@ use leasehold_engine::{
 use super::{load::Depth, snapshot::Snapshot, transaction::Transaction};
 use crate::{
     audit::{self, AuditScope},
-    db::{codec, error::Result},
+    db::{column::CALL, error::Result},
     store::Store,
 };
 
@@ -20,7 +20,7 @@ impl Store {
         let statement = sqlx::query!("SELECT task_id, body FROM calls WHERE idempotency_key = $1", idempotency_key);
         let Some(row) = db.run(|c| statement.fetch_optional(c)).await? else { return Ok(None) };
         let snapshot = self.core.load_readable(&mut db, &mut &[row.task_id][..], Depth::Row).await?.pop();
-        Ok(snapshot.zip(Some(codec::decode(&row.body)?)))
+        Ok(snapshot.zip(Some(db.codec().open(CALL, row.task_id, &row.body)?)))
     }
 
     /// If nobody has taken away the lease of this `epoch` yet, that ends here too, and counts against nothing.
@@ -46,7 +46,7 @@ pub(super) async fn note_contradiction(tx: &mut Transaction<'_>, task: &Task, ca
         "SELECT body FROM calls WHERE task_id = $1 AND state = 'failed' AND idempotency_key IS NOT NULL",
         task.id.0
     );
-    let failed: Vec<Call> = codec::decode_all(tx.db.run(|c| failed.fetch_all(c)).await?)?;
+    let failed: Vec<Call> = tx.db.codec().open_all(CALL, task.id, tx.db.run(|c| failed.fetch_all(c)).await?)?;
     let Some(key) = failed.iter().find(|it| it.id == call).and_then(Call::idempotency_key) else { return Ok(()) };
     tracing::error!(task = %task.id, %call, "a write that is on record as failed did happen");
     let detail = serde_json::json!({"call_id": call, "idempotency_key": key});

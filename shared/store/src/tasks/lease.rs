@@ -211,7 +211,8 @@ impl Lease {
         let change = transition.finish(lease_action);
         if change.as_ref().is_none_or(|change| change.draws.is_empty()) {
             for draw in needs.iter().flat_map(|needs| &needs.draws) {
-                allowances::remove_if_empty(&mut tx.db, (&tenant, &draw.allowance, &draw.key_digest())).await?;
+                let digest = allowances::digest_of(&tx.db, draw);
+                allowances::remove_if_empty(&mut tx.db, (&tenant, &draw.allowance, &digest)).await?;
             }
         }
         self.commit(tx, expected, change).await

@@ -11,7 +11,8 @@ use super::snapshot::Snapshot;
 use crate::{
     db::{
         batch::Batch,
-        codec::{decode, decode_all, parse},
+        codec::parse,
+        column,
         core::Core,
         error::{Error, Result},
         pool::Session,
@@ -43,8 +44,9 @@ impl Core {
             return Ok(Vec::new());
         }
         let (asked_at, is_outline) = (Instant::now(), depth == Depth::Outline);
-        // What an outline leaves out costs only Postgres's time.
-        let max_bytes = if is_outline { 8 * BYTES_AT_ONCE } else { BYTES_AT_ONCE };
+        // What an outline leaves out costs only Postgres's time, but Postgres can leave nothing out of a sealed row.
+        let codec = self.codec();
+        let max_bytes = if is_outline && codec.data_key().is_none() { 8 * BYTES_AT_ONCE } else { BYTES_AT_ONCE };
         let statement = sqlx::query_file!("src/tasks/load.sql", *ids, depth == Depth::Whole, is_outline, max_bytes);
         let rows = db.run(|c| statement.fetch_all(c)).await?;
         *ids = rows.last().filter(|last| last.is_last).map_or(&[], |last| &ids[last.position as usize..]);
@@ -62,7 +64,7 @@ impl Core {
                     queue: parse(&row.queue)?,
                     priority: row.priority,
                     parent: row.parent.map(TaskId),
-                    spec: decode(&row.brief)?,
+                    spec: codec.open(column::SPEC, id, &row.brief)?,
                     status: parse(&row.status)?,
                     step: row.step as u32,
                     epoch: row.epoch,
@@ -74,10 +76,10 @@ impl Core {
                     last_try: row.last_try,
                     created_at: row.created_at,
                     finished_at: row.finished_at,
-                    progress: decode(&row.progress)?,
-                    calls: Calls(decode_all(row.calls.unwrap_or_default())?),
-                    reviews: decode_all(row.reviews.unwrap_or_default())?,
-                    signals: decode_all(row.signals.unwrap_or_default())?,
+                    progress: codec.open(column::PROGRESS, id, &row.progress)?,
+                    calls: Calls(codec.open_all(column::CALL, id, row.calls.unwrap_or_default())?),
+                    reviews: codec.open_all(column::REVIEW, id, row.reviews.unwrap_or_default())?,
+                    signals: codec.open_all(column::SIGNAL, id, row.signals.unwrap_or_default())?,
                 };
                 Ok(Snapshot {
                     task,

@@ -24,7 +24,8 @@ use uuid::Uuid;
 use super::history;
 use crate::{
     db::{
-        codec::{decode, decode_all, parse},
+        codec::parse,
+        column::{CALL, EVENT, SIGNAL},
         error::Result,
         paging::{Listed, Paging},
     },
@@ -53,7 +54,7 @@ impl std::ops::Deref for VisibleTask {
 /// The same proof, without the task's payloads.
 #[derive(Clone, Debug)]
 pub struct TaskHead {
-    pub(super) id: TaskId,
+    pub(crate) id: TaskId,
     pub owner: UserName,
     pub pulse: Pulse,
 }
@@ -97,7 +98,12 @@ impl Store {
         );
         let rows = self.core.pool.session("reading events").await?.run(|c| statement.fetch_all(c)).await?;
         Listed::read(rows, |row| {
-            Some(decode(&row.data?).map(|data| Event { seq: row.seq, kind: row.kind, at: row.at, data }))
+            Some(self.core.codec().open(EVENT, task.id, &row.data?).map(|data| Event {
+                seq: row.seq,
+                kind: row.kind,
+                at: row.at,
+                data,
+            }))
         })
     }
 
@@ -114,7 +120,7 @@ impl Store {
             paging.max_bytes()
         );
         let bodies = self.core.pool.session("reading calls").await?.run(|c| statement.fetch_all(c)).await?;
-        Listed::read(bodies, |body| Some(decode(&body?)))
+        Listed::read(bodies, |body| Some(self.core.codec().open(CALL, task.id, &body?)))
     }
 
     /// All at once, so not for a request.
@@ -141,7 +147,7 @@ impl Store {
             Observation::Signal { name, payload, timed_out: false } => Some(SignalView { name, payload }),
             _ => None,
         });
-        let waiting: Vec<Signal> = decode_all(rows.into_iter().flatten())?;
+        let waiting: Vec<Signal> = self.core.codec().open_all(SIGNAL, task.id, rows.into_iter().flatten())?;
         Ok(taken.chain(waiting.into_iter().map(|Signal { name, payload, .. }| SignalView { name, payload })).collect())
     }
 

@@ -4,7 +4,7 @@ use leasehold_base::time::Span;
 use leasehold_definitions::{definition::Kind, receiver::Receiver};
 
 use super::messages::forget_summaries;
-use crate::{db::error::Result, store::Store};
+use crate::{db::error::Result, files::links, store::Store};
 
 /// Each task may have thousands of rows, and a statement has seconds.
 const TASKS_AT_ONCE: i64 = 100;
@@ -36,6 +36,7 @@ impl Store {
             let ids = tx.db.run(|c| old.fetch_all(c)).await?;
             pick.took(&ids);
             forget_summaries(&mut tx.db, &ids).await?;
+            links::unlink(&mut tx.db, &ids).await?;
             for thread in tx.db.run(|c| sqlx::query_file!("src/tasks/remove.sql", &ids).fetch_all(c)).await? {
                 let remove = sqlx::query!(
                     "DELETE FROM threads WHERE id = (

@@ -10,7 +10,8 @@ use uuid::Uuid;
 use super::counters::Counters;
 use crate::{
     db::{
-        codec,
+        codec::{self, Codec},
+        column,
         core::Core,
         named::{Parameters, Row, row},
     },
@@ -63,13 +64,18 @@ pub(super) struct CommonRows {
 impl CommonRows {
     pub fn new(core: &Core, task: &Task, change: &Change, published: &[Outgoing], at: Time) -> Self {
         let first_seq = task.last_event + 1 - change.events.len() as i64;
-        let event = |(seq, event): (_, &TaskEvent)| EventRow { seq, kind: event.kind(), data: codec::encode(event) };
+        let codec = core.codec();
+        let event = |(seq, event): (_, &TaskEvent)| EventRow {
+            seq,
+            kind: event.kind(),
+            data: codec.seal(column::EVENT, task.id, event),
+        };
         let outbox: Vec<_> = published.iter().chain(&change.outbox).filter_map(|it| core.outbox_row(it)).collect();
         Self {
-            task: TaskRow::new(task, at),
+            task: TaskRow::new(codec, task, at),
             events: (first_seq..).zip(&change.events).map(event).collect(),
             audit: change.events.iter().filter_map(TaskEvent::audit_record).map(AuditRow::new).collect(),
-            outgoing: outbox.iter().map(OutgoingRow::new).collect(),
+            outgoing: outbox.iter().map(|row| OutgoingRow::new(codec, row)).collect(),
             outbox,
             moved: (!core.has_broker && task.status != Status::Running).then_some((task.id, task.status)),
             counters: Counters::of(task, change),
@@ -100,7 +106,7 @@ impl CommonRows {
 }
 
 impl TaskRow {
-    fn new(task: &Task, at: Time) -> Self {
+    fn new(codec: &Codec, task: &Task, at: Time) -> Self {
         Self {
             id: task.id.0,
             tenant: task.tenant.to_string(),
@@ -113,7 +119,7 @@ impl TaskRow {
             last_event: task.last_event,
             wake_at: task.wake_at,
             last_try: task.last_try,
-            progress: codec::encode(&task.progress),
+            progress: codec.seal(column::PROGRESS, task.id, &task.progress),
             at,
         }
     }
@@ -127,7 +133,11 @@ impl AuditRow {
 }
 
 impl OutgoingRow {
-    pub fn new(row: &OutboxRow) -> Self {
-        Self { id: row.id, recipient: row.recipient().map(|id| id.0), body: codec::encode(&row.outgoing) }
+    pub fn new(codec: &Codec, row: &OutboxRow) -> Self {
+        Self {
+            id: row.id,
+            recipient: row.recipient().map(|id| id.0),
+            body: codec.seal(column::OUTBOX, row.id, &row.outgoing),
+        }
     }
 }

@@ -8,7 +8,8 @@ use uuid::Uuid;
 use super::{rows::CommonRows, snapshot::Snapshot};
 use crate::db::{
     batch::Batch,
-    codec,
+    codec::Codec,
+    column,
     core::Core,
     error::Result,
     named::{Parameters, Row, Statement, row},
@@ -95,17 +96,18 @@ impl ChangedRows {
     pub(super) fn new(core: &Core, snapshot: &Snapshot, expected: ExpectedVersion, change: &Change) -> Self {
         let (task, published) = (&snapshot.task, snapshot.publish(change));
         let common = CommonRows::new(core, task, change, &published.outbox, snapshot.now());
-        Self::with(common, task, expected, change, &published.deliveries)
+        Self::with(core.codec(), common, task, expected, change, &published.deliveries)
     }
 
     /// The calls that a fork starts with, which inserting it leaves out.
     pub(super) fn of_fork(core: &Core, task: &Task, calls: &[Call]) -> Self {
         let change = Change { calls: calls.into(), ..Change::default() };
         let common = CommonRows::new(core, task, &change, &[], task.created_at);
-        Self::with(common, task, ExpectedVersion::locked(task), &change, &[])
+        Self::with(core.codec(), common, task, ExpectedVersion::locked(task), &change, &[])
     }
 
     fn with(
+        codec: &Codec,
         common: CommonRows,
         task: &Task,
         expected: ExpectedVersion,
@@ -126,8 +128,8 @@ impl ChangedRows {
         };
         let step = change.step.as_ref().map(|step| StepRow {
             step: step.step as i32,
-            state: step.state.as_ref().map(codec::encode),
-            body: codec::encode(step),
+            state: step.state.as_ref().map(|state| codec.seal(column::STATE, task.id, state)),
+            body: codec.seal(column::STEP, task.id, step),
         });
         let calls = change.calls.iter().map(|call| CallRow {
             step: call.step as i32,
@@ -135,7 +137,7 @@ impl ChangedRows {
             state: call.state().as_str(),
             tool: call.admitted.map(|_| call.tool.clone()),
             idempotency_key: call.idempotency_key().map(str::to_owned),
-            body: codec::encode(call),
+            body: codec.seal(column::CALL, task.id, call),
         });
         let reviews = change.reviews.iter().map(|review| ReviewRow {
             id: review.id.0,
@@ -143,13 +145,13 @@ impl ChangedRows {
             kind: review.kind.as_str(),
             status: review.status.as_str(),
             reason: review.reason.code.to_string(),
-            body: codec::encode(review),
+            body: codec.seal(column::REVIEW, task.id, review),
         });
         let deliveries = deliveries.iter().map(|delivery| DeliveryRow {
             id: delivery.id,
             webhook: delivery.webhook.to_string(),
             due_at: delivery.due_at,
-            body: codec::encode(delivery),
+            body: codec.seal(column::DELIVERY, delivery.id, delivery),
         });
         let (calls, reviews): (Vec<_>, Vec<_>) = (calls.collect(), reviews.collect());
         let bodies = (step.iter().map(|row| &row.body))

@@ -16,7 +16,7 @@ use uuid::Uuid;
 
 use super::load::Depth;
 use crate::{
-    db::{codec::decode_all, core::Core, error::Result, pool::Session},
+    db::{column::CALL, core::Core, error::Result, pool::Session},
     identity::authenticated::Authenticated,
     limits::quotas::over_quota,
     store::Store,
@@ -112,18 +112,21 @@ impl Core {
     async fn course(&self, db: &mut Session<'_>, catalog: &Catalog, id: Uuid) -> Result<Option<Course>> {
         let task = self.load_each(db, &[id], Depth::Row, |task| task).await?.pop();
         let Some(task) = task.filter(|task| !task.progress.outcome.erased) else { return Ok(None) };
-        let tools = catalog.all_names(Kind::Tool).map(|name| &**name).chain([leasehold_definitions::memory::REMEMBER]);
+        let tools =
+            catalog.all_names(Kind::Tool).map(|name| &**name).chain([leasehold_definitions::built_in::REMEMBER]);
         let writes = tools.filter(|name| catalog.tool(name).is_none_or(|(_, tool)| tool.risk.is_write()));
         let writes: Vec<_> = writes.map(str::to_owned).collect();
-        let read = sqlx::query_scalar!(
+        let read = sqlx::query!(
             "WITH RECURSIVE tree (id) AS (SELECT $1::uuid UNION ALL SELECT task_id FROM tree JOIN briefs ON parent = tree.id)
-             SELECT body FROM calls WHERE task_id = ANY (ARRAY(TABLE tree)) AND step > 0 AND tool = ANY ($2)
+             SELECT task_id, body FROM calls WHERE task_id = ANY (ARRAY(TABLE tree)) AND step > 0 AND tool = ANY ($2)
              ORDER BY task_id, step, position LIMIT $3",
             id,
             &writes,
             MAX_WRITES_COMPARED
         );
-        let calls: Vec<Call> = decode_all(db.run(|c| read.fetch_all(c)).await?)?;
+        let rows = db.run(|c| read.fetch_all(c)).await?;
+        let calls =
+            rows.iter().map(|row| self.codec().open(CALL, row.task_id, &row.body)).collect::<Result<Vec<Call>>>()?;
         Ok(Some(Course::new(TaskId(id), &task, &calls)))
     }
 }

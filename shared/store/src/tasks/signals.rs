@@ -2,7 +2,7 @@
 
 use leasehold_engine::model::{change::Change, task::Task};
 
-use crate::db::{codec, error::Result, pool::Session};
+use crate::db::{column::SIGNAL, error::Result, pool::Session};
 
 pub(super) async fn save(db: &mut Session<'_>, task: &Task, change: &Change) -> Result<()> {
     if let Some((signal, key)) = &change.signal_received {
@@ -12,7 +12,7 @@ pub(super) async fn save(db: &mut Session<'_>, task: &Task, change: &Change) -> 
             signal.seq,
             &*task.tenant,
             key.as_deref(),
-            codec::encode(signal)
+            db.codec().seal(SIGNAL, task.id, signal)
         );
         db.run(|c| insert.execute(c)).await?;
     }

@@ -1,7 +1,9 @@
 //! Changes to one task that a person asks for. Each locks the task's row, so none can slip past a worker that parks.
 
 use leasehold_base::{
+    file,
     id::{Name, ReviewId, Tag, TaskId},
+    json,
     payload::Payload,
     refusal::Refusal,
 };
@@ -15,6 +17,10 @@ use serde_json::Value;
 use super::{descendants, history, snapshot::Snapshot, transaction::Transaction};
 use crate::{
     db::error::{Error, Result},
+    files::{
+        links::{self, Said},
+        read::Reach,
+    },
     identity::authenticated::Authenticated,
     limits::quotas::over_quota,
     store::Store,
@@ -39,9 +45,20 @@ pub(super) fn visible(snapshot: Option<Snapshot>, by: &Principal) -> Result<Snap
     by.may_know("task", &snapshot.task.tenant, &snapshot.task.owner).map(|()| snapshot)
 }
 
-/// Commits even after a refusal, since time alone may have changed the task.
+/// Commits even after the engine's refusal, since time alone may have changed the task.
 async fn conclude(mut tx: Transaction<'_>, mut snapshot: Snapshot, command: Command<'_>) -> Answer<Task> {
     let answer = tx.change(&mut snapshot, LeaseAction::Outside, |transition| transition.apply(command)).await?;
+    let brought = match command {
+        Command::DecideReview { by, decision, .. } => Some((by, json::encode(decision))),
+        Command::Signal { by, payload, is_repeat: false, .. } => Some((by, json::encode(payload))),
+        _ => None,
+    };
+    if let Some((by, payload)) = brought.filter(|_| answer.is_ok())
+        && let Err(refusal) =
+            links::attach(&mut tx.db, (snapshot.task.id, Said::No), Reach::User(by), &file::named_in(&payload)).await?
+    {
+        return tx.conclude(Err(refusal)).await;
+    }
     tx.commit().await?;
     Ok(answer.map(|_| snapshot.task))
 }

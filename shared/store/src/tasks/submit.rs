@@ -1,6 +1,6 @@
 //! Stores submitted tasks: once for each idempotency key, and within the tenant's quota.
 
-use leasehold_base::refusal::Refusal;
+use leasehold_base::{file, refusal::Refusal};
 use leasehold_engine::{
     access::Principal,
     model::{change::NewTask, protocol::MAX_LOG_BYTES, task::Task},
@@ -9,9 +9,17 @@ use leasehold_engine::{
 use super::{
     insert::{Idempotency, NewRows},
     load::Depth,
+    transaction::Transaction,
 };
 use crate::{
-    db::error::{Error, Result},
+    db::{
+        column::SUBMISSION_DIGEST,
+        error::{Error, Result},
+    },
+    files::{
+        links::{self, Said},
+        read::Reach,
+    },
     identity::authenticated::Authenticated,
     limits::quotas::over_quota,
     store::Store,
@@ -19,12 +27,28 @@ use crate::{
 
 impl Idempotency {
     /// `earlier` is the digest of the request that first used the key.
-    pub(crate) fn check(&self, earlier: Option<&str>) -> Result<(), Refusal> {
-        match earlier == Some(&self.request_digest) {
+    pub(crate) fn check(&self, earlier: &str) -> Result<(), Refusal> {
+        match earlier == self.request_digest {
             true => Ok(()),
             false => Err(Refusal::invalid("idempotency_key_reused", "this Idempotency-Key was used with another body")),
         }
     }
+}
+
+/// What is left to do for tasks that have just been inserted. After a refusal they must not be committed.
+pub(super) async fn admit(
+    tx: &mut Transaction<'_>,
+    by: &Authenticated,
+    tasks: &[NewTask],
+) -> Result<Result<(), Refusal>> {
+    for NewTask { task, .. } in tasks {
+        let named = file::named_in(task.spec.input.text());
+        if let Err(refusal) = links::attach(&mut tx.db, (task.id, Said::No), Reach::User(&by.principal), &named).await?
+        {
+            return Ok(Err(refusal));
+        }
+    }
+    Ok(over_quota(tx, by).await?.map_or(Ok(()), Err))
 }
 
 impl Store {
@@ -37,12 +61,13 @@ impl Store {
     ) -> Result<Result<Vec<Task>, Refusal>> {
         let rows = tasks.iter().zip(0..).map(|(new, index)| NewRows::new(&self.core, new, key.map(|key| (key, index))));
         let mut rows: Vec<_> = rows.collect();
-        let is_created = if rows.len() == 1 && by.max_queued.is_none() {
+        let is_plain = matches!(&tasks[..], [only] if file::named_in(only.task.spec.input.text()).is_empty());
+        let is_created = if is_plain && by.max_queued.is_none() {
             self.submissions.run(rows.remove(0)).await?
         } else {
             let mut tx = self.core.begin("submitting tasks").await?;
             let is_created = tx.insert(rows).await?;
-            if let Some(refusal) = over_quota(&mut tx, by).await?.filter(|_| is_created) {
+            if is_created && let Err(refusal) = admit(&mut tx, by, &tasks).await? {
                 return tx.rollback().await.map(|()| Err(refusal));
             }
             if is_created {
@@ -87,7 +112,8 @@ impl Store {
         );
         let rows = db.run(|c| statement.fetch_all(c)).await?;
         let Some(first) = rows.first() else { return Ok(None) };
-        if let Err(refusal) = key.check(first.request_digest.as_deref()) {
+        let earlier = first.request_digest.as_deref().unwrap_or_default();
+        if let Err(refusal) = key.check(&db.codec().open_text(SUBMISSION_DIGEST, first.task_id, earlier)?) {
             return Ok(Some(Err(refusal)));
         }
         let ids: Vec<_> = rows.iter().map(|row| row.task_id).collect();

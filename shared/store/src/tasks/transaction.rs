@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use leasehold_base::id::TaskId;
+use leasehold_base::{file, id::TaskId, refusal::Refusal};
 use leasehold_engine::{
     commands::{Command, LeaseAction, Transition},
     model::{
         change::{Change, NewTask},
         outbox::Message,
         protocol::ChildOutcome,
+        spec::Origin,
         task::Task,
     },
 };
@@ -16,7 +17,7 @@ use leasehold_wire::cloud_event::Publication;
 use uuid::Uuid;
 
 use super::{
-    business_keys,
+    business_keys, history,
     insert::{self, NewRows},
     load::Depth,
     rows::{CommonRows, OutgoingRow},
@@ -26,10 +27,14 @@ use super::{
 };
 use crate::{
     db::{
-        codec,
+        column,
         core::Core,
         error::{Error, Result},
         pool::Session,
+    },
+    files::{
+        links::{self, Said},
+        read::Reach,
     },
     limits::allowances,
     outbox::row::OutboxRow,
@@ -80,9 +85,12 @@ impl Transaction<'_> {
 
     /// Applies the messages that were waiting for a task. Once its last child has ended, it is told how they all did.
     pub async fn receive(&mut self, snapshot: &mut Snapshot, messages: &[Message]) -> Result<()> {
-        let expected = ExpectedVersion::locked(&snapshot.task);
+        let (expected, id, parent) = (ExpectedVersion::locked(&snapshot.task), snapshot.task.id, snapshot.task.parent);
         let mut transition = snapshot.transition()?;
         for message in messages {
+            if let Message::Steer(said) = message {
+                links::link(&mut self.db, (id, Said::No), Reach::Tasks(parent.as_slice()), &said.file_ids()).await?;
+            }
             transition.apply(Command::Receive { message }).map_err(Error::corrupt)?;
         }
         if let Some(children) = transition.ended_children() {
@@ -92,6 +100,10 @@ impl Transaction<'_> {
                 ChildOutcome { task_id, status, output, reason }.within_share(ids.len())
             };
             let outcomes = self.core.load_each(&mut self.db, &ids, Depth::Row, outcome).await?;
+            for child in &outcomes {
+                let named = file::named_in(child.output.text());
+                links::link(&mut self.db, (id, Said::No), Reach::Tasks(&[child.task_id]), &named).await?;
+            }
             transition.apply(Command::ChildrenEnded { outcomes: &outcomes }).map_err(Error::corrupt)?;
         }
         let mut change = transition.finish(LeaseAction::Outside);
@@ -155,15 +167,15 @@ impl Transaction<'_> {
         }
         for NewTask { task, change, steps_from } in tasks {
             super::messages::save(&mut self.db, task, change).await?;
+            if let Some(parent) = task.parent {
+                let named = file::named_in(task.spec.input.text());
+                links::link(&mut self.db, (task.id, Said::No), Reach::Tasks(&[parent]), &named).await?;
+            }
+            if let Some(Origin::Fork { task_id, .. } | Origin::Compensation { task_id }) = task.spec.origin {
+                links::inherit(&mut self.db, task.id, task_id).await?;
+            }
             let Some(original) = steps_from else { continue };
-            let copy = sqlx::query!(
-                "INSERT INTO steps (task_id, step, tenant, state, body)
-                 SELECT $1, step, tenant, state, body FROM steps WHERE task_id = $2 AND step <= $3",
-                task.id.0,
-                original.0,
-                task.step as i32
-            );
-            self.db.run(|c| copy.execute(c)).await?;
+            history::copy_steps(&mut self.db, *original, task).await?;
             self.rows.push(ChangedRows::of_fork(self.core, task, &change.calls));
         }
         Ok(())
@@ -179,7 +191,7 @@ impl Transaction<'_> {
     /// Writes the outbox rows and deliveries that go with no task's change.
     pub async fn send(&mut self, publication: &Publication) -> Result<()> {
         for row in publication.outbox.iter().filter_map(|outgoing| self.core.outbox_row(outgoing)) {
-            let OutgoingRow { id, recipient, body } = OutgoingRow::new(&row);
+            let OutgoingRow { id, recipient, body } = OutgoingRow::new(self.core.codec(), &row);
             let insert =
                 sqlx::query!("INSERT INTO outbox (id, recipient, body) VALUES ($1, $2, $3)", id, recipient, body);
             self.db.run(|c| insert.execute(c)).await?;
@@ -191,7 +203,7 @@ impl Transaction<'_> {
                 delivery.id,
                 delivery.about.task_id.map(|id| id.0),
                 &*delivery.webhook,
-                codec::encode(delivery)
+                self.core.codec().seal(column::DELIVERY, delivery.id, delivery)
             );
             self.db.run(|c| insert.execute(c)).await?;
         }
@@ -213,6 +225,11 @@ impl Transaction<'_> {
         self.core.hand_over(self.outbox.into_iter());
         self.created.iter().chain(self.rows.iter().map(|rows| &rows.common)).for_each(|rows| rows.committed(self.core));
         Ok(())
+    }
+
+    /// Commits unless the answer is a refusal.
+    pub async fn conclude<T>(self, answer: Result<T, Refusal>) -> Result<Result<T, Refusal>> {
+        if answer.is_ok() { self.commit().await } else { self.rollback().await }.map(|()| answer)
     }
 
     /// Commits, and says how many tasks changed.

@@ -27,8 +27,8 @@ impl Store {
                 SELECT task_id FROM thread_turns WHERE thread_id = $1
                 UNION ALL SELECT task_id FROM family, LATERAL (SELECT task_id FROM briefs WHERE parent = family.id OFFSET 0) children
             )
-            SELECT id AS "id!" FROM family WHERE (SELECT finished_at IS NULL FROM tasks WHERE id = family.id)
-                OR (SELECT true FROM events WHERE task_id = family.id AND data <> '{}' LIMIT 1)"#,
+            SELECT id AS "id!" FROM family WHERE (SELECT NOT is_erased FROM briefs WHERE task_id = family.id)
+                   OR EXISTS (SELECT FROM derived d JOIN briefs USING (task_id) WHERE original = family.id AND NOT is_erased)"#,
             thread.id
         );
         let unerased = self.core.pool.session("listing a thread's tasks").await?.run(|c| unerased.fetch_all(c)).await?;

@@ -4,15 +4,11 @@ use leasehold_base::{
     id::{Name, Tenant, UserName},
     refusal::Refusal,
 };
-use leasehold_definitions::memory::{MAX_MEMORIES, MAX_MEMORY_CHARS};
+use leasehold_definitions::built_in::{MAX_MEMORIES, MAX_MEMORY_CHARS};
 use leasehold_engine::model::thread::Memory;
 
-use super::post::conclude;
 use crate::{
-    db::{
-        codec::{decode, encode, parse},
-        error::Result,
-    },
+    db::{codec::parse, column::MEMORY, error::Result},
     store::Store,
 };
 
@@ -29,7 +25,8 @@ impl Store {
         let rows = self.core.pool.session("reading memories").await?.run(|c| statement.fetch_all(c)).await?;
         rows.iter()
             .map(|row| {
-                Ok(Memory { name: parse(&row.name)?, content: decode(&row.content)?, updated_at: row.updated_at })
+                let content = self.core.codec().open(MEMORY, format!("{tenant} {user} {}", row.name), &row.content)?;
+                Ok(Memory { name: parse(&row.name)?, content, updated_at: row.updated_at })
             })
             .collect()
     }
@@ -60,13 +57,12 @@ impl Store {
             &**tenant,
             &**user,
             &*name,
-            encode(&content),
+            self.core.codec().seal(MEMORY, format!("{tenant} {user} {name}"), &content),
             MAX_MEMORIES
         );
         let stored =
             tx.db.run(|c| store.fetch_optional(c)).await?.map(|updated_at| Memory { name, content, updated_at });
-        conclude(tx, stored.ok_or_else(|| Refusal::over_quota(format!("a user may have {MAX_MEMORIES} memories"))))
-            .await
+        tx.conclude(stored.ok_or_else(|| Refusal::over_quota(format!("a user may have {MAX_MEMORIES} memories")))).await
     }
 
     pub async fn forget(&self, (tenant, user): Owner<'_>, name: &Name) -> Result<Result<(), Refusal>> {

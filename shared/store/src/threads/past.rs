@@ -9,7 +9,10 @@ use leasehold_engine::model::{
 
 use super::queries::read_message;
 use crate::{
-    db::{codec::decode, error::Result},
+    db::{
+        column::{CALL, EVENT},
+        error::Result,
+    },
     store::Store,
 };
 
@@ -24,8 +27,8 @@ impl Store {
     /// With `from_summary`, it starts at the latest summary. `as_of` leaves out what has been added since then.
     pub async fn past(&self, thread: &ThreadRef, from_summary: bool, as_of: Option<Time>) -> Result<Past> {
         let mut db = self.core.pool.session("reading a thread's past").await?;
-        let latest = sqlx::query_scalar!(
-            r#"SELECT data FROM messages m, LATERAL (SELECT at, data FROM events WHERE task_id = m.task_id AND seq = m.seq LIMIT 1) e
+        let latest = sqlx::query!(
+            r#"SELECT task_id, data FROM messages m, LATERAL (SELECT at, data FROM events WHERE task_id = m.task_id AND seq = m.seq LIMIT 1) e
                WHERE scope = $1 AND id IS NULL AND turn <= $2 AND $3 AND at <= coalesce($4::timestamptz, 'infinity')
                ORDER BY turn DESC, seq DESC LIMIT 1"#,
             thread.id,
@@ -33,8 +36,8 @@ impl Store {
             from_summary,
             as_of
         );
-        let summary: Option<Summary> =
-            db.run(|c| latest.fetch_optional(c)).await?.as_deref().map(decode).transpose()?;
+        let (latest, codec) = (db.run(|c| latest.fetch_optional(c)).await?, db.codec());
+        let summary: Option<Summary> = latest.map(|row| codec.open(EVENT, row.task_id, &row.data)).transpose()?;
         let first = (thread.turn - MAX_TURNS).max(summary.as_ref().map_or(0, |it| it.through_turn + 1));
         let statement = sqlx::query_file!("src/threads/past.sql", thread.id, first, thread.turn, MAX_BYTES, as_of);
         let (rows, mut turns) = (db.run(|c| statement.fetch_all(c)).await?, Vec::new());
@@ -43,12 +46,12 @@ impl Store {
             let mut entries = Vec::new();
             for row in rows.iter().rev() {
                 if let Some(at) = row.at {
-                    let (message, step) = read_message(row.task_id, at, &row.body)?;
+                    let (message, step) = read_message(codec, row.task_id, at, &row.body)?;
                     entries
                         .push(((step, if message.role == Speaker::User { 2 } else { 0 }), PastEntry::Message(message)));
                     continue;
                 }
-                let call: Call = decode(&row.body)?;
+                let call: Call = codec.open(CALL, row.task_id, &row.body)?;
                 let entry = |mut seen: CallObservation| {
                     seen.note = row.is_compensated.then(|| COMPENSATED.into()).or(seen.note);
                     PastEntry::Call(PastCall { task_id: row.task_id.into(), step: call.step, call: shortened(seen) })

@@ -9,12 +9,16 @@ use leasehold_engine::{
     commands::{Command, LeaseAction, NewTurn},
     model::thread::{Said, ThreadRef},
 };
-use leasehold_wire::thread::{Accepted, Cursor, IfBusy, NewMessage};
+use leasehold_wire::thread::{Accepted, Content, Cursor, IfBusy, NewMessage};
 use uuid::Uuid;
 
 use super::queries::{ThreadRow, VisibleThread};
 use crate::{
-    db::error::{Error, Result},
+    db::{
+        column::MESSAGE_DIGEST,
+        error::{Error, Result},
+    },
+    files::{links, read::Reach},
     identity::authenticated::Authenticated,
     limits::quotas::over_quota,
     store::Store,
@@ -36,15 +40,15 @@ macro_rules! or_refuse {
 }
 
 impl Store {
-    /// Also gives the thread's id.
+    /// Also gives the thread's id. `is_token` says that the sender has only the thread's token.
     pub async fn post_message(
         &self,
-        by: &Authenticated,
+        (by, is_token): (&Authenticated, bool),
         key: &Tag,
         message: NewMessage,
         (once, traceparent): (Option<&Idempotency>, Option<String>),
     ) -> Answer<(Uuid, Accepted)> {
-        let said = or_refuse!(Said::new(Uuid::now_v7(), message.content.into_text()));
+        let said = or_refuse!(message.content.into_said(Uuid::now_v7()));
         let mut tx = self.core.begin("posting a message").await?;
         let posted = async {
             let thread = or_refuse!(lock_thread(&mut tx, by, key, message.agent.as_deref()).await?);
@@ -63,10 +67,11 @@ impl Store {
                 traceparent,
             };
             let task = or_refuse!(place(&mut tx, by, &thread, turn, message.if_busy.unwrap_or(IfBusy::Queue)).await?);
-            Ok(Ok((thread.id, accept(&mut tx, task, &said, once).await?)))
+            let reach = if is_token { Reach::Token(thread.id) } else { Reach::User(&by.principal) };
+            Ok(accept(&mut tx, (task, reach), &said, once).await?.map(|accepted| (thread.id, accepted)))
         };
         let posted = posted.await?;
-        conclude(tx, posted).await
+        tx.conclude(posted).await
     }
 
     /// Steers any task that has not ended.
@@ -74,10 +79,10 @@ impl Store {
         &self,
         by: &Principal,
         id: TaskId,
-        content: String,
+        content: Content,
         once: Option<&Idempotency>,
     ) -> Answer<Accepted> {
-        let said = or_refuse!(Said::new(Uuid::now_v7(), content));
+        let said = or_refuse!(content.into_said(Uuid::now_v7()));
         let mut tx = self.core.begin("steering a task").await?;
         let steered = async {
             let mut snapshot = or_refuse!(tx.lock(id).await?.ok_or_else(|| Refusal::not_found("task")));
@@ -89,15 +94,11 @@ impl Store {
                 return Ok(earlier);
             }
             or_refuse!(apply(&mut tx, &mut snapshot, Command::Message { by, said: &said }).await?);
-            accept(&mut tx, id, &said, once).await.map(Ok)
+            accept(&mut tx, (id, Reach::User(by)), &said, once).await
         };
         let steered = steered.await?;
-        conclude(tx, steered).await
+        tx.conclude(steered).await
     }
-}
-
-pub(super) async fn conclude<T>(tx: Transaction<'_>, answer: Result<T, Refusal>) -> Answer<T> {
-    if answer.is_ok() { tx.commit().await } else { tx.rollback().await }.map(|()| answer)
 }
 
 async fn apply(tx: &mut Transaction<'_>, snapshot: &mut Snapshot, command: Command<'_>) -> Answer<()> {
@@ -209,16 +210,22 @@ async fn place(
     Ok(over_quota(tx, by).await?.map_or(Ok(id), Err))
 }
 
-async fn accept(tx: &mut Transaction<'_>, task: TaskId, said: &Said, once: Option<&Idempotency>) -> Result<Accepted> {
+async fn accept(
+    tx: &mut Transaction<'_>,
+    (task, reach): (TaskId, Reach<'_>),
+    said: &Said,
+    once: Option<&Idempotency>,
+) -> Answer<Accepted> {
+    or_refuse!(links::attach(&mut tx.db, (task, links::Said::Yes), reach, &said.file_ids()).await?);
     let mark = sqlx::query!(
         "UPDATE messages SET idempotency_key = $3, request_digest = $4 WHERE task_id = $1 AND id = $2 RETURNING turn, seq",
         task.0,
         said.id,
         once.map(|once| &*once.key),
-        once.map(|once| &*once.request_digest)
+        once.map(|once| tx.core.codec().seal_text(MESSAGE_DIGEST, task, once.request_digest.clone()))
     );
     let row = tx.db.run(|c| mark.fetch_one(c)).await?;
-    Ok(Accepted { id: said.id, task_id: task, cursor: row.turn.map(|turn| Cursor { turn, seq: row.seq - 1 }) })
+    Ok(Ok(Accepted { id: said.id, task_id: task, cursor: row.turn.map(|turn| Cursor { turn, seq: row.seq - 1 }) }))
 }
 
 async fn posted_before(
@@ -232,8 +239,9 @@ async fn posted_before(
         scope,
         &*once.key
     );
-    Ok(tx.db.run(|c| statement.fetch_optional(c)).await?.map(|row| {
-        let cursor = row.turn.map(|turn| Cursor { turn, seq: row.seq - 1 });
-        once.check(row.request_digest.as_deref()).map(|()| Accepted { id: row.id, task_id: row.task_id.into(), cursor })
-    }))
+    let Some(row) = tx.db.run(|c| statement.fetch_optional(c)).await? else { return Ok(None) };
+    let earlier =
+        tx.core.codec().open_text(MESSAGE_DIGEST, row.task_id, row.request_digest.as_deref().unwrap_or_default())?;
+    let cursor = row.turn.map(|turn| Cursor { turn, seq: row.seq - 1 });
+    Ok(Some(once.check(&earlier).map(|()| Accepted { id: row.id, task_id: row.task_id.into(), cursor })))
 }

@@ -1,6 +1,7 @@
 //! Finds threads, and reads their turns and messages.
 
 use leasehold_base::{
+    file::FileRef,
     id::{Tag, TaskId, UserName},
     refusal::Refusal,
     time::Time,
@@ -18,7 +19,8 @@ use uuid::Uuid;
 
 use crate::{
     db::{
-        codec::{decode, decode_all, parse},
+        codec::{Codec, parse},
+        column::{EVENT, REVIEW},
         error::Result,
         paging::{Listed, Paging},
         pool::Session,
@@ -75,16 +77,18 @@ impl VisibleThread {
 }
 
 /// From the data of its event. Also gives the last step that had been decided.
-pub(super) fn read_message(task: Uuid, at: Time, data: &str) -> Result<(ThreadMessage, u32)> {
+pub(super) fn read_message(codec: &Codec, task: Uuid, at: Time, data: &str) -> Result<(ThreadMessage, u32)> {
     #[derive(Deserialize)]
     struct Data {
         id: Uuid,
         role: Speaker,
         content: String,
+        #[serde(default)]
+        files: Vec<FileRef>,
         step: u32,
     }
-    let Data { id, role, content, step } = decode(data)?;
-    Ok((ThreadMessage { id, role, content, task_id: task.into(), at }, step))
+    let Data { id, role, content, files, step } = codec.open(EVENT, task, data)?;
+    Ok((ThreadMessage { id, role, content, files, task_id: task.into(), at }, step))
 }
 
 impl Store {
@@ -162,9 +166,11 @@ impl Store {
 
     /// The open ones of a turn and of its descendants.
     pub async fn approvals(&self, by: &Authenticated, turn: TaskId, is_token: bool) -> Result<Vec<ApprovalView>> {
-        let statement = sqlx::query_file_scalar!("src/threads/approvals.sql", turn.0);
+        let statement = sqlx::query_file!("src/threads/approvals.sql", turn.0);
         let rows = self.core.pool.session("reading approvals").await?.run(|c| statement.fetch_all(c)).await?;
-        let shown = decode_all::<Review>(rows)?.into_iter().filter_map(|review| review.shown_to(&by.principal).ok());
+        let reviews = rows.iter().map(|row| self.core.codec().open::<Review>(REVIEW, row.task_id, &row.body));
+        let shown =
+            reviews.collect::<Result<Vec<_>>>()?.into_iter().filter_map(|review| review.shown_to(&by.principal).ok());
         Ok(shown.filter_map(|review| ApprovalView::new(&review, &by.principal, &by.catalog, is_token)).collect())
     }
 
@@ -190,7 +196,7 @@ impl Store {
             speaker.as_str()
         );
         let row = self.core.pool.session("reading a message").await?.run(|c| statement.fetch_optional(c)).await?;
-        row.map_or(Ok((0, 0)), |row| Ok((row.seq, read_message(task.0, row.at, &row.data)?.1)))
+        row.map_or(Ok((0, 0)), |row| Ok((row.seq, read_message(self.core.codec(), task.0, row.at, &row.data)?.1)))
     }
 
     /// The turn of this thread that the task is, or descends from.
@@ -232,7 +238,10 @@ impl Store {
         );
         let rows = self.core.pool.session("reading messages").await?.run(|c| statement.fetch_all(c)).await?;
         Listed::read(rows, |row| {
-            Some(read_message(row.task_id, row.at, &row.data?).map(|(message, _)| (row.position, message)))
+            Some(
+                read_message(self.core.codec(), row.task_id, row.at, &row.data?)
+                    .map(|(message, _)| (row.position, message)),
+            )
         })
     }
 }

@@ -7,7 +7,7 @@ use leasehold_base::{
 };
 use leasehold_wire::thread::{NewThreadToken, ThreadToken};
 
-use super::post::{conclude, lock_thread};
+use super::post::lock_thread;
 use crate::{
     db::{codec::parse, error::Result},
     identity::{
@@ -46,7 +46,7 @@ impl Store {
         let mut tx = self.core.begin("creating a thread's token").await?;
         let thread = match lock_thread(&mut tx, by, key, asked.agent.as_deref()).await? {
             Ok(thread) => thread,
-            Err(refusal) => return conclude(tx, Err(refusal)).await,
+            Err(refusal) => return tx.conclude(Err(refusal)).await,
         };
         let token = ThreadToken {
             token: NewKey::random().secret.replacen("lh_", TokenScope::PREFIX, 1),
@@ -63,7 +63,7 @@ impl Store {
             token.expires_at
         );
         tx.db.run(|c| insert.execute(c)).await?;
-        conclude(tx, Ok(token)).await
+        tx.conclude(Ok(token)).await
     }
 
     /// Gives the thread's owner, whose rights the caller must hold to the scope. A token ends when its thread changes agent.

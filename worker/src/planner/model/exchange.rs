@@ -1,16 +1,20 @@
 //! One request to a model: sends it, and reads the reply whether streamed or not.
 
-use futures::StreamExt;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use bytes::Bytes;
+use futures::{StreamExt, TryStreamExt, stream};
 use leasehold_base::{fault::Fault, json, time::Span};
 use leasehold_definitions::model::{Model, ModelApi, Tokens};
 use leasehold_engine::model::protocol::{MAX_LOG_BYTES, Request};
 use leasehold_outbound::{body::Body, http, secrets::Secrets};
+use leasehold_store::VisibleFile;
 use reqwest::{Method, Url};
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
 use crate::{planner::interface::own_headers, speech::Speech, work_item::WorkItem};
 use leasehold_models::{
+    attachments,
     errors::{self, Refused},
     formats, markup,
     wire::{self, Reply, Stop, Streamed, Wire},
@@ -38,12 +42,34 @@ impl Drop for Meter<'_> {
     }
 }
 
+/// The body, with the base64 of each file streamed into its place, and its length.
+pub(super) async fn with_files(
+    item: &WorkItem,
+    body: String,
+    files: &[VisibleFile],
+) -> Result<(reqwest::Body, u64), Fault> {
+    if files.is_empty() {
+        let length = body.len() as u64;
+        return Ok((body.into(), length));
+    }
+    let (mut streams, mut length) = (Vec::new(), 0);
+    for (text, id) in attachments::pieces(&body) {
+        length += text.len() as u64;
+        streams.push(stream::iter([Ok(Bytes::copy_from_slice(text.as_bytes()))]).boxed());
+        if let Some(file) = files.iter().find(|file| Some(file.info.id) == id) {
+            length += file.info.size.div_ceil(3) * 4;
+            streams.push(item.bytes_of(file).await?.map_ok(|part| BASE64_STANDARD.encode(part).into()).boxed());
+        }
+    }
+    Ok((reqwest::Body::wrap_stream(stream::iter(streams).flatten()), length))
+}
+
 /// With the time that a streamed reply took to begin.
 pub(super) async fn post(
     item: &WorkItem,
     model: &Model,
     step: &Request<'_>,
-    body: String,
+    (body, length): (reqwest::Body, u64),
     is_spoken: bool,
     secrets: &mut Secrets,
 ) -> Result<(Reply, Option<Span>), Refused> {
@@ -52,9 +78,10 @@ pub(super) async fn post(
         Some(secret) => Some(secrets.reveal(secret).await?),
         None => None,
     };
-    let headers = [wire.headers(api_key), own_headers(&model.headers, &step.task, secrets).await?].concat();
+    let mut headers = [wire.headers(api_key), own_headers(&model.headers, &step.task, secrets).await?].concat();
+    headers.push(("content-length".into(), length.to_string()));
     let mut request = reqwest::Request::new(Method::POST, url(model, wire));
-    *request.body_mut() = Some(body.into());
+    *request.body_mut() = Some(body);
 
     let (asked_at, mut began_at) = (Instant::now(), None);
     let response = item.worker.http.send(request, headers).await?;

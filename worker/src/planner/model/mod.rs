@@ -5,6 +5,7 @@ mod exchange;
 use futures::future::BoxFuture;
 use leasehold_base::{
     fault::{Fault, FaultKind},
+    file,
     id::Name,
     json,
     payload::Payload,
@@ -15,10 +16,12 @@ use leasehold_engine::{
     model::{
         history::History,
         protocol::{Action, Decision, Request, Spent},
+        thread::{Past, PastEntry},
     },
     policy::gate::Gate,
 };
 use leasehold_outbound::secrets::Secrets;
+use leasehold_store::VisibleFile;
 use serde_json::Value;
 
 use super::{
@@ -54,7 +57,8 @@ async fn next_step(name: &Name, Question { item, request, history, secrets }: Qu
     let retired = || Fault::permanent("unknown_model", format!("the model `{name}` is no longer defined"));
     let (model_version, model) = item.snapshot.catalog.model(name).ok_or_else(retired)?;
     let (task, mut log) = (&item.snapshot.task, Vec::new());
-    let offers = offers_of(item, history, &mut log);
+    let (past, memories) = (background::past(item, true).await?, background::memories(item).await?);
+    let offers = offers_of(item, (history, &past), &mut log);
     let fallback = Some(name).filter(|name| item.agent().planner.model.as_ref() != Some(name));
     let mut conversation = match Conversation::recall(
         Moment { task, agent: item.agent(), step: request.step, history },
@@ -68,7 +72,6 @@ async fn next_step(name: &Name, Question { item, request, history, secrets }: Qu
     // The stored window is the main model's. A fallback works its own out at each step.
     let before: Window = request.state.read().filter(|_| fallback.is_none()).unwrap_or_default();
     let mut window = before;
-    let (past, memories) = (background::past(item, true).await?, background::memories(item).await?);
     let mut prompt = Prompt {
         at: item.snapshot.now(),
         agent_version: task.agent_version,
@@ -88,9 +91,11 @@ async fn next_step(name: &Name, Question { item, request, history, secrets }: Qu
         Older::of(&past, asked.room, is_full).filter(|_| may_summarise).map(|older| (older, asked))
     };
     conversation.items.splice(..0, earlier::items(&past, &memories.unwrap_or_default(), &offers, model.api));
+    let files = item.files(&conversation.named_files()).await?;
+    conversation.attach(&files.iter().map(|file| file.info.clone()).collect::<Vec<_>>(), false);
     let asked = match older(&window, false) {
         Some(older) => Err(older),
-        None => match ask(item, model, request, &mut conversation, &mut window, secrets).await {
+        None => match ask_with_files(item, model, request, (&mut conversation, &files), &mut window, secrets).await {
             Err(fault) if fault.kind == FaultKind::ContextFull => Err(older(&window, true).ok_or(fault)?),
             asked => Ok(asked?),
         },
@@ -156,7 +161,7 @@ async fn next_step(name: &Name, Question { item, request, history, secrets }: Qu
 }
 
 /// They are listed at step 1, and again once the task runs another version. What earlier replies called stays.
-fn offers_of(item: &WorkItem, history: &History, log: &mut Vec<Value>) -> Vec<Offer> {
+fn offers_of(item: &WorkItem, (history, past): (&History, &Past), log: &mut Vec<Value>) -> Vec<Offer> {
     let (snapshot, last_asked) = (&item.snapshot, history.steps.iter().rev().find_map(Prompt::of));
     let old = offers::logged(&history.steps);
     if let Some(old) =
@@ -166,7 +171,11 @@ fn offers_of(item: &WorkItem, history: &History, log: &mut Vec<Value>) -> Vec<Of
     }
     let called: Vec<_> =
         history.steps.iter().filter_map(Turn::of).flat_map(|turn| turn.calls()).map(|it| it.name).collect();
-    let mut offers = offers::list(&Gate { catalog: &snapshot.catalog, agent: item.agent(), owner: &snapshot.owner });
+    let mut earlier = past.turns.iter().flat_map(|turn| &turn.entries);
+    let has_files = !file::named_in(snapshot.task.spec.input.text()).is_empty()
+        || earlier.any(|entry| matches!(entry, PastEntry::Message(message) if !message.files.is_empty()));
+    let gate = Gate { catalog: &snapshot.catalog, agent: item.agent(), owner: &snapshot.owner };
+    let mut offers = offers::list(&gate, has_files);
     for old in old.into_iter().flatten().filter(|old| called.contains(&old.name)) {
         offers.retain(|new| new.name != old.name || new.route == old.route);
         offers.extend(offers.iter().all(|new| new.name != old.name).then_some(old));
@@ -193,7 +202,7 @@ async fn summarise(
     let reply = loop {
         let mut conversation = earlier::to_summarise(request.task.id, older.transcript(asked.halvings));
         prompt.digest = conversation.digest();
-        match ask(item, model, request, &mut conversation, &mut Window::default(), secrets).await {
+        match ask(item, model, request, (&mut conversation, &[]), &mut Window::default(), secrets).await {
             Err(fault) if fault.kind == FaultKind::ContextFull && asked.halvings < MAX_HALVINGS => asked.halvings += 1,
             asked => break asked?.0,
         }
@@ -209,12 +218,34 @@ async fn summarise(
     Ok(Decision { thread_summary, prompt, usage: usage_of(&reply, model), ..Decision::new(Action::Continue) })
 }
 
+/// Many models take only text, and their servers refuse images in words of their own. So a request that is refused is
+/// made once more without them, and the model is told that they are not shown.
+async fn ask_with_files(
+    item: &WorkItem,
+    model: &Model,
+    request: &Request<'_>,
+    (conversation, files): (&mut Conversation<'_>, &[VisibleFile]),
+    window: &mut Window,
+    secrets: &mut Secrets,
+) -> Result<(Reply, Option<Span>), Fault> {
+    let before = *window;
+    match ask(item, model, request, (conversation, files), window, secrets).await {
+        Err(fault) if errors::may_be_about_media(&fault) && conversation.shows_media() => {
+            tracing::warn!("the model refused a request with files, so it is sent without them: {fault}");
+            *window = before.without_media();
+            conversation.results().for_each(|result| result.max_bytes = None);
+            Box::pin(ask(item, model, request, (conversation, files), window, secrets)).await
+        }
+        asked => asked,
+    }
+}
+
 /// Sends the conversation, shortening it for as long as it does not fit.
 async fn ask(
     item: &WorkItem,
     model: &Model,
     request: &Request<'_>,
-    conversation: &mut Conversation<'_>,
+    (conversation, files): (&mut Conversation<'_>, &[VisibleFile]),
     window: &mut Window,
     secrets: &mut Secrets,
 ) -> Result<(Reply, Option<Span>), Fault> {
@@ -227,9 +258,11 @@ async fn ask(
             )
         })?;
         let bytes = body.len();
+        let body = exchange::with_files(item, body, files).await?;
         match exchange::post(item, model, request, body, conversation.is_spoken, secrets).await {
             Ok((reply, first_token)) => {
-                window.calibrate(model, bytes, reply.tokens);
+                // A file's tokens are not in these bytes.
+                window.calibrate(model, bytes, reply.tokens.filter(|_| !conversation.shows_media()));
                 if reply.stop == Stop::Full {
                     window.overflowed(bytes);
                 }

@@ -23,7 +23,6 @@ fn parse(text: &str) -> Option<Value> {
 
 impl Content {
     pub fn of(mut result: Value) -> Self {
-        leave_out_bytes(&mut result);
         let (structured, blocks) = (result["structuredContent"].take(), result["content"].take());
         let blocks = blocks.as_array().map_or(&[][..], Vec::as_slice);
         if !structured.is_null() {
@@ -77,25 +76,6 @@ fn repeats(block: &Value, structured: &Value) -> bool {
 
 fn words(block: &Value) -> Cow<'_, str> {
     block["text"].as_str().map_or_else(|| json::text(block), Cow::Borrowed)
-}
-
-/// Base64 tells a planner nothing, and fills a model's context.
-fn leave_out_bytes(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(leave_out_bytes),
-        Value::Object(fields) => {
-            let is_medium =
-                ["image", "audio", "blob"].iter().any(|kind| fields.get("type").is_some_and(|it| it == kind));
-            let key = if is_medium && fields.contains_key("mimeType") { "data" } else { "blob" };
-            let is_block = is_medium || fields.contains_key("uri");
-            if let Some(length) = fields.get(key).and_then(Value::as_str).filter(|_| is_block).map(str::len) {
-                fields.shift_remove(key);
-                fields.insert("left_out".into(), format!("about {} bytes that are not text", length / 4 * 3).into());
-            }
-            fields.values_mut().for_each(leave_out_bytes);
-        }
-        _ => {}
-    }
 }
 
 #[cfg(test)]

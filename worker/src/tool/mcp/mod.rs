@@ -1,6 +1,7 @@
 //! Tools on MCP servers. The protocol has no idempotency key of its own, so ours travels in `_meta`.
 
 mod content;
+mod media;
 
 use futures::future::BoxFuture;
 use leasehold_base::{
@@ -61,7 +62,13 @@ async fn attempt(
         answered = send(item, definition, params, tool.timeout, secrets).await;
     }
     match answered {
-        Ok(Ok(CallToolResponse::Complete(result))) => Ok(judge(item, call, tool, json::to_value(&result), secrets)),
+        Ok(Ok(CallToolResponse::Complete(result))) => {
+            let mut result = json::to_value(&result);
+            // What a file holds cannot be taken apart.
+            let keeps = !tool.result.hides_fields() && !item.snapshot.catalog.keeps_format_1;
+            Box::pin(media::set_aside(item, call, &mut result, keeps)).await?;
+            Ok(judge(item, call, tool, result, secrets))
+        }
         Ok(Ok(_)) => {
             unfinished(call, Failure::new("mcp_unfinished", "the server asked for more input, or answered with a task"))
         }
@@ -105,7 +112,8 @@ async fn send(
 fn judge(item: &WorkItem, call: &Call, tool: &Tool, result: Value, secrets: &Secrets) -> Attempt {
     let (is_error, mut content) = (result["isError"] == true, Content::of(result));
     let response = tool.result.rules().next().map(|_| json!({"is_error": is_error, "body": content.body}));
-    let shaping = content.shaping(&tool.result);
+    let whole = tool.result.for_whole_reply();
+    let shaping = content.shaping(&whole);
     let answer = Answer {
         // The official SDKs turn any exception into `isError`, also one that comes after the tool has done its work.
         usual: if is_error { Usual::Unconfirmed } else { Usual::Done(CallStatus::Succeeded) },

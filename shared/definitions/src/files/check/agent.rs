@@ -5,8 +5,8 @@ use leasehold_base::{id::did_you_mean, json::empty_object, schema::Schema};
 use super::checker::{Check, TASK};
 use crate::{
     agent::{Acceptance, Agent, ReadCheck},
+    built_in::REMEMBER,
     definition::{Definition, Kind},
-    memory::REMEMBER,
     workflow::{StepKind, WorkflowStep},
 };
 
@@ -44,6 +44,7 @@ impl Check<'_> {
             let has_placeholder = endpoint.url.0.as_str().contains("%7B") || endpoint.url.0.as_str().contains('{');
             self.warn_if(has_placeholder, "planner.http.url", "is not a template, so `{…}` in it is sent as it is");
         }
+        self.mask(&agent.mask, agent.input_schema.as_ref());
         for (key, kind, names) in [("tools", Kind::Tool, &agent.tools), ("spawns", Kind::Agent, &agent.spawns)] {
             for (index, name) in names.iter().enumerate() {
                 if !(agent.memory && kind == Kind::Tool && **name == *REMEMBER) {

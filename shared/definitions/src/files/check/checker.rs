@@ -56,6 +56,26 @@ impl<'a> Check<'a> {
         self.warn_if(text.contains("${{"), path, "is not a template, so `${{ … }}` in it is passed on as it is");
     }
 
+    /// A mask that matches nothing would let its field through without a word.
+    pub fn dotted_paths(&mut self, key: &str, paths: &[String]) {
+        for path in paths {
+            let is_plain = path.split('.').all(|field| !["", "*", "$"].contains(&field) && !field.ends_with(']'));
+            let message =
+                format!("`{path}` is not a dotted path such as `items.phone`, which goes through lists by itself");
+            self.unless(is_plain, key, message);
+        }
+    }
+
+    pub fn mask(&mut self, mask: &crate::mask::Mask, schema: Option<&leasehold_base::schema::Schema>) {
+        self.dotted_paths("mask", &mask.0);
+        let declared = schema.and_then(|schema| schema.source()["properties"].as_object()).filter(|it| !it.is_empty());
+        for (path, declared) in mask.0.iter().filter_map(|path| Some((path, declared?))) {
+            let is_declared = declared.keys().any(|key| format!("{path}.").starts_with(&format!("{key}.")));
+            let hint = did_you_mean(path, declared.keys().map(String::as_str));
+            self.warn_if(!is_declared, "mask", format!("`{path}` is not in the schema, so it may hide nothing{hint}"));
+        }
+    }
+
     pub fn not_zero(&mut self, path: &str, span: Span) {
         self.unless(!span.get().is_zero(), path, "must be more than zero");
     }
@@ -67,7 +87,8 @@ impl<'a> Check<'a> {
 
     pub fn known(&mut self, path: &str, kind: Kind, name: &Name) -> Option<&'a Definition> {
         let found = self.all.get(&(kind, name.clone()));
-        if found.is_none() && !self.unreadable.contains(&(kind, name.clone())) {
+        let is_built_in = kind == Kind::Tool && **name == *crate::built_in::READ_FILE;
+        if found.is_none() && !is_built_in && !self.unreadable.contains(&(kind, name.clone())) {
             let others = self.all.keys().filter(|(other, _)| *other == kind).map(|(_, name)| &**name);
             self.unless(false, path, format!("unknown {kind} `{name}`{}", did_you_mean(name, others)));
         }

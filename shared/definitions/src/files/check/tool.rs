@@ -5,8 +5,8 @@ use leasehold_base::id::did_you_mean;
 use super::checker::{CALL, Check};
 use crate::{
     definition::Kind,
-    http::Encoding,
-    shaping::Shaping,
+    http::{Encoding, Method},
+    shaping::{AsFile, Shaping},
     template::Template,
     tool::{Risk, Tool},
 };
@@ -42,6 +42,7 @@ impl Check<'_> {
         self.not_zero("approval.expires", tool.approval.expires);
         self.plain_text("description", &tool.description);
         self.result(tool);
+        self.mask(&tool.mask, tool.parameters.as_ref());
         self.business_key(tool);
         self.arguments_read(tool);
         self.policy(tool);
@@ -65,6 +66,11 @@ impl Check<'_> {
             self.template("http.body", http.body.as_ref(), CALL);
             let message = "is `none`, so there is no `body`";
             self.unless(http.body.is_none() || http.encoding != Some(Encoding::None), "http.encoding", message);
+            if matches!(http.encoding, Some(Encoding::Multipart | Encoding::Raw)) {
+                self.unless(tool.signing_secret.is_none(), "signing_secret", "cannot sign a body that streams a file");
+                let has_body = http.method.map_or(tool.risk.is_write(), |method| method != Method::Get);
+                self.unless(has_body, "http.encoding", "needs a `method` that has a body, such as POST");
+            }
             for name in &http.header_arguments {
                 self.header("http.header_arguments", name);
                 let is_fixed = http.headers.keys().any(|fixed| fixed.eq_ignore_ascii_case(name));
@@ -113,13 +119,12 @@ impl Check<'_> {
         self.unless(result.headers.is_empty() || tool.http.is_some(), "result.headers", "goes with `http`");
         result.headers.iter().for_each(|name| self.header_name("result.headers", name));
 
-        // A mask that matches nothing would let its field through without a word.
-        let kept = result.keep.iter().flatten().map(|path| ("result.keep", path));
-        for (key, path) in kept.chain(result.mask.iter().map(|path| ("result.mask", path))) {
-            let is_plain = path.split('.').all(|field| !["", "*", "$"].contains(&field) && !field.ends_with(']'));
-            let message =
-                format!("`{path}` is not a dotted path such as `items.phone`, which goes through lists by itself");
-            self.unless(is_plain, key, message);
+        self.dotted_paths("result.keep", result.keep.as_deref().unwrap_or_default());
+        self.dotted_paths("result.mask", &result.mask);
+        if result.file == Some(AsFile::Always) {
+            self.unless(tool.http.is_some(), "result.file", "`always` goes with `http`");
+            let message = "`always` keeps the bytes as they are, so it cannot go with `keep`, `mask` or `schema`";
+            self.unless(!result.hides_fields() && result.schema.is_none(), "result.file", message);
         }
         let required = result.schema.iter().filter_map(|schema| schema.source()["required"].as_array()).flatten();
         for (field, keep) in required.filter_map(|field| field.as_str().zip(result.keep.as_ref())) {

@@ -30,9 +30,10 @@ pub(super) fn check(
     match (decision.decision, call) {
         (DecisionKind::Approve, Some(_)) if decision.plan_hash.is_none() => Err(missing("plan_hash")),
         (DecisionKind::Revise, Some(id)) => {
-            let arguments = decision.arguments.clone().ok_or_else(|| missing("arguments"))?;
-            let revised = Call { arguments: arguments.into(), require_approval: true, ..t.task.calls[id].clone() };
-            let refuse = |message| Refusal::invalid("invalid_arguments", message);
+            decision.arguments.as_ref().ok_or_else(|| missing("arguments"))?;
+            let (call, refuse) = (&t.task.calls[id], |message| Refusal::invalid("invalid_arguments", message));
+            let revised =
+                Call { arguments: revised(call, decision).map_err(refuse)?, require_approval: true, ..call.clone() };
             let checked = t.gate().check(t.task, &revised);
             let checked = checked.and_then(|(_, tool)| admission::check_policy(t, &revised, tool).map(|()| tool));
             let tool =
@@ -50,6 +51,10 @@ pub(super) fn check(
         (DecisionKind::Retry, _) if decision.upgrade => check_upgrade(t, review, state),
         _ => Ok(()),
     }
+}
+
+pub(super) fn revised(call: &Call, decision: &ReviewDecision) -> Result<Payload, String> {
+    call.mask.restore(decision.arguments.clone().unwrap_or_default(), &call.arguments).map(Payload::from)
 }
 
 fn check_upgrade(t: &Transition, review: &Review, state: &Payload) -> Result<(), Refusal> {

@@ -1,7 +1,8 @@
 //! Decisions on the approval of a call, or on its unknown outcome.
 
-use leasehold_base::{id::CallId, payload::Payload};
+use leasehold_base::id::CallId;
 
+use super::content;
 use crate::{
     commands::{
         lifecycle::{
@@ -39,7 +40,8 @@ pub(super) fn decide(t: &mut Transition, id: CallId, decision: &ReviewDecision, 
             let call = t.call_mut(id);
             call.on(CallEvent::RequestChanges);
             call.on(CallEvent::Revise);
-            let previous = std::mem::replace(&mut call.arguments, Payload::of(&decision.arguments));
+            let previous = call.shown_arguments();
+            call.arguments = content::revised(call, decision).expect("it has been checked");
             call.earlier_revisers = call.revisers();
             call.earlier_revisers.retain(|earlier| *earlier != by.user);
             (call.revised_by, call.require_approval) = (Some(by.user.clone()), true);

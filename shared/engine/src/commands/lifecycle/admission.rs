@@ -1,6 +1,9 @@
 //! Takes proposed calls through the gate, to the point where they may start or wait for a person.
 
-use leasehold_base::id::CallId;
+use leasehold_base::{
+    file,
+    id::{CallId, FileId},
+};
 use leasehold_definitions::tool::Tool;
 use serde_json::Value;
 
@@ -28,6 +31,7 @@ pub(crate) fn propose(t: &mut Transition, proposals: &[Proposal], history: &Hist
     for (position, proposal) in (0..).zip(proposals) {
         let id = t.new_id();
         let mut call = Call::draft(id, t.task.step, position, proposal, t.cx.now);
+        call.mask = t.cx.catalog.tool(&call.tool).map(|(_, tool)| tool.mask.clone()).unwrap_or_default();
         let is_unique = t.cx.catalog.tool(&call.tool).is_some_and(|(_, tool)| tool.risk.is_write() && !tool.repeatable);
         let is_same = |other: &&Call| repeats::is_repeat_of(t, &call, other);
         let earlier = is_unique.then(|| history.writes().find(is_same)).flatten();
@@ -40,6 +44,17 @@ pub(crate) fn propose(t: &mut Transition, proposals: &[Proposal], history: &Hist
         if let Some(earlier) = earlier.filter(|_| t.gate().check(t.task, &t.task.calls[id]).is_ok()) {
             t.call_mut(id).admitted = earlier.admitted;
             earlier.outcome.iter().for_each(|outcome| calls::settle(t, id, None, outcome.reused()));
+        }
+    }
+}
+
+/// Nothing reads a file that is not its task's in any case. This tells the planner, before a person is asked.
+pub(crate) fn refuse_foreign_files(t: &mut Transition, foreign: &[FileId]) {
+    for id in t.call_ids(|call| !foreign.is_empty() && call.state() == CallState::Draft && call.duplicate_of.is_none())
+    {
+        if let Some(file) = file::named_in(t.task.calls[id].arguments.text()).iter().find(|it| foreign.contains(it)) {
+            let outcome = Outcome::error(CallStatus::Invalid, "unknown_file", format!("this task has no file {file}"));
+            calls::settle(t, id, Some(CallEvent::Cancel), outcome);
         }
     }
 }

@@ -6,6 +6,7 @@ use leasehold_base::{
     payload::Payload,
     queue::Queue,
     refusal::Refusal,
+    schema::Schema,
 };
 use leasehold_definitions::{agent::Agent, definition::Kind};
 use serde_json::Value;
@@ -47,7 +48,8 @@ impl<'a> TaskBuilder<'a> {
         let agent = agent_at(&name, version, cx)?;
         let builder =
             Self::new((name, version, agent), tenant, owner, TaskSpec { input: Payload::of(input), ..spec }, cx)?;
-        (json::admit(input).and_then(|()| agent.input_schema.as_ref().map_or(Ok(()), |schema| schema.check(input))))
+        let check = if agent.mask.is_empty() { Schema::check } else { Schema::check_privately };
+        (json::admit(input).and_then(|()| agent.input_schema.as_ref().map_or(Ok(()), |schema| check(schema, input))))
             .map_err(|message| Refusal::invalid("invalid_input", format!("the input does not fit: {message}")))?;
         Ok(builder)
     }
@@ -60,6 +62,8 @@ impl<'a> TaskBuilder<'a> {
         cx: Context<'a>,
     ) -> Result<Self, Refusal> {
         check_permission(&name, agent, cx)?;
+        // A fork keeps its original's too, whichever version it runs.
+        spec.mask.0.extend(agent.mask.0.iter().filter(|path| !spec.mask.0.contains(path)).cloned().collect::<Vec<_>>());
         if spec.shadow {
             check_shadow(&name, agent, cx)?;
             spec.concurrency_key = None;

@@ -123,7 +123,7 @@ fn shown(call: &Call) -> Option<ReviewedCall> {
     Some(ReviewedCall {
         id: call.id,
         tool: call.tool.clone(),
-        arguments: call.arguments.clone(),
+        arguments: call.shown_arguments(),
         risk: call.admitted?.risk,
         impact: request.and_then(|request| request.impact.clone()),
         revision: call.lifecycle.revision,

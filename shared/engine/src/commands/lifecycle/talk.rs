@@ -1,6 +1,11 @@
 //! What a conversation does to a task: its words, its questions, steering, and the order of a thread's turns.
 
-use leasehold_base::{fault::Failure, json, time::Span};
+use leasehold_base::{
+    fault::Failure,
+    file::{self, FileRef},
+    json,
+    time::Span,
+};
 use serde_json::Value;
 
 use super::{calls, recovery};
@@ -23,15 +28,24 @@ use crate::{
 const TIME_TO_ANSWER: Span = Span::days(30);
 
 pub(crate) fn note_user(t: &mut Transition, said: &Said, by: Option<Actor>) {
-    let Said { id, content } = said.clone();
-    t.record(TaskEvent::MessageCreated { id, role: Speaker::User, content, step: t.task.step, by });
+    let Said { id, content, files } = said.clone();
+    t.record(TaskEvent::MessageCreated { id, role: Speaker::User, content, files, step: t.task.step, by });
 }
 
 /// Only a turn has someone to say it to.
 pub(crate) fn say(t: &mut Transition, words: &Value) {
     if t.task.spec.turn().is_some() && !words.is_null() && words != "" {
         let (id, content) = (t.new_id(), json::text(words).into_owned());
-        t.record(TaskEvent::MessageCreated { id, role: Speaker::Assistant, content, step: t.task.step, by: None });
+        let named = if words.is_string() { Vec::new() } else { file::named_in(&content) };
+        let files = named.into_iter().map(|id| FileRef { id }).collect();
+        t.record(TaskEvent::MessageCreated {
+            id,
+            role: Speaker::Assistant,
+            content,
+            files,
+            step: t.task.step,
+            by: None,
+        });
     }
 }
 
