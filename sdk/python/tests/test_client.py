@@ -9,7 +9,7 @@ from uuid import uuid4
 
 import pytest
 
-from leasehold import ApiError, AsyncClient, Client, LeaseholdError, TaskFailed, Unavailable
+from leasehold import ApiError, AsyncClient, AsyncFiles, Client, Files, LeaseholdError, TaskFailed, Unavailable
 from rig.proxy import Proxy
 
 WORKFLOWS = {
@@ -190,10 +190,11 @@ def test_the_async_client_waits_for_many_tasks_and_resumes_a_stream(fleet, proxy
 
 def test_both_clients_have_the_same_methods():
     def methods(client):
-        members = inspect.getmembers(client)
+        members = [(name, getattr(it, "fget", it)) for name, it in inspect.getmembers(client)]
         return {name: list(inspect.signature(it).parameters) for name, it in members if name[0] != "_"}
 
     assert methods(Client) == methods(AsyncClient)
+    assert methods(Files) == methods(AsyncFiles)
 
 
 def test_a_running_dev_is_found_but_its_key_goes_nowhere_else(fleet, tmp_path, monkeypatch):

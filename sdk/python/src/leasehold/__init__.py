@@ -1,6 +1,7 @@
 """Submit durable agent jobs to Leasehold, and serve their planners and tools."""
 
 from .app import App
+from .attachments import File, UserMessage
 from .blocking import Client
 from .callbacks import acall_back, call_back
 from .client import AsyncClient
@@ -24,6 +25,7 @@ from .errors import (
     UsageError,
     WholeLogNeeded,
 )
+from .files import AsyncFiles, Files
 from .options import ReviewDecision
 from .protocol import (
     Action,
@@ -64,8 +66,10 @@ from .records import (
     DecisionKind,
     Delta,
     Destination,
+    Erasure,
     Event,
     Explanation,
+    FileInfo,
     Memory,
     NewKey,
     Review,
@@ -96,6 +100,7 @@ __all__ = [
     "AppStatus",
     "AskUser",
     "AsyncClient",
+    "AsyncFiles",
     "Call",
     "CallDiffered",
     "CallFailed",
@@ -115,11 +120,15 @@ __all__ = [
     "DefinitionEntry",
     "Delta",
     "Destination",
+    "Erasure",
     "Event",
     "Explanation",
     "Fail",
     "Feedback",
     "Figures",
+    "File",
+    "FileInfo",
+    "Files",
     "Finish",
     "Handoff",
     "InvalidSignature",
@@ -162,6 +171,7 @@ __all__ = [
     "Unavailable",
     "UngatedTool",
     "UsageError",
+    "UserMessage",
     "Vote",
     "WaitSignal",
     "WholeLogNeeded",

@@ -7,7 +7,7 @@ from typing import Unpack
 from ._session import Session, keyed, segment
 from ._streams import follow
 from .errors import TaskFailed
-from .options import Content, MessageOptions
+from .options import Content, MessageOptions, as_sent
 from .records import Accepted, Delta, Event, Memory, Task, Thread, ThreadMessage, ThreadOutline, ThreadToken
 
 
@@ -20,7 +20,7 @@ class Conversations:
         """Adds one message to the thread, however often the request is retried. A new thread needs `agent`."""
         headers = keyed(options.pop("idempotency_key", None))
         reply = await self._session.send(
-            "POST", f"{_path(key)}/messages", {"content": content, **options}, headers=headers
+            "POST", f"{_path(key)}/messages", {"content": as_sent(content), **options}, headers=headers
         )
         return Accepted.model_validate_json(reply.content)
 

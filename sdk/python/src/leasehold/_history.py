@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from ._adapter import account_of
-from .protocol import PastCall, ThreadFacts, encode
+from .protocol import PastCall, ThreadFacts, encode, for_a_model
 from .records import Memory
 
 
@@ -31,7 +31,7 @@ def earlier(thread: ThreadFacts | None, memories: Sequence[Memory]) -> Iterator[
     if thread is None:
         return
     for task_id, messages in groupby(thread.messages[:-1], lambda message: message.task_id):
-        said = [Said(message.role, message.content) for message in messages]
+        said = [Said(message.role, for_a_model(message)) for message in messages]
         calls = [_called(call, number) for number, call in enumerate(thread.calls) if call.task_id == task_id]
         # A message does not say at which step it came, so a turn's calls go just before its answer.
         if said[-1].role == "user" and calls:

@@ -6,8 +6,9 @@ event loop and no thread.
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, Coroutine, Generator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Generator, Iterable
 from contextlib import aclosing
+from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 import httpx2
@@ -35,6 +36,20 @@ class AsyncIo:
         finally:
             await response.aclose()
 
+    async def chunks(self, response: httpx2.Response, size: int) -> AsyncGenerator[bytes]:
+        try:
+            async with aclosing(response.aiter_bytes(size)) as chunks:
+                async for chunk in chunks:
+                    yield chunk
+        finally:
+            await response.aclose()
+
+    def content(self, chunks: Iterable[bytes]) -> "_OffLoop":
+        return _OffLoop(chunks)
+
+    async def offload(self, function: Callable[..., T], *args: object) -> T:
+        return await asyncio.to_thread(function, *args)
+
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
 
@@ -61,12 +76,37 @@ class BlockingIo:
         finally:
             response.close()
 
+    async def chunks(self, response: httpx2.Response, size: int) -> AsyncGenerator[bytes]:
+        try:
+            for chunk in response.iter_bytes(size):
+                yield chunk
+        finally:
+            response.close()
+
+    def content(self, chunks: Iterable[bytes]) -> Iterable[bytes]:
+        return chunks
+
+    async def offload(self, function: Callable[..., T], *args: object) -> T:
+        return function(*args)
+
     async def sleep(self, seconds: float) -> None:
         time.sleep(seconds)  # noqa: ASYNC251
 
     async def close(self) -> None:
         if self._is_own:
             self._http.close()
+
+
+@dataclass(slots=True)
+class _OffLoop:
+    """Reads each chunk on a thread. Unlike a generator, it can be gone through again for a retry."""
+
+    chunks: Iterable[bytes]
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        chunks = iter(self.chunks)
+        while chunk := await asyncio.to_thread(next, chunks, b""):
+            yield chunk
 
 
 # Each wait and each stream holds a connection. Under a cap, enough of them would hold up every other request.

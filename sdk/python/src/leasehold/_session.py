@@ -3,7 +3,7 @@
 import json
 import os
 import random
-from collections.abc import AsyncGenerator, Collection, Mapping
+from collections.abc import AsyncGenerator, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -45,16 +45,21 @@ class Session:
         *,
         query: Mapping[str, Any] | None = None,
         headers: Mapping[str, str] | None = None,
+        content: Iterable[bytes] | None = None,
         repeatable: bool = True,
         held_seconds: float = 0,
         stream: bool = False,
     ) -> httpx2.Response:
-        """Gives a 2xx reply. Unless `repeatable`, the request is tried again only if it cannot have been taken."""
+        """Gives a 2xx reply. Unless `repeatable`, the request is tried again only if it cannot have been taken.
+
+        `content` is sent as it is, in place of the JSON of `body`, and is gone through once for each attempt.
+        """
+        raw = None if content is None else self.io.content(content)
         request = httpx2.Request(
             method,
             self.url + path,
             params={name: _texts(value) for name, value in (query or {}).items() if value is not None},
-            content=None if body is ... else encode(body),
+            content=raw if body is ... else encode(body),
             headers={**self.headers, **(headers or {}), **({} if body is ... else _JSON)},
             extensions={"timeout": httpx2.Timeout(self.timeout, read=self.timeout + held_seconds).as_dict()},
         )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 
-from .protocol import Message
+from .protocol import Message, for_a_model
 
 T = TypeVar("T")
 
@@ -37,7 +37,7 @@ class Dialect(Generic[T]):
             # The agent may have trimmed its history since, and nothing may come between a call and its result.
             while 0 < place < len(items) and self._are_joined(items[place - 1], items[place]):
                 place += 1
-            merged += [*items[done:place], self.from_user(message.content)]
+            merged += [*items[done:place], self.from_user(for_a_model(message))]
             done = place
         return [*merged, *items[done:]]
 

@@ -10,6 +10,7 @@ import httpx2
 from ._io import BlockingIo, iterate, run
 from ._session import Session, locate
 from .client import AsyncClient
+from .files import Files
 from .records import AgentStats, Delta, Event, Task
 from .versions import Figures, Grouping
 
@@ -57,6 +58,10 @@ class Client:
         client = type(self).__new__(type(self))
         client._client = self._client.acting_for(tenant, user)
         return client
+
+    @property
+    def files(self) -> Files:
+        return Files(self._client.files)
 
     def __enter__(self) -> Self:
         return self
@@ -120,6 +125,7 @@ class Client:
     apps = _blocking(AsyncClient.apps)
     me = _blocking(AsyncClient.me)
     set_user = _blocking(AsyncClient.set_user)
+    erase_user = _blocking(AsyncClient.erase_user)
     create_key = _blocking(AsyncClient.create_key)
     revoke_key = _blocking(AsyncClient.revoke_key)
     link_slack = _blocking(AsyncClient.link_slack)

@@ -5,6 +5,7 @@ import logging
 import math
 import time
 from collections.abc import AsyncGenerator, Mapping, Sequence
+from contextlib import nullcontext
 from datetime import datetime
 from typing import Any, Literal, Self, Unpack, overload
 
@@ -17,6 +18,7 @@ from ._session import HOLD_SECONDS, Session, backoff, each_of, keyed, locate, se
 from ._streams import follow
 from .app import App
 from .errors import TaskFailed, Unavailable
+from .files import AsyncFiles
 from .options import (
     AllowanceFilter,
     Circumstances,
@@ -28,6 +30,7 @@ from .options import (
     TaskFilter,
     TaskOptions,
     TaskSelection,
+    as_sent,
     stated,
 )
 from .records import (
@@ -41,6 +44,7 @@ from .records import (
     Delta,
     Destination,
     Difference,
+    Erasure,
     Event,
     Explanation,
     NewKey,
@@ -89,6 +93,10 @@ class AsyncClient(Conversations, Rollouts):
     def acting_for(self, tenant: str, user: str) -> Self:
         """A client on the same connections that acts as this user. The key needs the role `service`."""
         return self._over(self._session.acting_for(tenant, user))
+
+    @property
+    def files(self) -> AsyncFiles:
+        return AsyncFiles(lambda: nullcontext(self._session))
 
     async def close(self) -> None:
         await self._session.io.close()
@@ -212,7 +220,7 @@ class AsyncClient(Conversations, Rollouts):
     async def steer(self, task: Task | str, content: Content, *, idempotency_key: str | None = None) -> Accepted:
         """Withdraws the task's unsent writes, and has its planner hear the message at its next step."""
         path, headers = f"{_path(task)}/messages", keyed(idempotency_key)
-        reply = await self._session.send("POST", path, {"content": content}, headers=headers)
+        reply = await self._session.send("POST", path, {"content": as_sent(content)}, headers=headers)
         return Accepted.model_validate_json(reply.content)
 
     async def cancel(self, task: Task | str) -> Task:
@@ -323,6 +331,16 @@ class AsyncClient(Conversations, Rollouts):
         """Creates the user, or replaces the user's grants."""
         grants = {"roles": roles, "permissions": permissions, "active": active}
         return User.model_validate_json((await self._session.send("PUT", _user_path(tenant, user), grants)).content)
+
+    async def erase_user(self, tenant: str, user: str, *, cancel: bool = False) -> Erasure:
+        """Erases all that the user owns. Tasks that have not ended stay, unless `cancel`, so look at `complete`."""
+        path, query = f"{_user_path(tenant, user)}/data", {"cancel": "true" if cancel else None}
+        totals = {"tasks": 0, "threads": 0, "memories": 0}
+        while True:
+            part = (await self._session.send("DELETE", path, query=query, held_seconds=HOLD_SECONDS)).json()
+            totals = {name: count + part[name] for name, count in totals.items()}
+            if not part.pop("has_more"):
+                return Erasure.model_validate({**part, **totals})
 
     async def create_key(
         self, tenant: str, user: str, *, gateway: str | None = None, expires_at: datetime | None = None

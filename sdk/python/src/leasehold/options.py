@@ -8,6 +8,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal, NotRequired, Required, TypedDict
 
+from .attachments import File
 from .records import Over, ReviewKind, ReviewStatus, TaskStatus
 from .versions import Grouping
 
@@ -90,6 +91,8 @@ class Shaping(TypedDict, total=False):
     headers: Sequence[str]
     untrusted: bool
     """Outsiders can write what the tool gives, so a task that has read it loses its standing approvals."""
+    file: Literal["large", "always"]
+    """When a reply is kept as a file: if it is over `max_bytes`, or whatever it is."""
 
 
 Compensate = TypedDict("Compensate", {"tool": Ref, "with": NotRequired[Any]})
@@ -104,6 +107,8 @@ class Callback(TypedDict):
 class ToolOptions(TypedDict, total=False):
     description: str
     permission: str
+    mask: Sequence[str]
+    """The arguments that people are not shown, as dotted paths."""
     allow: str
     approval: Approval
     draws: Mapping[str, Draw]
@@ -135,6 +140,8 @@ class AgentOptions(TypedDict, total=False):
     description: str
     permission: str
     input_schema: Mapping[str, Any]
+    mask: Sequence[str]
+    """The fields of the input that people are not shown, as dotted paths."""
     output_schema: Mapping[str, Any]
     accept: Sequence[str | ReadCheck]
     budget: Budget
@@ -229,7 +236,14 @@ class TextPart(TypedDict):
     text: str
 
 
-Content = str | Sequence[TextPart]
+Content = str | Sequence[str | File | TextPart]
+
+
+def as_sent(content: Content) -> object:
+    """Among parts, the API takes text only as a `TextPart`."""
+    if isinstance(content, str) or not isinstance(content, Sequence):
+        return content
+    return [{"type": "text", "text": part} if isinstance(part, str) else part for part in content]
 
 
 class MessageOptions(TypedDict, total=False):

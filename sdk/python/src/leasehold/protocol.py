@@ -13,6 +13,7 @@ from pydantic import Discriminator, Field
 from pydantic_core import to_json
 from typing_extensions import TypeVar
 
+from .attachments import File, UserMessage
 from .records import CallStatus, Failure, Memory, Reason, Risk, TaskStatus, ThreadMessage
 
 InputT = TypeVar("InputT", default=Any)
@@ -128,6 +129,7 @@ class Message(_Observed):
     type: Literal["message"] = "message"
     id: str | None = None
     content: str
+    files: list[File] = Field(default_factory=list, exclude_if=not_)
 
 
 Observation = Annotated[
@@ -341,6 +343,11 @@ def encode_decision(decision: Decision | Action) -> bytes:
 def encode(value: object) -> bytes:
     """JSON of anything that Pydantic can write. JSON has no NaN or infinity, so those become null."""
     return to_json(value, inf_nan_mode="null")
+
+
+def for_a_model(message: Message | ThreadMessage) -> str:
+    """With files it is JSON, as a turn's input is, so that the model can pass them to tools."""
+    return encode(UserMessage(message.content, message.files)).decode() if message.files else message.content
 
 
 def _span(duration: str | timedelta | None) -> str | None:

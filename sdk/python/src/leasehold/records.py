@@ -7,6 +7,8 @@ from typing import Any, Literal, NotRequired
 from pydantic import BaseModel, ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
+from .attachments import File
+
 Risk = Literal["R0", "R1", "R2", "R3", "R4"]
 Role = Literal["member", "reviewer", "auditor", "admin", "operator", "service"]
 TaskStatus = Literal[
@@ -356,6 +358,8 @@ class ThreadMessage(Record):
     content: str
     task_id: str
     at: datetime
+    files: list[File] = []
+    """Those that the user attached, or that the turn's output names."""
 
 
 class PendingApproval(Record):
@@ -410,6 +414,20 @@ class Memory(Record):
     name: str
     content: str
     updated_at: datetime
+
+
+class FileInfo(Record):
+    """What is known of a file. A payload names it by `file`."""
+
+    id: str
+    name: str
+    media_type: str
+    size: int
+    sha256: str
+
+    @property
+    def file(self) -> File:
+        return File(self.id)
 
 
 class Destination(Record):
@@ -473,6 +491,23 @@ class User(Record):
     roles: list[Role]
     permissions: list[str]
     active: bool
+
+
+class NotErased(Record):
+    kind: Literal["task", "thread", "file"]
+    id: str
+    """For a thread, its key."""
+    reason: str
+
+
+class Erasure(Record):
+    """How much of a user's data was erased, and up to 1,000 things that cannot be yet."""
+
+    complete: bool
+    tasks: int
+    threads: int
+    memories: int
+    remaining: list[NotErased]
 
 
 class NewKey(Record):

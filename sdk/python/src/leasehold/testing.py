@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, TypedDict, Unpack
@@ -14,7 +14,9 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from ._serving import describe
+from ._task_files import api
 from .app import App
+from .attachments import UserMessage
 from .durable.execution import Execution
 from .durable.faults import StepCrashed
 from .durable.inbox import withdrawal
@@ -113,7 +115,9 @@ async def arun(app: App, agent: Ref, input: Any = ..., **script: Unpack[Script])
     task["input"] = from_json(encode({} if input is ... else input))
     request: dict[str, Any] = {"task": task, "step": 1, "state": None, "log": [], **engine.opening(task, script)}
     max_steps = app._agents.definitions[name].get("budget", {}).get("max_steps", 100)
-    with closing(Execution(function, request, engine.clock)) as execution:
+    with ExitStack() as cleanup:
+        cleanup.callback(api.reset, api.set("the test kit stores no files, so patch the step that uses them"))
+        execution = cleanup.enter_context(closing(Execution(function, request, engine.clock)))
         while engine.trial.status == "running":
             if request["step"] > max_steps:
                 raise AssertionError(f"the task would stop for a review, as its budget has {max_steps} steps")
@@ -167,14 +171,17 @@ class _Engine:
             "memories": [{"name": name, "content": content, "updated_at": now} for name, content in memories.items()],
         }
         if "history" in script:
-            if not isinstance(task["input"], str):
-                raise TypeError("the input of a thread's turn is the text of a message")
+            try:
+                opener = UserMessage.of(task["input"])
+            except ValidationError:
+                raise TypeError("the input of a thread's turn is the text of a message, or a UserMessage") from None
             earlier = str(uuid4())
-            said = [(*message, earlier) for message in script["history"]] + [("user", task["input"], task["id"])]
+            said = [(*message, earlier) for message in script["history"]] + [("user", opener.text, task["id"])]
             messages = [
                 {"id": str(uuid4()), "role": role, "content": content, "task_id": turn, "at": now}
                 for role, content, turn in said
             ]
+            messages[-1]["files"] = from_json(encode(opener.files))
             request["thread"] = {"key": "test", "messages": messages, "calls": []}
         return request
 
@@ -231,8 +238,8 @@ class _Engine:
         return self.trial.calls[-1]
 
     async def _ending(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        is_memory = name == "remember" and self._definition.get("memory")
-        if name not in self._definition["tools"] and not is_memory:
+        is_built_in = name == "leasehold.read_file" or (name == "remember" and self._definition.get("memory"))
+        if name not in self._definition["tools"] and not is_built_in:
             raise AssertionError(f"`{name}` is not among the agent's `tools`")
         tool, identity = self._app._tools.served.get(name), digest([name, arguments])
         if self._unheard and (tool is None or tool.is_write):

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from ._guard import guarded
 from ._hints import arguments_type, hinted_parameters, schema_of
 from ._serving import Reply, describe, problem
+from ._task_files import TaskFiles
 from ._threads import Threads
 from .protocol import encode
 
@@ -20,7 +21,7 @@ LOOKUP_RULES = {"found": "response.status == 200 && response.body.found == true"
 
 
 @dataclass(frozen=True, slots=True)
-class ToolContext:
+class ToolContext(TaskFiles):
     """Whom a call is for. It comes from the task, never from the planner. A tool takes it by a hinted parameter."""
 
     tenant: str

@@ -12,6 +12,7 @@ from typing import Any
 from .._io import AsyncIo
 from .._serving import logger
 from .._session import Session, backoff, locate
+from .._task_files import api
 from ..errors import ApiError
 from .connection import Connection
 from .requests import Requests
@@ -87,6 +88,7 @@ class Dialer:
             self._needs_dialing.set()
 
     async def _keep_connected(self, session: Session) -> None:
+        api.set((session.url, {**session.headers}))  # Every request's task descends from this one.
         failures = 0
         while True:
             self._needs_dialing.clear()

@@ -13,6 +13,7 @@ from pydantic_core import from_json
 
 from .._guard import caller
 from .._registry import Registry
+from .._task_files import TaskFiles
 from .._threads import Threads
 from ..errors import CallDiffered, CallFailed, ChildFailed, SignalTimeout, StepFailed
 from ..options import Ref
@@ -33,7 +34,7 @@ _parse_child = TypeAdapter(ChildOutcome).validate_python
 _parse_thread = TypeAdapter(ThreadFacts).validate_python
 
 
-class Context:
+class Context(TaskFiles):
     """A task's view of Leasehold. Each result is recorded, and a replay gets it from the record."""
 
     def __init__(

@@ -30,7 +30,7 @@ class Inbox:
 def message_in(observation: dict[str, Any]) -> dict[str, Any] | None:
     """An inbound planner that has not asked for messages gets each as feedback."""
     if observation["type"] == "message":
-        return {"id": observation["id"], "content": observation["content"], "at": observation.get("at")}
+        return {name: observation[name] for name in ("id", "content", "files", "at") if name in observation}
     if observation["type"] == "feedback" and observation["error"]["code"] == "message":
         return {"content": observation["error"]["message"], "at": observation.get("at")}
     return None

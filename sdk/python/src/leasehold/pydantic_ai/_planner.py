@@ -51,6 +51,7 @@ from ..protocol import (
     Spent,
     Step,
     encode,
+    for_a_model,
 )
 from ._conversation import as_messages
 from ._tools import native_names, output_functions
@@ -76,7 +77,7 @@ def planner(
     async def decide(step: Step) -> Decision:
         _refuse_own_tools(agent)  # A decorator can add one at any time.
         complaints = (seen for seen in step.observations if isinstance(seen, Feedback) and seen.error.code != "message")
-        feedback, said = next(complaints, None), [message.content for message in step.messages]
+        feedback, said = next(complaints, None), [*map(for_a_model, step.messages)]
         if feedback and feedback.error.code == "too_large":
             # The last step's messages were not stored, and with them the outcomes of calls that did happen.
             return Decision(Handoff(f"the conversation cannot go on: {feedback.error.message}"))
