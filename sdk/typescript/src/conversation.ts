@@ -1,8 +1,12 @@
 /** Threads, messages and memories, as the HTTP API gives them. */
 
-import type { TaskEvent, TaskStatus, Time } from "./resources.js";
+import type { FileRef, TaskEvent, TaskStatus, Time } from "./resources.js";
 
-export type Content = string | { type: "text"; text: string }[];
+/** A message may have up to 20 files. */
+export type Content = string | ({ type: "text"; text: string } | FileRef | { type: "file"; file: FileRef })[];
+
+/** A message as the input of a turn, or as the answer to a question. It is text unless it has files. */
+export type TurnInput = string | { text: string; files: FileRef[] };
 
 /** What a message does while a turn is running or parked. */
 export type IfBusy = "queue" | "steer" | "interrupt" | "reject";
@@ -11,6 +15,8 @@ export interface Message {
   id: string;
   role: "user" | "assistant";
   content: string;
+  /** Those that a user attached, or that the turn's output names. It is absent if there are none. */
+  files?: FileRef[];
   task_id: string;
   at: Time;
 }

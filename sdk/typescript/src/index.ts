@@ -18,12 +18,21 @@ export {
 } from "./serving/agent.js";
 export type { App, GatewayOptions, Model, NamedApp, Price } from "./serving/app.js";
 export { type DefinitionOptions, type Definitions, definitions } from "./serving/definitions.js";
+export type { TaskFiles } from "./serving/files.js";
 export { createHandler } from "./serving/handler.js";
 export type { AllowanceOptions, ChannelOptions, Draw, Escalation, Tier } from "./serving/policy.js";
 export type { HandlerOptions } from "./serving/responder.js";
 export type { Schema } from "./serving/schema.js";
 export type { ClientCredentials, SecretReference } from "./serving/secret.js";
 export { PartialResult, RetryLater, tool, ToolError, WillCallBack } from "./serving/tool.js";
-export type { HandoffOptions, ReadOptions, Retry, Tool, ToolContext, WriteOptions } from "./serving/tool.js";
+export type {
+  CallContext,
+  HandoffOptions,
+  ReadOptions,
+  Retry,
+  Tool,
+  ToolContext,
+  WriteOptions,
+} from "./serving/tool.js";
 export { SignatureError, type SigningSecret } from "./signature.js";
 export { verifyWebhook, type WebhookEvent } from "./webhooks.js";

@@ -1,7 +1,7 @@
 /** What a planner is told and what it may answer. */
 
 import type { Memory, Message } from "./conversation.js";
-import type { CallStatus, Duration, Failure, FinalStatus, Money, Reason, Risk, Time } from "./resources.js";
+import type { CallStatus, Duration, Failure, FileRef, FinalStatus, Money, Reason, Risk, Time } from "./resources.js";
 
 /** Everything that a planner knows at one step. */
 export interface Step<Input = unknown, State = unknown> {
@@ -40,6 +40,8 @@ export type PastCall = CallObservation & { task_id: string; step: number };
 export interface SteeringMessage {
   id: string;
   content: string;
+  /** It is absent if there are none. */
+  files?: FileRef[];
 }
 
 interface Timed {

@@ -449,3 +449,31 @@ export interface AppConnection {
   running: number;
   connected_at: Time;
 }
+
+/** A file, as an input, a message, arguments, a result or an output names it. */
+export interface FileRef {
+  $file: string;
+}
+
+/** A file never changes. */
+export interface FileInfo {
+  id: string;
+  name: string;
+  media_type: string;
+  /** In bytes. */
+  size: number;
+  /** In hex. */
+  sha256: string;
+}
+
+/** What erasing a user did. */
+export interface Erasure {
+  /** Nothing of theirs is left. */
+  complete: boolean;
+  /** How many were erased. After a lost reply these can be too low. */
+  tasks: number;
+  threads: number;
+  memories: number;
+  /** What cannot be erased yet, up to 1,000. A thread's `id` is its key. */
+  remaining: { kind: "task" | "thread" | "file"; id: string; reason: string }[];
+}

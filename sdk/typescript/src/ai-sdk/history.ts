@@ -2,13 +2,18 @@
 
 import type { JSONValue, ModelMessage } from "ai";
 import type { Memory } from "../conversation.js";
-import type { PastCall, ThreadHistory } from "../protocol.js";
+import type { PastCall, SteeringMessage, ThreadHistory } from "../protocol.js";
+
+/** The model is told which files a message has, so that it can pass them to a tool. */
+export function asText({ content, files }: Omit<SteeringMessage, "id">): string {
+  return files?.length ? JSON.stringify({ text: content, files }) : content;
+}
 
 /** `offered` has the model's name for each tool. Providers may refuse a call to any other, so those are left out. */
 export function earlierTurns({ messages, calls }: ThreadHistory, offered: Map<string, string>): ModelMessage[] {
   const earlier = messages.slice(0, -1);
-  return earlier.flatMap(({ role, content, task_id }, index): ModelMessage[] => {
-    const message = { role, content };
+  return earlier.flatMap(({ role, content, files, task_id }, index): ModelMessage[] => {
+    const message = { role, content: role === "user" ? asText({ content, files }) : content };
     if (earlier[index + 1]?.task_id === task_id) return [message];
     // A message has no step, so a turn's calls go just before its last reply.
     const made = calls.filter((call) => call.task_id === task_id).flatMap((call) => exchange(call, offered));

@@ -1,9 +1,10 @@
 /** Runs an agent of the AI SDK inside a durable function. Its own loop runs unchanged, and again on each replay. */
 
 import * as ai from "ai";
+import type { TurnInput } from "../conversation.js";
 import { Branch } from "../durable/branch.js";
 import type { Context } from "../durable/context.js";
-import { earlierTurns, remembered } from "./history.js";
+import { asText, earlierTurns, remembered } from "./history.js";
 import { type ModelOptions, recorded, resolve } from "./model.js";
 import { Steering } from "./steering.js";
 import { guardTools, offeredNames, pure } from "./tools.js";
@@ -29,16 +30,18 @@ interface Settings {
 }
 type Prepared = { model?: ai.LanguageModel } | undefined;
 
-/** Like `agent.generate`. `input` is a prompt, a list of messages, or the argument of `generate`. */
+/** Like `agent.generate`. `input` is a prompt, a turn's input, a list of messages, or the argument of `generate`. */
 export async function run<Agent extends LoopAgent>(
   ctx: Context,
   agent: Agent,
-  input: string | ai.ModelMessage[] | Parameters<Agent["generate"]>[0],
+  input: TurnInput | ai.ModelMessage[] | Parameters<Agent["generate"]>[0],
   options: ModelOptions = {},
 ): Promise<Awaited<ReturnType<Agent["generate"]>>> {
   const { settings } = agent as { settings?: Settings };
   if (!settings?.model) throw new TypeError("`run` takes a `ToolLoopAgent`");
-  const call = typeof input === "string" || Array.isArray(input) ? { prompt: input } : (input as object);
+  const { text, files } = input as Partial<Exclude<TurnInput, string>>;
+  const given = text === undefined ? input : asText({ content: text, files });
+  const call = typeof given === "string" || Array.isArray(given) ? { prompt: given } : (given as object);
   const { timeout = settings.timeout, ...rest } = call as Pick<Settings, "timeout">;
   const result = await fork(ctx, agent.id ?? "agent", (branch, isNested) => {
     const prepareCall = async (call: Settings) =>

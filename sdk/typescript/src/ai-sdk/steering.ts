@@ -2,6 +2,7 @@
 
 import type { LanguageModelMiddleware } from "ai";
 import type { Inbox } from "../durable/inbox.js";
+import { asText } from "./history.js";
 
 type Prompt = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0]["params"]["prompt"];
 
@@ -30,7 +31,10 @@ export class Steering {
       steered.splice(
         at,
         0,
-        ...said.map(({ content }) => ({ role: "user" as const, content: [{ type: "text" as const, text: content }] })),
+        ...said.map((message) => ({
+          role: "user" as const,
+          content: [{ type: "text" as const, text: asText(message) }],
+        })),
       );
     }
     return { prompt: steered, heard: to > this.#count ? to : undefined };

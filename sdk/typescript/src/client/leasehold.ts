@@ -2,17 +2,21 @@
 
 import { type Named, nameOf } from "../named.js";
 import type { AgentStats, Allowance, AllowanceFilter, AppStatus, Destination, Difference } from "../resources.js";
-import type { Explanation, Spending, TaskFilter, Time, User } from "../resources.js";
+import type { Erasure, Explanation, Spending, TaskFilter, Time, User } from "../resources.js";
 import type { Figures, Grouping } from "../versions.js";
 import { Agents } from "./agents.js";
 import { checkBody, checkOptions, checkQuery } from "./checks.js";
 import { AppliedDefinitions } from "./definitions.js";
+import { Files } from "./files.js";
 import { Gateways } from "./gateways.js";
 import { Memories } from "./memories.js";
 import { Reviews } from "./reviews.js";
 import { Tasks } from "./tasks.js";
 import { Threads } from "./threads.js";
 import { type ApiRequest, type Paging, path, type RequestOptions, Transport } from "./transport.js";
+
+/** How long the API works on one request to erase a user. */
+const ERASING_MS = 15_000;
 
 export interface ClientOptions {
   /** By default `LEASEHOLD_URL`, or else `http://127.0.0.1:8080`. */
@@ -47,6 +51,11 @@ export interface KeyOptions extends RequestOptions {
   expires_at?: Time | Date;
 }
 
+export interface EraseOptions extends RequestOptions {
+  /** Cancel the user's open tasks, which are otherwise left alone and reported. */
+  cancel?: boolean;
+}
+
 /** Of the task that would make the call. */
 export interface ExplainOptions extends RequestOptions {
   /** Its owner, who is the caller unless stated. */
@@ -60,6 +69,7 @@ export class Leasehold {
   readonly tasks: Tasks;
   readonly reviews: Reviews;
   readonly threads: Threads;
+  readonly files: Files;
   readonly memories: Memories;
   readonly gateways: Gateways;
   readonly agents: Agents;
@@ -85,6 +95,7 @@ export class Leasehold {
     this.tasks = new Tasks(this.#transport);
     this.reviews = new Reviews(this.#transport);
     this.threads = new Threads(this.#transport);
+    this.files = new Files(this.#transport);
     this.memories = new Memories(this.#transport);
     this.gateways = new Gateways(this.#transport, this.tasks);
     this.agents = new Agents(this.#transport);
@@ -146,6 +157,24 @@ export class Leasehold {
     options?: RequestOptions,
   ): Promise<User> {
     return this.#transport.json("PUT", path`/v1/tenants/${tenant}/users/${user}`, { ...options, body: grants });
+  }
+
+  /** Erases all that a user owns, in as many requests as it takes. Unless it is `complete`, call it again later. */
+  async eraseUser({ tenant, user }: Pick<User, "tenant" | "user">, options: EraseOptions = {}): Promise<Erasure> {
+    checkOptions(options, ["cancel", "signal"]);
+    const route = path`/v1/tenants/${tenant}/users/${user}/data`;
+    const timeoutMs = ERASING_MS + this.#transport.timeoutMs;
+    const request = { query: { cancel: options.cancel }, retry: true, timeoutMs, signal: options.signal };
+    const total = { tasks: 0, threads: 0, memories: 0 };
+    for (;;) {
+      const { has_more, ...part } = await this.#transport.json<Erasure & { has_more: boolean }>(
+        "DELETE",
+        route,
+        request,
+      );
+      for (const count of ["tasks", "threads", "memories"] as const) total[count] += part[count];
+      if (!has_more) return { ...part, ...total };
+    }
   }
 
   /** `key` is shown only this once. It is not sent again after a lost reply, which would make a second key. */

@@ -31,9 +31,9 @@ export async function* replyParts(
       if (event.type === "text.delta") yield { type: event.type, text: event.text, draft: (draft += event.text) };
       else if (draft) yield { type: event.type, draft: (draft = "") };
     } else if (event.type === "message.created" && event.data.role === "assistant") {
-      const { id, content } = event.data as Pick<Message, "id" | "content">;
+      const { id, content, files } = event.data as Pick<Message, "id" | "content" | "files">;
       draft = "";
-      yield { type: "message", id, role: "assistant", content, task_id, at: event.at };
+      yield { type: "message", id, role: "assistant", content, ...(files && { files }), task_id, at: event.at };
     } else {
       const turn = await stoppedTurn(event, getThread);
       if (!turn) continue;

@@ -59,7 +59,7 @@ export function isFinal({ status }: Pick<Task, "status">): boolean {
   return status === "succeeded" || status === "failed" || status === "refused" || status === "cancelled";
 }
 
-const idOf = (task: TaskRef) => (typeof task === "string" ? task : task.id);
+export const idOf = (task: TaskRef): string => (typeof task === "string" ? task : task.id);
 
 export class Tasks {
   readonly #transport: Transport;

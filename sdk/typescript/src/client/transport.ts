@@ -32,6 +32,18 @@ export interface ApiRequest extends RequestOptions {
   timeoutMs?: number;
 }
 
+/** What a file is made from. Text is sent as UTF-8. */
+export type Bytes = string | Uint8Array | ArrayBuffer | Blob | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
+
+/** `bytes` are sent as they are, in place of a `body`. */
+type AnyRequest = ApiRequest & { bytes?: Bytes };
+
+export const isStream = (data: unknown): boolean =>
+  data instanceof ReadableStream || Symbol.asyncIterator in Object(data);
+
+/** Unless it may neither follow a redirect nor ask a user, Node's `fetch` keeps a copy of all that it has sent. */
+const STREAMED: RequestInit = { duplex: "half", redirect: "error", window: null };
+
 export interface Settings {
   url: string;
   headers: Record<string, string>;
@@ -71,7 +83,7 @@ export class Transport {
     return this.#settings.timeoutMs ?? 30_000;
   }
 
-  async json<T>(method: string, route: string, request: ApiRequest = {}): Promise<T> {
+  async json<T>(method: string, route: string, request: AnyRequest = {}): Promise<T> {
     const text = await this.send(method, route, request, (response) => response.text());
     return (text ? JSON.parse(text) : undefined) as T;
   }
@@ -96,29 +108,31 @@ export class Transport {
   async send<T>(
     method: string,
     route: string,
-    request: ApiRequest,
+    request: AnyRequest,
     read: (response: Response) => T | Promise<T>,
   ): Promise<T> {
     const { fetch = globalThis.fetch, maxRetries = 8, renew } = this.#settings;
-    const { signal, idempotencyKey, timeoutMs = this.timeoutMs } = request;
+    const { signal, idempotencyKey, bytes, timeoutMs = this.timeoutMs } = request;
     const mayRetry = request.retry ?? (method === "GET" || method === "PUT" || idempotencyKey !== undefined);
     const url = this.#settings.url + route + queryString(request.query);
-    const body = request.body === undefined ? undefined : JSON.stringify(request.body);
+    const body = request.body === undefined ? bytes : JSON.stringify(request.body);
     const headers = new Headers({ ...this.#settings.headers, ...request.headers });
-    if (body !== undefined) headers.set("content-type", "application/json");
+    if (request.body !== undefined) headers.set("content-type", "application/json");
     if (idempotencyKey !== undefined) headers.set("idempotency-key", idempotencyKey);
 
     for (let retries = 0, mayRenew = renew !== undefined; ; retries++) {
       if (renew) headers.set("authorization", `Bearer ${(this.#token ??= await renew())}`);
       const limit = new AbortController();
-      const timer = setTimeout(() => {
+      const giveUp = () => {
         limit.abort(new Error(`no reply within ${timeoutMs} ms`));
-      }, timeoutMs);
+      };
+      const timer = timeoutMs === Infinity ? undefined : setTimeout(giveUp, timeoutMs);
       let error: LeaseholdError;
       let retryAfterMs = 0;
       try {
         const either = signal ? AbortSignal.any([signal, limit.signal]) : limit.signal;
-        const response = await fetch(url, { method, headers, body, signal: either, redirect: "manual" });
+        const init: RequestInit = { method, headers, body, signal: either, redirect: "manual" };
+        const response = await fetch(url, bytes === undefined ? init : { ...init, ...STREAMED });
         if (response.ok) return await read(response);
         error = new ApiError(response.status, await response.text());
         retryAfterMs = Math.min(Number(response.headers.get("retry-after")) * 1000 || 0, MAX_RETRY_AFTER_MS);
@@ -128,10 +142,11 @@ export class Transport {
       } finally {
         clearTimeout(timer);
       }
-      if (mayRenew && error instanceof ApiError && error.status === 401) {
-        [this.#token, mayRenew] = [undefined, false];
-        continue;
-      }
+      const hasExpired = mayRenew && error instanceof ApiError && error.status === 401;
+      if (hasExpired) [this.#token, mayRenew] = [undefined, false];
+      // Another try would send only what is left of it.
+      if (isStream(bytes)) throw error;
+      if (hasExpired) continue;
       const mayPass = !(error instanceof ApiError) || PASSING_STATUSES.has(error.status);
       const notTaken = error instanceof ApiError && NOT_TAKEN.has(error.code);
       if (!(mayRetry || notTaken) || !mayPass || retries >= maxRetries) throw Object.assign(error, { idempotencyKey });

@@ -16,6 +16,8 @@ import type { ConnectOptions } from "./connect.js";
 const TIMEOUT_MS = 30_000;
 
 export interface Api {
+  /** What a client needs to reach it. */
+  client: { url: string; apiKey: string };
   /** The route at which this app asks. */
   url: string;
   authorization: string;
@@ -41,7 +43,8 @@ export function locate(options: ConnectOptions): Api {
   // These fail now on what would otherwise be retried for ever.
   if (!/^https?:$/.test(new URL(url).protocol)) throw new TypeError("`url` starts with http:// or https://");
   http.validateHeaderValue("authorization", key);
-  return { url: url.replace(/\/+$/, "") + path`/v1/apps/${options.name}/connect`, authorization: `Bearer ${key}` };
+  const route = path`/v1/apps/${options.name}/connect`;
+  return { client: { url, apiKey: key }, url: url.replace(/\/+$/, "") + route, authorization: `Bearer ${key}` };
 }
 
 function runningDev(): { url?: string; key?: string } | undefined {

@@ -3,11 +3,13 @@
 import { hostname } from "node:os";
 import { setTimeout as delay } from "node:timers/promises";
 import { ApiError } from "../client/errors.js";
+import { Leasehold } from "../client/leasehold.js";
 import { backOff } from "../client/transport.js";
 import { type Core, createCore } from "../serving/core.js";
 import { type Definitions, definitions } from "../serving/definitions.js";
 import { type Api, askDirections, locate } from "./api.js";
 import type { Connection, ConnectOptions } from "./connect.js";
+import { proxiedFetch } from "./fetch.js";
 import { Link } from "./link.js";
 import { type Message, replyLine, type Request, respond } from "./messages.js";
 import { attend } from "./process.js";
@@ -42,8 +44,9 @@ export class Dialer {
     if (!Number.isInteger(slots) || slots < 1 || slots > 10_000) throw new TypeError("`slots` is from 1 to 10,000");
     this.#options = options;
     this.#definitions = definitions(options);
-    this.#core = createCore(options, options.onError);
+    this.#core = createCore(options, () => files, options.onError);
     this.#api = locate(options);
+    const { files } = new Leasehold({ ...this.#api.client, fetch: proxiedFetch as typeof fetch });
   }
 
   async start(): Promise<Connection> {

@@ -6,6 +6,7 @@ import { nameOf } from "../named.js";
 import type { CallObservation, Observation, Proposal, SteeringMessage, Step, ThreadHistory } from "../protocol.js";
 import type { Duration } from "../resources.js";
 import type { Agent } from "../serving/agent.js";
+import { type FileSource, taskFiles, type TaskFiles } from "../serving/files.js";
 import { jsonSchema, type Schema } from "../serving/schema.js";
 import { within } from "../serving/scope.js";
 import { type Tool, ToolError } from "../serving/tool.js";
@@ -30,6 +31,8 @@ export interface Context {
   readonly thread: ThreadHistory | undefined;
   /** The owner's, as they were when the function first read this. It is empty unless the agent has `memory`. */
   readonly memories: Memory[];
+  /** The task's files. Use them only inside a step, so that a replay neither makes nor reads one again. */
+  readonly files: TaskFiles;
 
   /**
    * Takes the steering messages that it has not given before. While there is one that the function has neither taken
@@ -91,7 +94,7 @@ export interface Context {
 }
 
 /** Gives the branch in which the function starts. */
-export function createContext(run: Run, { task, tools, thread }: Step): Branch {
+export function createContext(run: Run, { task, tools, thread }: Step, files: FileSource | undefined): Branch {
   const here = () => {
     const branch = Branch.current();
     return branch?.shared.run === run ? branch : root;
@@ -170,6 +173,10 @@ export function createContext(run: Run, { task, tools, thread }: Step): Branch {
   }
 
   const isInStep = () => here().step !== undefined;
+  const filesInStep: FileSource = (owner) => {
+    if (!isInStep()) here().refuse("`ctx.files` is used outside a step, so a replay would repeat it; use `ctx.step`");
+    return files?.(owner) ?? here().refuse("`ctx.files` needs `connect`, a handler or `simulate`");
+  };
   const ctx = {
     taskId: task.id,
     tenant: task.tenant,
@@ -179,6 +186,7 @@ export function createContext(run: Run, { task, tools, thread }: Step): Branch {
     get memories() {
       return run.memories();
     },
+    files: taskFiles(filesInStep, task, task.id),
     messages: () => run.takeMessages(here().identify("take", "")),
     step,
     call: calling((outcome) => {

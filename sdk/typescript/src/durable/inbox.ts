@@ -39,18 +39,19 @@ export class Inbox {
   constructor(log: Entry[]) {
     this.#all = log
       .filter(({ kind }) => kind === "message")
-      .map(({ name, value }) => ({ id: name, content: value as string }));
+      .map(({ name, value, files }) => ({ id: name, content: value as string, ...(files && { files }) }));
   }
 
   /** Gives the entries that record the new messages. */
   receive({ step, observations }: Step): Entry[] {
     const messages = observations.flatMap((seen, index): SteeringMessage[] => {
-      if (seen.type === "message") return [{ id: seen.id, content: seen.content }];
+      if (seen.type === "message")
+        return [{ id: seen.id, content: seen.content, ...(seen.files && { files: seen.files }) }];
       const isMessage = seen.type === "feedback" && seen.error.code === "message";
       return isMessage ? [{ id: `${step}-${index}`, content: seen.error.message }] : [];
     });
     this.#all.push(...messages);
-    return messages.map(({ id, content }) => ({ kind: "message", name: id, n: 0, value: content }));
+    return messages.map(({ id, content, ...files }) => ({ kind: "message", name: id, n: 0, value: content, ...files }));
   }
 
   release(): void {
@@ -58,7 +59,7 @@ export class Inbox {
   }
 
   peek(from: number, to: number): SteeringMessage[] {
-    return this.#all.slice(from, to).map((message) => ({ ...message }));
+    return structuredClone(this.#all.slice(from, to));
   }
 
   show(from: number, to: number): SteeringMessage[] {

@@ -2,6 +2,7 @@
 
 import type { Decision, Step } from "../protocol.js";
 import { PlannerError, WholeLogNeeded } from "../serving/agent.js";
+import type { FileSource } from "../serving/files.js";
 import { currentScope, loadScopes, within } from "../serving/scope.js";
 import { RetryLater } from "../serving/tool.js";
 import { type Context, createContext } from "./context.js";
@@ -38,16 +39,21 @@ const kept = new Map<string, Kept>();
 let keptBytes = 0;
 
 /** `loadScopes` must have resolved. */
-export function startRun(code: DurableFunction, step: Step<unknown, State>, clock?: () => number): Run {
+export function startRun(
+  code: DurableFunction,
+  step: Step<unknown, State>,
+  files: FileSource | undefined,
+  clock?: () => number,
+): Run {
   const run = new Run(step, clock);
-  const root = createContext(run, step);
+  const root = createContext(run, step, files);
   run.start(() => within(root, () => code(step.task.input as never, root.shared.ctx)));
   return run;
 }
 
 export async function plan(code: DurableFunction, step: Step<unknown, State>): Promise<Decision<unknown, State>> {
   await loadScopes();
-  const speak = currentScope()?.speak;
+  const { speak, files } = currentScope() ?? {};
   const { id } = step.task;
   const feedback = step.observations.find(isRefusal);
   if (feedback) {
@@ -73,7 +79,7 @@ export async function plan(code: DurableFunction, step: Step<unknown, State>): P
     if (step.log_start) throw new WholeLogNeeded();
     forget(id);
     const bytes = JSON.stringify(step.log).length + inputBytes(step.task.input) + inputBytes(step.thread);
-    task = { code, run: startRun(code, step), step: step.step, brought, observed, bytes, usedAt: 0 };
+    task = { code, run: startRun(code, step, files), step: step.step, brought, observed, bytes, usedAt: 0 };
     keptBytes += bytes;
   }
   Object.assign(task, { step: step.step, brought, observed, issued: undefined, usedAt: Date.now() });

@@ -1,5 +1,7 @@
 /** What a durable function stores in a task's `log` and `state`. */
 
+import type { FileRef } from "../resources.js";
+
 /** These get their values at once. */
 const IMMEDIATE = ["now", "uuid", "timer", "take"] as const;
 /** These hold what the task was told. A replay reads them at its start, so their place does not count. */
@@ -27,6 +29,8 @@ export interface Entry extends Id {
   error?: string;
   /** The range of the task's messages that withdrew it. */
   messages?: [number, number];
+  /** Of a message. */
+  files?: FileRef[];
 }
 
 /** What a decision waits for. */

@@ -52,6 +52,8 @@ export interface AgentOptions<Wire, Input, Output, State> {
   name: string;
   description?: string;
   input?: Schema<Wire, Input>;
+  /** The dotted paths of the input that people and events are shown as `***`. The planner gets the real values. */
+  mask?: readonly string[];
   output?: Schema<Output, unknown>;
   /** What the planner keeps between steps. State that does not fit makes the task a dead letter. */
   state?: Schema<unknown, State>;

@@ -3,6 +3,7 @@
 import type { Step } from "../protocol.js";
 import { type AgentDeclaration, type Planner, PlannerError, WholeLogNeeded } from "./agent.js";
 import { type App, contents } from "./app.js";
+import { type FileSource, taskFiles } from "./files.js";
 import { check } from "./schema.js";
 import { loadScopes, type Scope, within } from "./scope.js";
 import { isWrite, PartialResult, RetryLater, type ToolContext, ToolError, WillCallBack } from "./tool.js";
@@ -37,16 +38,20 @@ function logError(error: unknown, route: string): void {
   console.error(`leasehold: ${route} failed:`, error);
 }
 
-export function createCore(app: App, onError: ErrorListener = logError): Core {
+export function createCore(app: App, files: FileSource, onError: ErrorListener = logError): Core {
   const { agents, tools } = contents(app);
   const warned = new Set<string>();
   const plannerScope: Scope = {
+    files,
     onDirectUse(tool, how) {
       if (how === "call" || warned.has(tool)) return;
       warned.add(tool);
       console.warn(`leasehold: a planner ran \`${tool}\` directly, so nothing checked, approved or recorded the call`);
     },
   };
+
+  const withFiles = (context: ToolContext) =>
+    Object.defineProperty(context, "files", { value: taskFiles(files, context, context.taskId) });
 
   function failure(error: unknown, route: string): Answer {
     if (error instanceof ToolError) return answer(422, error.message);
@@ -89,7 +94,7 @@ export function createCore(app: App, onError: ErrorListener = logError): Core {
       return within(undefined, async () => {
         const args = await check(tool.parameters, sent);
         if (args.problem !== undefined) return answer(422, `the arguments do not fit: ${args.problem}`);
-        const result = await run(args.value, { ...caller, idempotencyKey });
+        const result = await run(args.value, withFiles({ ...caller, idempotencyKey }));
         if (result instanceof WillCallBack) {
           // Without a callback, Leasehold would take a 202 as success.
           if (!caller.callbackUrl) throw new TypeError("`WillCallBack` needs `callback` in the applied definition");
@@ -103,7 +108,7 @@ export function createCore(app: App, onError: ErrorListener = logError): Core {
       const lookup = tools.get(name)?.lookup;
       if (!lookup) return undefined;
       return within(undefined, async () => {
-        const result = await lookup(context);
+        const result = await lookup(withFiles(context));
         // `false` too, for a function that only checks: taking it as found would report a write that never happened.
         return answer(200, result == null || result === false ? { found: false } : { found: true, result });
       }).catch((error: unknown) => failure(error, `lookups/${name}`));

@@ -1,6 +1,7 @@
 /** Checks and routes a worker's HTTP request, whatever server it came through. */
 
 import type { Buffer } from "node:buffer";
+import { Leasehold } from "../client/leasehold.js";
 import type { Step } from "../protocol.js";
 import { decodeKeys, type HeaderReader, type SignatureError, type SigningSecret, verify } from "../signature.js";
 import { type App, SECRET_VARIABLE } from "./app.js";
@@ -21,6 +22,8 @@ export interface HandlerOptions {
   onError?: ErrorListener;
   /** 64 MiB by default. */
   maxBodyBytes?: number;
+  /** Gives the client for the files of a task with this owner. It must be able to steer that task. */
+  client?: (owner: { tenant: string; user: string }) => Leasehold;
 }
 
 export interface Incoming {
@@ -45,7 +48,7 @@ export function createResponder(app: App, options: HandlerOptions): (request: In
     throw new TypeError(`set ${SECRET_VARIABLE}, here and for the workers, to whsec_$(openssl rand -base64 32)`);
   }
   const keys = decodeKeys(secret);
-  const core = createCore(app, onError);
+  const core = createCore(app, (owner) => (options.client?.(owner) ?? new Leasehold()).files, onError);
 
   async function route({ method, url, header, body: read }: Incoming): Promise<Answer> {
     const [, kind, name = "", query] = ROUTE.exec(url) ?? [];

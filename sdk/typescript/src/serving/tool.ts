@@ -2,6 +2,7 @@
 
 import type { CallObservation, Observation, Proposal } from "../protocol.js";
 import type { Duration, Money } from "../resources.js";
+import type { TaskFiles } from "./files.js";
 import type { Draw, Escalation, Tier } from "./policy.js";
 import type { Schema } from "./schema.js";
 import { currentScope } from "./scope.js";
@@ -19,6 +20,12 @@ export interface ToolContext {
   shadow?: boolean;
   /** For a tool with `callback`. Keep it as you would a secret, and pass it to `callBack` when the work is done. */
   callbackUrl?: string;
+}
+
+/** What a tool's functions are given. */
+export interface CallContext extends ToolContext {
+  /** The task's files, until the call ends. It is not enumerable, so that the context stays plain data. */
+  readonly files: TaskFiles;
 }
 
 /** Thrown by a tool to say that **nothing happened** and that trying again is no use. The planner gets the message. */
@@ -81,6 +88,8 @@ interface Common<Wire, Arguments> {
   description?: string;
   /** Without it, the tool takes any object. */
   parameters?: Schema<Wire, Arguments>;
+  /** The dotted paths of the arguments that people and events are shown as `***`. `run` gets the real values. */
+  mask?: readonly string[];
   /** What the task's owner must hold. */
   permission?: string;
   /** A CEL rule that each call must meet. */
@@ -93,6 +102,8 @@ interface Common<Wire, Arguments> {
     keep?: string[];
     mask?: string[];
     max_bytes?: number;
+    /** Keeps a result as a file: `always`, or if it is over `max_bytes`. */
+    file?: "large" | "always";
     schema?: Record<string, unknown>;
     /** A CEL rule over `response` that says that the call is known not to have happened. */
     failed?: string;
@@ -116,14 +127,14 @@ type Returned<Result> = Result | PartialResult | WillCallBack | Promise<Result |
 type Found<Result> = Result | null | undefined | false;
 
 export type ReadOptions<Wire, Arguments, Result> = Common<Wire, Arguments> & {
-  run: (args: Arguments, context: ToolContext) => Returned<Result>;
+  run: (args: Arguments, context: CallContext) => Returned<Result>;
   approval?: Approval;
 } & ({ risk: "R0" } | { risk: "R1"; permission: string });
 
 export type WriteOptions<Wire, Arguments, Result> = Common<Wire, Arguments> & {
-  run: (args: Arguments, context: ToolContext) => Returned<Result>;
+  run: (args: Arguments, context: CallContext) => Returned<Result>;
   /** Asked when a write may or may not have happened. Gives its result if it did, or else null or false. */
-  lookup?: (context: ToolContext) => NoInfer<Found<Result> | Promise<Found<Result>>>;
+  lookup?: (context: CallContext) => NoInfer<Found<Result> | Promise<Found<Result>>>;
   /** Promises that `run` acts only once for each `idempotencyKey`. The SDK does not see to that. */
   idempotent?: boolean;
   key_lifetime?: Duration;

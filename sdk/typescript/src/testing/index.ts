@@ -9,6 +9,7 @@ import type { CallObservation, Decision, Observation, Step } from "../protocol.j
 import { PlannerError } from "../serving/agent.js";
 import { check } from "../serving/schema.js";
 import { loadScopes } from "../serving/scope.js";
+import { filesInMemory } from "./files.js";
 import { historyOf } from "./thread.js";
 import { type Script, World } from "./world.js";
 
@@ -24,6 +25,8 @@ export interface Simulation<Output> {
   /** Every call that was proposed, as the function was told of it. */
   calls: CallObservation[];
   emitted: string;
+  /** The files that the function made, by their ids. */
+  files: Record<string, File>;
   /** How many steps of the task's budget it took. */
   steps: number;
   /** The clock at the end. */
@@ -46,6 +49,7 @@ export async function simulate<Input, Output>(
   const task = { id: randomUUID(), agent: agent.name, tenant, user, input: input ?? null };
   const maxSteps = declaration.budget?.max_steps ?? 100;
   const log: unknown[] = [];
+  const { files, made } = filesInMemory(script.files);
   const facts = { ...world.facts(), thread: script.thread && historyOf(script.thread, task, new Date(world.now)) };
 
   async function decide(step: number, state: State | null, observations: Observation[]) {
@@ -54,7 +58,12 @@ export async function simulate<Input, Output>(
     const parsed = await check(declaration.input, request.task.input);
     if (parsed.problem !== undefined) throw new TypeError(`the input does not fit: ${parsed.problem}`);
     request.task.input = parsed.value;
-    const run = startRun(agent.run, request, () => world.now);
+    const run = startRun(
+      agent.run,
+      request,
+      () => files,
+      () => world.now,
+    );
     try {
       return roundTrip(await run.decide()) as Decision<unknown, State>;
     } catch (error) {
@@ -75,7 +84,7 @@ export async function simulate<Input, Output>(
       continue;
     }
 
-    const end = { calls: world.calls, emitted, steps, now: new Date(world.now) };
+    const end = { calls: world.calls, emitted, files: made, steps, now: new Date(world.now) };
     const replayed = await decide(steps + 1, state, []);
     if (ending(replayed) !== ending(decision)) {
       throw new PlannerError("replay_mismatch", "a replay of the whole record ended otherwise than the first run");

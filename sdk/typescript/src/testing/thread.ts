@@ -1,6 +1,6 @@
 /** Fills in the history that a test gives a turn. */
 
-import type { Message } from "../conversation.js";
+import type { Message, TurnInput } from "../conversation.js";
 import type { Step, ThreadHistory } from "../protocol.js";
 
 export interface ScriptedThread {
@@ -12,8 +12,11 @@ export interface ScriptedThread {
 
 export function historyOf(thread: ScriptedThread, task: Step["task"], now: Date): ThreadHistory {
   const { key = "test", messages = [], calls = [] } = thread;
-  if (typeof task.input !== "string") throw new TypeError("the input of a turn is the text of a message");
-  const opening = { role: "user", content: task.input, task_id: task.id } as const;
+  const input = task.input as Partial<TurnInput> | null;
+  const { text, ...files } = typeof input === "string" ? { text: input } : { ...input };
+  if (typeof text !== "string")
+    throw new TypeError("the input of a turn is the text of a message, or `{ text, files }`");
+  const opening = { role: "user", content: text, ...files, task_id: task.id } as const;
   let turn = 0;
   const filled = [...messages, opening].map((message, index) => {
     if (message.role === "user") turn++;

@@ -6,9 +6,11 @@ import { WITHDRAWN_CALL } from "../durable/inbox.js";
 import { digest, roundTrip } from "../durable/json.js";
 import { nameOf } from "../named.js";
 import type { Action, CallObservation, Child, Observation, Proposal, Step } from "../protocol.js";
+import type { FileRef } from "../resources.js";
 import type { AgentDeclaration } from "../serving/agent.js";
 import { check } from "../serving/schema.js";
 import { isWrite, PartialResult, type ToolDeclaration, ToolError } from "../serving/tool.js";
+import type { ScriptedFiles } from "./files.js";
 import type { ScriptedThread } from "./thread.js";
 
 /** A value, or a function that makes it from the arguments. The function may throw `ToolError`. */
@@ -43,7 +45,9 @@ export interface Script {
    * Steering messages. Each comes while the task first waits for the tool, the signal or the child named in `during`,
    * and withdraws the writes of that step. One without `during` comes before the first step.
    */
-  messages?: { content: string; during?: string }[];
+  messages?: { content: string; files?: FileRef[]; during?: string }[];
+  /** The content of each file that the task is given, by the id in its `$file`. */
+  files?: ScriptedFiles;
   /** When the task starts. Only sleeps and timeouts move the clock. */
   now?: Date;
   tenant?: string;
@@ -104,7 +108,7 @@ export class World {
   steering(names: (string | undefined)[]): Observation[] {
     const due = this.#lists.messages.filter(({ during }) => names.includes(during));
     this.#lists.messages = this.#lists.messages.filter((message) => !due.includes(message));
-    return due.map(({ content }) => ({ type: "message", id: crypto.randomUUID(), content }));
+    return due.map(({ content, files }) => ({ type: "message", id: crypto.randomUUID(), content, files }));
   }
 
   async perform(action: Action): Promise<Observation[]> {

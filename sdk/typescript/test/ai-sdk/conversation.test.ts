@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ToolLoopAgent } from "ai";
 import { convertArrayToReadableStream, MockLanguageModelV4 } from "ai/test";
-import { durable, type PastCall, tool } from "leasehold";
+import { durable, type PastCall, tool, type TurnInput } from "leasehold";
 import { gated, type ModelOptions, run, subagent } from "leasehold/ai-sdk";
 import { type Script, simulate } from "leasehold/testing";
 import { scriptedModel } from "../support/model.js";
@@ -54,6 +54,19 @@ test("the model gets earlier turns with their roles and calls, and memories as a
     { history: false, memories: false, stream: false },
   );
   assert.deepEqual([lastPrompt(model), emitted], [["system: Help.", "user: Go"], ""]);
+});
+
+test("the model is told the files of an earlier turn, of the input and of a steering message", async () => {
+  const model = scriptedModel([]);
+  const agent = new ToolLoopAgent({ model });
+  const chat = durable({ name: "chat", run: async (input: TurnInput, ctx) => (await run(ctx, agent, input)).text });
+  const said = (text: string) => ({ text, files: [{ $file: text }] });
+  const message = (content: string) => ({ role: "user" as const, content, files: said(content).files });
+  await simulate(chat, said("b"), { thread: { messages: [message("a")] }, messages: [message("c")] });
+  assert.deepEqual(
+    lastPrompt(model),
+    ["a", "b", "c"].map((text) => `user: ${JSON.stringify(said(text))}`),
+  );
 });
 
 test("a message withdraws the model's write, and stays at its place in each later request", async () => {

@@ -3,7 +3,8 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { test } from "node:test";
-import { modelAgent, tool } from "leasehold";
+import { durable, Leasehold, modelAgent, tool } from "leasehold";
+import { turnInput } from "leasehold/zod";
 import { z } from "zod";
 import { startStage, until } from "../support/apps.js";
 import { agUi, aiSdk } from "../support/front-ends.js";
@@ -20,7 +21,16 @@ const tools = [
   tool({ ...write, name: "refund", risk: "R3", approval: { permission: "refunds:approve" } }),
 ];
 const support = modelAgent({ name: "support", model: "main", tools, actions: ["ask_user"], retry: { initial: "1ms" } });
-await connectApp({ name: "shop", agents: [support], models: { main: provider.model } });
+const viewer = durable({
+  name: "viewer",
+  input: turnInput,
+  run: ({ text, files: [file = ""] }, ctx) =>
+    ctx.step(
+      "look",
+      async () => `${text} ${(await ctx.files.info(file)).media_type} ${(await ctx.files.bytes(file)).join()}`,
+    ),
+});
+await connectApp({ name: "shop", agents: [support, viewer], models: { main: provider.model } });
 const customer = (await fleet.client("acme", "backend", ["service"])).actingFor({ tenant: "acme", user: "cleo" });
 
 for (const client of [agUi, aiSdk]) {
@@ -60,6 +70,17 @@ for (const client of [agUi, aiSdk]) {
     await second;
     assert.deepEqual(next.messages, ["user: Hello", "assistant: Good day.", "user: As you said?"]);
     assert.equal(page.texts().at(-1), "No.");
+  });
+
+  test(`${client.name}: an image arrives as a file, from a data URL and from the URL of an upload`, async () => {
+    const key = randomUUID();
+    const { token } = await customer.threads.createToken(key, { agent: viewer });
+    const page = client({ url: `${fleet.url}/v1/agents/viewer`, key, token });
+    await page.attach("inline", "data:image/png;base64,AP8H");
+    const { files } = new Leasehold({ url: fleet.url, token });
+    const { $file } = await files.upload(Uint8Array.of(9, 200), { media_type: "image/png" });
+    await page.attach("uploaded", `${fleet.url}/v1/files/${$file}`);
+    assert.deepEqual(page.texts(), ["inline image/png 0,255,7", "uploaded image/png 9,200"]);
   });
 
   test(`${client.name}: a retry takes back its own text, and no other`, async () => {

@@ -22,6 +22,8 @@ export interface Place {
 /** Each promise resolves when the client's run has ended, and rejects with its error. */
 export interface Page {
   send(text: string): Promise<unknown>;
+  /** Sends an image by its URL, which may be a data URL. */
+  attach(text: string, url: string): Promise<unknown>;
   /** Puts a reply that the agent never gave in place of the client's history. */
   forge(text: string): void;
   decide(approved: boolean, reason?: string): Promise<unknown>;
@@ -44,6 +46,11 @@ export function agUi({ url, key, token }: Place): Page {
   return {
     send(content) {
       agent.addMessage({ id: randomUUID(), role: "user", content });
+      return agent.runAgent();
+    },
+    attach(text, url) {
+      const image = { type: "image", source: { type: "url", value: url } } as const;
+      agent.addMessage({ id: randomUUID(), role: "user", content: [{ type: "text", text }, image] });
       return agent.runAgent();
     },
     forge(content) {
@@ -99,6 +106,7 @@ export function aiSdk({ url, key, token }: Place): Page {
   const requested = () => calls().filter((part) => part.state === "approval-requested");
   return {
     send: (text) => checked(chat.sendMessage({ text })),
+    attach: (text, url) => checked(chat.sendMessage({ text, files: [{ type: "file", mediaType: "image/png", url }] })),
     forge(text) {
       chat.messages = [{ id: "forged", role: "assistant", parts: [{ type: "text", text }] }];
     },
