@@ -13,7 +13,7 @@ async fn it_reaches_all_that_is_theirs_reports_the_rest_and_leaves_others_and_th
     let bobs = bob.submit("echo", bob.upload("b", "text/plain", "Bob's").await).await;
     rig.ada.post(&format!("/v1/tasks/{open}/signals/other"), file.clone()).await.expect(200);
     // A business key outlives its task, with its receipt.
-    rig.apply("agents: {brief: {retention: 1s, planner: {workflow: [{call: keyed, with: {order: '${{ input }}', cents: 0, customer: c}}]}}}").await;
+    rig.apply("agents: {brief: {retention: 1s, tools: [keyed], planner: {workflow: [{call: keyed, with: {order: '${{ input }}', cents: 0, customer: c}}]}}}").await;
     let removed = rig.ada.submit("brief", json!(format!("{MARKER} 3"))).await;
     eventually!(rig.count(&format!("deliveries WHERE task_id = '{removed}'")).await > 0);
     rig.sql(&format!("DELETE FROM deliveries WHERE task_id = '{removed}'")).await;

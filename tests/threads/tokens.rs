@@ -52,7 +52,8 @@ async fn a_token_reaches_one_thread_and_its_agent_and_no_other_route() {
         "POST /v1/agents/{agent}/ai-sdk",
         "POST /v1/threads/{key}/messages",
     ];
-    reached.retain(|it| it != "t: GET /v1/agents/{agent}/ai-sdk/{key}/stream");
+    // An upload names no thread. It is for the token's own.
+    reached.retain(|it| it != "t: GET /v1/agents/{agent}/ai-sdk/{key}/stream" && !it.ends_with("POST /v1/files"));
     assert_eq!(reached, allowed.map(|route| format!("t: {route}")));
     assert_eq!(rig.count("threads").await, 2);
 }
