@@ -102,7 +102,7 @@ interface Common<Wire, Arguments> {
     keep?: string[];
     mask?: string[];
     max_bytes?: number;
-    /** Keeps a result as a file: `always`, or if it is over `max_bytes`. */
+    /** Keeps a result as a file if it is over `max_bytes`. A tool that is served over HTTP may also say `always`. */
     file?: "large" | "always";
     schema?: Record<string, unknown>;
     /** A CEL rule over `response` that says that the call is known not to have happened. */
