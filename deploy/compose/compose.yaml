@@ -4,6 +4,8 @@ name: leasehold
 x-settings: &settings
   LEASEHOLD_DATABASE_URL: postgres://leasehold:${POSTGRES_PASSWORD:?set it in .env}@postgres/leasehold
   LEASEHOLD_AMQP_URL: amqp://leasehold:${RABBITMQ_PASSWORD:?set it in .env}@rabbitmq/%2f
+  LEASEHOLD_ENCRYPTION_KEY: ${ENCRYPTION_KEY:-}
+  LEASEHOLD_FILES_URL: ${FILES_URL:-}
   LEASEHOLD_METRICS_LISTEN: 0.0.0.0:9464
   OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
 
@@ -91,6 +93,8 @@ services:
       - {path: api.env, required: false}
       # Slack's token and signing secret. The reaper posts the messages, and the API answers their buttons.
       - &slack {path: slack.env, required: false}
+      # The AWS_ variables that go with FILES_URL. Every role needs them.
+      - &files {path: files.env, required: false}
 
   worker:
     <<: *role
@@ -100,7 +104,7 @@ services:
       LEASEHOLD_WORKER_LISTEN: 0.0.0.0:8090
       OTEL_SERVICE_NAME: leasehold-worker
     # The secrets of models and tools.
-    env_file: [{path: worker.env, required: false}]
+    env_file: [{path: worker.env, required: false}, *files]
     # A write in flight may take its tool's timeout, 30s by default. Keep this 15s above the longest of those.
     stop_grace_period: ${WORKER_GRACE_PERIOD:-45s}
     # So that `down` stops the proxy only after the replies to the workers' writes have come through it.
@@ -118,6 +122,7 @@ services:
       # The secrets of webhooks and mail, and other settings, such as LEASEHOLD_AUDIT_RETENTION.
       - {path: reaper.env, required: false}
       - *slack
+      - *files
 
   prometheus:
     image: prom/prometheus:v3.5.0

@@ -19,6 +19,17 @@ broker:
   secretKey: amqp-url
   # Goes before every RabbitMQ name.
   namespace: leasehold
+encryption:
+  # Once on, it cannot be turned off. Read docs/privacy.md before you turn it on for a fleet that is running.
+  enabled: false
+  secretName: leasehold
+  secretKey: encryption-key
+files:
+  # Such as s3://bucket/prefix. Empty: files are kept in Postgres.
+  url: ""
+  # A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and any of AWS_REGION and AWS_ENDPOINT. Leave it empty if
+  # the pods get their credentials in another way.
+  secretName: ""
 
 # For every pod, the migration's too: OTEL_* settings, or a private CA. Each role adds its own to these four lists.
 env: []
@@ -65,7 +76,10 @@ ingress:
   className: ""
   # The API holds an MCP call for its gateway's `wait`, which is 45 seconds by default and at most five minutes. Let
   # your controller wait longer than that, as with nginx.ingress.kubernetes.io/proxy-read-timeout: "360".
-  annotations: {}
+  annotations:
+    # A file may have 256 MiB, and ingress-nginx would refuse a body over 1 MiB. Tell any other controller the same.
+    nginx.ingress.kubernetes.io/proxy-body-size: 256m
+    nginx.ingress.kubernetes.io/proxy-request-buffering: "off"
   # An existing Secret with the host's certificate.
   tlsSecretName: ""
 

@@ -10,6 +10,8 @@ from ..rig.chart import (
     AUTOSCALING,
     CHART,
     LEAST,
+    STORAGE,
+    container,
     of_kind,
     render,
     scaling_query,
@@ -38,6 +40,8 @@ def test_its_default_tag_is_the_workspaces_version() -> None:
         ({"worker": {"autoscaling": {"enabled": True}}}, "prometheusUrl"),
         ({"ingress": {"enabled": True}}, "publicUrl"),
         ({"api": {"connectUrl": "leasehold.example.com"}}, "connectUrl"),
+        ({"files": {"url": "https://bucket.example"}}, "url"),
+        ({"encryption": {"key": "c2VjcmV0"}}, "key"),
     ],
 )
 def test_a_mistake_in_the_values_is_named(values: Any, named: str) -> None:
@@ -154,6 +158,42 @@ def test_a_roles_secrets_reach_no_other_role() -> None:
     workloads = of_kind(documents, "Deployment") | of_kind(documents, "Job")
     holders = [name for name in workloads if "MODEL_KEY" in settings(workloads[name])]
     assert holders == ["worker-default"]
+
+
+def test_the_key_and_the_bucket_reach_every_role_but_not_the_migration() -> None:
+    def storage(documents: list[Any]) -> dict[str, object]:
+        workloads = of_kind(documents, "Deployment") | of_kind(documents, "Job")
+        return {
+            name: (
+                settings(workload).get("LEASEHOLD_ENCRYPTION_KEY"),
+                settings(workload).get("LEASEHOLD_FILES_URL"),
+                [
+                    it["secretRef"]["name"]
+                    for it in container(workload).get("envFrom", [])
+                ],
+            )
+            for name, workload in workloads.items()
+        }
+
+    given = ("leasehold/encryption-key", STORAGE["files"]["url"])
+    own = {"envFrom": [{"secretRef": {"name": "tools"}}]}
+    assert storage(render(worker=own, **STORAGE)) == {
+        "api": (*given, ["bucket"]),
+        "reaper": (*given, ["bucket"]),
+        "worker-default": (*given, ["bucket", "tools"]),
+        "migrate": (None, None, []),
+    }
+    assert list(storage(render()).values()) == [(None, None, [])] * 4
+
+
+def test_the_ingress_lets_the_largest_file_through_beside_other_annotations() -> None:
+    ingress = {"enabled": True, "annotations": {"own": "kept"}}
+    documents = render(api=PUBLIC, ingress=ingress)
+    [metadata] = [it["metadata"] for it in documents if it["kind"] == "Ingress"]
+    assert metadata["annotations"].items() >= {
+        ("own", "kept"),
+        ("nginx.ingress.kubernetes.io/proxy-body-size", "256m"),
+    }
 
 
 def test_a_pool_has_either_a_count_or_a_scaler() -> None:

@@ -53,6 +53,26 @@ def test_apps_are_sent_to_the_public_address_unless_another_is_stated(
     )
 
 
+def test_the_key_and_the_bucket_reach_every_role_and_nothing_else(
+    tmp_path: Path,
+) -> None:
+    (tmp_path / "files.env").write_text("AWS_ACCESS_KEY_ID=id\n")
+    services = compose.services(
+        f"--project-directory={tmp_path}",
+        ENCRYPTION_KEY="new,old",
+        FILES_URL="s3://files",
+    )
+    names = ("LEASEHOLD_ENCRYPTION_KEY", "LEASEHOLD_FILES_URL", "AWS_ACCESS_KEY_ID")
+    given = {
+        service: values
+        for service, each in services.items()
+        if any(values := [each.get("environment", {}).get(name) for name in names])
+    }
+    assert given == {
+        role: ["new,old", "s3://files", "id"] for role in ("api", "worker", "reaper")
+    }
+
+
 def test_every_mounted_file_exists() -> None:
     services = compose.services(*OBSERVED).values()
     mounts = [mount for each in services for mount in each.get("volumes", [])]

@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from ..rig.certificates import new_authority
-from ..rig.chart import container, of_kind, render
+from ..rig.chart import STORAGE, container, of_kind, render
 from ..rig.process import Processes, attempt, free_port, run, until
 
 DryRun = Callable[[list[Any]], CompletedProcess[str]]
@@ -22,7 +22,7 @@ PLACED = {
     "nodeSelector": {"pool": "jobs"},
     "tolerations": [{"key": "jobs", "operator": "Exists"}],
 }
-EVERYTHING = {
+EVERYTHING = STORAGE | {
     "imagePullSecrets": [{"name": "registry"}],
     "serviceAccountName": "jobs",
     "env": [{"name": "SSL_CERT_FILE", "value": "/ca/ca.pem"}],

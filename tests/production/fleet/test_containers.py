@@ -1,5 +1,6 @@
 """With no engine to run containers, their commands and settings are given to the binary."""
 
+import base64
 import re
 from typing import Any
 
@@ -12,6 +13,8 @@ from ..rig.web import fetch_text
 VALUES = {
     "api": {"publicUrl": "https://leasehold.example.com"},
     "reaper": {"retention": "30d", "auditRetention": "365d"},
+    "encryption": {"enabled": True},
+    "files": {"url": "file:///mnt/files"},
 }
 
 
@@ -39,6 +42,8 @@ def start_pod(processes: Processes, workload: Any, database_url: str) -> None:
         for port in container.get("ports", [])
     }
     stand_ins["leasehold/database-url"] = database_url
+    stand_ins["leasehold/encryption-key"] = base64.b64encode(bytes(range(32))).decode()
+    stand_ins["file:///mnt/files"] = (processes.folder / "files").as_uri()
     # Nothing listens here: the probes must pass while the broker is down.
     stand_ins["leasehold/amqp-url"] = f"amqp://127.0.0.1:{free_port()}"
     env = {name: stand_ins.get(value, value) for name, value in settings.items()}

@@ -10,6 +10,10 @@ from .process import ROOT, run
 CHART = ROOT / "deploy/helm/leasehold"
 LEAST: dict[str, Any] = {"image": {"repository": "leasehold"}}
 AUTOSCALING = {"enabled": True, "prometheusUrl": "http://prometheus:9090"}
+STORAGE: dict[str, Any] = {
+    "encryption": {"enabled": True},
+    "files": {"url": "s3://files/leasehold", "secretName": "bucket"},
+}
 
 
 def render(**values: object) -> list[Any]:

@@ -52,6 +52,17 @@ env:
     valueFrom:
       secretKeyRef: {name: {{ $all.broker.secretName | quote }}, key: {{ $all.broker.secretKey | quote }}}
   {{- end }}
+  {{- if ($all.encryption).enabled }}
+  - name: LEASEHOLD_ENCRYPTION_KEY
+    valueFrom:
+      {{- /* An upgrade with --reuse-values brings no defaults for values that the release before lacked. */}}
+      secretKeyRef:
+        name: {{ $all.encryption.secretName | default "leasehold" | quote }}
+        key: {{ $all.encryption.secretKey | default "encryption-key" | quote }}
+  {{- end }}
+  {{- with ($all.files).url }}
+  - {name: LEASEHOLD_FILES_URL, value: {{ . | quote }}}
+  {{- end }}
   {{- end }}
   {{- range $name, $value := .settings }}
   {{- if $value }}
@@ -61,7 +72,11 @@ env:
   {{- with concat $all.env (.values.env | default list) }}
   {{- toYaml . | nindent 2 }}
   {{- end }}
-{{- with concat $all.envFrom (.values.envFrom | default list) }}
+{{- $bucket := list }}
+{{- if and ($all.files).secretName (ne .role "migrate") }}
+{{- $bucket = list (dict "secretRef" (dict "name" $all.files.secretName)) }}
+{{- end }}
+{{- with concat $bucket $all.envFrom (.values.envFrom | default list) }}
 envFrom: {{- toYaml . | nindent 2 }}
 {{- end }}
 volumeMounts:
