@@ -12,10 +12,6 @@
     - caching:sep-2549-resources-list-caching-hints
     - caching:sep-2549-resources-templates-list-caching-hints
 
-- reason: A result is JSON or text, so that it can be masked and recorded.
-  "2025-11-25": &media [tools-call-image, tools-call-audio, tools-call-embedded-resource, tools-call-mixed-content]
-  "2026-07-28": *media
-
 - reason: A gateway asks its client for nothing. A person decides in a review, which the client cannot answer.
   "2025-11-25": [tools-call-sampling, tools-call-elicitation, elicitation-*]
   "2026-07-28":

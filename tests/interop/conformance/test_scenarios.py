@@ -34,7 +34,22 @@ HEADER_SCHEMA = {
     "type": "object",
     "properties": {"region": {"type": "string", "x-mcp-header": "Region"}},
 }
-TOOLS = {
+MEDIA = {
+    "test_image_content": "image/png",
+    "test_audio_content": "audio/wav",
+    "test_embedded_resource": "application/pdf",
+}
+MIXED = {
+    "tools": [*MEDIA],
+    "planner": {
+        "workflow": [
+            {"id": "image", "call": "test_image_content"},
+            {"id": "pdf", "call": "test_embedded_resource"},
+            {"finish": "${{ [steps.image, steps.pdf] }}"},
+        ]
+    },
+}
+TOOLS = {name: {} for name in MEDIA} | {
     "test_simple_text": {},
     "test_error_handling": {},
     "test_logging_tool": {},
@@ -45,6 +60,8 @@ TOOLS = {
 
 
 def stand_in(call):
+    if media_type := MEDIA.get(call.path[1:].partition("?")[0]):
+        return Reply(200, b"bytes", {"content-type": media_type})
     is_failing = call.path.startswith("/test_error_handling")
     return Reply.of("It failed.", 400) if is_failing else Reply.of("It worked.")
 
@@ -57,7 +74,9 @@ def url(fleet, team, processes):
         name: {"risk": "R0", "http": {"url": f"{receiver}/{name}"}} | more
         for name, more in TOOLS.items()
     }
-    fleet.apply({"tools": tools, "gateways": {team.tenant: {"tools": [*tools]}}})
+    agents = {"test_multiple_content_types": MIXED}
+    gateway = {"tools": [*tools], "agents": [*agents]}
+    fleet.apply({"tools": tools, "agents": agents, "gateways": {team.tenant: gateway}})
     public = f"http://127.0.0.1:{port}"
     api = fleet.another_api(processes, f"--public-url={public}")
     env = {"KEY": gateway_key(team, team.tenant)}

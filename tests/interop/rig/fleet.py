@@ -33,22 +33,33 @@ def new_database(processes):
 
 
 class Fleet(Installation):
-    """It trusts the certificates of `authority` and no others."""
+    """It trusts the certificates of `authority` and no others. `settings` go to every command."""
 
-    def __init__(self, processes):
+    def __init__(self, processes, **settings):
         self.authority, self.database = (
             new_authority(processes),
             new_database(processes),
         )
         trusted = str(self.authority.root)
-        super().__init__(processes, DATABASE_URL=self.database, SSL_CERT_FILE=trusted)
+        super().__init__(
+            processes, DATABASE_URL=self.database, SSL_CERT_FILE=trusted, **settings
+        )
         roles = ("--role=admin", "--role=operator", "--role=service")
         self.command("user", "set", "--tenant=acme", "--user=ops", *roles)
-        self.start("worker", "--poll=20ms", "--lease=5m", "--listen=127.0.0.1:0")
+        self._numbers = count(1)
+        self.start_roles()
+
+    def start_roles(self):
+        self.worker = self.start(
+            "worker", "--poll=20ms", "--lease=5m", "--listen=127.0.0.1:0"
+        )
         self.reaper = self.start("reaper", "--interval=50ms")
         # Or the links in notices would lead to whichever API started last.
-        self.start("api", f"--public-url={self.url}")
-        self._numbers = count(1)
+        self.api = self.start("api", f"--public-url={self.url}")
+
+    def kill_roles(self):
+        for role in (self.api, self.worker, self.reaper):
+            role.kill()
 
     def call(self, method, path, body=None, key=None):
         """The JSON of a request that must succeed. The operator makes it, unless `key` is given."""
@@ -132,6 +143,26 @@ class Team:
         return self.call("ada", "POST", "/v1/tasks", {"agent": agent, "input": input})[
             "id"
         ]
+
+    def upload(self, data, name="file", media_type="application/octet-stream"):
+        """The reply to Ada's upload."""
+        headers = {
+            "authorization": f"Bearer {self.key_of('ada')}",
+            "content-type": media_type,
+        }
+        return request("POST", f"{self.fleet.url}/v1/files?name={name}", data, headers)
+
+    def attach(self, *file):
+        """Uploads it, and gives what names it in a payload."""
+        reply = self.upload(*file)
+        assert reply.status == 201, reply
+        return {"$file": reply.json()["id"]}
+
+    def download(self, file):
+        headers = {"authorization": f"Bearer {self.key_of('ada')}"}
+        return request(
+            "GET", f"{self.fleet.url}/v1/files/{file['$file']}", None, headers
+        )
 
     def open_review(self, task):
         path = f"/v1/reviews?status=open&task_id={task}"
