@@ -13,6 +13,7 @@ mod oidc;
 mod openapi;
 mod paging;
 mod participant;
+mod prefix;
 mod problem;
 mod refusals;
 mod routes;
@@ -138,7 +139,12 @@ fn cors(origins: &[url::Url]) -> CorsLayer {
 fn router(api: Shared, cors_origins: &[url::Url]) -> Router {
     let router = routed(api.clone());
     let router = if cors_origins.is_empty() { router } else { router.layer(cors(cors_origins)) };
-    router.layer(middleware::from_fn(admission::hold_connection)).with_state(api)
+    let prefix = api.public_url.path().trim_end_matches('/').to_owned();
+    let router = router.layer(middleware::from_fn(admission::hold_connection)).with_state(api);
+    match prefix.is_empty() {
+        true => router,
+        false => Router::new().fallback_service(router).layer(middleware::from_fn_with_state(prefix, prefix::apply)),
+    }
 }
 
 fn routed(api: Shared) -> Router<Shared> {

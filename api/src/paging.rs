@@ -10,7 +10,7 @@ use crate::problem::{Answer, Problem};
 const DEFAULT_LIMIT: usize = 100;
 pub(crate) const MAX_LIMIT: usize = 1000;
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub(crate) struct PageQuery {
     /// 100 unless stated.
@@ -21,6 +21,14 @@ pub(crate) struct PageQuery {
 }
 
 impl PageQuery {
+    pub fn new(limit: usize, cursor: Option<String>) -> Self {
+        Self { limit: Some(limit), cursor }
+    }
+
+    pub fn is_first(&self) -> bool {
+        self.cursor.is_none()
+    }
+
     /// Asks for one item more than the page holds, which shows whether another page follows.
     pub fn paging<Key>(&self, read_cursor: impl FnOnce(&str) -> Option<Key>) -> Answer<Paging<Key>> {
         let invalid = |detail| Problem::bad_request("invalid_query", detail);

@@ -11,6 +11,7 @@ mod doctor;
 mod encrypt;
 mod erase;
 mod eval;
+mod identity;
 mod import;
 mod init;
 mod output;
@@ -52,12 +53,12 @@ enum Command {
     Encrypt(encrypt::Args),
     /// Check the connections, the schema, the secrets, that a reaper runs, and that every queue has a worker
     Doctor(doctor::Args),
-    /// Create users and set their grants, straight in the database
+    /// Create, list and erase users, in the database if one is given and else through the API
     #[command(subcommand)]
-    User(admin::UserCommand),
-    /// Create and revoke API keys, straight in the database
+    User(identity::UserCommand),
+    /// Create, list and revoke API keys, in the database if one is given and else through the API
     #[command(subcommand)]
-    Key(admin::KeyCommand),
+    Key(identity::KeyCommand),
     /// Set a tenant's quotas, straight in the database
     #[command(subcommand)]
     Tenant(admin::TenantCommand),
@@ -154,8 +155,8 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Migrate(args) => admin::migrate(args).await?,
         Command::Encrypt(args) => encrypt::run(args).await?,
         Command::File(args) => client::file::run(args).await?,
-        Command::User(command) => admin::user(command).await?,
-        Command::Key(command) => admin::key(command).await?,
+        Command::User(command) => identity::user(command).await?,
+        Command::Key(command) => identity::key(command).await?,
         Command::Tenant(command) => admin::tenant(command).await?,
         Command::Check(args) => definitions::check(&args)?,
         Command::Apply(args) => definitions::apply(args).await?,

@@ -1,5 +1,7 @@
 //! The HTTP API: intake, rights, tenants, records and the review queue.
 
+mod actions;
+mod administration;
 mod bulk_actions;
 mod input;
 mod intake;

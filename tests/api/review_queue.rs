@@ -99,3 +99,26 @@ async fn the_terminal_goes_through_the_queue_and_spells_out_what_is_invisible() 
     assert_eq!(rig.ada.output(&ask).await[0]["answer"], "red");
     assert_eq!((rig.ada.output(&pay).await[0]["status"].take(), rig.world.count("pay")), (json!("succeeded"), 1));
 }
+
+#[tokio::test]
+async fn reviews_are_found_by_whom_they_wait_for_who_decided_them_and_where_they_failed() {
+    let rig = Rig::new(BASICS).await;
+    rig.apply("agents: {old: {planner: {http: {url: WORLD/gone}}}}").await;
+    rig.world.answer("gone", |_| Reply::status(404, Value::Null));
+    let _fleet = rig.fleet(1, "").await;
+    let (paying, broken) =
+        (rig.ada.script([call("pay", json!({"cents": 1}))]).await, rig.ada.submit("old", json!({})).await);
+    let (_, letter) = (rig.rex.review(&paying, "approval").await, rig.rex.review(&broken, "dead_letter").await);
+    let found =
+        async |user: &User, query: &str| pluck(&user.get(&format!("/v1/reviews?{query}")).await["items"], "/task_id");
+
+    assert_eq!(found(&rig.ada, "for=me&kind=approval").await, json!([]));
+    assert_eq!(found(&rig.rex, "for=me&kind=approval").await, json!([paying]));
+    assert_eq!(letter["destination"], "agent old");
+    assert_eq!(found(&rig.rex, "destination=agent+old").await, json!([broken]));
+    rig.rex.approve(&paying).await;
+    assert_eq!(
+        (found(&rig.rex, "decided_by=rex").await, found(&rig.rex, "decided_by=ada").await),
+        (json!([paying]), json!([]))
+    );
+}

@@ -107,7 +107,7 @@ async fn a_file_lasts_while_any_task_has_it_and_a_broken_upload_leaves_nothing()
     let in_postgres = rig.ada.upload("a", "text/plain", "first").await;
     rig.restart_with("LEASEHOLD_FILES_URL", &format!("file://{}", folder.path().display())).await;
     let objects = || {
-        std::fs::read_dir(folder.path()).unwrap().flat_map(|it| std::fs::read_dir(it.unwrap().path()).unwrap()).count()
+        std::fs::read_dir(folder.path()).unwrap().flat_map(|it| std::fs::read_dir(it.unwrap().path())).flatten().count()
     };
     let (_fleet, file) = (rig.fleet(1, "").await, rig.ada.upload("b", "text/plain", lines(100_000)).await);
     let child = json!({"agent": "script", "input": {"script": [], "files": [file, in_postgres]}});
@@ -132,7 +132,7 @@ async fn a_file_lasts_while_any_task_has_it_and_a_broken_upload_leaves_nothing()
     assert_eq!(rig.count("files WHERE info IS NULL AND expires_at < now() + interval '11 minutes'").await, 1);
     rig.sql("UPDATE files SET expires_at = now()").await;
     eventually!(rig.count("files").await == 0);
-    assert_eq!(objects(), 0);
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
 }
 
 #[tokio::test]

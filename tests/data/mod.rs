@@ -5,6 +5,7 @@ mod erasure;
 mod files;
 mod masks;
 mod media;
+mod reach;
 mod results;
 
 use crate::support::*;

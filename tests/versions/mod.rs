@@ -14,7 +14,7 @@ fn saying(word: &str) -> String {
 }
 
 /// Gives what `apply` prints.
-async fn canary(rig: &Rig, percent: &str, definitions: &str) -> String {
+pub async fn canary(rig: &Rig, percent: &str, definitions: &str) -> String {
     let file = tempfile::Builder::new().suffix(".yaml").tempfile().unwrap();
     std::fs::write(&file, definitions.replace("WORLD", &rig.world.url)).unwrap();
     rig.launch(&format!("apply --canary {percent}")).arg(file.path()).ok().await

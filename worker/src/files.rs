@@ -40,18 +40,20 @@ impl NotKept {
     /// all the same, and must be reported so.
     pub fn excuse(self, is_write: bool) -> Result<String, Fault> {
         match self {
-            Self::BrokeOff(fault) => Err(fault),
+            Self::BrokeOff(fault) if !is_write => Err(fault),
+            Self::BrokeOff(fault) => Ok(fault.failure.message),
             Self::Unavailable(error) if !is_write => Err(unavailable(error)),
-            Self::Unavailable(error) => Ok(error.to_string()),
+            Self::Unavailable(error) => Ok(unavailable(error).failure.message),
             Self::Refused(refusal) => Ok(refusal.message),
         }
     }
 }
 
-/// Its code is one that counts against no destination.
+/// Its code is one that counts against no destination. Where files are kept is for operators to know, not planners.
 pub(crate) fn unavailable(error: leasehold_store::Error) -> Fault {
+    tracing::warn!("{error}");
     match error.is_outage() {
-        true => Fault::not_sent("database_unavailable", error.to_string()),
+        true => Fault::not_sent("files_unavailable", "the store of files cannot be reached"),
         false => Fault::permanent("file_unreadable", error.to_string()),
     }
 }

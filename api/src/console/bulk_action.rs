@@ -93,9 +93,9 @@ pub(super) async fn act(
     State(api): State<Shared>,
     Filtered(filter): Filtered,
     Query(Choice { action }): Query<Choice>,
-    Posted(visitor, form): Posted,
+    Posted(visitor): Posted,
 ) -> Shown {
-    let counted_ones = TaskFilter { before: Some(form.required("before")?), ..filter.clone() };
+    let counted_ones = TaskFilter { before: Some(visitor.typed.required("before")?), ..filter.clone() };
     let outcome =
         api.store.act_on_many(&visitor.by.principal, &bulk(&counted_ones, action, false), visitor.by.now).await??;
     let done = match action {

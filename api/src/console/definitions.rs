@@ -1,6 +1,6 @@
 //! The agents, tools, gateways and schedules. Addresses and prompts are not shown: they are the operators' own.
 
-use axum::{extract::State, response::Redirect};
+use axum::{extract::State, response::Response};
 use leasehold_base::{id::Name, json, refusal::Refusal};
 use leasehold_definitions::{
     agent::PlannerKind, catalog::Catalog, definition::Kind, gateway::AGENT_PREFIX, rollout::Rollout, tool::Risk,
@@ -9,7 +9,7 @@ use leasehold_engine::access::Role;
 use maud::{Markup, html};
 
 use super::{
-    error_page::Shown,
+    error_page::{Shown, redirect_or},
     extract::{Path, Posted},
     frame::{self, Section},
     parts::{self, text},
@@ -25,8 +25,16 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
     let by = &visitor.by;
     by.principal.listing(None)?;
     let schedules = schedules::visible_to(&api, by).await?;
+    let mut rows = Vec::new();
+    for view in &schedules {
+        let why_not = match schedules::steerable(by, &view.name) {
+            Ok(schedule) => api.store.why_not_run(&by.catalog, (&view.name, schedule), by.now).await?,
+            Err(_) => None,
+        };
+        rows.push(schedule_row(&visitor, view, why_not));
+    }
     let content = html! {
-        header.title { h1 { "Agents, tools and schedules" } }
+        header.title { h1 { "Agents, tools and schedules" } @if visitor.refusal.is_some() { a hidden data-address href="/console/definitions" {} } }
         @for unreadable in by.catalog.all_unreadable() {
             p.notice.bad { "The " (unreadable.kind) " " code { (unreadable.name) } " is disabled, since this version of Leasehold cannot read it." }
         }
@@ -37,7 +45,7 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
         }
         @if by.catalog.names(Kind::Tool).next().is_some() { (tools(&by.catalog)) }
         @if by.catalog.names(Kind::Gateway).next().is_some() { (gateways(&api, &by.catalog)) }
-        @if !schedules.is_empty() { (table("Schedules", &["Schedule", "When", "Next run", "Last task", ""], html! { @for schedule in &schedules { (schedule_row(&visitor, schedule)) } })) }
+        @if !schedules.is_empty() { (table("Schedules", &["Schedule", "When", "Next run", "Last task", ""], html! { @for row in rows { (row) } })) }
     };
     Ok(frame::page(&visitor, Section::Definitions, "Agents", content))
 }
@@ -111,22 +119,22 @@ fn gateways(api: &Api, catalog: &Catalog) -> Markup {
     table("Gateways", &["Gateway", "MCP", "Offers", ""], rows)
 }
 
-fn schedule_row(visitor: &Visitor, schedule: &ScheduleView) -> Markup {
+fn schedule_row(visitor: &Visitor, schedule: &ScheduleView, why_not_run: Option<Refusal>) -> Markup {
     html! {
-        tr {
+        tr id={ "schedule-" (schedule.name) } {
             th scope="row" { (schedule.name) p.meta { (schedule.agent) ", for " (schedule.user) " of " (schedule.tenant) } }
             td { code { (schedule.cron) } p.meta { (schedule.timezone) } }
             td data-label="Next run" { (schedule.next_runs.first().map_or(parts::badge("plain", if schedule.paused { "paused" } else { "ended" }), |at| parts::from_now(*at, visitor.by.now))) }
             td data-label="Last task" {
                 @if let Some(id) = schedule.last_task_id { a href={ "/console/tasks/" (id) } { code { (parts::short(id)) } } }
-                @if let Some(problem) = &schedule.last_problem { p.meta.urgent { (parts::sentence(&problem.message)) } }
+                @if let Some(why) = why_not_run.as_ref().map(|it| &it.message).or(schedule.last_problem.as_ref().map(|it| &it.message)) { p.meta.urgent { (parts::sentence(why)) } }
             }
             td.action {
                 @if schedules::steerable(&visitor.by, &schedule.name).is_ok() {
                     form.buttons method="post" action={ "/console/schedules/" (schedule.name) } {
                         (parts::csrf(visitor))
                         @if schedule.paused { button name="action" value="resume" { "Resume" } } @else { button name="action" value="pause" { "Pause" } }
-                        button name="action" value="run" { "Run now" }
+                        @if why_not_run.is_none() { button name="action" value="run" { "Run now" } }
                     }
                 }
             }
@@ -137,16 +145,18 @@ fn schedule_row(visitor: &Visitor, schedule: &ScheduleView) -> Markup {
 pub(super) async fn steer_schedule(
     State(api): State<Shared>,
     Path(name): Path<Name>,
-    Posted(visitor, form): Posted,
-) -> Shown<Redirect> {
-    match form.get("action") {
-        Some("run") => {
-            return Ok(Redirect::to(&format!("/console/tasks/{}", schedules::run(&api, &visitor.by, &name).await?.id)));
-        }
-        Some(action @ ("pause" | "resume")) => {
-            schedules::set_paused(&api, &visitor.by, &name, action == "pause").await?;
-        }
-        _ => Err(Refusal::invalid("invalid_body", "there is no such action"))?,
-    }
-    Ok(Redirect::to("/console/definitions"))
+    Posted(visitor): Posted,
+) -> Shown<Response> {
+    let done = async {
+        Ok(match visitor.typed.get("action") {
+            Some("run") => format!("/console/tasks/{}", schedules::run(&api, &visitor.by, &name).await?.id),
+            Some(action @ ("pause" | "resume")) => {
+                schedules::set_paused(&api, &visitor.by, &name, action == "pause").await?;
+                format!("/console/definitions#schedule-{name}")
+            }
+            _ => Err(Refusal::invalid("invalid_body", "there is no such action"))?,
+        })
+    };
+    let done = done.await;
+    redirect_or(done, visitor, |visitor| page(State(api), visitor)).await
 }

@@ -2,11 +2,11 @@
 
 use axum::{
     http::StatusCode,
-    response::{IntoResponse, Response},
+    response::{IntoResponse, Redirect, Response},
 };
 use maud::html;
 
-use super::{frame, parts};
+use super::{frame, parts, visitor::Visitor};
 use crate::problem::{Problem, RefusalCode};
 
 /// A problem, as a page.
@@ -27,6 +27,21 @@ impl ErrorPage {
             (StatusCode::from_u16(self.0.status).unwrap_or(StatusCode::BAD_REQUEST), page).into_response();
         response.extensions_mut().insert(RefusalCode(self.0.code.clone()));
         response
+    }
+}
+
+/// Goes on to where a form's action leads. If that was refused, it shows the form's page again, with the reason.
+pub(super) async fn redirect_or<F: Future<Output = Shown>>(
+    done: Shown<String>,
+    visitor: Visitor,
+    page: impl FnOnce(Visitor) -> F,
+) -> Shown<Response> {
+    match done {
+        Ok(to) => Ok(Redirect::to(&to).into_response()),
+        Err(error) => match page(Visitor { refusal: Some(error.0.detail.clone()), ..visitor }).await {
+            Ok(page) => Ok(error.showing(page)),
+            Err(_) => Err(error),
+        },
     }
 }
 

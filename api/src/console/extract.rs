@@ -12,11 +12,11 @@ use serde::de::DeserializeOwned;
 
 use super::{
     error_page::{ErrorPage, Shown},
+    form::Form,
     visitor::Visitor,
 };
 use crate::{
     extract::{self, bytes, header},
-    problem::Problem,
     refusals::note_asker,
     routes::tasks,
     state::Shared,
@@ -30,6 +30,19 @@ pub(super) fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> 
     pairs.filter_map(|pair| pair.trim().split_once('=')).find(|(known, _)| *known == name).map(|(_, value)| value)
 }
 
+/// What people paste into a filter often has a space at an end. A thread's key is not typed, and may have one.
+fn trim_query(parts: &mut Parts) {
+    let pairs = url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+    let trimmed =
+        pairs.map(|(name, value)| (name.clone(), if name == "key" { value.into() } else { value.trim().to_owned() }));
+    let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(trimmed).finish();
+    if let Ok(uri) = format!("{}?{query}", parts.uri.path()).parse()
+        && !query.is_empty()
+    {
+        parts.uri = uri;
+    }
+}
+
 /// The API's extractors of the same names, with a page for a refusal.
 pub(super) struct Query<T>(pub T);
 
@@ -41,6 +54,7 @@ impl FromRequestParts<Shared> for Filtered {
     type Rejection = ErrorPage;
 
     async fn from_request_parts(parts: &mut Parts, api: &Shared) -> Shown<Self> {
+        trim_query(parts);
         Ok(Self(tasks::Filtered::from_request_parts(parts, api).await?.0))
     }
 }
@@ -49,6 +63,7 @@ impl<T: DeserializeOwned> FromRequestParts<Shared> for Query<T> {
     type Rejection = ErrorPage;
 
     async fn from_request_parts(parts: &mut Parts, api: &Shared) -> Shown<Self> {
+        trim_query(parts);
         Ok(Self(extract::Query::from_request_parts(parts, api).await?.0))
     }
 }
@@ -62,36 +77,7 @@ impl<T: DeserializeOwned + Send> FromRequestParts<Shared> for Path<T> {
     }
 }
 
-/// The fields of a form that was sent from this site.
-pub(super) struct Form(Vec<(String, String)>);
-
-impl Form {
-    pub fn raw(&self, name: &str) -> Option<&str> {
-        self.0.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
-    }
-
-    /// What was typed into a text area, whose line ends a browser changes.
-    pub fn lines(&self, name: &str) -> String {
-        self.raw(name).unwrap_or_default().replace("\r\n", "\n")
-    }
-
-    /// Nothing for a field that was left blank.
-    pub fn get(&self, name: &str) -> Option<&str> {
-        self.raw(name).map(str::trim).filter(|value| !value.is_empty())
-    }
-
-    pub fn parsed<T: std::str::FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<Option<T>, Refusal> {
-        self.get(name)
-            .map(str::parse)
-            .transpose()
-            .map_err(|error| Refusal::invalid("invalid_body", format!("{name}: {error}")))
-    }
-
-    pub fn required<T: std::str::FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<T, Refusal> {
-        self.parsed(name)?.ok_or_else(|| Refusal::invalid("invalid_body", format!("`{name}` is missing")))
-    }
-}
-
+/// Only one that was sent from this site.
 impl FromRequest<Shared> for Form {
     type Rejection = ErrorPage;
 
@@ -110,8 +96,8 @@ impl FromRequest<Shared> for Form {
     }
 }
 
-/// A form from a signed-in visitor, with their token.
-pub(super) struct Posted(pub Visitor, pub Form);
+/// A signed-in visitor who has sent a form, with their token.
+pub(super) struct Posted(pub Visitor);
 
 impl FromRequest<Shared> for Posted {
     type Rejection = Response;
@@ -125,7 +111,7 @@ impl FromRequest<Shared> for Posted {
             return Err(ErrorPage::from(Refusal::forbidden("the form is from another session; load the page again"))
                 .into_response());
         }
-        Ok(Self(visitor, form))
+        Ok(Self(Visitor { typed: form, ..visitor }))
     }
 }
 
@@ -142,17 +128,15 @@ impl FromRequestParts<Shared> for Visitor {
         {
             Some(by) => {
                 note_asker(&parts.extensions, &by.principal);
-                Ok(Self { by, session })
-            }
-            None if parts.method == Method::GET => {
-                let query = url::form_urlencoded::Serializer::new(String::new())
-                    .append_pair("next", &parts.uri.to_string())
-                    .finish();
-                Err(Redirect::to(&format!("/console/sign-in?{query}")).into_response())
+                Ok(Self { by, session, typed: Form::default(), refusal: None })
             }
             None => {
-                Err(ErrorPage(Problem::unauthenticated("your session has ended, and nothing was changed"))
-                    .into_response())
+                // A form may be posted to an address that is no page, so its sender is taken back to where they were.
+                let came_from = header(&parts.headers, "referer").and_then(|url| Some(&url[url.find("/console")?..]));
+                let (here, is_form) = (parts.uri.to_string(), parts.method != Method::GET);
+                let next = if is_form { came_from } else { Some(&*here) };
+                let query = [("next", next), ("unsent", is_form.then_some("true"))];
+                Err(Redirect::to(&super::parts::link("/console/sign-in", &query)).into_response())
             }
         }
     }

@@ -1,9 +1,14 @@
 //! Files on pages, and their download.
 
-use axum::{extract::State, response::Response};
+use axum::{
+    Json,
+    extract::{Request, State},
+    response::Response,
+};
 use leasehold_base::{
     file::{self, FileInfo},
     id::FileId,
+    refusal::Refusal,
 };
 use leasehold_store::Reach;
 use maud::{Markup, html};
@@ -15,6 +20,9 @@ use super::{
     visitor::Visitor,
 };
 use crate::{
+    extract::header,
+    participant::Participant,
+    problem::Answer,
     routes::files,
     state::{Api, Shared},
 };
@@ -27,6 +35,16 @@ pub(super) async fn download(State(api): State<Shared>, visitor: Visitor, Path(i
     let file = files::visible(&api, Reach::User(&visitor.by.principal), id).await?;
     let media_type = if file.info.is_image() { file.info.essence() } else { "application/octet-stream" };
     Ok(files::download(&api, &file, media_type).await?)
+}
+
+/// For the page's script, which sends the form's token as a header.
+pub(super) async fn upload(State(api): State<Shared>, visitor: Visitor, request: Request) -> Answer<Json<FileInfo>> {
+    let (parts, body) = request.into_parts();
+    if header(&parts.headers, "leasehold-csrf") != Some(&visitor.csrf_token()) {
+        return Err(Refusal::forbidden("the page is from another session; load it again").into());
+    }
+    let holder = files::Holder::User(Participant { by: visitor.by, token: None }.into(), None);
+    holder.receive(&api, parts, &mut body.into_data_stream()).await.map(Json)
 }
 
 pub(super) async fn named_in(api: &Api, visitor: &Visitor, json: &str) -> Shown<Vec<FileInfo>> {

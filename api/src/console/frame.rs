@@ -13,6 +13,9 @@ pub(super) enum Section {
     Overview,
     Definitions,
     Audit,
+    Users,
+    /// For a page that is in none.
+    Other,
 }
 
 fn document(title: &str, body: Markup) -> Markup {
@@ -41,6 +44,11 @@ pub(super) fn bare(title: &str, content: Markup) -> Markup {
     document(title, html! { main.alone { (brand()) div.card { (content) } } })
 }
 
+/// The focus goes to it, so that it is seen however far down the page it is.
+pub(super) fn refusal(why: &str) -> Markup {
+    html! { p #refusal .notice.bad role="alert" tabindex="-1" { strong { "That was not done. " } (parts::sentence(why)) } }
+}
+
 pub(super) fn page(visitor: &Visitor, section: Section, title: &str, content: Markup) -> Markup {
     let who = &visitor.by.principal;
     let links = [
@@ -50,16 +58,27 @@ pub(super) fn page(visitor: &Visitor, section: Section, title: &str, content: Ma
         (Section::Overview, "/console/overview", "Overview"),
         (Section::Definitions, "/console/definitions", "Agents"),
         (Section::Audit, "/console/audit", "Audit"),
+        (Section::Users, "/console/users", "Users"),
     ];
+    let is_open = |section| match section {
+        Section::Audit | Section::Users => who.grants.has_role(Role::Auditor),
+        Section::Threads => who.own_listing().is_ok(),
+        _ => who.listing(None).is_ok(),
+    };
     let body = html! {
         a.skip href="#content" { "Skip to the content" }
         header.top {
             (brand())
             nav aria-label="Sections" {
                 @for (to, href, label) in links {
-                    @if to != Section::Audit || who.grants.has_role(Role::Auditor) {
+                    @if is_open(to) {
                         a href=(href) aria-current=[(to == section).then_some("page")] { (label) }
                     }
+                }
+            }
+            @if is_open(Section::Other) {
+                form.search role="search" action="/console/search" {
+                    input type="search" name="q" aria-label="Search by id, label or thread" placeholder="Id, label or thread" required;
                 }
             }
             form.who method="post" action="/console/sign-out" {
@@ -68,7 +87,12 @@ pub(super) fn page(visitor: &Visitor, section: Section, title: &str, content: Ma
                 button.quiet { "Sign out" }
             }
         }
-        main #content { p #offline .notice.warn role="status" hidden { "This page cannot be refreshed just now, so it may be out of date." } (content) }
+        main #content {
+            p #offline .notice.warn.floating role="status" hidden { "This page cannot be refreshed just now, so it may be out of date." }
+            p #held .notice.floating role="status" hidden { "There is news. It is held back while you select text or point at the list." }
+            @if let Some(why) = &visitor.refusal { (refusal(why)) }
+            (content)
+        }
     };
     document(title, body)
 }

@@ -1,11 +1,10 @@
 //! What is remembered about the visitor, who can change and delete each.
 
-use axum::{extract::State, response::Redirect};
 use leasehold_engine::{access::Role, model::thread::Memory};
 use maud::{Markup, html};
 
-use super::{error_page::Shown, extract::Posted, parts, visitor::Visitor};
-use crate::state::Shared;
+use super::{error_page::Shown, parts, visitor::Visitor};
+use crate::state::Api;
 
 pub(super) fn card(visitor: &Visitor, memories: &[Memory]) -> Markup {
     html! {
@@ -15,7 +14,7 @@ pub(super) fn card(visitor: &Visitor, memories: &[Memory]) -> Markup {
                 @for Memory { name, content, .. } in memories {
                     form.stack.memory method="post" action="/console/memories" {
                         (parts::csrf(visitor))
-                        label { (name) textarea name="content" { (content) } }
+                        label { (name) textarea name="content" { (visitor.typed.raw("content").filter(|_| visitor.typed.get("change") == Some(name)).unwrap_or(content)) } }
                         div.buttons {
                             button name="change" value=(name) aria-label={ "Save " (name) } { "Save" }
                             button name="forget" value=(name) aria-label={ "Forget " (name) } { "Forget" }
@@ -27,8 +26,9 @@ pub(super) fn card(visitor: &Visitor, memories: &[Memory]) -> Markup {
     }
 }
 
-pub(super) async fn post(State(api): State<Shared>, Posted(visitor, form): Posted) -> Shown<Redirect> {
-    let by = &visitor.by.principal;
+/// Gives the page to go to.
+pub(super) async fn change(api: &Api, visitor: &Visitor) -> Shown<String> {
+    let (by, form) = (&visitor.by.principal, &visitor.typed);
     let owner = (&by.tenant, &by.user);
     by.require(Role::Member)?;
     match form.parsed("change")? {
@@ -36,5 +36,5 @@ pub(super) async fn post(State(api): State<Shared>, Posted(visitor, form): Poste
         // A second click finds it gone, which is what was wanted.
         None => drop(api.store.forget(owner, &form.required("forget")?).await?),
     }
-    Ok(Redirect::to("/console/threads"))
+    Ok("/console/threads".into())
 }

@@ -4,26 +4,41 @@ mod apps;
 mod audit;
 mod bulk;
 mod bulk_action;
+mod calls;
 mod chart;
 mod decision;
 mod definitions;
 mod error_page;
+mod evidence;
 mod extract;
 mod files;
+mod form;
 mod frame;
+mod history;
 mod inbox;
 mod memories;
+mod outcome;
 mod overview;
 mod parts;
 mod policy;
 mod review;
+mod review_rows;
+mod schema_form;
+mod search;
 mod session;
+mod steps;
+mod submit;
 mod task;
+mod task_cause;
+mod task_controls;
 mod task_list;
 mod thread;
 mod thread_list;
 mod timeline;
 mod transcript;
+mod typed_number;
+mod user;
+mod users;
 mod versions;
 mod visitor;
 
@@ -48,6 +63,8 @@ pub(crate) fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Shared>)
         ("GET", "/", get(async || Redirect::to("/console"))),
         ("GET", "/console/console.css", asset("text/css; charset=utf-8", include_str!("console.css"))),
         ("GET", "/console/console.js", asset("text/javascript; charset=utf-8", include_str!("console.js"))),
+        ("GET", "/console/live.js", asset("text/javascript; charset=utf-8", include_str!("live.js"))),
+        ("GET", "/console/forms.js", asset("text/javascript; charset=utf-8", include_str!("forms.js"))),
         ("GET", "/console/icon.svg", asset("image/svg+xml", include_str!("icon.svg"))),
         ("GET", "/console/sign-in", get(session::form)),
         ("POST", "/console/sign-in", post(session::with_key)),
@@ -60,21 +77,31 @@ pub(crate) fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Shared>)
         ("POST", "/console/retry", post(bulk::retry)),
         ("GET", "/console/reviews/{id}", get(review::page)),
         ("POST", "/console/reviews/{id}", post(review::decide)),
+        ("GET", "/console/reviews/{id}/next", get(review::next)),
+        ("GET", "/console/history", get(history::page)),
+        ("GET", "/console/search", get(search::page)),
+        ("GET", "/console/users", get(users::page)),
+        ("POST", "/console/users", post(users::add)),
+        ("GET", "/console/user", get(user::page)),
+        ("POST", "/console/user", post(user::post)),
         ("GET", "/console/tasks", get(task_list::page)),
         ("GET", "/console/actions", get(bulk_action::count)),
         ("POST", "/console/actions", post(bulk_action::act)),
-        ("GET", "/console/submit", get(task_list::form)),
-        ("POST", "/console/submit", post(task_list::submit)),
+        ("GET", "/console/submit", get(submit::page)),
+        ("POST", "/console/submit", post(submit::submit)),
         ("GET", "/console/tasks/{id}", get(task::page)),
         ("POST", "/console/tasks/{id}", post(task::steer)),
         ("GET", "/console/tasks/{id}/transcript", get(transcript::page)),
+        ("GET", "/console/tasks/{id}/calls", get(calls::page)),
+        ("GET", "/console/tasks/{id}/whole", get(calls::whole)),
+        ("POST", "/console/files", post(files::upload)),
         ("GET", "/console/files/{id}", get(files::download)),
         ("GET", "/console/agents/{agent}", get(versions::page)),
         ("POST", "/console/agents/{agent}", post(versions::act)),
         ("GET", "/console/threads", get(thread_list::page)),
         ("GET", "/console/thread", get(thread::page)),
         ("POST", "/console/thread", post(thread::post)),
-        ("POST", "/console/memories", post(memories::post)),
+        ("POST", "/console/memories", post(thread_list::change_memory)),
         ("GET", "/console/overview", get(overview::page)),
         ("GET", "/console/definitions", get(definitions::page)),
         ("POST", "/console/schedules/{name}", post(definitions::steer_schedule)),

@@ -75,8 +75,8 @@ fn whole(count: f64) -> String {
 
 fn cost(known: Option<Money>, has_unknown: bool) -> String {
     match known {
-        Some(known) if has_unknown => format!("{known} + unknown"),
-        Some(known) => known.to_string(),
+        Some(known) if has_unknown => format!("{} + unknown", number(known)),
+        Some(known) => number(known),
         None => "not known".into(),
     }
 }
@@ -102,7 +102,7 @@ fn history(periods: &[Period]) -> Markup {
             parts: vec![(period.succeeded as f64, "calm"), (period.ended_otherwise as f64, "bad")],
             caption: format!("{} succeeded, {} did not", period.succeeded, period.ended_otherwise),
         }))
-        (chart("Latency, 95th percentile", latest.map_or("–".into(), seconds), seconds, &|period| one(period.p95_seconds.unwrap_or(0.0), period.p95_seconds.map_or("nothing ended".into(), seconds))))
+        (chart("Latency in the latest hour that had any, 95th percentile", latest.map_or("–".into(), seconds), seconds, &|period| one(period.p95_seconds.unwrap_or(0.0), period.p95_seconds.map_or("nothing ended".into(), seconds))))
         (chart("Cost of ended tasks", total_cost, |top| format!("{top:.4}"), &|period| one(amount(period).parse().unwrap_or(0.0), cost(period.known_cost, period.has_unknown_cost))))
     }
 }
@@ -169,6 +169,7 @@ fn by_agent(agents: &[AgentStats]) -> Markup {
     html! {
         section.card.scroll tabindex="0" aria-label="By agent" {
             h2 { "By agent" }
+            p.hint { "A child task’s cost is counted with the task at the top of its tree, so the column adds up to what was spent." }
             @if agents.iter().any(|agent| agent.approximate) { p.hint { "These figures come from running totals, so the times are approximate." } }
             table {
                 thead { tr { th { "Agent" } @for name in ["Tasks", "Completed", "Failed calls", "Needed a person", "Unsettled writes", "Median", "95th", "Cost"] { th.number { (name) } } } }
@@ -180,7 +181,7 @@ fn by_agent(agents: &[AgentStats]) -> Markup {
                             td.number { (or_dash(agent.completion_rate.map(|rate| format!("{:.0}%", (rate * 100.0).floor())))) }
                             @for count in [agent.failed_calls, agent.interventions, agent.unsettled_writes] { td.number { (number(count)) } }
                             @for latency in [agent.p50_seconds, agent.p95_seconds] { td.number { (or_dash(latency.map(seconds))) } }
-                            td.number { (cost(agent.cost, false)) }
+                            td.number { @match (agent.cost, agent.root_cost) { (Some(_), None) => "in its parents’", (known, root) => (cost(known.and(root), false)) } }
                         }
                     }
                 }

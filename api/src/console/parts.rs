@@ -2,9 +2,9 @@
 
 use leasehold_base::{
     file::FileRef,
-    id::FileId,
+    id::{FileId, TaskId},
     json,
-    text::is_hidden,
+    text::{number, with_hidden},
     time::{Span, Time},
 };
 use leasehold_definitions::tool::Risk;
@@ -12,28 +12,29 @@ use leasehold_engine::model::{review::ReviewKind, status::Status};
 use maud::{Markup, html};
 use serde_json::Value;
 
-use super::visitor::Visitor;
+use super::{schema_form::Errors, visitor::Visitor};
+
+const INSTANT: &str = "%Y-%m-%dT%H:%M:%S%.3fZ";
+const IN_UTC: &str = "%Y-%m-%d %H:%M:%S UTC";
 
 /// Escaped, kept from reordering what is around it, and with each character that cannot be seen named.
 pub(super) fn text(text: &str) -> Markup {
-    let is_marked = |c: char| c != '\n' && is_hidden(c);
+    let marked = text.char_indices().zip(with_hidden(text)).filter(|(_, (c, is_hidden))| *is_hidden && *c != '\n');
+    let (mut runs, mut start) = (Vec::new(), 0);
+    for ((at, c), _) in marked {
+        runs.push((&text[start..at], c));
+        start = at + c.len_utf8();
+    }
     html! {
         bdi.text {
-            @for run in text.split_inclusive(is_marked) {
-                @match run.chars().next_back().filter(|last| is_marked(*last)) {
-                    Some(last) => {
-                        (run[..run.len() - last.len_utf8()])
-                        mark.unseen title="An invisible or direction-changing character" { (format!("U+{:04X}", last as u32)) }
-                    }
-                    None => (run),
-                }
-            }
+            @for (run, c) in runs { (run) mark.unseen title="An invisible or direction-changing character" { (format!("U+{:04X}", c as u32)) } }
+            (text[start..])
         }
     }
 }
 
 pub(super) fn has_hidden(value: &Value) -> bool {
-    let is_sly = |text: &str| text.contains(|c| !"\n\r\t".contains(c) && is_hidden(c));
+    let is_sly = |text: &str| with_hidden(text).any(|(c, is_hidden)| is_hidden && !"\n\r\t".contains(c));
     match value {
         Value::String(text) => is_sly(text),
         Value::Array(items) => items.iter().any(has_hidden),
@@ -79,9 +80,22 @@ pub(super) fn file_path(id: FileId) -> String {
     format!("/console/files/{id}")
 }
 
-/// The start of a value that may be long.
-pub(super) fn excerpt(whole: &Value) -> Markup {
-    value(&json::cut_value(whole.clone(), 4000))
+/// A value or, if it is long, its start and a link to the page that has all of it.
+pub(super) fn excerpt(shown: &Value, whole: &str) -> Markup {
+    let all = json::text(shown);
+    if all.len() <= 4000 {
+        return value(shown);
+    }
+    html! { (text(&all[..all.floor_char_boundary(1000)])) "… " a href=(whole) { "Show all " (number(all.len())) " bytes" } }
+}
+
+pub(super) fn task_link(id: TaskId) -> Markup {
+    html! { a href={ "/console/tasks/" (id) } { code { (short(id)) } } }
+}
+
+/// In UTC, until the page's script has put it into the reader's zone.
+pub(super) fn clock(at: Time) -> Markup {
+    html! { time data-local datetime=(at.format(INSTANT)) { (at.format(IN_UTC)) } }
 }
 
 pub(super) fn ago(at: Time, now: Time) -> Markup {
@@ -94,7 +108,7 @@ pub(super) fn from_now(at: Time, now: Time) -> Markup {
 }
 
 pub(super) fn moment(at: Time, shown: &str) -> Markup {
-    html! { time datetime=(at.format("%Y-%m-%dT%H:%M:%S%.3fZ")) title=(at.format("%Y-%m-%d %H:%M:%S UTC")) { (shown) } }
+    html! { time datetime=(at.format(INSTANT)) title=(at.format(IN_UTC)) { (shown) } }
 }
 
 pub(super) fn badge(tone: &str, label: &str) -> Markup {
@@ -145,7 +159,35 @@ pub(super) fn action(visitor: &Visitor, action: &str, fields: Markup) -> Markup 
 
 /// What cannot be taken back asks first.
 pub(super) fn asking(visitor: &Visitor, name: &str, label: &str, fields: Markup) -> Markup {
-    html! { details.menu id={ "ask-" (name) } { summary.button { (label) "…" } div.card { (action(visitor, name, fields)) } } }
+    html! {
+        details.menu name="menu" id={ "ask-" (name) } open[visitor.typed.get("action") == Some(name)] {
+            summary.button { (label) "…" }
+            div.card { (action(visitor, name, fields)) }
+        }
+    }
+}
+
+/// What a refused form had in a field, if it was the form of this action.
+pub(super) fn typed<'a>(visitor: &'a Visitor, action: &str, name: &str) -> Option<&'a str> {
+    visitor.typed.raw(name).filter(|_| visitor.typed.get("action") == Some(action))
+}
+
+/// What is wrong with the control of this name, to stand beside it.
+pub(super) fn error(name: &str, errors: &Errors) -> Markup {
+    html! { @if let Some(message) = errors.get(name) { p.error id={ "error-" (name) } { (phrase(message)) } } }
+}
+
+/// A file's id, which the page's script fills in once it has uploaded what was picked.
+pub(super) fn file_picker(name: &str, id: &str) -> Markup {
+    html! {
+        input name=(name) value=(id) placeholder="A file’s id" autocomplete="off";
+        input.needs-script type="file" data-fills=(name) aria-label="Upload a file";
+    }
+}
+
+pub(super) fn agents(visitor: &Visitor, chosen: Option<&str>) -> Markup {
+    let names: Vec<_> = visitor.by.catalog.agents_of_tasks().map(|(name, _)| name).collect();
+    select("Agent", "agent", names.iter().map(|name| &**name), chosen)
 }
 
 /// A path with those of the parameters that are set.

@@ -1,6 +1,6 @@
 //! Votes, allowances and the spend cap, as parts of pages.
 
-use leasehold_base::{money::Money, time::Time};
+use leasehold_base::{money::Money, text::number, time::Time};
 use leasehold_definitions::allowance::Over;
 use leasehold_engine::model::{allowance::Draw, review::Review};
 use leasehold_wire::{allowance::AllowanceView, spending::SpendingView};
@@ -35,9 +35,9 @@ pub(super) fn draws(draws: &[Draw]) -> Markup {
             h2 { "Allowances" }
             @for draw in draws {
                 h3 { (draw.allowance) @if let Some(key) = &draw.key { " for " (text(key)) } }
-                p { (draw.used) " of " (draw.max) " used in the last " (draw.window) ". This call takes " strong { (draw.amount) } "." (gauge("Used", draw.used, draw.max)) }
+                p { (number(draw.used)) " of " (number(draw.max)) " used in the last " (draw.window) ". This call takes " strong { (number(draw.amount)) } "." (gauge("Used", draw.used, draw.max)) }
                 @if draw.asks_for_excess() {
-                    p.notice.warn { "If you approve, it may go " strong { (draw.excess) } " beyond this allowance." }
+                    p.notice.warn { "If you approve, it may go " strong { (number(draw.excess)) } " beyond this allowance." }
                 } @else if draw.used + draw.amount > draw.max {
                     p.notice.warn {
                         "That does not fit just now. Unless there is room when it is sent, "
@@ -54,7 +54,7 @@ pub(super) fn usage(sums: &[AllowanceView], is_cut: bool, spending: Option<&Spen
         @if let Some(it) = spending {
             section.card aria-label="Spend cap" {
                 h2 { "Spend cap" }
-                p { (it.spent) " of " (it.max_cost) " spent in the last " (it.window) "." (gauge("Spent", it.spent, it.max_cost)) }
+                p { (number(it.spent)) " of " (number(it.max_cost)) " spent in the last " (it.window) "." (gauge("Spent", it.spent, it.max_cost)) }
                 @if it.is_at_cap() { p.notice.warn { "Work that costs something waits until older spending leaves the window, or the cap is raised." } }
             }
         }
@@ -68,7 +68,7 @@ pub(super) fn usage(sums: &[AllowanceView], is_cut: bool, spending: Option<&Spen
                             tr {
                                 th scope="row" { (sum.name) }
                                 td data-label="Key" { (text(sum.key.as_deref().unwrap_or("–"))) }
-                                td data-label="Used" { (sum.used) " of " (sum.max) (gauge("Used", sum.used, sum.max)) }
+                                td data-label="Used" { (number(sum.used)) " of " (number(sum.max)) (gauge("Used", sum.used, sum.max)) }
                                 td data-label="Window" { (sum.window) }
                                 td data-label="Beyond it" { @if sum.over == Over::Deny { "denied" } @else { "reviewed" } }
                             }

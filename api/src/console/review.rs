@@ -4,108 +4,186 @@ use axum::{
     extract::State,
     response::{IntoResponse, Redirect, Response},
 };
-use leasehold_base::{id::ReviewId, refusal::Class, time::Time};
+use leasehold_base::{id::ReviewId, time::Time};
 use leasehold_definitions::tool::Risk;
-use leasehold_engine::model::{
-    review::{Review, ReviewKind, ReviewStatus, ReviewedCall},
-    unconfirmed::UnconfirmedWrite,
+use leasehold_engine::{
+    commands::ReviewOffers,
+    model::{
+        review::{Review, ReviewKind, ReviewStatus, ReviewedCall},
+        unconfirmed::UnconfirmedWrite,
+    },
 };
-use leasehold_store::{Listed, Paging, VisibleTask};
-use leasehold_wire::bulk::ReviewFilter;
+use leasehold_store::Paging;
+use leasehold_wire::bulk::{ReviewFilter, Whom};
 use maud::{Markup, html};
 use serde_json::Value;
 
 use super::{
-    decision,
+    calls,
+    decision::{DecisionForm, Refused},
     error_page::{ErrorPage, Shown},
-    extract::{Form, Path, Posted},
+    evidence,
+    extract::{Path, Posted, Query},
     files,
     frame::{self, Section},
-    inbox,
+    history, outcome,
     parts::{self, sentence, text, value},
-    policy, timeline,
+    policy, review_rows, timeline,
     visitor::Visitor,
 };
-use crate::state::{Api, Shared};
+use crate::{
+    paging::PageQuery,
+    routes::reviews,
+    state::{Api, Shared},
+};
 
-/// How many of the calls that came before are shown as evidence.
-const EVIDENCE: usize = 8;
-
-pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Path(id): Path<ReviewId>) -> Shown {
-    render(&api, &visitor, id, html! {}, None).await
+/// The query is the filter of the inbox that the visitor came from.
+pub(super) async fn page(
+    State(api): State<Shared>,
+    visitor: Visitor,
+    Path(id): Path<ReviewId>,
+    Query(queue): Query<ReviewFilter>,
+) -> Shown {
+    render(&api, &visitor, (id, &queue), Refused::default()).await
 }
 
 /// The form names the version and the request that were shown, so a stale page cannot decide on anything else.
 pub(super) async fn decide(
     State(api): State<Shared>,
     Path(id): Path<ReviewId>,
-    Posted(visitor, form): Posted,
+    Query(queue): Query<ReviewFilter>,
+    Posted(visitor): Posted,
 ) -> Shown<Response> {
-    let by = &visitor.by.principal;
+    let (by, form) = (&visitor.by.principal, &visitor.typed);
+    let back = Redirect::to(&format!("/console/reviews/{id}{}", review_rows::query(&queue))).into_response();
     let review = api.store.review(by, id).await??;
-    let refusal = match decision::read(&review, &form) {
+    let (refusal, errors) = match decision_form(&api, &visitor, &review).await?.read(form) {
         Ok(decision) => match api.store.decide(by, id, &decision).await? {
-            Ok(review) if review.status == ReviewStatus::Open => {
-                return Ok(Redirect::to(&format!("/console/reviews/{id}")).into_response());
-            }
-            Ok(_) => return Ok(Redirect::to(&format!("/console?decided={}", decision.decision)).into_response()),
-            Err(refusal) => refusal,
+            Ok(_) => return Ok(back),
+            Err(refusal) => (refusal, Default::default()),
         },
-        Err(refusal) => refusal,
+        Err(refused) => refused,
     };
-    let notice = html! {
-        p.notice.bad role="alert" {
-            strong { "Your decision was not taken. " }
-            @if refusal.class == Class::Conflict && refusal.code != "already_voted" { "This review changed while you had it open. What you see below is current." } @else { (sentence(&refusal.message)) }
+    // A reload after a lost reply sends again a decision that was taken.
+    let (now, sent) = (api.store.review(by, id).await??, form.parsed("decision").ok().flatten());
+    let has_decided = now.decided_by.as_ref() == Some(&by.user) && now.decision == sent;
+    if has_decided || (now.has_vote_of(&by.user) && sent.is_some_and(|sent| now.lets_through(sent))) {
+        return Ok(back);
+    }
+    let why = match refusal.code {
+        "stale_version" | "stale_plan" | "review_closed" => {
+            "this review changed while you had it open. What you see here is current."
         }
+        _ => &refusal.message,
     };
-    let page = render(&api, &visitor, id, notice, Some(&form).filter(|_| refusal.class == Class::Invalid)).await?;
+    let page = render(&api, &visitor, (id, &queue), Refused { why: Some(why.into()), errors }).await?;
     Ok(ErrorPage::from(refusal).showing(page))
 }
 
-async fn render(api: &Api, visitor: &Visitor, id: ReviewId, notice: Markup, typed: Option<&Form>) -> Shown {
-    let (by, now) = (&visitor.by.principal, visitor.by.now);
+/// Goes to the next review of the queue that waits for the visitor, and round to its start.
+pub(super) async fn next(
+    State(api): State<Shared>,
+    visitor: Visitor,
+    Path(id): Path<ReviewId>,
+    Query(queue): Query<ReviewFilter>,
+) -> Shown<Redirect> {
+    let (mine, query) = (ReviewFilter { waits_for: Some(Whom::Me), ..queue.clone() }, review_rows::query(&queue));
+    for after in [Some(id.to_string()), None] {
+        let found = reviews::page(&api, &visitor.by, &mine, &PageQuery::new(1, after)).await?.items;
+        if let Some(next) = found.first().filter(|next| next.id != id) {
+            return Ok(Redirect::to(&format!("/console/reviews/{}{query}", next.id)));
+        }
+    }
+    Ok(Redirect::to(&format!("/console{query}")))
+}
+
+async fn decision_form<'a>(api: &Api, visitor: &Visitor, review: &'a Review) -> Shown<DecisionForm<'a>> {
+    let version = match review.task_id.filter(|_| review.kind == ReviewKind::Handoff) {
+        Some(id) => api.store.task_view(&visitor.by.principal, id).await?.ok().map(|task| task.agent_version),
+        None => None,
+    };
+    Ok(DecisionForm::new(review, &visitor.by.catalog, version))
+}
+
+async fn offers(api: &Api, visitor: &Visitor, review: &Review) -> Shown<ReviewOffers> {
+    let by = &visitor.by.principal;
+    let of_task = match review.task_id.filter(|_| review.subject.delivery.is_none()) {
+        Some(id) => api.store.offers(by, id).await??.reviews.into_iter().find(|it| it.id == review.id),
+        None => None,
+    };
+    Ok(of_task.unwrap_or_else(|| ReviewOffers::of(review, |decision| review.right_to(by, decision, None).map(drop))))
+}
+
+async fn render(api: &Api, visitor: &Visitor, (id, queue): (ReviewId, &ReviewFilter), refused: Refused) -> Shown {
+    let (by, now, query) = (&visitor.by.principal, visitor.by.now, review_rows::query(queue));
     let review = api.store.review(by, id).await??;
     let is_open = review.status == ReviewStatus::Open;
-    let open_ones =
-        ReviewFilter { task_id: review.task_id, status: Some(ReviewStatus::Open), ..ReviewFilter::default() };
-    let successors = if is_open || review.task_id.is_none() {
-        Vec::new()
-    } else {
-        api.store.reviews(by, &open_ones, Paging { limit: 20, after: None }).await??.items
+    let (standing, form) = match is_open {
+        true => (
+            html! {},
+            decision_form(api, visitor, &review).await?.render(
+                visitor,
+                &offers(api, visitor, &review).await?,
+                &refused,
+            ),
+        ),
+        false => (standing(api, visitor, &review, &query).await?, html! {}),
     };
     // An operator is not shown the task's payloads.
     let evidence = match review.task_id.filter(|_| review.subject.delivery.is_none()) {
         Some(id) => match api.store.task(by, id).await? {
-            Ok(task) => evidence(api, &task, &review).await?,
+            Ok(task) => {
+                html! { (evidence::revisions(api, visitor, &review).await?) (evidence::card(api, &task, &review).await?) }
+            }
             Err(_) => html! { p.notice { "As an operator you see that this waits, but not what it is about." } },
         },
         None => html! {},
     };
     let (title, explanation) = wording(&review);
     let sent = files::named_in(api, visitor, review.call.as_ref().map_or("", |call| call.arguments.text())).await?;
+    let is_done = review.deciders().any(|user| *user == by.user);
     let content = html! {
-        p.crumbs { a href="/console" { "Inbox" } " / " (parts::kind(review.kind)) }
-        header.title { h1 { (title) } }
-        (notice)
-        div #standing data-live {
-            @if !is_open {
-                p.notice.warn role="status" { (closing(&review, now)) }
-                @if !successors.is_empty() {
-                    section.card { h2 { "What this task waits for now" } ul.rows { @for next in &successors { li { (inbox::row(next, now, false)) } } } }
-                }
-            }
+        p.crumbs { a href={ "/console" (query) } { "Inbox" } " / " (parts::kind(review.kind)) }
+        header.title {
+            h1 { (title) }
+            a #next .button.primary[is_done] href={ "/console/reviews/" (id) "/next" (query) } autofocus[is_done && refused.why.is_none()] { @if is_open && !is_done { "Skip to the next" } @else { "Next review" } }
         }
-        div.columns {
-            div { (subject(&review, explanation)) (files::card("The files in it", &sent)) (evidence) }
-            aside {
-                @if is_open { (decision::forms(visitor, &review, typed)) }
-                (policy::votes(&review, now))
-                section.card { (facts(&review, now)) }
-            }
+        @if let Some(why) = refused.why.as_ref().filter(|_| !is_open) {
+            (frame::refusal(why))
+            @if let Some(note) = visitor.typed.get("note") { p.notice { "Your note was not kept with it: " (text(note)) } }
+        }
+        div #standing data-live="1" { (standing) }
+        div.columns.review {
+            div.subject { (subject(&review, explanation)) (files::card("The files in it", &sent)) }
+            aside { (form) (policy::votes(&review, now)) section.card { (facts(&review, now)) } @if is_open { (history::latest(api, visitor).await?) } }
+            div.evidence { (evidence) }
         }
     };
     Ok(frame::page(visitor, Section::Inbox, &parts::capitalized(&review.kind.as_str().replace('_', " ")), content))
+}
+
+/// Of a review that has closed.
+async fn standing(api: &Api, visitor: &Visitor, review: &Review, query: &str) -> Shown {
+    let open = ReviewFilter { task_id: review.task_id, status: Some(ReviewStatus::Open), ..ReviewFilter::default() };
+    let successors = match review.task_id {
+        Some(_) => api.store.reviews(&visitor.by.principal, &open, Paging { limit: 20, after: None }).await??.items,
+        None => Vec::new(),
+    };
+    let outcome = outcome::of(api, visitor, review).await?;
+    Ok(html! {
+        p.notice role="status" { (outcome::closing(review, visitor.by.now)) }
+        @if let Some((outcome, task)) = outcome.zip(review.task_id) {
+            section.card aria-label="What came of it" {
+                h2 { "What came of it" }
+                p.notice.(outcome.tone) role="status" { (outcome.words) }
+                @if let Some(call) = outcome.call.filter(|call| call.outcome.is_some()) { (calls::call(task, &call, "outcome", true)) }
+                p.hint { a href={ "/console/tasks/" (task) } { "Open the task" } }
+            }
+        }
+        @if !successors.is_empty() {
+            section.card { h2 { "What this task waits for now" } ul.rows { @for next in &successors { li { (review_rows::row(visitor, next, query)) } } } }
+        }
+    })
 }
 
 /// A heading, and what the situation means for the reader.
@@ -156,26 +234,15 @@ fn wording(review: &Review) -> (Markup, &'static str) {
     }
 }
 
-fn closing(review: &Review, now: Time) -> Markup {
-    html! {
-        @match (review.decision, &review.decided_by, review.status) {
-            (Some(decision), Some(by), _) => { strong { (by) } " decided “" (decision.as_str().replace('_', " ")) "”" }
-            (.., ReviewStatus::Expired) => "This review expired",
-            _ => "This review was withdrawn, because its task ended or its tool changed,",
-        }
-        " " (parts::ago(review.closed_at.unwrap_or(now), now)) "."
-        @if let Some(note) = &review.note { " Note: " (text(note)) }
-    }
-}
-
 fn subject(review: &Review, explanation: &str) -> Markup {
     let about = &review.subject;
     html! {
         section.card {
-            p.lede { (inbox::gist(review, usize::MAX)) }
+            p.lede { (review_rows::gist(review, usize::MAX)) }
             @if review.status == ReviewStatus::Open { p.hint.while-open { (explanation) } }
             @if let Some(words) = review.untrusted_in_words() { p.notice.warn { (sentence(&words)) "." } }
-            @if let Some(schema) = &about.schema { (parts::schema("What the answer must fit", schema, false)) }
+            @if let Some(answer) = &about.answer { h3 { "The answer" } (value(answer)) }
+            @if let Some(destination) = about.destination.as_ref().filter(|_| about.delivery.is_none()) { p.meta { "Destination: " (text(destination)) } }
             @if let Some(plan) = &about.plan { (value(&plan.clone().into())) }
             @if let Some(delivery) = &about.delivery {
                 dl.facts {
@@ -186,7 +253,7 @@ fn subject(review: &Review, explanation: &str) -> Markup {
             }
             @if let Some(sent) = &about.sent {
                 dl.facts {
-                    dt { "Sent" } dd { (parts::moment(sent.first_at, &sent.first_at.format("%Y-%m-%d %H:%M:%S UTC").to_string())) }
+                    dt { "Sent" } dd { (parts::clock(sent.first_at)) }
                     dt { "Under the key" } dd { code { (sent.idempotency_key) } }
                     @if let Some(error) = &sent.last_error { dt { "What happened" } dd { (sentence(&error.message)) } }
                     dt { "The lookup said" } dd { (text(sent.lookup.as_deref().unwrap_or("This tool has no lookup."))) }
@@ -209,7 +276,7 @@ fn unconfirmed(writes: &[UnconfirmedWrite]) -> Markup {
             @for write in writes {
                 dl.facts {
                     dt { "Tool" } dd { code { (text(&write.tool)) } " in " a href={ "/console/tasks/" (write.task_id) } { "task " (parts::short(write.task_id)) } }
-                    @if !write.arguments.is_null() { dt { "Arguments" } dd { (parts::excerpt(&write.arguments)) } }
+                    @if !write.arguments.is_null() { dt { "Arguments" } dd { (parts::excerpt(&write.arguments, &calls::whole_path(write.task_id, Some(write.call_id)))) } }
                     @if let Some(error) = write.sent.as_ref().and_then(|sent| sent.last_error.as_ref()) { dt { "Error" } dd { (text(&error.message)) } }
                 }
             }
@@ -278,30 +345,4 @@ fn facts(review: &Review, now: Time) -> Markup {
             }
         }
     }
-}
-
-/// What the agent was asked, what it found, and what it said, up to the moment of this review.
-async fn evidence(api: &Api, task: &VisibleTask, review: &Review) -> Shown {
-    let first_step = task.step.saturating_sub(EVIDENCE as u32) as i32;
-    let Listed { items: mut calls, is_cut } =
-        api.store.calls(&task.head(), Paging { limit: 1000, after: Some((first_step, -1)) }).await?;
-    calls.retain(|call| call.settled_at.is_some_and(|at| at <= review.opened_at));
-    let events = api.store.events(&task.head(), Paging { limit: 200, after: Some(task.last_event - 200) }).await?.items;
-    // An event is stamped when it is committed, which is after the review that it opens, so the order is what counts.
-    let opening = events.iter().position(|event| event.data["review_id"] == review.id.to_string()).unwrap_or(0);
-    let decided = events[..opening].iter().rfind(|event| event.kind == "step.decided");
-    let said = decided.and_then(|event| event.data["summary"].as_str());
-    Ok(html! {
-        section.card {
-            h2 { "What led to it" }
-            h3 { "The request" }
-            (parts::excerpt(&task.spec.shown_input().parse()))
-            @if !calls.is_empty() {
-                h3 { "What the agent did before" }
-                @if is_cut { p.notice.warn { "Its calls are too large for one page, so the latest are left out. The API has them all." } }
-                @for call in &calls[calls.len().saturating_sub(EVIDENCE)..] { (timeline::call(call, true)) }
-            }
-            @if let Some(said) = said { h3 { "In the agent’s own words" } blockquote { (text(said)) } }
-        }
-    })
 }

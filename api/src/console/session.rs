@@ -12,7 +12,8 @@ use serde::Deserialize;
 
 use super::{
     error_page::{ErrorPage, Shown},
-    extract::{Form, Posted, Query, SESSION_COOKIE, cookie},
+    extract::{Posted, Query, SESSION_COOKIE, cookie},
+    form::Form,
     frame, parts,
 };
 use crate::{
@@ -28,6 +29,9 @@ const OIDC_PATIENCE: Span = Span::secs(600);
 #[derive(Deserialize)]
 pub(super) struct Arrival {
     next: Option<String>,
+    /// A form was turned away.
+    #[serde(default)]
+    unsent: bool,
     token: Option<String>,
     code: Option<String>,
     state: Option<String>,
@@ -67,7 +71,7 @@ fn page(api: &Api, next: Option<&str>, problem: Option<&str>) -> Markup {
             a.button.primary.wide href=(parts::link("/console/sign-in/oidc", &[("next", next)])) { "Sign in with single sign-on" }
             p.divider { "or" }
         }
-        form.stack method="post" action="/console/sign-in" {
+        form #sign-in .stack method="post" action="/console/sign-in" {
             input type="hidden" name="next" value=(destination(next));
             label { "API key" input type="password" name="key" required autocomplete="current-password" placeholder="lh_…"; }
             button.primary.wide { "Sign in" }
@@ -83,7 +87,7 @@ fn turn_away(api: &Api, next: Option<&str>, problem: Problem) -> Shown<Response>
 }
 
 pub(super) async fn form(State(api): State<Shared>, Query(arrival): Query<Arrival>) -> Markup {
-    page(&api, arrival.next.as_deref(), None)
+    page(&api, arrival.next.as_deref(), arrival.unsent.then_some("your session had ended, so nothing was changed"))
 }
 
 pub(super) async fn with_key(State(api): State<Shared>, form: Form) -> Shown<Response> {
@@ -101,8 +105,7 @@ pub(super) async fn with_link(State(api): State<Shared>, Query(arrival): Query<A
 }
 
 fn provider(api: &Api) -> Result<(&Oidc, url::Url), Refusal> {
-    let mut callback = api.public_url.clone();
-    callback.set_path("/console/sign-in/oidc/callback");
+    let callback = api.url_of("/console/sign-in/oidc/callback").parse().expect("a URL with a longer path");
     Ok((api.oidc.as_ref().ok_or_else(|| Refusal::not_found("identity provider"))?, callback))
 }
 
@@ -135,7 +138,7 @@ pub(super) async fn finish_oidc(
     }
 }
 
-pub(super) async fn sign_out(State(api): State<Shared>, Posted(visitor, _): Posted) -> Shown<Response> {
+pub(super) async fn sign_out(State(api): State<Shared>, Posted(visitor): Posted) -> Shown<Response> {
     api.store.end_session(&visitor.session).await?;
     Ok(([set_cookie(&api, SESSION_COOKIE, "", Span::default())], Redirect::to("/console/sign-in")).into_response())
 }

@@ -1,111 +1,150 @@
 //! One task: what it has done so far, and what can be done to it.
 
-use axum::{extract::State, response::Redirect};
+use axum::{extract::State, response::Response};
 use leasehold_base::{
     id::TaskId,
-    refusal::Refusal,
-    text::counted,
+    text::{counted, number},
     time::{Span, Time},
 };
 use leasehold_engine::{
     access::Role,
-    commands::ForkRequest,
-    model::{reason::ReasonCode, review::ReviewStatus, spec::Origin, status::Status},
+    commands::Control,
+    model::{spec::Origin, status::Status},
 };
-use leasehold_store::{Listed, Paging, Payloads, VisibleTask};
-use leasehold_wire::{
-    bulk::ReviewFilter,
-    feedback::{Feedback, NewFeedback},
-    task::TaskView,
-    task_filter::TaskFilter,
-};
+use leasehold_store::{Calls, Child, Paging, VisibleTask};
+use leasehold_wire::{feedback::Feedback, task::TaskView};
 use maud::{Markup, html};
+use serde::Deserialize;
 
 use super::{
-    error_page::Shown,
-    extract::{Path, Posted},
+    calls,
+    error_page::{Shown, redirect_or},
+    extract::{Path, Posted, Query},
+    files,
     frame::{self, Section},
-    inbox, parts, task_list, timeline,
+    parts, steps, task_cause, task_controls, timeline,
     visitor::Visitor,
 };
 use crate::state::{Api, Shared};
 
-/// The page is fetched again every few seconds, so it shows only the recent part of a long task.
-const RECENT_EVENTS: i64 = 200;
-const RECENT_STEPS: u32 = 50;
-const CHILDREN: usize = 20;
+/// The page is fetched again every few seconds, so it shows a long task a part at a time.
+const EVENTS: i64 = 200;
+const CALLS: usize = 200;
+const FILES: usize = 20;
 
-pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Path(id): Path<TaskId>) -> Shown {
+#[derive(Default, Deserialize)]
+pub(super) struct Part {
+    /// The last event to show. The task's latest, unless stated.
+    until: Option<u32>,
+}
+
+pub(super) async fn page(
+    State(api): State<Shared>,
+    visitor: Visitor,
+    Path(id): Path<TaskId>,
+    Query(part): Query<Part>,
+) -> Shown {
     let (by, now) = (&visitor.by.principal, visitor.by.now);
-    let task = api.store.task_view(by, id).await??;
-    let open = ReviewFilter { task_id: Some(id), status: Some(ReviewStatus::Open), ..ReviewFilter::default() };
-    let reviews = api.store.reviews(by, &open, Paging { limit: 50, after: None }).await??.items;
-    let its_own = TaskFilter { parent_id: Some(id), ..TaskFilter::default() };
-    let Listed { items: children, is_cut } =
-        api.store.tasks(by, &its_own, Paging { limit: CHILDREN, after: None }, Payloads::NotNeeded).await??;
-    let mut given = None;
-    let record = match api.store.task(by, id).await? {
-        Ok(whole) => {
-            given = Some(api.store.feedback(&whole.head()).await?).filter(|_| task.status.is_final());
-            record(&api, &whole).await?
-        }
-        Err(_) => html! { p.notice { "As an operator you see how this task stands, but not what it is about." } },
+    let (task, whole) = (api.store.task_view(by, id).await??, api.store.task(by, id).await?.ok());
+    let (offers, children) = (api.store.offers(by, id).await??, api.store.children(by, id).await?);
+    let cause = task_cause::cause(&api, &visitor, &task, whole.as_ref(), &children).await?;
+    let (leaves_writes, undoing) = task_cause::undoing(&api, &visitor, &task, &offers).await?;
+    let (record, given, files) = match &whole {
+        Some(whole) => (
+            record(&api, whole, part, now).await?,
+            api.store.feedback(&whole.head()).await?,
+            api.store.files_of(&whole.head(), Paging { limit: FILES + 1, after: None }).await?,
+        ),
+        None => (
+            html! { p.notice { "As an operator you see how this task stands, but not what it is about." } },
+            Vec::new(),
+            Vec::new(),
+        ),
     };
+    let status = match whole.as_ref().and_then(task_cause::under_way) {
+        Some((word, _)) => parts::badge("warn", word),
+        None if leaves_writes && task.status == Status::Succeeded => {
+            parts::badge("warn", "ended, with writes not undone")
+        }
+        None => parts::status(task.status),
+    };
+    // An ended task costs its whole history to read, and seldom changes.
+    let pace = (task.status.is_final() && task.compensation_id.is_none()).then_some("20");
+    let no_fork = offers.refused.get(&Control::Fork).filter(|_| offers.actions.contains(&Control::Erase));
     let content = html! {
-        p.crumbs { a href="/console/tasks" { "Tasks" } " / " code { (task.id) } }
-        header.title { h1 #heading data-live { (task.agent) " " (parts::status(task.status)) @if task.shadow { " " (parts::badge("plain", "shadow")) } } div #actions data-live { (actions(&visitor, &task)) } }
+        p.crumbs { a href="/console/tasks" data-back { "Tasks" } " / " code { (task.id) } }
+        header.title {
+            h1 #heading data-live=(pace.unwrap_or_default()) { (task.agent) " " (status) @if task.shadow { " " (parts::badge("plain", "shadow")) } }
+            div #actions data-live { (task_controls::buttons(&visitor, &task, &offers)) }
+        }
         div.columns {
             div #record data-live {
-                @if !reviews.is_empty() {
-                    section.card { h2 { "Waiting for a person" } ul.rows { @for review in &reviews { li { (inbox::row(review, now, false)) } } } }
-                } @else if let Some(reason) = &task.reason {
-                    p.notice.bad[task.status == Status::Failed] {
-                        (parts::sentence(&reason.message))
-                        @if let Some(until) = reason.until {
-                            @if reason.code == ReasonCode::Unavailable { " (a person is asked " (parts::from_now(until, now)) " if it is still away)" }
-                            @else { " (ends " (parts::from_now(until, now)) " at the latest)" }
-                        }
-                    }
-                }
-                @if task.unconfirmed_writes > 0 { p.notice.warn { (counted(task.unconfirmed_writes, "write")) " failed, but may have happened all the same." } }
+                div { (cause) (undoing) }
+                div { @if !children.is_empty() { section.card { h2 { "Children" } (tree(id, &children)) } } }
                 (record)
             }
             aside #summary data-live {
-                section.card { (facts(&task, now)) }
+                section.card { (facts(&task, now)) @if let Some(why) = no_fork { p.hint { "It cannot be forked: " (parts::phrase(why)) "." } } }
                 section.card { h2 { "Budget used" } (timeline::budget(&task.usage, &task.budget)) }
-                @if let Some(given) = &given { (feedback(&visitor, &task, given)) }
-                @if !children.is_empty() {
-                    section.card {
-                        h2 { "Children" }
-                        ul.rows { @for child in &children { li { (task_list::row(child, now, false)) } } }
-                        @if is_cut || children.len() == CHILDREN { p.more { a href={ "/console/tasks?parent_id=" (id) } { "All children" } } }
-                    }
+                div {
+                    (files::card("Files", &files[..files.len().min(FILES)]))
+                    @if files.len() > FILES { p.hint { "These are its first " (FILES) " files. Its calls lead to the others." } }
                 }
+                @if task.status.is_final() && whole.is_some() { (feedback(&visitor, &task, &given)) }
             }
         }
     };
     Ok(frame::page(&visitor, Section::Tasks, &task.agent, content))
 }
 
-async fn record(api: &Api, task: &VisibleTask) -> Shown {
-    let (head, last_events) = (task.head(), Some(task.last_event - RECENT_EVENTS));
-    let events = api.store.events(&head, Paging { limit: RECENT_EVENTS as usize, after: last_events }).await?;
-    let last_steps = Some((task.step.saturating_sub(RECENT_STEPS) as i32, -1));
-    let calls = api.store.calls(&head, Paging { limit: 200, after: last_steps }).await?;
-    let (is_cut, events, calls) = (events.is_cut || calls.is_cut, events.items, calls.items);
+async fn record(api: &Api, task: &VisibleTask, part: Part, now: Time) -> Shown {
+    let (head, path) = (task.head(), format!("/console/tasks/{}", task.id));
+    let until = part.until.map_or(task.last_event, i64::from).clamp(1, task.last_event);
+    let after = (until - EVENTS).max(0);
+    let events = api.store.events(&head, Paging { limit: (until - after) as usize, after: Some(after) }).await?.items;
+    let (first, last) = events.first().zip(events.last()).map_or((0, 0), |(first, last)| (first.seq, last.seq));
+    let first_step =
+        events.iter().find_map(|event| event.data["step"].as_i64()).filter(|_| after > 0).map_or(0, |step| step - 1);
+    let shown = api.store.calls(&head, Paging { limit: CALLS, after: Some((first_step as i32, -1)) }).await?.items;
+    let call_count = api.store.latest_calls(&head, Calls::All, 1).await?.1;
+    let whole = calls::whole_path(task.id, None);
+    let paging = html! {
+        @if first > 1 || last < task.last_event {
+            p.notice {
+                "The steps and the timeline show events " (number(first)) " to " (number(last)) " of " (number(task.last_event)) ". "
+                @if first > 1 { a href={ (path) "?until=" (first - 1) } { "Earlier" } " " }
+                @if last < task.last_event { a href={ (path) "?until=" (last + EVENTS) } { "Later" } }
+            }
+        }
+    };
     Ok(html! {
-        @if is_cut { p.notice { "This task’s record is too large for one page, so its latest part is left out. The API has all of it." } }
         section.card {
-            @if task.progress.outcome.erased { p.hint { "This task’s payloads have been erased." } } @else { h2 { "Input" } (parts::excerpt(&task.spec.shown_input().parse())) }
-            @if !task.progress.output.is_null() { h2 { "Output" } (parts::value(&task.progress.output.parse())) }
+            @if task.progress.outcome.erased { p.hint { "This task’s payloads have been erased." } } @else { h2 { "Input" } (parts::excerpt(&task.spec.shown_input().parse(), &whole)) }
+            @if !task.progress.output.is_null() { h2 { "Output" } (parts::excerpt(&task.progress.output.parse(), &whole)) }
         }
-        @if !calls.is_empty() { section.card { h2 { "Calls" } @for call in &calls { (timeline::call(call, false)) } } }
-        section.card {
-            h2 { "Timeline " span.meta { "in UTC" } }
-            @if task.last_event > RECENT_EVENTS { p.hint { "The last " (RECENT_EVENTS) " of " (counted(task.last_event, "event")) "." } }
-            (timeline::events(task.id, &events))
+        div {
+            (paging)
+            @if call_count > shown.len() as i64 || (call_count > 0 && last < task.last_event) {
+                p.notice { "Not all of its " (counted(call_count, "call")) " are shown here. " a href={ (path) "/calls" } { "All calls" } }
+            }
         }
+        div { (steps::card(task.id, &events, &shown, Some(now).filter(|_| !task.status.is_final() && last == task.last_event))) }
+        section.card { h2 { "Timeline" } (timeline::events(&events)) }
     })
+}
+
+fn tree(parent: TaskId, all: &[Child]) -> Markup {
+    let children: Vec<_> = all.iter().filter(|child| child.parent == parent).collect();
+    html! {
+        @if let Some(Child { of, of_unwell, .. }) = children.first() {
+            ul.tree {
+                @for child in &children { li { (parts::status(child.status)) " " (child.agent) " " (parts::task_link(child.id)) (tree(child.id, all)) } }
+                @if *of > children.len() as i64 {
+                    li.hint { "These are " (children.len()) " of " (number(of)) ", of which " (number(of_unwell)) " did not end well. Those come first. " a href={ "/console/tasks?parent_id=" (parent) } { "All children" } }
+                }
+            }
+        }
+    }
 }
 
 fn feedback(visitor: &Visitor, task: &TaskView, given: &[Feedback]) -> Markup {
@@ -119,7 +158,7 @@ fn feedback(visitor: &Visitor, task: &TaskView, given: &[Feedback]) -> Markup {
                 @for it in given { p { strong { (it.user) } " gave " (it.score) "." @if let Some(note) = &it.note { " " (parts::text(note)) } } }
                 @if may_give {
                     (parts::action(visitor, "feedback", html! {
-                        label { "Note" textarea name="note" rows="2" {} }
+                        label { "Note" textarea name="note" rows="2" { (parts::typed(visitor, "feedback", "note").unwrap_or_default()) } }
                         div.buttons { button name="score" value="1" { "Good" } button name="score" value="0" { "Bad" } }
                     }))
                 }
@@ -129,7 +168,7 @@ fn feedback(visitor: &Visitor, task: &TaskView, given: &[Feedback]) -> Markup {
 }
 
 fn facts(task: &TaskView, now: Time) -> Markup {
-    let link = |id: TaskId| html! { a href={ "/console/tasks/" (id) } { code { (parts::short(id)) } } };
+    let link = parts::task_link;
     html! {
         dl.facts {
             dt { "Owner" } dd { (task.owner) " of " (task.tenant) }
@@ -148,37 +187,9 @@ fn facts(task: &TaskView, now: Time) -> Markup {
                 Some(Origin::Schedule { name, .. }) => { dt { "Schedule" } dd { (name) } }
                 None => {}
             }
-            @if let Some(undo) = task.compensation_id { dt { "Undone by" } dd { (link(undo)) } }
+            @if let Some(undo) = task.compensation_id { dt { "Compensation" } dd { (link(undo)) } }
             @if !task.pending_signals.is_empty() { dt { "Pending signals" } dd { (task.signals_in_words()) } }
             @for (name, value) in &task.labels { dt { (parts::text(name)) } dd { (parts::text(value)) } }
-        }
-    }
-}
-
-fn actions(visitor: &Visitor, task: &TaskView) -> Markup {
-    let by = &visitor.by.principal;
-    let (may_steer, may_pause) =
-        (by.may_steer(&task.tenant, &task.owner).is_ok(), by.may_pause(&task.tenant, &task.owner).is_ok());
-    let form = |action: &str, fields: Markup| parts::action(visitor, action, fields);
-    let asking = |action: &str, label: &str, fields: Markup| parts::asking(visitor, action, label, fields);
-    html! {
-        div.buttons {
-            @if !task.status.is_final() {
-                @if may_pause && task.reason.as_ref().is_some_and(|reason| reason.code == ReasonCode::Paused) { (form("resume", html! { button.primary { "Resume" } })) }
-                @else if may_pause { (form("pause", html! { button { "Pause" } })) }
-                @if may_steer { (asking("cancel", "Cancel", html! { p { "It stops, with its children. What it has written stays." } button.danger { "Cancel the task" } })) }
-            } @else if may_steer && !task.erased {
-                (asking("fork", "Fork", html! {
-                    p { "A new task decides again from a step. Writes that were made are not repeated." }
-                    label { "From step" input type="number" name="step" min="1" max=(task.step + 1) value=(task.step.max(1)); }
-                    label { "Version" input type="number" name="version" min="1" value=(task.agent_version); }
-                    label.check { input type="checkbox" name="shadow" value="true" checked[task.shadow]; " As a shadow, which sends no write" }
-                    button.primary { "Fork the task" }
-                }))
-                @if task.compensation_id.is_none() && !task.shadow {
-                    (asking("compensate", "Compensate", html! { p { "A new task undoes this one’s writes, last first, each with its own approval." } button.danger { "Undo its writes" } }))
-                }
-            }
         }
     }
 }
@@ -186,28 +197,8 @@ fn actions(visitor: &Visitor, task: &TaskView) -> Markup {
 pub(super) async fn steer(
     State(api): State<Shared>,
     Path(id): Path<TaskId>,
-    Posted(visitor, form): Posted,
-) -> Shown<Redirect> {
-    let (store, by) = (&api.store, &visitor.by.principal);
-    let task = match form.get("action") {
-        Some("cancel") => store.cancel(by, id).await?,
-        Some("pause") => store.set_paused(by, id, true).await?,
-        Some("resume") => store.set_paused(by, id, false).await?,
-        Some("fork") => {
-            let request = ForkRequest {
-                step: form.parsed("step")?,
-                version: form.parsed("version")?,
-                shadow: form.get("shadow").is_some(),
-            };
-            store.fork(&visitor.by, id, request).await?
-        }
-        Some("feedback") => {
-            let (score, note) = (form.parsed("score")?.unwrap_or(f64::NAN), form.get("note").map(Into::into));
-            store.give_feedback(by, id, NewFeedback { score, note }).await??;
-            return Ok(Redirect::to(&format!("/console/tasks/{id}")));
-        }
-        Some("compensate") => store.compensate(by, id).await?,
-        _ => Err(Refusal::invalid("invalid_body", "there is no such action")),
-    };
-    Ok(Redirect::to(&format!("/console/tasks/{}", task?.id)))
+    Posted(visitor): Posted,
+) -> Shown<Response> {
+    let done = task_controls::act(&api, &visitor, id).await;
+    redirect_or(done, visitor, |visitor| page(State(api), visitor, Path(id), Query(Part::default()))).await
 }

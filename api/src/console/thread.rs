@@ -1,23 +1,22 @@
 //! A page on which to read a thread and talk to its agent.
 
-use axum::{
-    extract::State,
-    response::{IntoResponse, Redirect, Response},
-};
+use axum::{extract::State, response::Response};
 use leasehold_base::{
+    file::FileRef,
     id::{Tag, UserName},
     text::counted,
 };
 use leasehold_engine::model::{status::Status, thread::Speaker};
 use leasehold_store::Paging;
-use leasehold_wire::thread::{Content, IfBusy, NewMessage, ThreadView, TurnView};
+use leasehold_wire::thread::{Content, IfBusy, NewMessage, Part, ThreadView, TurnView, TypedPart};
 use maud::{Markup, html};
 use serde::Deserialize;
 use uuid::Uuid;
 
 use super::{
-    error_page::Shown,
+    error_page::{Shown, redirect_or},
     extract::{Posted, Query},
+    files,
     frame::{self, Section},
     parts,
     visitor::Visitor,
@@ -40,7 +39,8 @@ pub(super) fn message_fields(visitor: &Visitor, has_focus: bool) -> Markup {
         (parts::csrf(visitor))
         // A double click or a reload then sends it once.
         input type="hidden" name="once" value=(Uuid::now_v7());
-        label { "Message" textarea name="content" required autofocus[has_focus] {} }
+        label { "Message" textarea name="content" required autofocus[has_focus] { (visitor.typed.raw("once").and(visitor.typed.raw("content")).unwrap_or_default()) } }
+        details open[visitor.typed.get("file").is_some()] { summary { "Attach a file" } label { "File" (parts::file_picker("file", visitor.typed.raw("file").unwrap_or_default())) } }
     }
 }
 
@@ -61,6 +61,8 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Query(plac
         .last()
         .filter(|_| messages.is_cut || messages.items.len() == MESSAGES)
         .map(|(position, _)| position);
+    let named: Vec<_> = messages.items.iter().flat_map(|(_, message)| &message.files).collect();
+    let attached = files::named_in(&api, &visitor, &leasehold_base::json::encode(&named)).await?;
     let draft = match &turn {
         Some(turn) if place.before.is_none() => draft_of(&api, turn).await?,
         _ => String::new(),
@@ -78,6 +80,7 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Query(plac
                 @for (_, message) in messages.items.iter().rev() {
                     li.(message.role) {
                         p { (parts::text(&message.content)) }
+                        @if !message.files.is_empty() { (files::list(&attached.iter().filter(|it| message.files.iter().any(|file| file.id == it.id)).cloned().collect::<Vec<_>>())) }
                         a.meta href={ "/console/tasks/" (message.task_id) } {
                             @if message.role == Speaker::User { (outline.owner) } @else { "The agent" } ", " (parts::ago(message.at, now))
                         }
@@ -139,18 +142,27 @@ fn standing(turn: &TurnView, queued: usize) -> Markup {
 pub(super) async fn post(
     State(api): State<Shared>,
     Query(place): Query<Place>,
-    Posted(visitor, form): Posted,
+    Posted(visitor): Posted,
 ) -> Shown<Response> {
-    let by = &visitor.by.principal;
+    let done = act(&api, &visitor, &place).await;
+    redirect_or(done, visitor, |visitor| page(State(api), visitor, Query(place))).await
+}
+
+/// Gives the page to go to.
+async fn act(api: &Api, visitor: &Visitor, place: &Place) -> Shown<String> {
+    let (by, form) = (&visitor.by.principal, &visitor.typed);
     if form.get("erase").is_some() {
-        threads::erase(&api, by, place.owner.as_ref(), &place.key).await?;
-        return Ok(Redirect::to("/console/threads").into_response());
+        threads::erase(api, by, place.owner.as_ref(), &place.key).await?;
+        return Ok("/console/threads".into());
     }
-    let content = Content::Text(form.lines("content"));
+    let file = form.parsed("file")?.map(|id| Part::File(FileRef { id }));
+    let content = Content::Parts(
+        [Part::Typed(TypedPart::Text { text: form.lines("content") })].into_iter().chain(file).collect(),
+    );
     let message =
         NewMessage { agent: form.get("agent").map(Into::into), content, if_busy: form.parsed::<IfBusy>("if_busy")? };
     Participant { by: visitor.by.clone(), token: None }
-        .post(&api, &place.key, message, form.parsed("once")?, None)
+        .post(api, &place.key, message, form.parsed("once")?, None)
         .await?;
-    Ok(Redirect::to(&format!("{}#reply", link(&place.key, &by.user))).into_response())
+    Ok(format!("{}#reply", link(&place.key, &by.user)))
 }

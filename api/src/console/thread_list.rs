@@ -9,8 +9,8 @@ use maud::{Markup, html};
 use uuid::Uuid;
 
 use super::{
-    error_page::Shown,
-    extract::Query,
+    error_page::{Shown, redirect_or},
+    extract::{Posted, Query},
     frame::{self, Section},
     memories, parts,
     thread::{link, message_fields},
@@ -30,7 +30,7 @@ pub(super) async fn page(
     let page = page.page(found, |thread| thread.id.to_string());
     let remembered = api.store.memories((&by.tenant, &by.user)).await?;
     let content = html! {
-        header.title { h1 { "Threads" @if let Some(owner) = other { " of " (owner) } } }
+        header.title { h1 { "Threads" @if let Some(owner) = other { " of " (owner) } } @if visitor.refusal.is_some() { a hidden data-address href="/console/threads" {} } }
         @if by.own_listing().is_ok_and(|view| view.owner.is_none()) {
             form.filters { label { "Owner" input name="owner" value=[whose.owner.as_deref()] placeholder=(by.user); } button { "Show" } }
         }
@@ -54,6 +54,17 @@ pub(super) async fn page(
         }
     };
     Ok(frame::page(&visitor, Section::Threads, "Threads", content))
+}
+
+pub(super) async fn change_memory(
+    State(api): State<Shared>,
+    Posted(visitor): Posted,
+) -> Shown<axum::response::Response> {
+    let done = memories::change(&api, &visitor).await;
+    redirect_or(done, visitor, |visitor| {
+        page(State(api), visitor, Query(Whose { owner: None }), Query(PageQuery::default()))
+    })
+    .await
 }
 
 fn new_thread(visitor: &Visitor) -> Markup {

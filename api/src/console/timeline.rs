@@ -1,12 +1,12 @@
-//! A task's events, calls and budget, for its own page and for the evidence of a review.
+//! A task's events and budget.
 
-use leasehold_base::{id::TaskId, json, time::Span};
+use leasehold_base::{text::number, time::Span};
 use leasehold_definitions::budget::Budget;
-use leasehold_engine::model::{call::Call, usage::UsageView};
+use leasehold_engine::model::usage::UsageView;
 use leasehold_wire::timeline::Event;
 use maud::{Markup, html};
 
-use super::parts::{self, text};
+use super::parts;
 
 fn title(event: &Event) -> (&'static str, String) {
     let step = event.data["action"].as_str().map(|action| format!("Step {}: {action}", event.data["step"]));
@@ -30,6 +30,7 @@ fn title(event: &Event) -> (&'static str, String) {
         "call.settled" if event.data["unconfirmed"] == true => ("warn", "Call ended"),
         "call.settled" => ("bad", "Call ended"),
         "review.opened" => ("warn", "Asked a person"),
+        "review.voted" => ("plain", "A person voted"),
         other => ("plain", other.trim_start_matches("task.")),
     };
     (tone, title.replace(['.', '_'], " "))
@@ -37,13 +38,13 @@ fn title(event: &Event) -> (&'static str, String) {
 
 fn detail(event: &Event) -> Markup {
     match event.kind.as_str() {
-        "step.decided" => text(&json::cut(event.data["summary"].as_str().unwrap_or_default(), 500)),
+        "step.decided" => html! {},
         _ => parts::phrase(&event.facts()),
     }
 }
 
 /// Each event with the time that passed since the one before.
-pub(super) fn events(task: TaskId, events: &[Event]) -> Markup {
+pub(super) fn events(events: &[Event]) -> Markup {
     // That a task waits for a person is already said by the review that it opened.
     let events = events.iter().filter(|event| event.kind != "task.parked" || event.data["status"] != "in_review");
     let earlier = [None].into_iter().chain(events.clone().map(Some));
@@ -55,42 +56,12 @@ pub(super) fn events(task: TaskId, events: &[Event]) -> Markup {
                     span.main {
                         strong { (parts::sentence(&title)) } " "
                         span.meta { (detail(event)) }
-                        @if let Some(model) = event.data["model"].as_str() { " " a href={ "/console/tasks/" (task) "/transcript?step=" (event.data["step"]) } { "What " (model) " saw" } }
                         @if let Some(review) = event.data["review_id"].as_str() { " " a href={ "/console/reviews/" (review) } { "Open the review" } }
                     }
                     span.side {
-                        (parts::moment(event.at, &event.at.format("%H:%M:%S").to_string()))
+                        (parts::clock(event.at))
                         @if let Some(earlier) = earlier { span.meta { "+" (Span::between(earlier.at, event.at).rough()) } }
                     }
-                }
-            }
-        }
-    }
-}
-
-pub(super) fn call(call: &Call, is_open: bool) -> Markup {
-    let (tone, state) = match &call.outcome {
-        Some(outcome) if outcome.unconfirmed => ("warn", "failed, unconfirmed"),
-        Some(outcome) => (if outcome.status.happened() { "good" } else { "bad" }, outcome.status.as_str()),
-        None => ("warn", call.state().as_str()),
-    };
-    html! {
-        details.call id={ "call-" (call.id) } open[is_open] {
-            summary {
-                code { (text(&call.tool)) } " " (parts::badge(tone, state))
-                span.meta { "step " (call.step) @if let Some(at) = call.settled_at { " · " (Span::between(call.proposed_at, at).rough()) } }
-            }
-            dl.facts {
-                dt { "Arguments" } dd { (parts::excerpt(&call.shown_arguments().parse())) }
-                @if let Some(approval) = &call.approval {
-                    dt { "Approved" } dd { @match &approval.by { Some(by) => { "by " (by.user) ", as " (text(&approval.right)) }, None => "by the tool’s standing rule" } }
-                }
-                @if let Some(key) = call.idempotency_key() { dt { "Key" } dd { code { (key) } } }
-                @if let Some(outcome) = &call.outcome {
-                    @if let Some(error) = &outcome.error { dt { "Error" } dd { (text(&error.message)) } }
-                    @else { dt { (if call.is_write() { "Receipt" } else { "Result" }) } dd { (parts::excerpt(&outcome.result.parse())) } }
-                    @if let Some(said) = outcome.text.as_deref().filter(|_| outcome.error.is_none()) { dt { "Text" } dd { (parts::excerpt(&said.into())) } }
-                    @for (name, value) in &outcome.headers { dt { (text(name)) } dd { (text(value)) } }
                 }
             }
         }
@@ -111,8 +82,8 @@ pub(super) fn budget(usage: &UsageView, budget: &Budget) -> Markup {
             @for (name, (used, max)) in &rows {
                 dt { (name) }
                 dd {
-                    (used.as_deref().unwrap_or("not known"))
-                    @if let Some(max) = max { span.meta { " of " (max) } @if let Some(used) = used { meter value=(used) max=(max) aria-label=(name) {} } }
+                    (used.as_ref().map_or("not known".into(), number))
+                    @if let Some(max) = max { span.meta { " of " (number(max)) } @if let Some(used) = used { meter value=(used) max=(max) aria-label=(name) {} } }
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! Two versions of an agent side by side, and the controls of its trial.
 
-use axum::{extract::State, response::Redirect};
+use axum::{extract::State, response::Response};
 use leasehold_base::{id::Name, refusal::Refusal, text::counted};
 use leasehold_definitions::definition::Kind;
 use leasehold_engine::access::Role;
@@ -12,7 +12,7 @@ use maud::{Markup, html};
 
 use super::{
     chart,
-    error_page::Shown,
+    error_page::{Shown, redirect_or},
     extract::{Path, Posted, Query},
     frame::{self, Section},
     parts::{self, text},
@@ -83,7 +83,7 @@ fn side_by_side(columns: &[Figures]) -> Markup {
                 thead { tr { td {} @for column in columns { th scope="col" { (column.name()) } } } }
                 tbody {
                     tr { th scope="row" { "Tasks" } @for it in columns { (cell(it, html! { (it.totals.tasks) })) } }
-                    @for (row, (name, _)) in first.rates().into_iter().enumerate() {
+                    @for (row, (name, _)) in first.rates().into_iter().enumerate().filter(|(row, _)| columns.iter().any(|it| it.quality.rates()[*row].1.rate.is_some())) {
                         tr { th scope="row" { (parts::capitalized(name)) } @for it in columns {
                             @let rate = it.quality.rates()[row].1;
                             (cell(it, html! { (rate.in_words()) (chart::interval(rate.low, rate.rate, rate.high)) }))
@@ -93,7 +93,7 @@ fn side_by_side(columns: &[Figures]) -> Markup {
                         @let score = it.quality.feedback;
                         (cell(it, html! { (score.in_words()) (chart::interval(score.low, score.mean, score.high)) }))
                     } }
-                    @for (row, (name, _, write)) in first.percentiles().into_iter().enumerate() {
+                    @for (row, (name, _, write)) in first.percentiles().into_iter().enumerate().filter(|(row, _)| columns.iter().any(|it| it.quality.percentiles()[*row].1.is_some())) {
                         @let top = columns.iter().filter_map(|it| it.quality.percentiles()[row].1).fold(f64::MIN_POSITIVE, |top, it| top.max(it.p95));
                         tr { th scope="row" { (parts::capitalized(name)) } @for it in columns {
                             (cell(it, it.quality.percentiles()[row].1.map_or(html! { "-" }, |spread| html! {
@@ -136,17 +136,22 @@ fn shadow_report(report: &ShadowReport) -> Markup {
 pub(super) async fn act(
     State(api): State<Shared>,
     Path(agent): Path<Name>,
-    Posted(visitor, form): Posted,
-) -> Shown<Redirect> {
-    match form.get("action") {
-        Some("try") => {
-            agents::start_shadows(&api, &visitor.by, &agent, TryRequest { last: form.parsed("last")?, version: None })
-                .await?;
+    Query(compared): Query<Compared>,
+    Posted(visitor): Posted,
+) -> Shown<Response> {
+    let done = async {
+        match visitor.typed.get("action") {
+            Some("try") => {
+                let request = TryRequest { last: visitor.typed.count("last")?.map(|last| last as _), version: None };
+                agents::start_shadows(&api, &visitor.by, &agent, request).await?;
+            }
+            Some(action @ ("promote" | "rollback")) => {
+                api.store.end_trial(visitor.by.principal.as_operator()?, &agent, action == "promote").await??;
+            }
+            _ => Err(Refusal::invalid("invalid_body", "there is no such action"))?,
         }
-        Some(action @ ("promote" | "rollback")) => {
-            api.store.end_trial(visitor.by.principal.as_operator()?, &agent, action == "promote").await??;
-        }
-        _ => Err(Refusal::invalid("invalid_body", "there is no such action"))?,
-    }
-    Ok(Redirect::to(&format!("/console/agents/{agent}")))
+        Ok(format!("/console/agents/{agent}"))
+    };
+    let done = done.await;
+    redirect_or(done, visitor, |visitor| page(State(api), visitor, Path(agent), Query(compared))).await
 }

@@ -38,10 +38,12 @@ pub(crate) struct Filter {
     pub action: Option<Tag>,
     pub outcome: Option<AuditOutcome>,
     pub task_id: Option<TaskId>,
+    /// Only what is recorded about calls of this tool.
+    pub tool: Option<leasehold_base::id::Name>,
     #[param(value_type = Option<String>, format = DateTime)]
-    since: Option<Time>,
+    pub since: Option<Time>,
     #[param(value_type = Option<String>, format = DateTime)]
-    before: Option<Time>,
+    pub before: Option<Time>,
 }
 
 impl Filter {
@@ -49,7 +51,15 @@ impl Filter {
         by.principal.require(Role::Auditor)?;
         let (actor, action, since, before) =
             (self.actor.clone(), self.action.clone(), plausible(self.since)?, plausible(self.before)?);
-        Ok(AuditFilter { actor, action, outcome: self.outcome, task: self.task_id, since, before })
+        Ok(AuditFilter {
+            actor,
+            action,
+            outcome: self.outcome,
+            task: self.task_id,
+            tool: self.tool.clone(),
+            since,
+            before,
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use axum::{
     Json,
-    body::{Body, Bytes, HttpBody},
+    body::{Body, BodyDataStream, Bytes, HttpBody},
     extract::{FromRequestParts, Request, State},
     http::{HeaderName, HeaderValue, StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
@@ -32,6 +32,9 @@ use crate::{
     state::{Api, Shared},
 };
 
+/// How long the rest of a refused upload is read and dropped.
+const LINGER: std::time::Duration = std::time::Duration::from_secs(5);
+
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub(super) struct Within {
@@ -40,7 +43,7 @@ pub(super) struct Within {
 }
 
 /// Who asks about a file, and so how far they reach.
-pub(super) enum Holder {
+pub(crate) enum Holder {
     User(Box<Participant>, Option<TaskId>),
     Token(Box<Participant>, Uuid),
     /// An app that the task needs just now.
@@ -152,27 +155,45 @@ pub(super) struct Naming {
 )]
 pub(super) async fn upload_file(
     State(api): State<Shared>,
-    holder: Holder,
-    Query(Naming { name }): Query<Naming>,
     request: Request,
 ) -> Answer<(StatusCode, [(HeaderName, String); 1], Json<FileInfo>)> {
     let (parts, body) = request.into_parts();
-    let media_type = crate::extract::header(&parts.headers, "content-type").unwrap_or("application/octet-stream");
-    if media_type.to_ascii_lowercase().starts_with("multipart/form-data") {
-        return Err(Problem::bad_request("invalid_header", "send the file's own bytes as the body, not a form"));
+    let mut body = body.into_data_stream();
+    let received = receive(&api, parts, &mut body).await;
+    if received.is_err() {
+        // Many clients read no reply until they have sent everything, and a connection that is reset loses it.
+        tokio::spawn(tokio::time::timeout(LINGER, body.try_for_each(async |_| Ok(()))));
     }
-    NewFile::check_size(body.size_hint().lower())?;
-    let at_once = body.size_hint().upper().unwrap_or(u64::MAX).min(PART_BYTES as u64) as usize;
-    api.limiter.make_room_to_receive(&parts.extensions.get::<Ticket>().cloned().unwrap_or_default(), at_once).await?;
-    let file = holder.save(&api, (&name.unwrap_or_default(), media_type), arriving(&api, body)).await?;
-    Ok((StatusCode::CREATED, [(header::LOCATION, format!("/v1/files/{}", file.id))], Json(file)))
+    received.map(|file| (StatusCode::CREATED, [(header::LOCATION, format!("/v1/files/{}", file.id))], Json(file)))
+}
+
+async fn receive(api: &Shared, mut parts: Parts, body: &mut BodyDataStream) -> Answer<FileInfo> {
+    let holder = Holder::from_request_parts(&mut parts, api).await?;
+    holder.receive(api, parts, body).await
+}
+
+impl Holder {
+    pub async fn receive(&self, api: &Shared, mut parts: Parts, body: &mut BodyDataStream) -> Answer<FileInfo> {
+        let Query(Naming { name }) = Query::from_request_parts(&mut parts, api).await?;
+        let media_type = crate::extract::header(&parts.headers, "content-type").unwrap_or("application/octet-stream");
+        if media_type.to_ascii_lowercase().starts_with("multipart/form-data") {
+            return Err(Problem::bad_request("invalid_header", "send the file's own bytes as the body, not a form"));
+        }
+        let length = HttpBody::size_hint(body);
+        NewFile::check_size(length.lower())?;
+        let at_once = length.upper().unwrap_or(u64::MAX).min(PART_BYTES as u64) as usize;
+        api.limiter
+            .make_room_to_receive(&parts.extensions.get::<Ticket>().cloned().unwrap_or_default(), at_once)
+            .await?;
+        self.save(api, (&name.unwrap_or_default(), media_type), arriving(api, body)).await
+    }
 }
 
 /// A client has its timeout for each 64 KiB, so one that only trickles cannot keep its room.
-fn arriving(api: &Api, body: Body) -> impl Stream<Item = Answer<Bytes>> + use<> {
+fn arriving<'a>(api: &Api, body: &'a mut BodyDataStream) -> impl Stream<Item = Answer<Bytes>> + use<'a> {
     const ENOUGH_BYTES: usize = 64 << 10;
     let patience = api.limiter.limits.client_timeout;
-    stream::try_unfold((body.into_data_stream(), 0, patience), move |(mut body, since, left)| async move {
+    stream::try_unfold((body, 0, patience), move |(body, since, left)| async move {
         let began = tokio::time::Instant::now();
         let chunk = tokio::time::timeout(left, body.try_next()).await.map_err(|_| {
             let detail = format!("less than {ENOUGH_BYTES} bytes arrived within {}", Span::from(patience));

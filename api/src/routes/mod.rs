@@ -49,6 +49,7 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
         .routes(routes!(feedback::give_feedback, feedback::list_feedback))
         .routes(routes!(events::list_events))
         .routes(routes!(steering::act_on_tasks))
+        .routes(routes!(steering::list_actions))
         .routes(routes!(steering::cancel_task))
         .routes(routes!(steering::pause_task))
         .routes(routes!(steering::resume_task))

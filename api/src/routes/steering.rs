@@ -94,11 +94,32 @@ pub(super) async fn fork_task(
 /// Start the task that undoes a final task's writes, last first
 ///
 /// Asking again gives the same task.
-#[utoipa::path(post, path = "/v1/tasks/{id}/compensate", tag = "tasks", params(("id" = TaskId, Path)), responses((status = 202, description = "The linked task", body = TaskView)))]
+#[utoipa::path(post, path = "/v1/tasks/{id}/compensate", tag = "tasks", params(("id" = TaskId, Path), Compensating), responses((status = 202, description = "The linked task", body = TaskView)))]
 pub(super) async fn compensate_task(
     State(api): State<Shared>,
     Caller(by): Caller,
     Path(id): Path<TaskId>,
+    crate::extract::Query(Compensating { again }): crate::extract::Query<Compensating>,
 ) -> Answer<Accepted> {
-    Ok(accepted(&api.store.compensate(&by.principal, id).await??))
+    Ok(accepted(&api.store.compensate(&by.principal, id, again).await??))
+}
+
+#[derive(serde::Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Compensating {
+    /// Start a new compensation, of the writes that the last one left standing.
+    #[serde(default)]
+    again: bool,
+}
+
+/// List what you can do to a task now
+///
+/// It is what the console offers.
+#[utoipa::path(get, path = "/v1/tasks/{id}/actions", tag = "tasks", params(("id" = TaskId, Path)), responses((status = 200, description = "The actions", body = leasehold_engine::commands::Offers)))]
+pub(super) async fn list_actions(
+    State(api): State<Shared>,
+    Caller(by): Caller,
+    Path(id): Path<TaskId>,
+) -> Answer<Json<leasehold_engine::commands::Offers>> {
+    Ok(Json(api.store.offers(&by.principal, id).await??))
 }

@@ -9,8 +9,8 @@ use leasehold_base::{
     id::{Name, TaskId, Tenant},
     time::{self, Span, Time},
 };
-use leasehold_engine::model::status::Status;
-use leasehold_store::{Authenticated, Payloads};
+use leasehold_engine::model::{call::Call, status::Status};
+use leasehold_store::{Authenticated, Payloads, TaskHead};
 use leasehold_wire::{
     page::Page,
     task::{CallView, TaskView},
@@ -129,11 +129,13 @@ pub(super) async fn list_calls(
 ) -> Answer<Json<Page<CallView>>> {
     let by = reader.of(&api, id).await?;
     let task = api.store.task_head(&by.principal, id).await??;
+    let Page { items, next_cursor } = calls(&api, &task, &page).await?;
+    Ok(Json(Page { items: items.iter().map(|call| CallView::new(call, &task.owner)).collect(), next_cursor }))
+}
+
+pub(crate) async fn calls(api: &Api, task: &TaskHead, page: &PageQuery) -> Answer<Page<Call>> {
     let paging = page.paging(|cursor| {
         cursor.split_once('.').and_then(|(step, position)| step.parse().ok().zip(position.parse().ok()))
     })?;
-    let calls = api.store.calls(&task, paging).await?;
-    Ok(Json(page.page_of(calls.map(|call| CallView::new(&call, &task.owner)), |call| {
-        format!("{}.{}", call.step, call.position)
-    })))
+    Ok(page.page_of(api.store.calls(task, paging).await?, |call| format!("{}.{}", call.step, call.position)))
 }

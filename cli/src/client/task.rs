@@ -112,7 +112,14 @@ enum Command {
         note: Option<String>,
     },
     /// Start the task that undoes a final task's writes
-    Compensate { id: TaskId },
+    Compensate {
+        id: TaskId,
+        /// Start a new one, for the writes that the last left standing
+        #[arg(long)]
+        again: bool,
+    },
+    /// Show what you can do to a task now
+    Actions { id: TaskId },
     /// Print a task with its events, calls and reviews, as JSON
     Export {
         id: TaskId,
@@ -211,7 +218,18 @@ pub async fn run(Args { command, connection }: Args) -> Result<ExitCode> {
         Command::Cancel { id } => act(id, "cancel", Value::Null).await?,
         Command::Pause { id } => act(id, "pause", Value::Null).await?,
         Command::Resume { id } => act(id, "resume", Value::Null).await?,
-        Command::Compensate { id } => act(id, "compensate", Value::Null).await?,
+        Command::Compensate { id, again } => act(id, &format!("compensate?again={again}"), Value::Null).await?,
+        Command::Actions { id } => {
+            connection.print(
+                &client.get(&format!("/v1/tasks/{id}/actions")).await?,
+                |offers: &leasehold_engine::commands::Offers| {
+                    let open = offers.actions.iter().map(|action| [action.to_string(), "you can".into()]);
+                    let refused = offers.refused.iter().map(|(action, why)| [action.to_string(), why.clone()]);
+                    output::table(["ACTION", "NOW"], open.chain(refused), "Nothing can be done to it.");
+                },
+            );
+            return Ok(ExitCode::SUCCESS);
+        }
         Command::Fork { id, step, version, shadow } => {
             act(id, "fork", json!(ForkRequest { step, version, shadow })).await?
         }

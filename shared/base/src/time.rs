@@ -40,7 +40,11 @@ impl Span {
     /// For people: in its largest unit, rounded down.
     pub fn rough(self) -> String {
         let millis = self.0.as_millis() as u64;
-        let unit = [86_400_000, 3_600_000, 60_000, 1_000].into_iter().find(|unit| millis >= *unit).unwrap_or(1);
+        let units = [(86_400_000, 3_600_000), (3_600_000, 60_000), (1_000, 1_000)];
+        let unit = units.into_iter().find(|(from, _)| millis >= *from).map_or(1, |(_, unit)| unit);
+        if (1_000..10_000).contains(&millis) && millis % 1000 >= 100 {
+            return format!("{}.{}s", millis / 1000, millis % 1000 / 100);
+        }
         Self::millis(millis / unit * unit).to_string()
     }
 

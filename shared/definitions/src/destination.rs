@@ -131,7 +131,7 @@ impl Route {
         let Some(fault) = fault else { return Evidence::Up };
         match (&*fault.failure.code, fault.kind) {
             ("provider_refused" | "planner_refused", _) => Evidence::Up,
-            ("lease_lost" | "app_disconnected" | "database_unavailable", _)
+            ("lease_lost" | "app_disconnected" | "database_unavailable" | "files_unavailable", _)
             | (_, FaultKind::Permanent | FaultKind::ContextFull) => Evidence::Nothing,
             // One broken endpoint must not cut off the other tools of its origin.
             ("server_error", _) if self.own.kind == DestinationKind::Tool && fault.status == Some(500) => {

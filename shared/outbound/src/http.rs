@@ -81,8 +81,27 @@ fn explain(error: reqwest::Error) -> String {
 }
 
 pub async fn within<T>(limit: Span, request: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
-    let timed_out = |_| Err(Fault::uncertain("timeout", format!("no complete reply within {limit}")));
-    tokio::time::timeout(limit.get(), request).await.unwrap_or_else(timed_out)
+    Deadline::after(limit).bound(request).await
+}
+
+/// One limit for the parts of an exchange.
+#[derive(Clone, Copy)]
+pub struct Deadline {
+    limit: Span,
+    began: tokio::time::Instant,
+}
+
+impl Deadline {
+    pub fn after(limit: Span) -> Self {
+        Self { limit, began: tokio::time::Instant::now() }
+    }
+
+    pub async fn bound<T>(self, part: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
+        let timed_out = |_| Err(Fault::uncertain("timeout", format!("no complete reply within {}", self.limit)));
+        tokio::time::timeout(self.limit.get().saturating_sub(self.began.elapsed()), part)
+            .await
+            .unwrap_or_else(timed_out)
+    }
 }
 
 /// The fault that a status stands for, if a later try may work.

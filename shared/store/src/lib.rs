@@ -10,6 +10,7 @@ mod identity;
 mod limits;
 mod outbox;
 mod reviews;
+mod search;
 mod stats;
 mod store;
 mod tasks;
@@ -52,6 +53,7 @@ pub use self::{
         throttles::Admission,
     },
     outbox::{deliveries::DeliveryAttempt, notices::PostedNotice, row::OutboxRow},
+    search::Found,
     store::{Moves, Storage, Store},
     tasks::{
         callbacks::SignedTicket,
@@ -60,6 +62,7 @@ pub use self::{
         insert::Idempotency,
         lease::{Checkpointed, Lease},
         listing::Payloads,
+        outline::{Calls, Child},
         queries::{Pulse, TaskHead, VisibleTask},
         snapshot::Snapshot,
     },

@@ -13,6 +13,12 @@ use leasehold_engine::{
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+leasehold_base::word_enum! {
+    pub enum Whom {
+        Me,
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ReviewFilter {
@@ -22,6 +28,14 @@ pub struct ReviewFilter {
     pub agent: Option<Name>,
     /// A reason's `code`.
     pub reason: Option<Tag>,
+    /// A dead letter's `destination`.
+    pub destination: Option<String>,
+    /// Those that this user decided, or voted on.
+    pub decided_by: Option<leasehold_base::id::UserName>,
+    /// Those that wait for the caller.
+    #[serde(rename = "for")]
+    #[param(inline)]
+    pub waits_for: Option<Whom>,
     /// Opened at or after.
     #[schema(value_type = Option<String>, format = DateTime)]
     #[param(value_type = Option<String>, format = DateTime)]
@@ -116,6 +130,9 @@ impl BulkDecision {
         let (filter, invalid) = (&self.filter, |message: String| Err(Refusal::invalid("invalid_decision", message)));
         if let Some(key) = filter.unknown.keys().next() {
             return Err(Refusal::invalid("invalid_body", format!("unknown filter `{key}`")));
+        }
+        if filter.waits_for.is_some() || filter.decided_by.is_some() {
+            return Err(Refusal::invalid("invalid_body", "`for` and `decided_by` are only for lists"));
         }
         if filter.status.is_some_and(|status| status != ReviewStatus::Open)
             || !filter.since.iter().chain(&filter.before).copied().all(time::is_plausible)

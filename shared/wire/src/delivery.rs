@@ -57,6 +57,7 @@ impl Delivery {
             reason,
             publisher.now,
         );
+        review.subject.destination = Some(format!("{} {webhook}", to.kind()));
         review.subject.delivery = Some(Undelivered { id, webhook, event_id, kind });
         review.choose_channels(publisher.catalog);
         AfterFailure::DeadLetter(self.tell(review, publisher).into())

@@ -246,6 +246,7 @@ impl Tally {
     fn figures(&self, group: Group, approximate: bool) -> Figures {
         let quality = self.quality();
         let totals = AgentStats {
+            root_cost: None,
             agent: self.agents.first().filter(|_| self.agents.len() == 1).map_or("*".into(), Clone::clone),
             tasks: self.tasks,
             ended: quality.success.of as i64,

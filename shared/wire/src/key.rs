@@ -9,6 +9,8 @@ use utoipa::ToSchema;
 #[schema(as = Key)]
 pub struct KeyView {
     pub id: KeyId,
+    #[serde(default)]
+    pub name: Option<String>,
     /// The only gateway that it can call. Null for a key that has all its user's rights.
     #[serde(default)]
     pub gateway: Option<String>,

@@ -28,6 +28,9 @@ pub struct AgentStats {
     pub p95_seconds: Option<f64>,
     /// With that of their children. Null if any of it is unknown, or nothing had a price.
     pub cost: Option<Money>,
+    /// The part of `cost` that is of tasks without a parent. These add up to what was spent.
+    #[serde(default)]
+    pub root_cost: Option<Money>,
     /// There were over 1,000 tasks in all, so the figures come from running totals. These start at a whole minute, have
     /// latencies to within 6%, and count a task's calls and cost once it has ended. With `by`, it says that the
     /// figures are of a sample: the latest 5,000 tasks, and the first 400 events of each.
@@ -54,6 +57,7 @@ pub struct ReviewGroup {
     pub kind: ReviewKind,
     pub agent: String,
     pub reason: String,
+    pub destination: Option<String>,
     pub count: i64,
     pub oldest: Time,
 }

@@ -31,7 +31,7 @@ use super::{
     http_body::{self, unbuildable},
     interface::{Invocation, Transport},
 };
-use crate::work_item::WorkItem;
+use crate::{files::NotKept, work_item::WorkItem};
 
 pub(super) fn identity(item: &WorkItem, call: &Call) -> Vec<(String, String)> {
     let mut headers = item.identity();
@@ -68,22 +68,23 @@ async fn attempt(
     headers.extend(item.signature(secrets, tool.signing_secret.as_ref(), &call.id.to_string(), signed).await?);
     let shaping = tool.result.for_whole_reply();
 
-    let exchange = async {
+    let answer = {
         item.check_lease()?;
-        let response = item.worker.http.send(request, headers).await?;
+        let deadline = http::Deadline::after(tool.timeout);
+        let response = deadline.bound(item.worker.http.send(request, headers)).await?;
         let (status, retry_after) =
             (response.status().as_u16(), http::retry_after(response.headers(), item.snapshot.now()));
         let reads_headers = tool.result.rules().next().is_some() || !tool.result.headers.is_empty();
         let mut headers = if reads_headers { by_name(response.headers()) } else { BTreeMap::new() };
-        let (reply, body) = read(item, call, response, &shaping).await?;
+        let (reply, body) = read(item, call, response, &shaping, deadline).await?;
         let mut response = json!({"status": status, "headers": headers});
         body.into_iter().for_each(|body| response["body"] = body);
         headers.retain(|name, _| tool.result.headers.iter().any(|kept| kept.eq_ignore_ascii_case(name)));
         let (usual, code) = usual(status, call.is_write());
         let usual = if status == 202 && tool.callback.is_some() { Usual::Accepted } else { usual };
-        Ok(Answer { usual, code, label: format!("HTTP {status}"), reply, response, headers, text: None, retry_after })
+        Answer { usual, code, label: format!("HTTP {status}"), reply, response, headers, text: None, retry_after }
     };
-    Ok(http::within(tool.timeout, exchange).await?.judge(call.is_write(), &shaping, &scope, secrets))
+    Ok(answer.judge(call.is_write(), &shaping, &scope, secrets))
 }
 
 /// Also gives the body as the tool's rules read it. They read none of a file.
@@ -92,14 +93,16 @@ async fn read(
     call: &Call,
     response: Response,
     shaping: &Shaping,
+    deadline: http::Deadline,
 ) -> Result<(Reply, Option<Value>), Fault> {
     let is_file = shaping.file == Some(AsFile::Always) || (Body::is_binary(&response) && !shaping.hides_fields());
     if !is_file || !response.status().is_success() || item.snapshot.catalog.keeps_format_1 {
         let room = |bytes| item.make_room_for(if shaping.file.is_some() { bytes } else { 0 });
-        return Reply::read(Body::of(response)?, shaping, room).await;
+        return deadline.bound(Reply::read(Body::of(response)?, shaping, room)).await;
     }
     let (media_type, name, bytes) = body::as_file(response);
-    let result = match item.keep_file((name.as_ref().unwrap_or(&call.tool), &media_type), bytes).await {
+    let keep = async { Ok(item.keep_file((name.as_ref().unwrap_or(&call.tool), &media_type), bytes).await) };
+    let result = match deadline.bound(keep).await.unwrap_or_else(|late| Err(NotKept::BrokeOff(late))) {
         Ok(file) => json!(file),
         Err(why) => json!({"truncated": true, "not_kept": why.excuse(call.is_write())?}),
     };

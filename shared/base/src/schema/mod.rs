@@ -1,6 +1,7 @@
 //! JSON Schemas, compiled once. They never fetch a `$ref`.
 
 mod meter;
+pub mod misfit;
 
 use std::{sync::Arc, time::Duration};
 
@@ -35,6 +36,11 @@ impl Schema {
     /// Like [`Self::check`], for a value whose content must not appear in the message.
     pub fn check_privately(&self, value: &Value) -> Result<(), String> {
         self.report(value, |error| error.masked().to_string())
+    }
+
+    /// Up to twenty. Nothing, if finding them would take too long: [`Self::check`] still refuses the value.
+    pub fn misfits(&self, value: &Value) -> Vec<misfit::Misfit> {
+        metered(|| self.0.1.iter_errors(value).take(20).map(Into::into).collect()).ok().flatten().unwrap_or_default()
     }
 
     fn report(&self, value: &Value, describe: fn(&jsonschema::ValidationError) -> String) -> Result<(), String> {

@@ -97,6 +97,18 @@ fn what_can_never_work_is_refused() {
     };
     for (text, expected) in [
         (tool_with("HTTP, result: {mask: ['items[].phone']}"), "is not a dotted path"),
+        (
+            "allowances: {d: {max: 1, window: 1d}}
+tools: {t: {risk: R2, http: {url: 'http://a'}, mask: [card.number], draws: {d: {amount: '1', key: args.card}}}}"
+                .into(),
+            "reads a masked argument",
+        ),
+        (
+            "agents: {a: {planner: {workflow: []}}}
+schedules: {s: {agent: a, owner: t/u, cron: '0 0 * * *', input: {$file: 0199a0b0-0000-7000-8000-000000000000}}}"
+                .into(),
+            "cannot name a file",
+        ),
         (tool_with("HTTP, result: {keep: [a], schema: {required: [b]}}"), "which `keep` drops"),
         (tool_with("HTTP, result: {failed: response.is_error}"), "`response.is_error` does not exist"),
         (tool_with("HTTP, allow: call.key == ''"), "`call.key` does not exist"),

@@ -21,6 +21,7 @@ mod lease_lost;
 mod lifecycle;
 mod looked_up;
 mod message;
+mod offers;
 mod planner_failed;
 mod postpone;
 mod receive;
@@ -63,10 +64,12 @@ use crate::{
 
 pub use self::{
     call_gateway::{GatewayCall, OpenGateway, wraps_input},
+    compensate::EarlierCompensation,
     dispatch::{DispatchFacts, DispatchNeeds},
     explain::{Explanation, TrialCall, Verdict},
     fork::{Descendants, ForkRequest},
     message::NewTurn,
+    offers::{Control, OfferFacts, Offers, ReviewOffers},
     submit::{Submission, scheduled_task, shadow_of},
     transition::{Context, LeaseAction, Transition},
 };
@@ -165,6 +168,7 @@ pub enum Command<'a> {
     },
     Compensate {
         by: &'a Principal,
+        again: Option<&'a EarlierCompensation>,
         history: &'a History,
     },
     Erase {
@@ -221,7 +225,9 @@ impl Transition<'_> {
             Command::Fork { by, request, history, below } => {
                 return fork::handle(self, by, request, history, below).map(Some);
             }
-            Command::Compensate { by, history } => return compensate::handle(self, by, history).map(Some),
+            Command::Compensate { by, history, again } => {
+                return compensate::handle(self, by, history, again).map(Some);
+            }
             Command::Erase { by, has_live_parent, history, reviews } => {
                 erase::handle(self, by, has_live_parent, history, reviews)?
             }

@@ -21,5 +21,6 @@ pub mod status;
 pub mod task;
 pub mod thread;
 pub mod unconfirmed;
+pub mod undoing;
 pub mod usage;
 pub mod workflow_cursor;

@@ -184,6 +184,9 @@ pub struct Subject {
     /// `dead_letter`: the event that a webhook did not take. Such a review holds up no task.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delivery: Option<Undelivered>,
+    /// `dead_letter`: what could not be reached, such as `origin https://shop.example`, `model fast` or `webhook crm`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub destination: Option<String>,
 }
 
 /// How a review came to be closed.
@@ -247,6 +250,11 @@ impl Review {
 
     pub fn votes_needed(&self) -> usize {
         self.subject.approvers.map_or(1, usize::from)
+    }
+
+    /// Whoever has voted on it or decided it.
+    pub fn deciders(&self) -> impl Iterator<Item = &UserName> {
+        self.votes.iter().map(|vote| &vote.user).chain(self.decided_by.iter().filter(|user| !self.has_vote_of(user)))
     }
 
     pub fn has_vote_of(&self, user: &UserName) -> bool {
@@ -333,8 +341,9 @@ impl Review {
             plan_hash: None,
             ..call
         });
-        let Subject { budget, usage, delivery, approvers, permission, untrusted, .. } = self.subject;
-        let subject = Subject { budget, usage, delivery, approvers, permission, untrusted, ..Subject::default() };
+        let Subject { budget, usage, delivery, destination, approvers, permission, untrusted, .. } = self.subject;
+        let subject =
+            Subject { budget, usage, delivery, destination, approvers, permission, untrusted, ..Subject::default() };
         let votes = self.votes.into_iter().map(|vote| Vote { note: None, plan_hash: None, ..vote }).collect();
         let reason = self.reason.without_payload();
         Self { reason, call, subject, votes, note: None, unknown: Default::default(), ..self }
@@ -355,6 +364,9 @@ impl Review {
         self.call.as_ref().map(|call| call.id)
     }
 }
+
+/// Room for 4,000 characters of any script. A longer note is cut.
+pub const MAX_NOTE_BYTES: usize = 16_000;
 
 /// A person's decision on a review.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

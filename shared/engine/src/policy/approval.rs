@@ -52,6 +52,13 @@ impl ApprovalRule<'_> {
 }
 
 impl Review {
+    /// Whether it waits for this user: they may take its first decision, and have not voted yet.
+    pub fn is_for(&self, by: &Principal, catalog: &leasehold_definitions::catalog::Catalog) -> bool {
+        let tool = self.call.as_ref().and_then(|call| Some(catalog.tool(&call.tool)?.1));
+        !self.has_vote_of(&by.user)
+            && self.decisions.first().is_some_and(|first| self.right_to(by, *first, tool).is_ok())
+    }
+
     /// The right by which a user may take this decision. `tool` is that of the review's call.
     pub fn right_to(
         &self,

@@ -1,15 +1,12 @@
 //! The keys that can only serve one app. Whoever has the database's address manages them.
 
-use leasehold_base::{
-    id::{KeyId, Name, TaskId},
-    time::Time,
-};
+use leasehold_base::id::{KeyId, Name, TaskId};
 use leasehold_engine::model::{call_state::CallState, task::Task};
 use leasehold_wire::key::KeyView;
 
 use crate::{
     db::{codec::parse, error::Result},
-    identity::keys::{NewKey, hash},
+    identity::keys::{KeyTerms, NewKey, hash},
     store::Store,
     tasks::{load::Depth, snapshot::Snapshot},
 };
@@ -29,14 +26,15 @@ impl AppKey {
 }
 
 impl Store {
-    pub async fn create_app_key(&self, app: &Name, expires_at: Option<Time>) -> Result<NewKey> {
+    pub async fn create_app_key(&self, app: &Name, KeyTerms { expires_at, name, .. }: KeyTerms<'_>) -> Result<NewKey> {
         let key = NewKey::random();
         let insert = sqlx::query!(
-            "INSERT INTO app_keys (id, sha256, app, expires_at) VALUES ($1, $2, $3, $4)",
+            "INSERT INTO app_keys (id, sha256, app, expires_at, name) VALUES ($1, $2, $3, $4, $5)",
             key.id.0,
             hash(&key.secret),
             &**app,
-            expires_at
+            expires_at,
+            name.map(|name| &**name)
         );
         self.core.pool.session("creating an app's key").await?.run(|c| insert.execute(c)).await.map(|_| key)
     }
@@ -45,7 +43,7 @@ impl Store {
     pub async fn app_keys(&self, app: &Name) -> Result<Vec<KeyView>> {
         let statement = sqlx::query_as!(
             KeyView,
-            "SELECT id, NULL::text AS gateway, created_at, expires_at, revoked_at, last_used_at FROM app_keys WHERE app = $1 ORDER BY id",
+            "SELECT id, name, NULL::text AS gateway, created_at, expires_at, revoked_at, last_used_at FROM app_keys WHERE app = $1 ORDER BY id",
             &**app
         );
         self.core.pool.session("listing an app's keys").await?.run(|c| statement.fetch_all(c)).await

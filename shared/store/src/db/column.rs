@@ -57,7 +57,8 @@ columns! {
     SIGNAL = of_task("signals", "body", &[Through(r#","payload":"#)]);
     MESSAGE_DIGEST = of_task("messages", "request_digest", &[]);
     NOTE = of_task("feedback", "note", &[]);
-    RECEIPT = of_task("business_keys", "outcome", &[FirstField]);
+    /// Erasure leaves the bare status.
+    RECEIPT = Column { filter: "outcome <> only_status(outcome)", ..of_task("business_keys", "outcome", &[FirstField]) };
     ARGUMENTS_DIGEST = of_task("business_keys", "arguments_digest", &[]);
     DRAW_KEY = Column { owner: "tenant", ..of_task("draws", "key", &[]) };
     /// An event begins with its type and its task.

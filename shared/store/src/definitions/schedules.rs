@@ -164,6 +164,18 @@ impl Store {
         tx.commit().await.map(|()| Ok(new.task))
     }
 
+    /// Why running it now would be refused.
+    pub async fn why_not_run(
+        &self,
+        catalog: &Catalog,
+        schedule: (&Name, &Schedule),
+        now: Time,
+    ) -> Result<Option<Refusal>> {
+        let mut tx = self.core.begin("trying a schedule").await?;
+        let new = new_task(&mut tx, catalog, schedule, now, now, None).await?;
+        tx.rollback().await.map(|()| new.err())
+    }
+
     /// What a schedule missed while it was paused is not made up for.
     pub async fn set_schedule_paused(
         &self,

@@ -61,7 +61,7 @@ pub(crate) async fn attach(
     Ok(link(db, to, reach, ids).await?.first().map_or(Ok(()), unknown))
 }
 
-/// For a fork or a compensation, which may repeat anything that its original named.
+/// For a fork, a shadow or a compensation, which may repeat anything that its original named.
 pub(crate) async fn inherit(db: &mut Session<'_>, task: TaskId, original: TaskId) -> Result<()> {
     let list = sqlx::query_scalar!("SELECT file_id FROM task_files WHERE task_id = $1", original.0);
     let ids: Vec<_> = db.run(|c| list.fetch_all(c)).await?.into_iter().map(FileId).collect();

@@ -29,13 +29,20 @@ impl FromStr for Bucket {
     fn from_str(url: &str) -> Result<Self> {
         let url = url::Url::parse(url).ok().filter(|url| ["s3", "file"].contains(&url.scheme()));
         let url = url.ok_or_else(|| unavailable("--files-url looks like s3://bucket/prefix or file:///folder"))?;
+        if url.scheme() == "file" {
+            let folder = url.to_file_path().map_err(|()| unavailable("a folder's URL begins with file:///"))?;
+            std::fs::create_dir_all(&folder).map_err(unavailable)?;
+            let local = LocalFileSystem::new_with_prefix(folder).map_err(unavailable)?;
+            return Ok(Self {
+                store: Arc::new(local.with_fsync(true).with_automatic_cleanup(true)),
+                prefix: Path::default(),
+            });
+        }
         // An endpoint that starts with http:// has been asked for in so many words.
         let settings = std::env::vars().filter(|(name, _)| name.starts_with("AWS_"));
         let settings = [("allow_http".to_owned(), "true".to_owned())].into_iter().chain(settings);
         let (store, prefix) = object_store::parse_url_opts(&url, settings).map_err(unavailable)?;
-        let store: Arc<dyn ObjectStore> =
-            if url.scheme() == "file" { Arc::new(LocalFileSystem::new().with_fsync(true)) } else { Arc::from(store) };
-        Ok(Self { store, prefix })
+        Ok(Self { store: store.into(), prefix })
     }
 }
 

@@ -26,6 +26,8 @@ use crate::{
 pub enum Reach<'a> {
     /// Their own, and those of the tasks that they may see.
     User(&'a Principal),
+    /// Their own, and those of their own tasks, whatever their roles. A gateway's key, which a model holds, gets this.
+    Own(&'a Principal),
     /// The holder of this thread's token: what its tokens have uploaded, and what its messages hold.
     Token(Uuid),
     /// Its own, and those of its thread's turns.
@@ -46,6 +48,7 @@ pub(crate) async fn find(db: &mut Session<'_>, reach: Reach<'_>, ids: &[FileId])
     let (user, tasks, thread) = match reach {
         _ if ids.is_empty() => return Ok(Vec::new()),
         Reach::User(by) => (by.own_listing().ok().map(|view| (by, view.owner.is_none())), Vec::new(), None),
+        Reach::Own(by) => (Some((by, false)), Vec::new(), None),
         Reach::Token(thread) => (None, Vec::new(), Some(thread)),
         Reach::Task(task) => (None, vec![task.id.0], task.spec.thread.as_ref().map(|thread| thread.id)),
         Reach::Tasks(ids) => (None, ids.iter().map(|id| id.0).collect(), None),

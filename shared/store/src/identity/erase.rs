@@ -137,9 +137,11 @@ impl Store {
             &**user
         );
         let ids = tx.db.run(|c| lock.fetch_all(c)).await?;
+        // Erasing a task has unlinked its files, so one of the user's that still has a file is one that was kept.
         let expire = sqlx::query_scalar!(
             "UPDATE files f SET expires_at = 'epoch' WHERE id = ANY ($1) AND NOT EXISTS (
-                SELECT FROM task_files WHERE file_id = f.id AND (SELECT finished_at IS NULL FROM tasks WHERE id = task_id)
+                SELECT FROM task_files l WHERE file_id = f.id
+                AND (SELECT finished_at IS NULL OR owner = f.owner FROM tasks WHERE id = l.task_id)
              ) RETURNING id",
             &ids
         );
@@ -149,7 +151,7 @@ impl Store {
         let left = sqlx::query_scalar!("SELECT id FROM files WHERE id = ANY ($1)", &ids);
         for id in self.core.pool.session("listing files").await?.run(|c| left.fetch_all(c)).await? {
             let reason = match (expired.contains(&id), &failure) {
-                (false, _) => "a task that has not ended has it".into(),
+                (false, _) => "a task that has not ended, or has not been erased, has it".into(),
                 (true, Some(error)) => format!("nobody can read it, but its bytes are still there: {error}"),
                 (true, None) => "a reaper is removing it".into(),
             };

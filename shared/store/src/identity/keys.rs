@@ -51,20 +51,22 @@ pub(crate) fn hash(secret: &str) -> Vec<u8> {
 pub struct KeyTerms<'a> {
     pub expires_at: Option<Time>,
     pub gateway: Option<&'a Name>,
+    /// What it is for, to tell it from its user's others.
+    pub name: Option<&'a leasehold_base::id::Tag>,
 }
 
 async fn insert(
     db: &mut Session<'_>,
     kind: KeyKind,
     (tenant, user): (&Tenant, &UserName),
-    KeyTerms { expires_at, gateway }: KeyTerms<'_>,
+    KeyTerms { expires_at, gateway, name }: KeyTerms<'_>,
     parent: Option<KeyId>,
     made_by: Option<&Principal>,
 ) -> Result<NewKey> {
     let NewKey { id, secret } = NewKey::random();
     let insert = sqlx::query!(
-        "INSERT INTO keys (id, sha256, kind, tenant, user_name, expires_at, parent, made_by_api, made_by, gateway)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8::text IS NOT NULL, $8, $9)",
+        "INSERT INTO keys (id, sha256, kind, tenant, user_name, expires_at, parent, made_by_api, made_by, gateway, name)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8::text IS NOT NULL, $8, $9, $10)",
         id.0,
         hash(&secret),
         kind.as_str(),
@@ -73,7 +75,8 @@ async fn insert(
         expires_at,
         parent.map(|id| id.0),
         made_by.map(|by| by.via.clone().unwrap_or_else(|| format!("{}/{}", by.tenant, by.user))),
-        gateway.map(|name| &**name)
+        gateway.map(|name| &**name),
+        name.map(|name| &**name)
     );
     db.run(|c| insert.execute(c)).await?;
     Ok(NewKey { id, secret })
@@ -139,7 +142,7 @@ impl Store {
         );
         tx.db.run(|c| sweep.execute(c)).await?;
         let key = by.principal.key.as_ref().map(|key| key.id);
-        let terms = KeyTerms { expires_at: Some(by.now + lasts), gateway: None };
+        let terms = KeyTerms { expires_at: Some(by.now + lasts), ..KeyTerms::default() };
         let session = insert(&mut tx.db, kind, (tenant, user), terms, key, None).await?;
         let record = AuditRecord::done(
             &format!("{}.started", kind.as_str()),
@@ -182,7 +185,7 @@ impl Store {
     pub async fn keys(&self, reader: UserReader<'_>, user: &UserName, paging: Paging<KeyId>) -> Result<Vec<KeyView>> {
         let statement = sqlx::query_as!(
             KeyView,
-            "SELECT id, gateway, created_at, expires_at, revoked_at, last_used_at FROM keys
+            "SELECT id, name, gateway, created_at, expires_at, revoked_at, last_used_at FROM keys
              WHERE tenant = $1 AND user_name = $2 AND kind IN ('api', 'gateway') AND id > $3 ORDER BY id LIMIT $4",
             &**reader.tenant(),
             &**user,

@@ -114,6 +114,14 @@ impl Store {
             &**tenant, &**user, &roles, &permissions, grants.active
         );
         tx.db.run(|c| set.execute(c)).await?;
+        if !grants.active {
+            let end = sqlx::query!(
+                "DELETE FROM keys WHERE tenant = $1 AND user_name = $2 AND kind IN ('session', 'link')",
+                &**tenant,
+                &**user
+            );
+            tx.db.run(|c| end.execute(c)).await?;
+        }
         if grants.is_installation_wide() {
             let revoke = sqlx::query!(
                 "UPDATE keys SET revoked_at = now() WHERE tenant = $1 AND user_name = $2 AND made_by_api AND revoked_at IS NULL",
@@ -131,13 +139,20 @@ impl Store {
         tx.commit().await.map(Ok)
     }
 
-    /// By name.
-    pub async fn users(&self, reader: UserReader<'_>, paging: Paging<UserName>) -> Result<Vec<(UserName, Grants)>> {
+    /// By name, those whose names have this start.
+    pub async fn users(
+        &self,
+        reader: UserReader<'_>,
+        start: Option<&UserName>,
+        paging: Paging<UserName>,
+    ) -> Result<Vec<(UserName, Grants)>> {
         let statement = sqlx::query!(
-            "SELECT name, roles, permissions, active FROM users WHERE tenant = $1 AND name > $2 ORDER BY name LIMIT $3",
+            "SELECT name, roles, permissions, active FROM users WHERE tenant = $1 AND name > $2 AND name >= $4 AND name < $4 || '~~'
+             ORDER BY name LIMIT $3",
             &**reader.tenant(),
             paging.after.as_deref().unwrap_or_default(),
-            paging.limit as i64
+            paging.limit as i64,
+            start.map_or("", |start| &**start)
         );
         let rows = self.core.pool.session("listing users").await?.run(|c| statement.fetch_all(c)).await?;
         rows.iter()

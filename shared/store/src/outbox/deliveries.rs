@@ -155,9 +155,9 @@ impl Transaction<'_> {
 
     async fn save_delivery_review(&mut self, ReviewChange { review, publication, .. }: &ReviewChange) -> Result<()> {
         let save = sqlx::query!(
-            "INSERT INTO reviews (id, task_id, holds_task, tenant, owner, agent, opened_at, kind, status, reason, body)
-                 VALUES ($1, $2, false, $3, $4, $5, $6, $7, $8, $9, $10)
-                 ON CONFLICT (id) DO UPDATE SET status = excluded.status, body = excluded.body",
+            "INSERT INTO reviews (id, task_id, holds_task, tenant, owner, agent, opened_at, kind, status, reason, body, destination)
+             VALUES ($1, $2, false, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+             ON CONFLICT (id) DO UPDATE SET status = excluded.status, body = excluded.body, closed_at = $12, decided_by = $13",
             review.id.0,
             review.task_id.map(|id| id.0),
             &*review.tenant,
@@ -167,7 +167,10 @@ impl Transaction<'_> {
             review.kind.as_str(),
             review.status.as_str(),
             review.reason.code.as_ref() as &str,
-            self.core.codec().seal(REVIEW, owner_of(review.task_id.map(|id| id.0)), review)
+            self.core.codec().seal(REVIEW, owner_of(review.task_id.map(|id| id.0)), review),
+            review.subject.destination,
+            review.closed_at,
+            &review.deciders().map(ToString::to_string).collect::<Vec<_>>()
         );
         self.db.run(|c| save.execute(c)).await?;
         self.send(publication).await

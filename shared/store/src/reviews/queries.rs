@@ -1,6 +1,6 @@
 //! Reads the review queue.
 
-use leasehold_base::{id::ReviewId, refusal::Refusal};
+use leasehold_base::{id::ReviewId, refusal::Refusal, time::Time};
 use leasehold_engine::{
     access::{Principal, Visibility},
     model::review::{Review, ReviewKind, ReviewStatus},
@@ -21,6 +21,11 @@ use crate::{
     limits::allowances,
     store::Store,
 };
+
+/// Postgres takes no NUL, and nothing that is stored has one.
+fn storable(text: &str) -> String {
+    text.replace('\0', "\u{fffd}")
+}
 
 /// What a review's body is sealed for.
 pub(crate) fn owner_of(task: Option<uuid::Uuid>) -> String {
@@ -69,7 +74,8 @@ impl Store {
                 AND ($6::uuid IS NULL OR task_id = $6) AND ($7::text IS NULL OR agent = $7)
                 AND ($8::text IS NULL OR reason = $8)
                 AND ($9::timestamptz IS NULL OR opened_at >= $9) AND ($10::timestamptz IS NULL OR opened_at < $10)
-                AND ($12::uuid IS NULL OR id < $12)
+                AND ($12::uuid IS NULL OR id < $12) AND ($14::text IS NULL OR destination = $14)
+                AND ($15::text IS NULL OR $15 = ANY (decided_by))
              ORDER BY id LIMIT $11) page ORDER BY id",
             view.tenant.as_deref(),
             view.owner.as_deref(),
@@ -83,10 +89,44 @@ impl Store {
             filter.before,
             paging.limit as i64,
             highest,
-            paging.max_bytes()
+            paging.max_bytes(),
+            filter.destination.as_deref().map(storable),
+            filter.decided_by.as_deref()
         );
         let rows = self.core.pool.search("listing reviews", |c| Box::pin(statement.fetch_all(c))).await?;
         Listed::read(rows, |row| Some(self.core.codec().open(REVIEW, owner_of(row.task_id), &row.body?)))
+    }
+
+    /// Those that have closed, the latest first. The key is when one closed, and its id. The filter's status, task and
+    /// times are not looked at.
+    pub async fn closed_reviews(
+        &self,
+        by: &Principal,
+        filter: &ReviewFilter,
+        paging: Paging<(Time, ReviewId)>,
+    ) -> Result<Result<Listed<(Time, Review)>, Refusal>> {
+        let tenant = filter.tenant.as_ref().unwrap_or(&by.tenant);
+        let view = match by.listing(Some(tenant)) {
+            Ok(view) => view,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        let statement = sqlx::query_file!(
+            "src/reviews/closed.sql",
+            &**tenant,
+            view.owner.as_deref(),
+            paging.after.map(|(at, _)| at),
+            paging.after.map(|(_, id)| id.0),
+            filter.kind.map(ReviewKind::as_str),
+            filter.agent.as_deref(),
+            filter.decided_by.as_deref(),
+            paging.limit as i64,
+            paging.max_bytes()
+        );
+        let rows = self.core.pool.search("listing reviews", |c| Box::pin(statement.fetch_all(c))).await?;
+        let read = Listed::read(rows, |row| {
+            Some(self.core.codec().open::<Review>(REVIEW, owner_of(row.task_id), &row.body?).map(|it| (row.at, it)))
+        });
+        Ok(read?.try_map(|(at, review)| Ok((at, review.shown_to(by)?))))
     }
 
     pub async fn review_ages(&self, view: &Visibility) -> Result<ReviewAges> {
@@ -103,19 +143,21 @@ impl Store {
     /// The open reviews that match, largest group first. The filter's kind and status are not looked at.
     pub async fn review_groups(&self, view: &Visibility, filter: &ReviewFilter) -> Result<Vec<ReviewGroup>> {
         let statement = sqlx::query!(
-            r#"SELECT kind, agent, reason, count(*) AS "count!", min(opened_at) AS "oldest!"
+            r#"SELECT kind, agent, reason, destination, count(*) AS "count!", min(opened_at) AS "oldest!"
             FROM reviews
             WHERE status = 'open' AND ($1::text IS NULL OR tenant = $1) AND ($2::text IS NULL OR owner = $2)
                 AND ($3::uuid IS NULL OR task_id = $3) AND ($4::text IS NULL OR agent = $4) AND ($5::text IS NULL OR reason = $5)
                 AND ($6::timestamptz IS NULL OR opened_at >= $6) AND ($7::timestamptz IS NULL OR opened_at < $7)
-            GROUP BY kind, agent, reason ORDER BY 4 DESC, 2, 3"#,
+            AND ($8::text IS NULL OR destination = $8)
+             GROUP BY kind, agent, reason, destination ORDER BY 5 DESC, 2, 3"#,
             view.tenant.as_deref(),
             view.owner.as_deref(),
             filter.task_id.map(|id| id.0),
             filter.agent.as_deref(),
             filter.reason.as_deref(),
             filter.since,
-            filter.before
+            filter.before,
+            filter.destination.as_deref().map(storable)
         );
         let rows = self.core.pool.search("counting reviews", |c| Box::pin(statement.fetch_all(c))).await?;
         let groups = rows.into_iter().map(|row| {
@@ -123,6 +165,7 @@ impl Store {
                 kind: parse(&row.kind)?,
                 agent: row.agent,
                 reason: row.reason,
+                destination: row.destination,
                 count: row.count,
                 oldest: row.oldest,
             })

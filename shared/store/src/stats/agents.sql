@@ -6,7 +6,8 @@ SELECT t.agent, count(*) AS "tasks!", count(t.finished_at) AS "ended!",
     sum((SELECT count(*) FROM reviews WHERE task_id = t.id))::bigint AS "interventions!",
     percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM t.finished_at - t.created_at)) AS p50_seconds,
     percentile_cont(0.95) WITHIN GROUP (ORDER BY extract(epoch FROM t.finished_at - t.created_at)) AS p95_seconds,
-    CASE WHEN NOT bool_or(t.unpriced) THEN sum(t.known_cost)::text END AS cost
+    CASE WHEN NOT bool_or(t.unpriced) THEN sum(t.known_cost)::text END AS cost,
+    (sum(t.known_cost) FILTER (WHERE t.parent IS NULL))::text AS root_cost
 FROM briefs b JOIN tasks t ON t.id = b.task_id, LATERAL (
     SELECT count(*) AS all, count(*) FILTER (WHERE state = 'failed') AS failed,
         count(idempotency_key) FILTER (WHERE state IN ('running', 'reconciling')) AS unsettled

@@ -78,6 +78,9 @@ impl Store {
                 p50_seconds: percentile(latencies.clone(), 0.5),
                 p95_seconds: percentile(latencies, 0.95),
                 cost: cost.filter(|_| sum(|row| row.unpriced) == 0),
+                root_cost: rows
+                    .iter()
+                    .try_fold(None, |total, row| money(row.root_cost.as_deref()).map(|it| add(total, it)))?,
                 approximate: true,
             })
         });
@@ -103,6 +106,7 @@ impl Store {
                 p50_seconds: row.p50_seconds,
                 p95_seconds: row.p95_seconds,
                 cost: money(row.cost.as_deref())?,
+                root_cost: money(row.root_cost.as_deref())?,
                 approximate: false,
             })
         });

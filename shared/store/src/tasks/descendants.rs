@@ -6,9 +6,10 @@ use leasehold_engine::{
     model::{call::Call, task::Task},
 };
 
-use super::{load::Depth, transaction::Transaction};
+use super::load::Depth;
 use crate::db::{
     column::{CALL, EVENT},
+    core::Core,
     error::Result,
     pool::Session,
 };
@@ -20,7 +21,7 @@ struct Spawned {
     task_ids: Vec<TaskId>,
 }
 
-pub(crate) async fn of(tx: &mut Transaction<'_>, original: &Task) -> Result<Descendants> {
+pub(crate) async fn of(core: &Core, db: &mut Session<'_>, original: &Task) -> Result<Descendants> {
     let tree = sqlx::query!(
         r#"WITH RECURSIVE tree (id) AS (
             SELECT $1::uuid UNION ALL SELECT task_id FROM briefs JOIN tree ON parent = tree.id
@@ -31,14 +32,14 @@ pub(crate) async fn of(tx: &mut Transaction<'_>, original: &Task) -> Result<Desc
         original.id.0,
         original.spec.inherits_from.map(|fork| fork.0)
     );
-    let tree = tx.db.run(|c| tree.fetch_one(c)).await?;
+    let tree = db.run(|c| tree.fetch_one(c)).await?;
     let spawns = sqlx::query!(
         "SELECT task_id, data FROM events WHERE task_id = ANY ($1::uuid[] || $2::uuid) AND type = 'children.spawned'",
         &tree.ids,
         original.id.0
     );
-    let (codec, mut spawned) = (tx.core.codec(), 0);
-    for row in tx.db.run(|c| spawns.fetch_all(c)).await? {
+    let (codec, mut spawned) = (core.codec(), 0);
+    for row in db.run(|c| spawns.fetch_all(c)).await? {
         spawned += codec.open::<Spawned>(EVENT, row.task_id, &row.data)?.task_ids.len();
     }
     // Only a call that needed an approval has the key `plan`, which spares reading the results of most reads.
@@ -49,11 +50,11 @@ pub(crate) async fn of(tx: &mut Transaction<'_>, original: &Task) -> Result<Desc
         &tree.ids,
         original.spec.inherits_from.map(|fork| fork.0)
     );
-    let writes = tx.db.run(|c| writes.fetch_all(c)).await?;
+    let writes = db.run(|c| writes.fetch_all(c)).await?;
     let mut writes =
         writes.iter().map(|row| codec.open(CALL, row.task_id, &row.body)).collect::<Result<Vec<Call>>>()?;
     writes.retain(|call| call.is_write() && call.happened());
-    let tasks = tx.core.load_each(&mut tx.db, &tree.ids, Depth::Outline, std::convert::identity).await?;
+    let tasks = core.load_each(db, &tree.ids, Depth::Outline, std::convert::identity).await?;
     let lacks_fork = original.spec.inherits_from.is_some() && !tree.has_fork;
     Ok(Descendants { tasks, has_gaps: lacks_fork || spawned > tree.ids.len(), writes })
 }

@@ -56,11 +56,7 @@ impl Store {
         let reviews = sqlx::query_scalar!("SELECT body FROM reviews WHERE task_id = $1", id.0);
         let reviews: Vec<Review> =
             self.core.codec().open_all(REVIEW, id, tx.db.run(|c| reviews.fetch_all(c)).await?)?;
-        let parent = sqlx::query_scalar!(
-            "SELECT id FROM tasks WHERE id = $1 AND finished_at IS NULL",
-            snapshot.task.parent.map(|id| id.0)
-        );
-        let has_live_parent = tx.db.run(|c| parent.fetch_optional(c)).await?.is_some();
+        let has_live_parent = super::offers::has_live_parent(&mut tx.db, &snapshot.task).await?;
         let erase = Command::Erase { by, has_live_parent, history: &history, reviews: &reviews };
         if let Err(refusal) =
             tx.change(&mut snapshot, LeaseAction::Outside, |transition| transition.apply(erase)).await?

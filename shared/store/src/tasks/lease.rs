@@ -7,7 +7,7 @@
 
 use std::sync::Arc;
 
-use leasehold_base::{id::CallId, payload::Payload};
+use leasehold_base::{file, id::CallId, json, payload::Payload};
 use leasehold_engine::{
     commands::{Command, LeaseAction},
     model::{
@@ -27,6 +27,10 @@ use super::{
 };
 use crate::{
     db::error::{Error, Result},
+    files::{
+        links::{self, Said},
+        read::Reach,
+    },
     limits::allowances,
     store::Store,
 };
@@ -204,11 +208,18 @@ impl Lease {
         let (expected, tenant) = (ExpectedVersion::locked(&self.snapshot.task), self.snapshot.task.tenant.clone());
         let mut transition = Arc::make_mut(&mut self.snapshot).transition()?;
         let needs = transition.prepare_dispatch(call);
+        let mut holders = Vec::new();
         if let Some(needs) = &needs {
             let facts = &dispatch_facts::read(&mut tx.db, &tenant, needs).await?;
+            holders.extend(facts.key_holders.iter().map(|holder| holder.task_id));
             transition.apply(Command::Dispatch { call, facts, history }).map_err(Error::corrupt)?;
         }
         let change = transition.finish(lease_action);
+        // The receipt of a key's holder may have become this call's.
+        for settled in change.iter().flat_map(|change| &change.calls).filter(|_| !holders.is_empty()) {
+            let named = file::named_in(&json::encode(&settled.outcome));
+            links::link(&mut tx.db, (self.snapshot.task.id, Said::No), Reach::Tasks(&holders), &named).await?;
+        }
         if change.as_ref().is_none_or(|change| change.draws.is_empty()) {
             for draw in needs.iter().flat_map(|needs| &needs.draws) {
                 let digest = allowances::digest_of(&tx.db, draw);

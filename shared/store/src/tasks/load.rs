@@ -21,6 +21,8 @@ use crate::{
 };
 
 const BYTES_AT_ONCE: i64 = 4 << 20;
+/// As in `load.sql`, which leaves the same out of rows that are not sealed.
+const MAX_OUTLINE_BYTES: usize = 8192;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Depth {
@@ -55,7 +57,7 @@ impl Core {
         let snapshots = rows.into_iter().map(|row| {
             let id = row.id;
             let read = || {
-                let task = Task {
+                let mut task = Task {
                     id: id.into(),
                     tenant: parse(&row.tenant)?,
                     owner: parse(&row.owner)?,
@@ -81,6 +83,13 @@ impl Core {
                     reviews: codec.open_all(column::REVIEW, id, row.reviews.unwrap_or_default())?,
                     signals: codec.open_all(column::SIGNAL, id, row.signals.unwrap_or_default())?,
                 };
+                if is_outline && row.brief.len() > MAX_OUTLINE_BYTES {
+                    let spec = std::sync::Arc::make_mut(&mut task.spec);
+                    (spec.input, spec.undo) = Default::default();
+                }
+                if is_outline && row.progress.len() > MAX_OUTLINE_BYTES {
+                    (task.progress.output, task.progress.notices) = Default::default();
+                }
                 Ok(Snapshot {
                     task,
                     owner: grants::from_columns(&row.roles, &row.permissions, row.active),

@@ -18,6 +18,8 @@ pub(crate) mod lease;
 pub(crate) mod listing;
 pub(crate) mod load;
 pub(crate) mod messages;
+mod offers;
+pub(crate) mod outline;
 pub(crate) mod queries;
 pub(crate) mod retention;
 pub(crate) mod rows;

@@ -74,7 +74,7 @@ row! {
 }
 
 row! {
-    struct ReviewRow { id: Uuid, opened_at: Time, kind: &'static str, status: &'static str, reason: String, body: String }
+    struct ReviewRow { id: Uuid, opened_at: Time, kind: &'static str, status: &'static str, reason: String, destination: Option<String>, closed_at: Option<Time>, decided_by: String, body: String }
 }
 
 row! {
@@ -145,6 +145,9 @@ impl ChangedRows {
             kind: review.kind.as_str(),
             status: review.status.as_str(),
             reason: review.reason.code.to_string(),
+            destination: review.subject.destination.clone(),
+            closed_at: review.closed_at,
+            decided_by: review.deciders().map(|user| &**user).collect::<Vec<_>>().join(" "),
             body: codec.seal(column::REVIEW, task.id, review),
         });
         let deliveries = deliveries.iter().map(|delivery| DeliveryRow {

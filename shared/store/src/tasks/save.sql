@@ -52,11 +52,13 @@ changed_calls AS (
     SET state = excluded.state, tool = excluded.tool, idempotency_key = excluded.idempotency_key, body = excluded.body
 ),
 changed_reviews AS (
-    INSERT INTO reviews (task_id, tenant, owner, agent, id, opened_at, kind, status, reason, body)
+    INSERT INTO reviews (task_id, tenant, owner, agent, id, opened_at, kind, status, reason, body, destination, closed_at, decided_by)
     SELECT @task.id[n], @task.tenant[n], @task.owner[n], @task.agent[n],
-        @review.id[i], @review.opened_at[i], @review.kind[i], @review.status[i], @review.reason[i], @review.body[i]
+        @review.id[i], @review.opened_at[i], @review.kind[i], @review.status[i], @review.reason[i], @review.body[i],
+        @review.destination[i], @review.closed_at[i], string_to_array(@review.decided_by[i], ' ')
     FROM unnest(@review.task) WITH ORDINALITY AS _ (n, i) WHERE n = ANY (ARRAY(TABLE saved))
-    ON CONFLICT (id) DO UPDATE SET status = excluded.status, body = excluded.body
+    ON CONFLICT (id) DO UPDATE
+        SET status = excluded.status, body = excluded.body, closed_at = excluded.closed_at, decided_by = excluded.decided_by
 ),
 new_audit_entries AS (
     INSERT INTO audit (task_id, tenant, subject, at, id, actor, via, action, outcome, detail)

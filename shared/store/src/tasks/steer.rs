@@ -112,26 +112,35 @@ impl Store {
 
     /// Gives the new task.
     pub async fn fork(&self, by: &Authenticated, id: TaskId, request: ForkRequest) -> Answer<Task> {
-        self.derive(&by.principal, id, Some((by, request))).await
+        self.derive(&by.principal, id, Some((by, request)), false).await
     }
 
     /// Gives the task that undoes this one's writes. No quota stands in the way of that.
-    pub async fn compensate(&self, by: &Principal, id: TaskId) -> Answer<Task> {
-        self.derive(by, id, None).await
+    /// `again` asks for a new one, of the writes that the last left standing.
+    pub async fn compensate(&self, by: &Principal, id: TaskId, again: bool) -> Answer<Task> {
+        self.derive(by, id, None, again).await
     }
 
     /// Starts a fork if `fork` says by whom and how, and else a compensation.
-    async fn derive(&self, by: &Principal, id: TaskId, fork: Option<(&Authenticated, ForkRequest)>) -> Answer<Task> {
+    async fn derive(
+        &self,
+        by: &Principal,
+        id: TaskId,
+        fork: Option<(&Authenticated, ForkRequest)>,
+        again: bool,
+    ) -> Answer<Task> {
         let mut tx = self.core.begin("starting a linked task").await?;
         let mut snapshot = lock_visible!(tx, by, id);
         let history = history::whole(&mut tx.db, &snapshot.task).await?;
         let below = match fork.filter(|_| snapshot.task.status.is_final()) {
-            Some(_) => descendants::of(&mut tx, &snapshot.task).await?,
+            Some(_) => descendants::of(&self.core, &mut tx.db, &snapshot.task).await?,
             None => Descendants::default(),
         };
+        let earlier =
+            if again { super::offers::compensation_of(&self.core, &mut tx.db, &snapshot.task).await? } else { None };
         let command = match fork {
             Some((_, request)) => Command::Fork { by, request, history: &history, below: &below },
-            None => Command::Compensate { by, history: &history },
+            None => Command::Compensate { by, history: &history, again: earlier.as_ref() },
         };
         let mut made = tx.change(&mut snapshot, LeaseAction::Outside, |transition| transition.apply(command)).await?;
         if let (Ok(_), Some((by, _))) = (&made, fork) {

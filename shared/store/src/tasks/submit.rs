@@ -41,10 +41,10 @@ pub(super) async fn admit(
     by: &Authenticated,
     tasks: &[NewTask],
 ) -> Result<Result<(), Refusal>> {
+    let reach = if by.gateway.is_some() { Reach::Own(&by.principal) } else { Reach::User(&by.principal) };
     for NewTask { task, .. } in tasks {
         let named = file::named_in(task.spec.input.text());
-        if let Err(refusal) = links::attach(&mut tx.db, (task.id, Said::No), Reach::User(&by.principal), &named).await?
-        {
+        if let Err(refusal) = links::attach(&mut tx.db, (task.id, Said::No), reach, &named).await? {
             return Ok(Err(refusal));
         }
     }

@@ -9,7 +9,6 @@ use leasehold_engine::{
         change::{Change, NewTask},
         outbox::Message,
         protocol::ChildOutcome,
-        spec::Origin,
         task::Task,
     },
 };
@@ -171,8 +170,8 @@ impl Transaction<'_> {
                 let named = file::named_in(task.spec.input.text());
                 links::link(&mut self.db, (task.id, Said::No), Reach::Tasks(&[parent]), &named).await?;
             }
-            if let Some(Origin::Fork { task_id, .. } | Origin::Compensation { task_id }) = task.spec.origin {
-                links::inherit(&mut self.db, task.id, task_id).await?;
+            if let Some((original, _)) = task.spec.derived_from() {
+                links::inherit(&mut self.db, task.id, original).await?;
             }
             let Some(original) = steps_from else { continue };
             history::copy_steps(&mut self.db, *original, task).await?;

@@ -91,6 +91,8 @@ impl Check<'_> {
         self.unless(schedule.ever_occurs(), "cron", "names a day that never comes");
         self.plain_text("input", &schedule.input.to_string());
         let input = &schedule.input;
+        let names_no_file = leasehold_base::file::named_in(&input.to_string()).is_empty();
+        self.unless(names_no_file, "input", "cannot name a file, since a file lasts only as long as its tasks");
         if let Err(message) = json::admit(input).and(schema.map_or(Ok(()), |schema| schema.check(input))) {
             self.unless(false, "input", message);
         }

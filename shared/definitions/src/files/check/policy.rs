@@ -89,6 +89,15 @@ impl Check<'_> {
             self.rules(&format!("{path}.{key}"), rule, CALL);
             self.arguments_declared(&format!("{path}.{key}"), tool, rule);
         }
+        let is_masked = |field: Option<&str>| {
+            tool.mask.0.iter().any(|path| field.is_none_or(|field| path.split('.').next() == Some(field)))
+        };
+        let shows_it = draw.key.iter().flat_map(Rule::reads).any(|(name, field)| name == "args" && is_masked(field));
+        self.unless(
+            !shows_it,
+            &format!("{path}.key"),
+            "reads a masked argument, and a key is shown in reviews and events",
+        );
         let Some(Definition::Allowance(allowance)) = allowance.filter(|_| is_constant(&draw.amount)) else { return };
         match draw.amount.evaluate(&[]).and_then(Money::try_from) {
             Ok(amount) => {

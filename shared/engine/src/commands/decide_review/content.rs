@@ -57,7 +57,7 @@ pub(super) fn revised(call: &Call, decision: &ReviewDecision) -> Result<Payload,
     call.mask.restore(decision.arguments.clone().unwrap_or_default(), &call.arguments).map(Payload::from)
 }
 
-fn check_upgrade(t: &Transition, review: &Review, state: &Payload) -> Result<(), Refusal> {
+pub(super) fn check_upgrade(t: &Transition, review: &Review, state: &Payload) -> Result<(), Refusal> {
     // A gateway's call has no planner to bring up to date.
     if t.agent.planner.is_single_call {
         return Ok(());

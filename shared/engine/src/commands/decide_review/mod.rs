@@ -7,7 +7,7 @@ mod on_task;
 #[cfg(test)]
 mod policy_tests;
 
-use leasehold_base::{fault, id::ReviewId, payload::Payload, refusal::Refusal};
+use leasehold_base::{id::ReviewId, json, payload::Payload, refusal::Refusal};
 
 use super::{
     lifecycle::{
@@ -21,7 +21,7 @@ use crate::{
     model::{
         change::Announcement,
         event::TaskEvent,
-        review::{Closing, DecisionKind, Review, ReviewDecision, ReviewKind, Vote},
+        review::{Closing, DecisionKind, MAX_NOTE_BYTES, Review, ReviewDecision, ReviewKind, Vote},
     },
 };
 
@@ -43,21 +43,13 @@ pub(super) fn handle(
     let review = t.task.reviews[position].clone();
     let call = review.call_id().filter(|id| t.task.call(*id).is_some());
 
-    let right = review.right_to(by, decision.decision, call.map(|id| t.tool_of(id)))?;
-    if let Some(id) = call.filter(|_| review.kind == ReviewKind::UnknownOutcome) {
-        on_precedents::check_right(t, id, by)?;
-    }
+    let right = right_to(t, by, &review, decision.decision)?;
     review.check_form(decision)?;
-    if let Some(unreadable) = t.task.unreadable(t.cx.catalog).filter(|_| decision.decision != DecisionKind::Fail) {
-        return Err(Refusal::conflict("definition_unreadable", unreadable.to_string()));
-    }
+    check_possible(t, by, &review, decision.decision)?;
     content::check(t, &review, call, decision, state)?;
-    if let (ReviewKind::UnknownOutcome, DecisionKind::Retry, Some(id)) = (review.kind, decision.decision, call) {
-        approvals::may_resend(t, id, &by.user, &by.grants)?;
-    }
-
-    let (note, actor) = (decision.note.as_deref().map(fault::bounded), by.actor_in(&t.task.tenant));
-    if review.lets_through(decision.decision) && !vote(t, position, &actor, note.clone())? {
+    let note = decision.note.as_deref().map(|note| json::cut(note, MAX_NOTE_BYTES).into_owned());
+    let actor = by.actor_in(&t.task.tenant);
+    if review.lets_through(decision.decision) && !vote(t, position, &actor, note.clone()) {
         return Ok(());
     }
     t.task.reviews[position].subject.answer =
@@ -78,16 +70,46 @@ pub(super) fn handle(
     Ok(())
 }
 
+fn right_to(t: &Transition, by: &Principal, review: &Review, decision: DecisionKind) -> Result<String, Refusal> {
+    let call = review.call_id().filter(|id| t.task.call(*id).is_some());
+    let right = review.right_to(by, decision, call.map(|id| t.tool_of(id)))?;
+    if let Some(id) = call.filter(|_| review.kind == ReviewKind::UnknownOutcome) {
+        on_precedents::check_right(t, id, by)?;
+    }
+    Ok(right)
+}
+
+fn check_possible(t: &Transition, by: &Principal, review: &Review, decision: DecisionKind) -> Result<(), Refusal> {
+    if let Some(unreadable) = t.task.unreadable(t.cx.catalog).filter(|_| decision != DecisionKind::Fail) {
+        return Err(Refusal::conflict("definition_unreadable", unreadable.to_string()));
+    }
+    let call = review.call_id().filter(|id| t.task.call(*id).is_some());
+    if let (ReviewKind::UnknownOutcome, DecisionKind::Retry, Some(id)) = (review.kind, decision, call) {
+        approvals::may_resend(t, id, &by.user, &by.grants)?;
+    }
+    match review.lets_through(decision) && review.has_vote_of(&by.user) {
+        true => {
+            Err(Refusal::conflict("already_voted", "you have voted already, and the call needs someone else's vote"))
+        }
+        false => Ok(()),
+    }
+}
+
+/// Every check that does not depend on what the decision brings along.
+pub(super) fn may_take(t: &Transition, by: &Principal, review: &Review, decision: DecisionKind) -> Result<(), Refusal> {
+    right_to(t, by, review, decision).and_then(|_| check_possible(t, by, review, decision))
+}
+
+/// Whether a retry could move the task to another version.
+pub(super) fn may_upgrade(t: &Transition, review: &Review, state: &Payload) -> bool {
+    let is_behind = t.cx.catalog.agent(&t.task.agent).is_some_and(|(version, _)| version != t.task.agent_version);
+    review.kind == ReviewKind::DeadLetter && is_behind && content::check_upgrade(t, review, state).is_ok()
+}
+
 /// Says whether that was the last one needed. A vote leaves the review's version as it is, so that voters who have it
 /// open at the same time do not turn each other away.
-fn vote(t: &mut Transition, position: usize, by: &Actor, note: Option<String>) -> Result<bool, Refusal> {
+fn vote(t: &mut Transition, position: usize, by: &Actor, note: Option<String>) -> bool {
     let review = &mut t.task.reviews[position];
-    if review.has_vote_of(&by.user) {
-        return Err(Refusal::conflict(
-            "already_voted",
-            "you have voted already, and the call needs someone else's vote",
-        ));
-    }
     let plan_hash = review.call.as_ref().and_then(|call| call.plan_hash.clone());
     review.votes.push(Vote { user: by.user.clone(), via: by.via.clone(), plan_hash, note, at: t.cx.now });
     let (review, votes, approvers) = (review.clone(), review.votes.len(), review.votes_needed());
@@ -96,7 +118,7 @@ fn vote(t: &mut Transition, position: usize, by: &Actor, note: Option<String>) -
         t.change.announcements.push(Announcement::ReviewVoted(review.clone()));
         reviews::save(t, review);
     }
-    Ok(votes >= approvers)
+    votes >= approvers
 }
 
 #[cfg(test)]

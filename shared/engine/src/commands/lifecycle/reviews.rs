@@ -1,7 +1,10 @@
 //! Opens and closes a task's reviews.
 
 use leasehold_base::id::CallId;
-use leasehold_definitions::budget::Budget;
+use leasehold_definitions::{
+    budget::Budget,
+    destination::{Destination, DestinationKind},
+};
 use serde_json::Value;
 
 use crate::{
@@ -11,7 +14,7 @@ use crate::{
         change::Announcement,
         event::TaskEvent,
         outcome::Sent,
-        reason::Reason,
+        reason::{Reason, ReasonCode},
         review::{Closing, DecisionKind, Requester, Review, ReviewKind, ReviewedCall, Subject},
         unconfirmed::UnconfirmedWrite,
         usage::UsageView,
@@ -93,6 +96,9 @@ pub(crate) fn open(t: &mut Transition, topic: Topic, reason: Reason) {
     if let (ReviewKind::Approval | ReviewKind::UnknownOutcome, Some(id)) = (kind, call) {
         add_policy(t, &t.task.calls[id], &mut subject);
     }
+    if kind == ReviewKind::DeadLetter && reason.code != ReasonCode::LostLeases {
+        subject.destination = destination(t, call).map(|it| it.to_string());
+    }
     let call = call.and_then(|id| shown(&t.task.calls[id]));
     let (tenant, owner, agent) = (t.task.tenant.clone(), t.task.owner.clone(), t.task.agent.clone());
     let requester = Requester { task_id: Some(t.task.id), tenant, owner, agent };
@@ -103,6 +109,15 @@ pub(crate) fn open(t: &mut Transition, topic: Topic, reason: Reason) {
     t.change.announcements.push(Announcement::ReviewOpened(review.clone()));
     save(t, review.clone());
     t.task.reviews.push(review);
+}
+
+/// An agent stands for its own planner, whose address is not for everyone to see.
+fn destination(t: &Transition, call: Option<CallId>) -> Option<Destination> {
+    match (call.map(|id| &t.task.calls[id]), &t.agent.planner.model) {
+        (Some(call), _) => Destination::of_tool(&call.tool, call.admitted_tool(t.cx.catalog)?),
+        (None, Some(model)) => Some(Destination::new(DestinationKind::Model, model)),
+        (None, None) => Some(Destination::new(DestinationKind::Agent, &t.task.agent)),
+    }
 }
 
 /// What it takes to send the call, by the tool's current version.
