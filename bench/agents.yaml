@@ -1,13 +1,23 @@
 # What the benchmark runs. The harness fills in PLANNER, and TEXT, which makes a step's value about 200 bytes.
+allowances:
+  all_writes: {max: 1000000000, window: 1d}
+
 tools:
   read: {risk: R0, http: {url: "PLANNER/read"}}
   write: {risk: R2, approval: {auto: "true"}, http: {url: "PLANNER/write"}}
+  keyed_write:
+    risk: R2
+    approval: {auto: "true"}
+    business_key: args.order
+    draws: {all_writes: {amount: "1"}}
+    http: {url: "PLANNER/write"}
   pay: {risk: R3, approval: {permission: pay, impact: "Pays ${{ args.cents }} cents."}, http: {url: "PLANNER/write"}}
 
 agents:
   plain: {planner: {http: {url: "PLANNER/plan"}}}
   reads: {planner: {http: {url: "PLANNER/plan"}}, tools: [read]}
   writes: {planner: {http: {url: "PLANNER/plan"}}, tools: [write]}
+  keyed_writes: {planner: {http: {url: "PLANNER/plan"}}, tools: [keyed_write]}
   sets:
     planner:
       workflow:

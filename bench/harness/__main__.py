@@ -33,6 +33,13 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=3, metavar="N", help="3, unless stated")
     parser.add_argument("--scale", type=float, default=1, metavar="F", help="multiplies the numbers of tasks")
     parser.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="just the series whose label contains this; repeat it for several",
+    )
+    parser.add_argument(
         "--out",
         type=Path,
         default=ROOT / "target/bench/results.json",
@@ -73,15 +80,21 @@ def setting() -> dict[str, str]:
     }
 
 
-def measure(workload: Workload, size: Size) -> results.Result:
+def measure(workload: Workload, size: Size, only: list[str]) -> results.Result:
     start, series = time.monotonic(), defaultdict(list)
-    for label, sample in workload.run(size):
+    for label, taken in workload.run(size):
+        if only and not any(text in label for text in only):
+            continue
+        sample = taken() if callable(taken) else taken
         series[label].append(sample)
         figure, cpu = f"{tables.number(sample.value)} {sample.unit}", tables.listed(sample.cpu_seconds)
         print(f"{workload.name}: {label}: {figure}" + (f" (CPU seconds: {cpu})" if cpu else ""), file=sys.stderr)
+    if not series:
+        raise Failed(f"no label of a series contains {' or '.join(only)}")
+    comparisons = [each for each in workload.comparisons if {each.series, each.over} <= {*series, None}]
     seconds = round(time.monotonic() - start)
     print(f"{workload.name}: took {seconds} s", file=sys.stderr)
-    return results.Result(workload.title, size.scale, seconds, setting(), dict(series), workload.comparisons)
+    return results.Result(workload.title, size.scale, seconds, setting(), dict(series), comparisons)
 
 
 def main() -> int:
@@ -96,7 +109,7 @@ def main() -> int:
         # An earlier result must not pass for that of a run which failed.
         arguments.earlier.pop(name, None)
         try:
-            measured[name] = measure(WORKLOADS[name], Size(range(arguments.rounds), arguments.scale))
+            measured[name] = measure(WORKLOADS[name], Size(range(arguments.rounds), arguments.scale), arguments.only)
         except (Failed, OSError) as error:
             print(f"{name}: FAILED: {error}", file=sys.stderr)
             failed.append(name)

@@ -2,11 +2,13 @@
 
 import json
 import time
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
+from dataclasses import replace
 from functools import partial
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
 
+from .apps import CONNECTED, node_app
 from .cloning import clone, settle
 from .fleet import Fleet, leasehold
 from .processes import expect, peak_megabytes
@@ -21,34 +23,39 @@ HELD = Task(steps=3, hold_at=2)
 
 def arrivals(fleet: Fleet, at_least: int) -> int:
     """How often the planner has been asked for a step that it holds, once that is `at_least`."""
-    return int(fetch(f"{fleet.planner}/gate/arrivals", {"at_least": at_least}))
+    return int(fetch(f"{fleet.gate}/gate/arrivals", {"at_least": at_least}))
 
 
-def hold(fleet: Fleet, count: int) -> list[str]:
-    ids: list[str] = fleet.ask("submit", count=count, task=HELD.submission())
+def hold(fleet: Fleet, count: int, task: Task = HELD) -> list[str]:
+    ids: list[str] = fleet.ask("submit", count=count, task=task.submission())
     arrivals(fleet, count)
     return ids
 
 
 def release(fleet: Fleet, ids: list[str]) -> None:
-    fetch(f"{fleet.planner}/gate/open")
+    fetch(f"{fleet.gate}/gate/open")
     fleet.ask("wait", ids=ids)
 
 
-@workload(Comparison("worker's peak memory", at_most=500))
-def in_flight(size: Size) -> Samples:
-    """10,000 tasks in flight on one worker, for longer than a lease and with none lost."""
-    count = size.of(10_000)
-    with leasehold(workers=0) as fleet:
-        [worker] = fleet.add_workers(1, "--concurrency", str(count))
+def peak_memory(starting: AbstractContextManager[Fleet], count: int, task: Task) -> Sample:
+    with starting as fleet:
         with fleet.processes.metered() as cpu:
-            ids = hold(fleet, count)
+            ids = hold(fleet, count, task)
             time.sleep(LEASE_SECONDS + 5)
             expect("running tasks", fleet.database.count("tasks WHERE status = 'running'"), count)
             release(fleet, ids)
-        fleet.verify_stored(ids, HELD)
+        fleet.verify_stored(ids, task)
         expect("requests for the held step", arrivals(fleet, 0), count)
-        yield "worker's peak memory", Sample(peak_megabytes(worker.pid), "MB", cpu, {"tasks": count})
+        return Sample(peak_megabytes(fleet.processes.groups["worker"][0]), "MB", cpu, {"tasks": count})
+
+
+@workload(*(Comparison(f"worker's peak memory, {how}", at_most=300) for how in ("over HTTP", "connected")))
+def in_flight(size: Size) -> Samples:
+    """10,000 tasks in flight on one worker, for longer than a lease and with none lost."""
+    count = size.of(10_000)
+    flags, held_at_app = ("--concurrency", str(count)), replace(HELD, agent=CONNECTED.agent)
+    yield "worker's peak memory, over HTTP", partial(peak_memory, leasehold(*flags), count, HELD)
+    yield "worker's peak memory, connected", partial(peak_memory, node_app(*flags, slots=count), count, held_at_app)
 
 
 @workload(Comparison("until all run again", at_most=LEASE_SECONDS + 2))

@@ -12,8 +12,12 @@ from .services import Database, empty_database, one_of, postgres_and_rabbitmq
 from .system import TEXT, System, Task, fetch
 
 
+def bearer(key: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {key}"}
+
+
 class Fleet(System):
-    def __init__(self, processes: Processes, database: Database, link_delay_ms: int) -> None:
+    def __init__(self, processes: Processes, database: Database, link_delay_ms: int, encrypted: bool) -> None:
         self.processes, self.database, self.link = processes, database, database
         self.binary = os.environ["LEASEHOLD_BIN"]
         api_port, planner_port, link_port = free_ports(3)
@@ -27,6 +31,9 @@ class Fleet(System):
             "AMQP_URL": os.environ["LEASEHOLD_TEST_AMQP_URL"],
             "LEASEHOLD_SIGNING_SECRET": f"whsec_{b64encode(os.urandom(32)).decode()}",
         }
+        self.encrypted = encrypted
+        if encrypted:
+            self.env["LEASEHOLD_ENCRYPTION_KEY"] = b64encode(os.urandom(32)).decode()
         self.command("migrate")
         # An earlier fleet on this database was killed, and so could not sign off.
         database.sql("DELETE FROM workers")
@@ -37,6 +44,8 @@ class Fleet(System):
         processes.start("api", self.binary, "api", "--listen", f"127.0.0.1:{api_port}", env=self.env)
         processes.start("reaper", self.binary, "reaper", env=self.env)
         self.url, self.planner = processes.await_port(api_port), processes.await_port(planner_port)
+        # The process that holds steps in flight.
+        self.gate = self.planner
         processes.until("the broker", lambda: fetch(f"{self.url}/readyz")["broker"] == "up")
         self.apply((ROOT / "bench/agents.yaml").read_text().replace("PLANNER", self.planner).replace("TEXT", TEXT))
         super().__init__(processes, [self.url], self.verify_stored, key=self.key)
@@ -55,7 +64,7 @@ class Fleet(System):
         self.command("apply", "--url", self.url, "--api-key", self.operator_key, str(file))
 
     def api(self, path: str, body: object = None) -> Any:
-        return fetch(self.url + path, body, {"Authorization": f"Bearer {self.key}"})
+        return fetch(self.url + path, body, bearer(self.key))
 
     def add_workers(self, count: int, *flags: str) -> list[Process]:
         wanted = self.database.count("workers") + count
@@ -63,39 +72,40 @@ class Fleet(System):
         self.processes.until("the workers", lambda: self.database.count("workers") == wanted)
         return workers
 
-    def add_python_planner(self, count: int) -> None:
-        """Serves the agent `python` with the Python SDK, from `count` processes."""
-        [port] = free_ports(1)
-        python = TOOLS / "python/bin/python"
-        path = f"{ROOT}/sdk/python/src:{ROOT}/bench/python"
-        env = {**self.env, "BENCH_URL": f"http://127.0.0.1:{port}", "PYTHONPATH": path}
-        uvicorn = f"-m uvicorn leasehold_app:app --port {port} --workers {count} --no-access-log".split()
-        self.processes.start("planner", python, *uvicorn, env=env)
-        self.apply(output_of(python, "-m", "leasehold", "leasehold_app:app", env=env))
-        log = self.processes.folder / "planner.log"
-        self.processes.until("uvicorn", lambda: log.read_text().count("Application startup complete") == count)
-
     def verify_stored(self, ids: list[str], task: Task, lost_leases: int = 0) -> None:
         count, theirs, steps = self.database.count, one_of(ids), len(ids) * task.steps
         expect("tasks that succeeded", count(f"tasks WHERE id {theirs} AND status = 'succeeded'"), len(ids))
-        expect("stored steps", count(f"steps WHERE task_id {theirs} AND steps::text LIKE '%{TEXT}%'"), steps)
+        legible = count(f"steps WHERE task_id {theirs} AND steps::text LIKE '%{TEXT}%'")
+        if self.encrypted:
+            expect("steps stored in the clear", legible, 0)
+            expect("stored steps", count(f"steps WHERE task_id {theirs} AND length(state) > {len(TEXT)}"), steps)
+            expect("an output, read back", self.api(f"/v1/tasks/{ids[-1]}")["output"], "done")
+        else:
+            expect("stored steps", legible, steps)
         expect("lost leases", count(f"events WHERE task_id {theirs} AND type = 'lease.lost'"), lost_leases)
         expect("planner failures", count(f"events WHERE task_id {theirs} AND type = 'planner.failed'"), 0)
-        if task.agent in ("reads", "writes"):
+        if task.agent in ("reads", "writes", "keyed_writes"):
             results = f"calls WHERE task_id {theirs} AND state = 'succeeded' AND calls::text LIKE '%{TEXT}%'"
             expect("stored results", count(results), steps)
-        if task.agent == "writes":
-            sent = count("calls WHERE tool = 'write'")
+        if task.agent in ("writes", "keyed_writes"):
+            sent = count("calls WHERE tool IN ('write', 'keyed_write')")
             expect("writes", fetch(f"{self.planner}/writes"), {"received": sent, "keys": sent})
+        if task.agent == "keyed_writes":
+            expect("business keys", count(f"business_keys WHERE task_id {theirs} AND outcome IS NOT NULL"), steps)
+            sums = fetch(f"{self.url}/v1/allowances", headers=bearer(self.user("auditor", "auditor")))["items"]
+            drawn = count("calls WHERE tool = 'keyed_write'")
+            expect("the allowance's sums", [float(each["used"]) for each in sums], [drawn])
         # What these tasks left for the broker must not be charged to the next ones.
         self.processes.until("an empty outbox", lambda: count("outbox") == 0)
 
 
 @contextmanager
-def leasehold(*flags: str, workers: int = 1, database: Database | None = None, delay_ms: int = 0) -> Iterator[Fleet]:
+def leasehold(
+    *flags: str, workers: int = 1, database: Database | None = None, delay_ms: int = 0, encrypted: bool = False
+) -> Iterator[Fleet]:
     """A fleet whose workers have `flags`, on an empty database unless one is given."""
     with ExitStack() as stack:
         database = database or stack.enter_context(empty_database())
-        fleet = Fleet(stack.enter_context(supervised(postgres_and_rabbitmq())), database, delay_ms)
+        fleet = Fleet(stack.enter_context(supervised(postgres_and_rabbitmq())), database, delay_ms, encrypted)
         fleet.add_workers(workers, *flags)
         yield fleet

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
-from .processes import ROOT, TOOLS, Failed, expect, free_ports, output_of, supervised
+from .processes import PYTHON, ROOT, TOOLS, Failed, expect, free_ports, output_of, supervised
 from .results import Sample
 from .services import empty_database, one_of, postgres
 from .system import TEXT, System, Task, fetch
-
-PYTHON = TOOLS / "python/bin/python"
 
 RESTATE_SETTINGS = """
 node-name = "bench"

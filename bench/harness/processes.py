@@ -14,6 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / "target/tools/bench"
+PYTHON = TOOLS / "python/bin/python"
 PATIENCE_SECONDS = 300
 # Every system runs with the settings that the harness states, whatever the caller's shell holds.
 SETTINGS = ("LEASEHOLD_", "OTEL_", "RESTATE_", "DBOS_", "LANGSMITH_", "LANGCHAIN_")

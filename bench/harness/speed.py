@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
+from functools import partial
 from statistics import median
 
 from . import peers
+from .apps import CONNECTED, DURABLE, node_app, python_app
 from .cloning import clone, settle
 from .fleet import leasehold
 from .processes import expect
@@ -25,64 +27,75 @@ def rate(size: Size, starting: AbstractContextManager[System], task: Task = PLAI
         return system.rate(size.of(tasks), task)
 
 
-@workload(Comparison("Leasehold", "Restate", at_least=1.5), Comparison("Leasehold", "DBOS TypeScript", at_least=5))
+@workload(
+    Comparison("Leasehold", "Restate", at_least=2),
+    Comparison("Leasehold, durable function", "Restate", at_least=1.5),
+    Comparison("Leasehold over HTTP", "Restate"),
+    Comparison("Leasehold, encrypted", "Leasehold", at_least=0.9),
+    Comparison("Leasehold", "DBOS TypeScript", at_least=5),
+)
 def steps(size: Size) -> Samples:
     """1,000 tasks of 10 steps, in the user's Node process."""
     for _ in size.rounds:
-        yield "Leasehold", rate(size, leasehold())
-        yield "Restate", rate(size, peers.restate())
-        yield "DBOS TypeScript", rate(size, peers.dbos_typescript())
+        yield "Leasehold", partial(rate, size, node_app(), CONNECTED)
+        yield "Leasehold, encrypted", partial(rate, size, node_app(encrypted=True), CONNECTED)
+        yield "Leasehold, durable function", partial(rate, size, node_app(), DURABLE)
+        yield "Leasehold over HTTP", partial(rate, size, leasehold())
+        yield "Restate", partial(rate, size, peers.restate())
+        yield "DBOS TypeScript", partial(rate, size, peers.dbos_typescript())
 
 
-@workload(Comparison("Leasehold", "Restate", at_least=3), Comparison("Leasehold", "Postgres ceiling"))
+@workload(Comparison("Leasehold", "Restate", at_least=4), Comparison("Leasehold", "Postgres ceiling"))
 def workflow(size: Size) -> Samples:
     """1,000 workflows of 10 `set` steps."""
     for _ in size.rounds:
-        yield "Leasehold", rate(size, leasehold(), Task("sets"))
-        yield "Restate", rate(size, peers.restate())
-        yield "Postgres ceiling", peers.postgres_ceiling(size.of(300))
+        yield "Leasehold", partial(rate, size, leasehold(), Task("sets"))
+        yield "Restate", partial(rate, size, peers.restate())
+        yield "Postgres ceiling", partial(peers.postgres_ceiling, size.of(300))
 
 
-@workload(Comparison("Leasehold", "Restate", at_most=0.6), Comparison("Leasehold", "DBOS TypeScript"))
+@workload(
+    Comparison("Leasehold", "Restate", at_most=0.6),
+    Comparison("Leasehold, durable function", "Restate"),
+    Comparison("Leasehold", "DBOS TypeScript"),
+)
 def latency(size: Size) -> Samples:
     """One task of 10 steps on an idle system, from submission to result."""
 
-    def measure(starting: AbstractContextManager[System]) -> Sample:
+    def measure(starting: AbstractContextManager[System], task: Task = PLAIN) -> Sample:
         with starting as system:
-            system.warm_up(size.of(200))
-            return system.latency(size.of(40))
+            system.warm_up(size.of(200), task)
+            return system.latency(size.of(40), task)
 
     for _ in size.rounds:
-        yield "Leasehold", measure(leasehold())
-        yield "Restate", measure(peers.restate())
-        yield "DBOS TypeScript", measure(peers.dbos_typescript(count=1, poll_ms=1))
+        yield "Leasehold", partial(measure, node_app(), CONNECTED)
+        yield "Leasehold, durable function", partial(measure, node_app(), DURABLE)
+        yield "Restate", partial(measure, peers.restate())
+        yield "DBOS TypeScript", partial(measure, peers.dbos_typescript(count=1, poll_ms=1))
 
 
-@workload(Comparison("Leasehold", "DBOS Python"), Comparison("Leasehold", "LangGraph"))
+@workload(Comparison("Leasehold", "DBOS Python", at_least=8), Comparison("Leasehold", "LangGraph", at_least=8))
 def python(size: Size) -> Samples:
     """500 tasks of 10 steps, in two Python processes of the user's."""
 
-    def measure(system: System, task: Task = PLAIN) -> Sample:
-        # Python compiles nothing as it runs, so a short warm-up will do.
-        system.warm_up(size.of(100), task)
-        return system.rate(size.of(500), task)
+    def measure(starting: AbstractContextManager[System], task: Task = PLAIN) -> Sample:
+        with starting as system:
+            # Python compiles nothing as it runs, so a short warm-up will do.
+            system.warm_up(size.of(100), task)
+            return system.rate(size.of(500), task)
 
     for _ in size.rounds:
-        with leasehold() as fleet:
-            fleet.add_python_planner(2)
-            yield "Leasehold", measure(fleet, Task("python"))
-        with peers.dbos_python() as system:
-            yield "DBOS Python", measure(system)
-        with peers.langgraph() as system:
-            yield "LangGraph", measure(system)
+        yield "Leasehold", partial(measure, python_app(), DURABLE)
+        yield "DBOS Python", partial(measure, peers.dbos_python())
+        yield "LangGraph", partial(measure, peers.langgraph())
 
 
 @workload(Comparison("10,000 tasks", "1,000 tasks", at_least=0.9))
 def volume(size: Size) -> Samples:
     """Ten times the tasks."""
     for _ in size.rounds:
-        yield "1,000 tasks", rate(size, leasehold())
-        yield "10,000 tasks", rate(size, leasehold(), tasks=10 * TASKS)
+        yield "1,000 tasks", partial(rate, size, leasehold())
+        yield "10,000 tasks", partial(rate, size, leasehold(), tasks=10 * TASKS)
 
 
 @workload(Comparison("a million stored", "none stored", at_least=0.9))
@@ -97,8 +110,8 @@ def history(size: Size) -> Samples:
             copy = database.sql("SELECT id FROM tasks ORDER BY id LIMIT 1")
             expect("a copy's output", fleet.api(f"/v1/tasks/{copy}")["output"], "done")
         for _ in size.rounds:
-            yield "none stored", rate(size, leasehold())
-            yield "a million stored", rate(size, leasehold(database=database))
+            yield "none stored", partial(rate, size, leasehold())
+            yield "a million stored", partial(rate, size, leasehold(database=database))
 
 
 @workload(*(Comparison(f"{count} workers", "1 worker", at_least=0.9 * count) for count in (2, 4, 8)))
@@ -118,17 +131,22 @@ def scaling(size: Size) -> Samples:
 def slice_0s(size: Size) -> Samples:
     """Every step through the queue."""
     for _ in size.rounds:
-        yield "default", rate(size, leasehold())
-        yield "--slice 0s", rate(size, leasehold("--slice", "0s"))
+        yield "default", partial(rate, size, leasehold())
+        yield "--slice 0s", partial(rate, size, leasehold("--slice", "0s"))
 
 
-@workload(Comparison("a read", "no call"), Comparison("a write", "no call"))
+@workload(
+    Comparison("a read", "no call", at_least=0.6),
+    Comparison("a write", "no call", at_least=0.35),
+    Comparison("a write with a business key and an allowance", "no call", at_least=0.25),
+)
 def calls(size: Size) -> Samples:
     """A read, or an auto-approved write, in each step."""
     for _ in size.rounds:
-        yield "no call", rate(size, leasehold())
-        yield "a read", rate(size, leasehold(), Task("reads"))
-        yield "a write", rate(size, leasehold(), Task("writes"))
+        yield "no call", partial(rate, size, leasehold())
+        yield "a read", partial(rate, size, leasehold(), Task("reads"))
+        yield "a write", partial(rate, size, leasehold(), Task("writes"))
+        yield "a write with a business key and an allowance", partial(rate, size, leasehold(), Task("keyed_writes"))
 
 
 def round_trip_ms(database: Database) -> float:
@@ -140,7 +158,7 @@ def round_trip_ms(database: Database) -> float:
 def delay(size: Size) -> Samples:
     """A database link with 2 ms of added delay."""
     for _ in size.rounds:
-        yield "direct", rate(size, leasehold())
+        yield "direct", partial(rate, size, leasehold())
         with leasehold(delay_ms=2) as fleet:
             added_ms = round_trip_ms(fleet.link) - round_trip_ms(fleet.database)
             fleet.warm_up(size.of(WARM_UP_TASKS))

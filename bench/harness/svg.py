@@ -9,7 +9,7 @@ from .tables import number, title
 
 CHARTED = ("steps", "workflow", "python", "latency")
 WIDTH, MARGIN, ROW = 720, 16, 22
-BARS_START, BARS_WIDTH = 140, 440
+BARS_START, BARS_WIDTH = 200, 390
 # It brings its own background, because a page's theme need not be the one that the browser reports.
 STYLE = """
 text { font: 13px system-ui, sans-serif; fill: #1f2328 }
@@ -28,7 +28,9 @@ def chart(results: Mapping[str, Result]) -> str | None:
     for result in (results[name] for name in CHARTED if name in results):
         # The ceiling is no peer, and would leave no room to tell the others apart.
         series = {label: samples for label, samples in result.series.items() if label != "Postgres ceiling"}
-        unit = series["Leasehold"][0].unit
+        if not series:
+            continue
+        unit = next(iter(series.values()))[0].unit
         pixels = BARS_WIDTH / max(sample.value for samples in series.values() for sample in samples)
         heading = escape(title(result).replace("`", "")) + (" (less is better)" if unit == "ms" else "")
         y += ROW
@@ -36,7 +38,7 @@ def chart(results: Mapping[str, Result]) -> str | None:
         for label, samples in series.items():
             values = [sample.value for sample in samples]
             low, high = (BARS_START + value * pixels for value in (min(values), max(values)))
-            side = "ours" if label == "Leasehold" else "theirs"
+            side = "ours" if label.startswith("Leasehold") else "theirs"
             y += ROW
             shapes += [
                 f'<text x="{MARGIN}" y="{y}">{escape(label)}</text>',

@@ -89,9 +89,9 @@ class System:
         ms, cpu = self.run("together", count, task)
         return Sample(count * task.steps * 1000 / ms, "steps/s", cpu, {"tasks": count, "seconds": ms / 1000})
 
-    def latency(self, count: int) -> Sample:
+    def latency(self, count: int, task: Task = PLAIN) -> Sample:
         """The median time from submission to result, of one task at a time."""
-        return latency_of(*self.run("singly", count, PLAIN))
+        return latency_of(*self.run("singly", count, task))
 
 
 def latency_of(ms: list[float], cpu: dict[str, float]) -> Sample:

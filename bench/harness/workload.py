@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from .results import Comparison, Sample
 
-Samples = Iterator[tuple[str, Sample]]
+# A sample that is given as a function is taken only if its series is wanted.
+Samples = Iterator[tuple[str, Sample | Callable[[], Sample]]]
 
 
 @dataclass(frozen=True)

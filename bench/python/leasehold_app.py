@@ -1,15 +1,24 @@
-"""The user's process under Leasehold's Python SDK, served at BENCH_URL."""
+"""The user's process under Leasehold's Python SDK, which dials out: leasehold_app.py SLOTS"""
 
-import os
+import sys
 from typing import Any
 
-from leasehold import App, Continue, Decision, Finish, Step
+from leasehold import App, Context
 from task_server import value_of
 
-app = App(os.environ["BENCH_URL"])
+app = App(name="bench")
 
 
-@app.agent(name="python")
-async def plan(step: Step[dict[str, Any]]) -> Decision:
-    action = Continue() if step.step < step.task.input["steps"] else Finish("done")
-    return Decision(action, state=value_of(step.step))
+async def take_step(step: int) -> dict[str, object]:
+    return value_of(step)
+
+
+@app.durable(name="durable")
+async def run(ctx: Context, task: dict[str, Any]) -> str:
+    for step in range(1, task["steps"] + 1):
+        await ctx.step("step", take_step, step)
+    return "done"
+
+
+if __name__ == "__main__":
+    app.run(slots=int(sys.argv[1]))
