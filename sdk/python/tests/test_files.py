@@ -225,3 +225,15 @@ def test_erasing_a_user_reports_an_open_task_until_it_may_cancel_it(fleet):
     assert (erasure.complete, erasure.tasks, client.task(task).erased) == (True, 1, True)
     with pytest.raises(ApiError, match="404"):
         client.files.download(file)
+
+
+def test_an_early_refusal_of_a_large_upload_reaches_the_async_client(fleet, tmp_path):
+    async def status(size, task=None):
+        with (tmp_path / "sparse").open("wb") as sparse:
+            sparse.truncate(size)
+        async with AsyncClient(fleet.url, fleet.keys["ada"], retries=0) as client:
+            with pytest.raises(ApiError) as refused:
+                await (client.files.within(task) if task else client.files).upload(tmp_path / "sparse")
+        return refused.value.status
+
+    assert (asyncio.run(status(32 << 20, str(uuid4()))), asyncio.run(status(257 << 20))) == (404, 413)

@@ -18,6 +18,10 @@ def parameters(listing):
     return sorted(each["name"] for each in OPENAPI["paths"][f"/v1/{listing}"]["get"]["parameters"])
 
 
+def keyword(parameter):
+    return "for_" if parameter == "for" else parameter
+
+
 @pytest.fixture
 def queries():
     return []
@@ -48,7 +52,7 @@ def client(request, blocking, transport):
 @pytest.mark.parametrize("value", ["a", None])
 @pytest.mark.parametrize(("listing", "typo"), [("tasks", "labels"), ("reviews", "task")])
 def test_an_unknown_filter_raises_at_the_call_and_names_the_known_ones(client, queries, listing, typo, value):
-    with pytest.raises(TypeError, match=f"`{typo}`.* {', '.join(parameters(listing))}$"):
+    with pytest.raises(TypeError, match=f"`{typo}`.* {', '.join(map(keyword, parameters(listing)))}$"):
         getattr(client, listing)(agent="echo", **{typo: value})
     assert queries == []
 
@@ -67,9 +71,10 @@ def test_none_is_a_filter_that_was_not_given(blocking, queries):
 
 @pytest.mark.parametrize(("listing", "shape"), [("tasks", TaskFilter), ("reviews", ReviewFilter)])
 def test_the_filters_are_those_of_the_openapi_document_and_each_is_sent(blocking, queries, listing, shape):
-    assert sorted(shape.__annotations__) == parameters(listing)
+    assert sorted(shape.__annotations__) == [keyword(name) for name in parameters(listing)]
     every = {name: f"some {name}" for name in parameters(listing)}
-    assert (list(getattr(blocking, listing)(**every)), queries) == ([], [every])
+    keywords = {keyword(name): value for name, value in every.items()}
+    assert (list(getattr(blocking, listing)(**keywords)), queries) == ([], [every])
 
 
 def test_a_list_starts_at_the_cursor_and_goes_through_all_pages(fleet):

@@ -305,6 +305,38 @@ export interface Explanation {
   allowances: AllowanceDraw[];
 }
 
+export type Control = TaskAction | "steer" | "fork" | "compensate" | "compensate_again" | "erase";
+
+/** What the caller can do to a task now. */
+export interface TaskActions {
+  actions: Control[];
+  /** Why not, for those that the caller might expect. */
+  refused: Partial<Record<Control, string>>;
+  /** The step of a failed task's last failed call, or else its last step. */
+  fork_step: number;
+  /** Last first. */
+  writes: Undoing[];
+  reviews: ReviewActions[];
+}
+
+/** A write of an ended task, and how far it has been undone. */
+export interface Undoing {
+  call_id: string;
+  tool: string;
+  /** The tool that undoes it. Null if that is left to a person, or to nobody. */
+  by_tool: string | null;
+  status: "stands" | "not_undoable" | "failed" | "unconfirmed" | "undone" | "resolved";
+}
+
+/** The decisions that the caller can take on an open review. */
+export interface ReviewActions {
+  id: string;
+  decisions: DecisionKind[];
+  /** Why the caller cannot take the first of the others. */
+  refused: string | null;
+  can_upgrade: boolean;
+}
+
 export interface Review {
   id: string;
   kind: ReviewKind;
@@ -339,6 +371,8 @@ export interface Review {
   /** `question`: what the answer must fit. */
   schema?: unknown;
   plan?: unknown[];
+  /** `dead_letter`: what could not be reached, such as `origin https://shop.example` or `model fast`. */
+  destination?: string;
   /** `dead_letter`: the event that a webhook or a channel did not take. */
   delivery?: { id: string; webhook: string; event_id: string; type: string };
   /** `unknown_outcome`: what is known of the write. */
@@ -374,6 +408,11 @@ export interface ReviewFilter {
   agent?: string;
   /** A reason's `code`. */
   reason?: string;
+  destination?: string;
+  /** Those that this user decided, or voted on. */
+  decided_by?: string;
+  /** Those that wait for the caller. */
+  for?: "me";
   since?: Time | Date;
   before?: Time | Date;
   /** For an operator, who otherwise sees all tenants. */
@@ -409,6 +448,8 @@ export interface AgentStats {
   p50_seconds: number | null;
   p95_seconds: number | null;
   cost: Money | null;
+  /** The part of `cost` that is of tasks without a parent. These add up to what was spent. */
+  root_cost?: Money | null;
   /** There were so many tasks that the figures come from running totals. */
   approximate?: boolean;
 }

@@ -115,6 +115,7 @@ class Client:
     act_on_tasks = _blocking(AsyncClient.act_on_tasks)
     fork = _blocking(AsyncClient.fork)
     compensate = _blocking(AsyncClient.compensate)
+    actions = _blocking(AsyncClient.actions)
     review = _blocking(AsyncClient.review)
     reviews = _iterating(AsyncClient.reviews)
     decide = _blocking(AsyncClient.decide)

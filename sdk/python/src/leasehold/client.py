@@ -53,6 +53,7 @@ from .records import (
     Spending,
     Task,
     TaskAction,
+    TaskActions,
     TaskFeedback,
     Transcript,
     User,
@@ -257,9 +258,17 @@ class AsyncClient(Conversations, Rollouts):
         body = stated({"step": step, "version": version, "shadow": shadow or None})
         return _task(await self._session.send("POST", f"{_path(task)}/fork", body, repeatable=False))
 
-    async def compensate(self, task: Task | str) -> Task:
-        """The task that undoes a final task's writes. Asking again gives the same one."""
-        return _task(await self._session.send("POST", f"{_path(task)}/compensate"))
+    async def compensate(self, task: Task | str, *, again: bool = False) -> Task:
+        """The task that undoes a final task's writes, which is the same one each time.
+
+        With `again`, a new one takes up the writes that the last one left standing.
+        """
+        path, query = f"{_path(task)}/compensate", {"again": "true" if again else None}
+        return _task(await self._session.send("POST", path, query=query, repeatable=not again))
+
+    async def actions(self, task: Task | str) -> TaskActions:
+        """What the caller can do to the task and its open reviews now."""
+        return TaskActions.model_validate_json((await self._session.send("GET", f"{_path(task)}/actions")).content)
 
     async def review(self, review: Review | str) -> Review:
         return Review.model_validate_json((await self._session.send("GET", _review_path(review))).content)
@@ -267,7 +276,8 @@ class AsyncClient(Conversations, Rollouts):
     def reviews(self, **filter: Unpack[ReviewFilter]) -> AsyncGenerator[Review]:
         """Oldest first. Pass `status="open"` for those that still wait. Filters are checked as in `tasks`."""
         _check_filter(filter, ReviewFilter)
-        return (Review.model_validate(review) async for review in self._session.items("/v1/reviews", filter))
+        query = {name.removesuffix("_"): value for name, value in filter.items()}
+        return (Review.model_validate(review) async for review in self._session.items("/v1/reviews", query))
 
     async def decide(self, review: Review, decision: DecisionKind, **details: Unpack[ReviewDecision]) -> Review:
         """Decides the review exactly as it was shown. If it has changed since, the `ApiError` has status 409.
@@ -343,10 +353,16 @@ class AsyncClient(Conversations, Rollouts):
                 return Erasure.model_validate({**part, **totals})
 
     async def create_key(
-        self, tenant: str, user: str, *, gateway: str | None = None, expires_at: datetime | None = None
+        self,
+        tenant: str,
+        user: str,
+        *,
+        name: str | None = None,
+        gateway: str | None = None,
+        expires_at: datetime | None = None,
     ) -> NewKey:
         """With `gateway`, the key can only call that gateway, and any user may make one for themselves."""
-        body = stated({"gateway": gateway, "expires_at": expires_at})
+        body = stated({"name": name, "gateway": gateway, "expires_at": expires_at})
         reply = await self._session.send("POST", f"{_user_path(tenant, user)}/keys", body, repeatable=False)
         return NewKey.model_validate_json(reply.content)
 

@@ -280,6 +280,11 @@ class ReviewFilter(Paging, total=False):
     task_id: str
     agent: str
     reason: str
+    destination: str
+    decided_by: str
+    """Those that this user decided, or voted on."""
+    for_: Literal["me"]
+    """Those that wait for the caller. It is the API's `for`, which is a keyword in Python."""
     since: datetime
     before: datetime
     tenant: str

@@ -15,6 +15,8 @@ TaskStatus = Literal[
     "queued", "running", "waiting", "in_review", "paused", "succeeded", "failed", "refused", "cancelled"
 ]
 TaskAction = Literal["cancel", "pause", "resume"]
+Control = Literal["pause", "resume", "cancel", "steer", "fork", "compensate", "compensate_again", "erase"]
+UndoStatus = Literal["stands", "not_undoable", "failed", "unconfirmed", "undone", "resolved"]
 CallStatus = Literal[
     "succeeded", "partial", "failed", "invalid", "denied", "rejected", "changes_requested", "expired", "cancelled"
 ]
@@ -112,6 +114,39 @@ class Task(Record):
     @property
     def is_final(self) -> bool:
         return self.status in ("succeeded", "failed", "refused", "cancelled")
+
+
+class Undoing(Record):
+    """A write of an ended task, and how far it has been undone."""
+
+    call_id: str
+    tool: str
+    by_tool: str | None
+    """The tool that undoes it. None if that is left to a person, or to nobody."""
+    status: UndoStatus
+
+
+class ReviewActions(Record):
+    """The decisions that the caller can take on an open review."""
+
+    id: str
+    decisions: list[DecisionKind]
+    refused: str | None
+    """Why the caller cannot take the first of the others."""
+    can_upgrade: bool
+
+
+class TaskActions(Record):
+    """What the caller can do to a task now."""
+
+    actions: list[Control]
+    refused: dict[Control, str]
+    """Why not, for those that the caller might expect."""
+    fork_step: int
+    """The step of a failed task's last failed call, or else its last step."""
+    writes: list[Undoing]
+    """Last first."""
+    reviews: list[ReviewActions]
 
 
 class ActionOutcome(Record):
@@ -301,6 +336,8 @@ class Review(Record):
     call: ReviewedCall | None
     question: str | None = None
     plan: list[Any] | None = None
+    destination: str | None = None
+    """What a `dead_letter` could not reach, such as `origin https://shop.example` or `model fast`."""
     unconfirmed: list[UnconfirmedWrite] = []
     """Show these to whoever decides an `approval` or an `unknown_outcome`."""
     approvers: int | None = None
@@ -481,6 +518,8 @@ class AgentStats(Record):
     p50_seconds: float | None
     p95_seconds: float | None
     cost: Decimal | None
+    root_cost: Decimal | None = None
+    """The part of `cost` that is of tasks without a parent. These add up to what was spent."""
     approximate: bool = False
     """There were so many tasks that the figures come from running totals."""
 

@@ -69,7 +69,7 @@ def _echo_and_search(pattern: str, line: str) -> re.Match[str] | None:
 class Fleet:
     """In the tenant `acme`, `ada` owns tasks, `bob` and `cy` review them, and `ops` is an operator and a service."""
 
-    def __init__(self, cleanup: ExitStack) -> None:
+    def __init__(self, cleanup: ExitStack, *api_flags: str) -> None:
         self._cleanup = cleanup
         self.database = cleanup.enter_context(new_database())
         self._environment = clean_environment(
@@ -79,7 +79,7 @@ class Fleet:
             LEASEHOLD_SIGNING_SECRET=SECRET,
         )
         self.command("migrate")
-        self.url = self._start_api()
+        self.url = self._start_api(*api_flags)
         self._start("reaper", "--interval=50ms", ready="is sweeping")
         self.worker = self.start_worker()
         self.keys: dict[str, str] = {}

@@ -2,8 +2,20 @@
 
 const PAGING = ["limit", "cursor"];
 const TASK_FILTERS = ["status", "agent", "label", "since", "before", "parent_id", "tenant"];
-const REVIEW_FILTERS = ["status", "kind", "task_id", "agent", "reason", "since", "before", "tenant"];
-const AUDIT_FILTERS = ["actor", "action", "outcome", "task_id", "since", "before"];
+const REVIEW_FILTERS = [
+  "status",
+  "kind",
+  "task_id",
+  "agent",
+  "reason",
+  "destination",
+  "decided_by",
+  "for",
+  "since",
+  "before",
+  "tenant",
+];
+const AUDIT_FILTERS = ["actor", "action", "outcome", "task_id", "tool", "since", "before"];
 
 /** The query parameters of each GET route that has any. A test holds them against the OpenAPI document. */
 const QUERIES: [RegExp, string[]][] = [

@@ -22,7 +22,14 @@ export type { Memories } from "./memories.js";
 export type { ReplyPart, TurnPlace } from "./reply.js";
 export type { Reviews, ShownReview } from "./reviews.js";
 export { isFinal } from "./tasks.js";
-export type { ActionOptions, ForkOptions, KeyedOptions, StreamOptions, SubmitOptions } from "./tasks.js";
+export type {
+  ActionOptions,
+  CompensateOptions,
+  ForkOptions,
+  KeyedOptions,
+  StreamOptions,
+  SubmitOptions,
+} from "./tasks.js";
 export type { TaskRef, Tasks, TranscriptOptions, WaitOptions } from "./tasks.js";
 export type { OwnerOptions, SendOptions, Threads, TokenOptions } from "./threads.js";
 export type { ApiRequest, Bytes, Paging, RequestOptions } from "./transport.js";

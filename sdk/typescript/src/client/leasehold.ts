@@ -46,6 +46,8 @@ export interface ApplyOptions extends RequestOptions {
 export type StatsFilter = Pick<TaskFilter, "since" | "tenant" | "agent">;
 
 export interface KeyOptions extends RequestOptions {
+  /** What it is for. */
+  name?: string;
   /** The key can only call this gateway. Any user may make such a key for themselves. */
   gateway?: string;
   expires_at?: Time | Date;

@@ -2,7 +2,16 @@
 
 import type { Accepted, Content, Delta } from "../conversation.js";
 import { nameOf } from "../named.js";
-import type { ActionOutcome, Call, Submission, Task, TaskAction, TaskEvent, TaskFilter } from "../resources.js";
+import type {
+  ActionOutcome,
+  Call,
+  Submission,
+  Task,
+  TaskAction,
+  TaskActions,
+  TaskEvent,
+  TaskFilter,
+} from "../resources.js";
 import type { Agent } from "../serving/agent.js";
 import type { Feedback, Transcript } from "../versions.js";
 import { checkBody, checkOptions } from "./checks.js";
@@ -39,6 +48,11 @@ export interface StreamOptions extends RequestOptions {
 export interface ActionOptions extends RequestOptions {
   /** Only count the tasks. */
   dryRun?: boolean;
+}
+
+export interface CompensateOptions extends RequestOptions {
+  /** Start a new one, for the writes that the last left standing. It is not sent again after a lost reply. */
+  again?: boolean;
 }
 
 export interface ForkOptions extends RequestOptions, Pick<Submission, "shadow"> {
@@ -209,9 +223,15 @@ export class Tasks {
     }
   }
 
-  /** Gives the task that undoes a final task's writes: the same one each time. */
-  compensate(task: TaskRef, options?: RequestOptions): Promise<Task> {
-    return this.#act(task, "compensate", options);
+  /** Gives the task that undoes a final task's writes: the same one each time, unless you pass `again`. */
+  async compensate(task: TaskRef, { again, signal }: CompensateOptions = {}): Promise<Task> {
+    const request = { query: again ? { again } : {}, retry: !again, signal };
+    return this.#transport.json("POST", path`/v1/tasks/${idOf(task)}/compensate`, request);
+  }
+
+  /** What the caller can do to the task and its open reviews now. */
+  async actions(task: TaskRef, options?: RequestOptions): Promise<TaskActions> {
+    return this.#transport.json("GET", path`/v1/tasks/${idOf(task)}/actions`, options);
   }
 
   /** Starts a new task from a step of a final one, by default its last. It is not sent again after a lost reply. */
