@@ -13,12 +13,12 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from . import capacity, conversation, gateway, resilience, results, speed, tables
+from . import capacity, conversation, gateway, resilience, results, speed, streaming, tables
 from .processes import ROOT, Failed, expect, output_of
 from .services import server
 from .workload import Size, Workload
 
-SUBJECTS = (speed, capacity, resilience, conversation, gateway)
+SUBJECTS = (speed, capacity, resilience, conversation, gateway, streaming)
 WORKLOADS = {each.name: each for subject in SUBJECTS for each in subject.WORKLOADS}
 
 
@@ -26,12 +26,13 @@ def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description="Measures Leasehold and its peers. A missed target is reported; work that was not stored fails.",
-        epilog="workloads:\n" + "\n".join(f"  {name:<10} {each.title}" for name, each in WORKLOADS.items()),
+        epilog="workloads:\n" + "\n".join(f"  {name:<13} {each.title}" for name, each in WORKLOADS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help="all of them, unless stated")
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help="all but mix, unless stated")
     parser.add_argument("--rounds", type=int, default=3, metavar="N", help="3, unless stated")
     parser.add_argument("--scale", type=float, default=1, metavar="F", help="multiplies the numbers of tasks")
+    parser.add_argument("--arrivals", type=float, default=20, metavar="N", help="tasks a second in mix; 20 by default")
     parser.add_argument(
         "--only",
         action="append",
@@ -50,8 +51,8 @@ def parse() -> argparse.Namespace:
     arguments = parser.parse_intermixed_args()
     if unknown := [name for name in arguments.workloads if name not in WORKLOADS]:
         parser.error(f"there is no workload {unknown[0]}; there are {', '.join(WORKLOADS)}")
-    if arguments.rounds < 1 or not 0 < arguments.scale < math.inf:
-        parser.error("--rounds and --scale must be positive")
+    if arguments.rounds < 1 or not all(0 < each < math.inf for each in (arguments.scale, arguments.arrivals)):
+        parser.error("--rounds, --scale and --arrivals must be positive")
     try:
         arguments.earlier = results.load(arguments.out) if arguments.out.exists() else {}
     except (OSError, ValueError, TypeError, KeyError, AttributeError):
@@ -105,11 +106,12 @@ def main() -> int:
     expect("fsync and synchronous_commit", server().sql("SHOW fsync; SHOW synchronous_commit;").split(), ["on", "on"])
 
     measured, failed = {}, []
-    for name in arguments.workloads or WORKLOADS:
+    size = Size(range(arguments.rounds), arguments.scale, arguments.arrivals)
+    for name in arguments.workloads or [name for name, each in WORKLOADS.items() if not each.only_if_named]:
         # An earlier result must not pass for that of a run which failed.
         arguments.earlier.pop(name, None)
         try:
-            measured[name] = measure(WORKLOADS[name], Size(range(arguments.rounds), arguments.scale), arguments.only)
+            measured[name] = measure(WORKLOADS[name], size, arguments.only)
         except (Failed, OSError) as error:
             print(f"{name}: FAILED: {error}", file=sys.stderr)
             failed.append(name)

@@ -1,5 +1,7 @@
 """The user's process as an app, which dials out to a worker with its own key. An operator applies its definitions."""
 
+import os
+from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,7 +32,8 @@ def connect(
 @contextmanager
 def node_app(*flags: str, slots: int = SLOTS, encrypted: bool = False) -> Iterator[Fleet]:
     """A fleet with the agents of CONNECTED and DURABLE in one Node process."""
-    with leasehold(workers=0, encrypted=encrypted) as fleet:
+    settings = {"LEASEHOLD_ENCRYPTION_KEY": b64encode(os.urandom(32)).decode()} if encrypted else {}
+    with leasehold(workers=0, settings=settings) as fleet:
         app, [port] = TOOLS / "node/app.js", free_ports(1)
         fleet.apply(output_of("node", app, "--definitions"))
         connect(fleet, ["node", app, port, min(slots, MAX_SLOTS)], flags, {})

@@ -2,7 +2,7 @@
 
 import os
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,7 +17,9 @@ def bearer(key: str) -> dict[str, str]:
 
 
 class Fleet(System):
-    def __init__(self, processes: Processes, database: Database, link_delay_ms: int, encrypted: bool) -> None:
+    def __init__(
+        self, processes: Processes, database: Database, link_delay_ms: int, settings: Mapping[str, str]
+    ) -> None:
         self.processes, self.database, self.link = processes, database, database
         self.binary = os.environ["LEASEHOLD_BIN"]
         api_port, planner_port, link_port = free_ports(3)
@@ -30,10 +32,8 @@ class Fleet(System):
             "DATABASE_URL": self.link.url,
             "AMQP_URL": os.environ["LEASEHOLD_TEST_AMQP_URL"],
             "LEASEHOLD_SIGNING_SECRET": f"whsec_{b64encode(os.urandom(32)).decode()}",
+            **settings,
         }
-        self.encrypted = encrypted
-        if encrypted:
-            self.env["LEASEHOLD_ENCRYPTION_KEY"] = b64encode(os.urandom(32)).decode()
         self.command("migrate")
         # An earlier fleet on this database was killed, and so could not sign off.
         database.sql("DELETE FROM workers")
@@ -53,9 +53,9 @@ class Fleet(System):
     def command(self, *arguments: str) -> str:
         return output_of(self.binary, *arguments, env=self.env)
 
-    def user(self, name: str, role: str) -> str:
+    def user(self, name: str, role: str, *flags: str) -> str:
         """Makes a user, and gives their key."""
-        self.command("user", "set", "--tenant", "bench", "--user", name, "--role", role)
+        self.command("user", "set", "--tenant", "bench", "--user", name, "--role", role, *flags)
         return self.command("key", "create", "--tenant", "bench", "--user", name)
 
     def apply(self, definitions: str) -> None:
@@ -76,7 +76,7 @@ class Fleet(System):
         count, theirs, steps = self.database.count, one_of(ids), len(ids) * task.steps
         expect("tasks that succeeded", count(f"tasks WHERE id {theirs} AND status = 'succeeded'"), len(ids))
         legible = count(f"steps WHERE task_id {theirs} AND steps::text LIKE '%{TEXT}%'")
-        if self.encrypted:
+        if "LEASEHOLD_ENCRYPTION_KEY" in self.env:
             expect("steps stored in the clear", legible, 0)
             expect("stored steps", count(f"steps WHERE task_id {theirs} AND length(state) > {len(TEXT)}"), steps)
             expect("an output, read back", self.api(f"/v1/tasks/{ids[-1]}")["output"], "done")
@@ -101,11 +101,15 @@ class Fleet(System):
 
 @contextmanager
 def leasehold(
-    *flags: str, workers: int = 1, database: Database | None = None, delay_ms: int = 0, encrypted: bool = False
+    *flags: str,
+    workers: int = 1,
+    database: Database | None = None,
+    delay_ms: int = 0,
+    settings: Mapping[str, str] | None = None,
 ) -> Iterator[Fleet]:
-    """A fleet whose workers have `flags`, on an empty database unless one is given."""
+    """A fleet on an empty database, unless one is given. Its workers have `flags`, and all of it `settings`."""
     with ExitStack() as stack:
         database = database or stack.enter_context(empty_database())
-        fleet = Fleet(stack.enter_context(supervised(postgres_and_rabbitmq())), database, delay_ms, encrypted)
+        fleet = Fleet(stack.enter_context(supervised(postgres_and_rabbitmq())), database, delay_ms, settings or {})
         fleet.add_workers(workers, *flags)
         yield fleet

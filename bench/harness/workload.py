@@ -13,6 +13,8 @@ Samples = Iterator[tuple[str, Sample | Callable[[], Sample]]]
 class Size:
     rounds: range
     scale: float
+    # Tasks a second, where they arrive at a steady rate.
+    arrivals: float
 
     def of(self, count: int) -> int:
         return max(1, round(count * self.scale))
@@ -24,8 +26,11 @@ class Workload:
     title: str
     comparisons: list[Comparison]
     run: Callable[[Size], Samples]
+    only_if_named: bool
 
 
-def workload(*comparisons: Comparison) -> Callable[[Callable[[Size], Samples]], Workload]:
+def workload(*comparisons: Comparison, only_if_named: bool = False) -> Callable[[Callable[[Size], Samples]], Workload]:
     """The function's name selects it, and its docstring is its title."""
-    return lambda run: Workload(run.__name__.replace("_", "-"), (run.__doc__ or "").rstrip("."), list(comparisons), run)
+    return lambda run: Workload(
+        run.__name__.replace("_", "-"), (run.__doc__ or "").rstrip("."), list(comparisons), run, only_if_named
+    )

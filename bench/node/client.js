@@ -5,7 +5,9 @@ import { performance } from "node:perf_hooks";
 import process from "node:process";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { arrive } from "./arrivals.js";
 import { send } from "./json.js";
+import { converse } from "./threads.js";
 
 // What suits Restate best.
 const SUBMITTING_AT_ONCE = 256;
@@ -47,6 +49,8 @@ async function timed(work) {
 const submitAll = (count, task) => spread(count, SUBMITTING_AT_ONCE, (url) => submit(url, task));
 const waitForAll = (ids) => spread(ids.length, WAITING_AT_ONCE, (url, index) => wait(url, ids[index]));
 
+let arrivals;
+
 const commands = {
   submit: ({ count, task }) => submitAll(count, task),
   wait: ({ ids }) => waitForAll(ids),
@@ -75,6 +79,12 @@ const commands = {
     const ms = await spread(count, 1, (url) => timed(async () => (text = await send(url + path, headers))));
     return { text, ms };
   },
+  startArrivals({ count, per_second, reviewer }) {
+    arrivals = arrive({ url: urls[0], owner: headers, reviewer }, count, per_second);
+    return null;
+  },
+  awaitArrivals: () => arrivals,
+  converse: ({ count, turns }) => converse(urls[0], headers, count, turns),
 };
 
 for await (const line of createInterface({ input: process.stdin })) {
