@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import { PHONE } from "./rig/browser.js";
+import { crowd } from "./rig/crowd.js";
 import { startRig, stopAll } from "./rig/index.js";
 import { taskPath } from "./rig/team.js";
 import { conversations, payouts, tour, unconfirmedWrites } from "./rig/tour.js";
@@ -27,6 +28,9 @@ const stops = [];
 try {
   const rig = await startRig(stops);
   const { team, openAsOperator } = await rig.visit("acme");
+  const lists = ["", "history", "tasks", "threads", "overview", "search?q=nothing"];
+  const empty = lists.map((list) => [`empty-${list.split("?")[0] || "inbox"}`, `/console${list && "/"}${list}`]);
+  await photograph(Object.fromEntries(empty), (...page) => team.open("grace", ...page));
   const paths = { ...(await tour(team)), ...(await unconfirmedWrites(team)).paths, ...(await conversations(team)) };
   await photograph(paths, (...page) => team.open("grace", ...page));
   const policy = await payouts(team);
@@ -47,6 +51,10 @@ try {
   await app.nextStep();
   await photograph({ "app-task": taskPath(counting) }, (...page) => team.open("grace", ...page));
   await photograph({ apps: "/console/overview" }, openAsOperator);
+
+  const { team: crowded } = await rig.visit("crowded");
+  const full = Object.entries(await crowd(rig, crowded, 100_000)).map(([name, path]) => [`crowded-${name}`, path]);
+  await photograph(Object.fromEntries(full), (...page) => crowded.open("grace", ...page));
 } finally {
   await stopAll(stops);
 }

@@ -127,7 +127,7 @@ impl<'a> DecisionForm<'a> {
                         input type="hidden" name="plan_hash" value=[review.call.as_ref().and_then(|call| call.plan_hash.as_ref())];
                         @for decision in &at_hand { (self.inputs(*decision, typed, errors, offers)) }
                         div.field {
-                            label { "Note (optional)" textarea name="note" rows="1" aria-invalid=[errors.get("note").map(|_| "true")] { "\n" (typed.raw("note").unwrap_or_default()) } }
+                            label { "Note (optional)" textarea name="note" rows="1" aria-invalid=[errors.get("note").map(|_| "true")] aria-describedby=[errors.get("note").map(|_| "error-note")] { "\n" (typed.raw("note").unwrap_or_default()) } }
                             (parts::error("note", errors))
                         }
                         @if !at_hand.is_empty() { div.at-hand { @for decision in &at_hand { (button(*decision)) } } }
@@ -152,7 +152,7 @@ impl<'a> DecisionForm<'a> {
                     input type="checkbox" name="upgrade" value="true" checked[typed.get("upgrade").is_some()]; "Use the agent’s current version"
                 },
                 (DecisionKind::Resume, _, Some(total)) => div.field {
-                    label { "New total (now " (json::text(&total)) ")" input name="total" value=[typed.raw("total")] aria-invalid=[errors.get("total").map(|_| "true")]; }
+                    label { "New total (now " (json::text(&total)) ")" input name="total" value=[typed.raw("total")] aria-invalid=[errors.get("total").map(|_| "true")] aria-describedby=[errors.get("total").map(|_| "error-total")]; }
                     (parts::error("total", errors))
                 },
                 _ => {}

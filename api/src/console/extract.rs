@@ -132,7 +132,9 @@ impl FromRequestParts<Shared> for Visitor {
             }
             None => {
                 // A form may be posted to an address that is no page, so its sender is taken back to where they were.
-                let came_from = header(&parts.headers, "referer").and_then(|url| Some(&url[url.find("/console")?..]));
+                let referer = header(&parts.headers, "referer").and_then(|url| url.parse::<url::Url>().ok());
+                let prefix = api.public_url.path().trim_end_matches('/');
+                let came_from = referer.as_ref().and_then(|url| url[url::Position::BeforePath..].strip_prefix(prefix));
                 let (here, is_form) = (parts.uri.to_string(), parts.method != Method::GET);
                 let next = if is_form { came_from } else { Some(&*here) };
                 let query = [("next", next), ("unsent", is_form.then_some("true"))];

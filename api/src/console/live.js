@@ -21,6 +21,13 @@ function localize(page) {
   }
 }
 
+/** @type {(shown: Node, fresh: Node) => boolean} */
+const isSameField = (shown, fresh) =>
+  shown instanceof Element &&
+  fresh instanceof Element &&
+  [shown, fresh].every((field) => field.matches("textarea, input:not([type=hidden])")) &&
+  shown.getAttribute("name") === fresh.getAttribute("name");
+
 /**
  * Changes only the nodes that differ, so that a click, a scroll position or a screen reader is not disturbed.
  * @param {Node} shown
@@ -31,6 +38,8 @@ function mend(shown, fresh) {
   for (const [index, next] of news.entries()) {
     const old = olds[index];
     if (!old) shown.appendChild(next);
+    // A field keeps what was typed into it, also after a refusal.
+    else if (isSameField(old, next)) continue;
     else if (old.cloneNode().isEqualNode(next.cloneNode())) mend(old, next);
     else old.replaceWith(next);
   }
@@ -72,13 +81,15 @@ function show(fresh) {
   for (const details of document.querySelectorAll("[data-live] details[id]")) {
     fresh.getElementById(details.id)?.toggleAttribute("open", details.hasAttribute("open"));
   }
-  const isPointing = document.querySelector("[data-live] .rows:hover") && matchMedia("(hover: hover)").matches;
+  const isPointing =
+    document.querySelector("[data-live] :is(.rows, tbody):hover") && matchMedia("(hover: hover)").matches;
   let isHeld = (isPointing || performance.now() - touchedAt < AFTER_TOUCH_MS) && markGone(fresh);
   const selection = getSelection();
   for (const part of isHeld ? [] : document.querySelectorAll("[data-live]")) {
     const replacement = fresh.getElementById(part.id);
     if (!replacement) continue;
-    if (selection?.isCollapsed === false && selection.containsNode(part, true)) isHeld ||= !part.isEqualNode(replacement);
+    if (selection?.isCollapsed === false && selection.containsNode(part, true))
+      isHeld ||= !part.isEqualNode(replacement);
     else update(part, replacement);
   }
   document.getElementById("held")?.toggleAttribute("hidden", !isHeld);

@@ -102,7 +102,7 @@ fn history(periods: &[Period]) -> Markup {
             parts: vec![(period.succeeded as f64, "calm"), (period.ended_otherwise as f64, "bad")],
             caption: format!("{} succeeded, {} did not", period.succeeded, period.ended_otherwise),
         }))
-        (chart("Latency in the latest hour that had any, 95th percentile", latest.map_or("–".into(), seconds), seconds, &|period| one(period.p95_seconds.unwrap_or(0.0), period.p95_seconds.map_or("nothing ended".into(), seconds))))
+        (chart("Latency, p95 of the last active hour", latest.map_or("–".into(), seconds), seconds, &|period| one(period.p95_seconds.unwrap_or(0.0), period.p95_seconds.map_or("nothing ended".into(), seconds))))
         (chart("Cost of ended tasks", total_cost, |top| format!("{top:.4}"), &|period| one(amount(period).parse().unwrap_or(0.0), cost(period.known_cost, period.has_unknown_cost))))
     }
 }

@@ -107,7 +107,7 @@ pub(super) fn from_now(at: Time, now: Time) -> Markup {
     moment(at, &format!("in {}", Span::between(now, at).rough()))
 }
 
-pub(super) fn moment(at: Time, shown: &str) -> Markup {
+fn moment(at: Time, shown: &str) -> Markup {
     html! { time datetime=(at.format(INSTANT)) title=(at.format(IN_UTC)) { (shown) } }
 }
 

@@ -155,7 +155,7 @@ async fn render(api: &Api, visitor: &Visitor, (id, queue): (ReviewId, &ReviewFil
         div #standing data-live="1" { (standing) }
         div.columns.review {
             div.subject { (subject(&review, explanation)) (files::card("The files in it", &sent)) }
-            aside { (form) (policy::votes(&review, now)) section.card { (facts(&review, now)) } @if is_open { (history::latest(api, visitor).await?) } }
+            aside { (form) (policy::votes(&review, now)) section #facts .card data-live { (facts(&review, now)) } @if is_open { (history::latest(api, visitor).await?) } }
             div.evidence { (evidence) }
         }
     };

@@ -73,7 +73,15 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Query(plac
     };
     let content = html! {
         p.crumbs { a href="/console/threads" { "Threads" } " / " (parts::text(&outline.key)) }
-        header.title { h1 { (outline.owner) " with " (outline.agent) } }
+        header.title {
+            h1 { (outline.owner) " with " (outline.agent) }
+            @if by.may_steer(&by.tenant, &outline.owner).is_ok() {
+                (parts::asking(&visitor, "erase", "Erase", html! {
+                    p { "Its messages and the payloads of its turns are gone for good." }
+                    button.danger { "Erase this thread" }
+                }))
+            }
+        }
         div #talk.talk data-live="0.7" {
             @if let Some(position) = oldest { p.more { a href={ (link(&outline.key, &outline.owner)) "&before=" (position) } { "Earlier messages" } } }
             ol.messages aria-label="Messages, oldest first" {
@@ -102,14 +110,6 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Query(plac
                     button name="if_busy" value="interrupt" { "Interrupt" }
                 }
                 p.meta { "While a turn runs, Send waits behind it, Steer withdraws its unsent writes, and Interrupt cancels it." }
-            }
-        }
-        @if by.may_steer(&by.tenant, &outline.owner).is_ok() {
-            details.talk { summary { "Erase this thread" }
-                form.stack method="post" { (parts::csrf(&visitor))
-                    p { "Its messages and the payloads of its turns are gone for good." }
-                    div.buttons { button.danger name="erase" value="true" { "Erase" } }
-                }
             }
         }
     };
@@ -151,7 +151,7 @@ pub(super) async fn post(
 /// Gives the page to go to.
 async fn act(api: &Api, visitor: &Visitor, place: &Place) -> Shown<String> {
     let (by, form) = (&visitor.by.principal, &visitor.typed);
-    if form.get("erase").is_some() {
+    if form.get("action") == Some("erase") {
         threads::erase(api, by, place.owner.as_ref(), &place.key).await?;
         return Ok("/console/threads".into());
     }

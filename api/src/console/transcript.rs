@@ -29,7 +29,7 @@ pub(super) async fn page(
     let transcript = rebuild(&api, &visitor.by, id, which).await?;
     let Transcript { step, agent_version, model, exact, messages, tools, reply, .. } = &transcript;
     let content = html! {
-        p.crumbs { a href="/console/tasks" { "Tasks" } " / " a href={ "/console/tasks/" (id) } { code { (parts::short(id)) } } " / Transcript" }
+        p.crumbs { a href="/console/tasks" data-back { "Tasks" } " / " a href={ "/console/tasks/" (id) } { code { (parts::short(id)) } } " / Transcript" }
         header.title {
             h1 { "Step " (asked_for) " of " (task.step) }
             div.buttons {
@@ -55,7 +55,7 @@ fn message(message: &Value, transcript: &Transcript) -> Markup {
     let at = message["tool_call_id"].as_str().and_then(|id| transcript.observed_at.get(id));
     html! {
         li {
-            h3 { (parts::capitalized(if role == "tool" { "result" } else { role })) @if let Some(at) = at { " " span.meta { (parts::moment(*at, &at.format("%H:%M:%S").to_string())) } } }
+            h3 { (parts::capitalized(if role == "tool" { "result" } else { role })) @if let Some(at) = at { " " span.meta { (parts::clock(*at)) } } }
             @if let Some(content) = message["content"].as_str() { pre { (text(content)) } }
             @for call in message["tool_calls"].as_array().into_iter().flatten().map(|call| &call["function"]) {
                 pre { "Calls " strong { (text(&json::text(&call["name"]))) } " " (text(&json::text(&call["arguments"]))) }

@@ -51,6 +51,9 @@ export function windowsOn(browser, baseURL) {
       const { page } = Object.assign(watched, { origins: [], offences: [] });
       await page.context().setOffline(false);
       await page.goto("/healthz");
+      await page.evaluate(() => sessionStorage.clear());
+      // A pointer that is left over a list would hold back the next test's news.
+      await page.mouse.move(0, 0);
       await page.context().clearCookies();
       idle.push(watched);
     },
@@ -59,6 +62,10 @@ export function windowsOn(browser, baseURL) {
 
 export const button = (page, name) => page.getByRole("button", { name, exact: true });
 export const heading = (page) => page.getByRole("heading", { level: 1 }).innerText();
+export const main = (page) => page.getByRole("main").innerText();
+/** The error that a control names as its description. */
+export const errorAt = (control) =>
+  control.evaluate((it) => document.getElementById(it.getAttribute("aria-describedby"))?.textContent);
 export const card = (page, name) => page.locator("section", { has: page.getByRole("heading", { name }) }).innerText();
 
 /** Does something that loads a page, and gives that page's HTTP status. */

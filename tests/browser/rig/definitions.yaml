@@ -80,7 +80,8 @@ agents:
   billing:
     description: Matches invoices to payments.
     planner: { http: { url: "WORLD/plan" } }
-    input_schema: { type: object, required: [ticket], properties: { ticket: { type: string } } }
+    input_schema:
+      { type: object, required: [ticket], properties: { ticket: { type: string }, copies: { type: integer } } }
     retry: { max_attempts: 1 }
   # It alone waits out an outage. Its planner has an address of its own, so that no other test opens or closes its circuit.
   returns:

@@ -4,11 +4,12 @@ import { readFile } from "node:fs/promises";
 import { APP, connectApp } from "./app.js";
 import { launch, windowsOn } from "./browser.js";
 import { client, install } from "./leasehold.js";
+import { startReplicas } from "./replicas.js";
 import { createTeam } from "./team.js";
 import { startWorld } from "./world.js";
 
 /** Each thing that is started adds to `stops`, so that a start that fails half-way leaves nothing behind. */
-export async function startRig(stops) {
+export async function startRig(stops, { replicas = 1 } = {}) {
   const browser = await launch();
   stops.push(() => browser.close());
   const world = await startWorld();
@@ -19,7 +20,7 @@ export async function startRig(stops) {
   const root = ["--tenant", "ops", "--user", "root"];
   await leasehold.run("user", "set", ...root, "--role", "operator", "--role", "service");
   const [url, operatorKey] = await Promise.all([
-    leasehold.startApi(),
+    replicas === 1 ? leasehold.startApi() : startReplicas(stops, leasehold, replicas),
     leasehold.run("key", "create", ...root),
     leasehold.startWorker(),
     leasehold.startReaper(),

@@ -12,8 +12,8 @@ function setting(name) {
   return process.env[name];
 }
 
-async function sql(statement) {
-  const client = new pg.Client(setting("LEASEHOLD_TEST_DATABASE_URL"));
+async function sql(statement, url = setting("LEASEHOLD_TEST_DATABASE_URL")) {
+  const client = new pg.Client(url);
   await client.connect();
   await client.query(statement).finally(() => client.end());
 }
@@ -35,7 +35,8 @@ export async function install(secrets = {}) {
   const exits = new Map();
   const apiLogs = new Map();
 
-  const run = async (...args) => (await promisify(execFile)(binary, args, { env })).stdout.trim();
+  const runWith = async (env, args) => (await promisify(execFile)(binary, args, { env })).stdout.trim();
+  const run = (...args) => runWith(env, args);
 
   /** Once a line of the role's log fits `ready`, gives the match, the process and the log, which goes on growing. */
   function start(ready, ...args) {
@@ -56,6 +57,9 @@ export async function install(secrets = {}) {
   await run("migrate");
   return {
     run,
+    /** Runs a command as someone who has a key, and not the database's address. */
+    runThroughApi: (url, key, ...args) => runWith({ LEASEHOLD_URL: url, LEASEHOLD_API_KEY: key }, args),
+    sql: (statement) => sql(statement, database.href),
     async startApi(...flags) {
       const { match, log } = await start(/listening on (\S+)/, "api", "--listen", "127.0.0.1:0", ...flags);
       apiLogs.set(match[1], log);

@@ -1,4 +1,4 @@
-// The tests that the files in scenarios/ declare, for all.js to run.
+// The tests that the files in scenarios/ or slow/ declare, for suite.js to run.
 
 export const scenarios = [];
 

@@ -14,6 +14,23 @@ const LOST_PARCEL = [
 
 const NESTED = { lines: [{ item: { name: "Kettle", tags: ["steel", "1.7 l"] }, count: 2 }], gift: null };
 
+export const ADDRESS = {
+  type: "object",
+  required: ["zip", "speed", "cents"],
+  properties: {
+    zip: { type: ["string", "null"], title: "Postcode" },
+    speed: {
+      title: "Speed",
+      oneOf: [
+        { const: 1, title: "Next day" },
+        { const: 5, title: "Within a week" },
+      ],
+    },
+    cents: { type: "integer", minimum: 1, title: "Postage", description: "In cents." },
+    lines: { type: "array", title: "Street", items: { type: "string" } },
+  },
+};
+
 export async function tour(team) {
   const input = { message: "My grinder never arrived. Can I have my money back?" };
   const approval = await team.review(LOST_PARCEL, { input, labels: { customer: "42" } });
@@ -54,6 +71,13 @@ export async function tour(team) {
     overview: "/console/overview",
     definitions: "/console/definitions",
     audit: "/console/audit",
+    history: "/console/history",
+    search: "/console/search?q=4",
+    users: "/console/users",
+    user: "/console/user?name=linus",
+    calls: `${taskPath(done.task_id)}/calls`,
+    "failed-undo": taskPath(reviews.compensation.task_id),
+    form: reviewPath(await team.review([ask("Where should it go?", ADDRESS)])),
     "not-found": taskPath("nothing"),
     "sign-in": "/console/sign-in",
   };

@@ -43,6 +43,8 @@ class Stage {
   isPlannerDown = false;
   /** How a write is answered, once it has been counted. */
   writeStatus = 200;
+  /** A promise here keeps writes under way until it is fulfilled. */
+  writesAnswered;
 
   plan({ task, step, observations }) {
     if (this.isPlannerDown) return [503, { error: "down for maintenance" }];
@@ -52,10 +54,11 @@ class Stage {
     return [200, { action, summary, usage: { input_tokens: 1840, output_tokens: 120, cost: "0.0073" } }];
   }
 
-  write(path, body) {
-    this.writes.push({ path, body });
+  async write(path, body) {
+    const count = this.writes.push({ path, body });
+    await this.writesAnswered;
     const isTaken = this.writeStatus === 200;
-    return [this.writeStatus, isTaken ? { id: `receipt-${this.writes.length}` } : { error: "try again later" }];
+    return [this.writeStatus, isTaken ? { id: `receipt-${count}` } : { error: "try again later" }];
   }
 }
 

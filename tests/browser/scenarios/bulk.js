@@ -9,7 +9,7 @@ const ids = (reviews) => reviews.map(({ id }) => id).sort();
 scenario("a bulk retry shows its count first, and retries only what it counted", async ({ team }) => {
   const counted = await team.deadLetters(12, "billing");
   const others = await team.deadLetters(2, "support");
-  const page = await team.open("linus", "/console");
+  const page = await team.open("linus", "/console?agent=billing");
   const group = page.getByRole("row", { name: /billing/ });
   await navigating(page, () => group.getByRole("link", { name: "Retry all" }).click());
 
@@ -18,7 +18,7 @@ scenario("a bulk retry shows its count first, and retries only what it counted",
 
   const late = await team.deadLetters(1, "billing");
   await press(page, "Retry 12 dead letters");
-  assert.equal(await page.getByRole("status").innerText(), "12 dead letters will be tried again.");
+  assert.equal(await heading(page), "Retried 12 dead letters");
   await Promise.all(counted.map((review) => team.reaches(review.task_id, "succeeded")));
   assert.deepEqual(ids(await team.openReviews()), ids([...others, ...late]));
 });
@@ -38,7 +38,7 @@ scenario("a bulk cancel shows its count first, and cancels only what it counted"
   const other = await waitingTask(team, { ...labels, region: "us" });
   const page = await team.open("ada", "/console/tasks?label=customer%3D42");
   await page.getByLabel("And the label").fill("region=eu");
-  await press(page, "Search");
+  await press(page, "Filter");
   await follow(page, "Cancel all");
 
   assert.equal(await heading(page), "Cancel 2 tasks?");

@@ -1,13 +1,12 @@
 // Each kind of review is decided from its page, and the decision reaches the task.
 
 import assert from "node:assert/strict";
-import { button, follow, heading, press, unfold } from "../rig/browser.js";
+import { button, follow, heading, main, press, unfold } from "../rig/browser.js";
 import { scenario } from "../rig/scenario.js";
 import { reviewPath } from "../rig/team.js";
 import { until } from "../rig/until.js";
 import { ask, call, refund } from "../rig/world.js";
 
-const main = (page) => page.getByRole("main").innerText();
 const argument = (page, name) =>
   page
     .getByRole("row")
@@ -33,7 +32,7 @@ scenario("an approval shows what it rests on, and approving sends exactly that, 
   assert.deepEqual(team.stage.writes, []);
 
   await press(page, "Approve");
-  assert.match(await main(page), /Approved\./);
+  assert.match(await main(page), /linus approved it/);
   await team.reaches(review.task_id, "succeeded");
   assert.deepEqual(team.stage.writes, [{ path: "/refunds", body: { order: "A-1042", cents: 1200, reason: "lost" } }]);
 });
@@ -82,7 +81,7 @@ scenario("a revision that the gate refuses keeps what was typed", async ({ team 
   await (await unfold(page, "Change the arguments")).getByLabel("cents").fill("60000");
 
   assert.equal(await press(page, "Save the change"), 422);
-  assert.match(await page.getByRole("alert").innerText(), /was not taken/);
+  assert.match(await page.getByRole("alert").innerText(), /That was not done/);
   assert.equal(await page.getByLabel("cents").inputValue(), "60000");
   assert.deepEqual(await team.openReviews(), [review]);
 });
@@ -90,7 +89,7 @@ scenario("a revision that the gate refuses keeps what was typed", async ({ team 
 scenario("a rejection sends nothing, and its note reaches the planner", async ({ team }) => {
   const review = await team.review([refund()]);
   const page = await team.open("linus", reviewPath(review));
-  await (await unfold(page, "Reject")).getByLabel("Note").fill("Already refunded");
+  await page.getByLabel("Note").fill("Already refunded");
   await press(page, "Reject");
 
   await team.reaches(review.task_id, "succeeded");
@@ -182,7 +181,7 @@ scenario("a double click decides once, and is not told of a conflict", async ({ 
   });
   assert.deepEqual(stopped, [false, true]);
   await sent;
-  assert.match(await main(page), /Approved\./);
+  assert.match(await main(page), /linus approved it/);
 });
 
 scenario("an undelivered event is not called a stuck task, and is sent again", async ({ team }) => {

@@ -49,7 +49,7 @@ scenario("a review that someone else decides says so, and offers no decision", a
   assert.ok(await button(page, "Approve").isVisible());
 
   await team.decide("linus", review, "reject");
-  await page.getByText("linus decided “reject”").waitFor();
+  await page.getByText("linus rejected it").waitFor();
   assert.equal(await button(page, "Approve").count(), 0);
 });
 

@@ -62,16 +62,16 @@ scenario("a form on another origin is refused, even with the right token", async
   const review = await team.review([refund()]);
   const origins = [];
   const page = await team.open("linus", reviewPath(review), { origins });
-  // Approve submits the form that holds the arguments, so one form alone would not do.
-  const forms = await page.locator(".decide").innerHTML();
-  const site = await elsewhere(t, `<base href="${rig.url}">${forms}`);
+  const fields = await page.locator(".decide form").innerHTML();
+  const site = await elsewhere(t, `<form method="post" action="${rig.url}${reviewPath(review)}">${fields}</form>`);
   origins.push(site.url, site.foreignUrl);
 
   // Another port of the same host is sent the cookie. Another site is not.
   await page.goto(site.url);
   assert.equal(await press(page, "Approve"), 403);
   await page.goto(site.foreignUrl);
-  assert.equal(await press(page, "Approve"), 401);
+  await press(page, "Approve");
+  assert.equal(await heading(page), "Sign in");
   assert.deepEqual(await team.openReviews(), [review]);
 });
 

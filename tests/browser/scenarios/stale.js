@@ -15,7 +15,7 @@ scenario("approving on a stale page is a conflict, shows the current plan and se
   await team.decide("linus", review, "revise", { arguments: { order: "A-1042", cents: 49000 } });
 
   assert.equal(await press(page, "Approve"), 409);
-  assert.match(await page.getByRole("alert").innerText(), /was not taken.*changed while you had it open/);
+  assert.match(await page.getByRole("alert").innerText(), /was not done.*changed while you had it open/);
   assert.equal(await button(page, "Approve").count(), 0);
   await follow(page, "Pays back 49000 cents");
 
@@ -32,8 +32,8 @@ scenario("the second of two approvers is told who was first", async ({ team }) =
 
   assert.equal(await press(page, "Approve"), 409);
   const shown = await page.getByRole("main").innerText();
-  assert.match(shown, /linus decided “approve”/);
-  assert.doesNotMatch(shown, /has not been sent/);
+  assert.match(shown, /linus approved it/);
+  assert.doesNotMatch(shown, /This call has not been sent/);
   await team.reaches(review.task_id, "succeeded");
   assert.equal(team.stage.writes.length, 1);
 });

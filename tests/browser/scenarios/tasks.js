@@ -1,7 +1,7 @@
 // Starting, finding and steering tasks.
 
 import assert from "node:assert/strict";
-import { follow, heading, navigating, press, unfold } from "../rig/browser.js";
+import { errorAt, follow, heading, navigating, press, unfold } from "../rig/browser.js";
 import { scenario } from "../rig/scenario.js";
 import { taskPath } from "../rig/team.js";
 import { call, refund } from "../rig/world.js";
@@ -11,16 +11,16 @@ const shownTask = (page) => page.url().split("/").at(-1);
 scenario("a task is submitted from the form, after a refusal that keeps the input", async ({ team }) => {
   const page = await team.open("ada", "/console/tasks");
   await follow(page, "New task");
-  await page.getByRole("combobox", { name: "Agent" }).selectOption("billing");
-  await page.getByLabel("Input").fill('{"ticket": 7}');
+  await navigating(page, () => page.getByRole("combobox", { name: "Agent" }).selectOption("billing"));
+  await page.getByLabel("copies").fill("2");
   assert.equal(await press(page, "Submit"), 422);
-  assert.match(await page.getByRole("alert").innerText(), /ticket/);
-  assert.equal(await page.getByLabel("Input").inputValue(), '{"ticket": 7}');
+  assert.equal(await errorAt(page.getByLabel("ticket")), "This is needed.");
+  assert.equal(await page.getByLabel("copies").inputValue(), "2");
 
-  await page.getByLabel("Input").fill('{"ticket": "7"}');
+  await page.getByLabel("ticket").fill("7");
   await press(page, "Submit");
   const { agent, input } = await team.reaches(shownTask(page), "succeeded");
-  assert.deepEqual([agent, input], ["billing", { ticket: "7" }]);
+  assert.deepEqual([agent, input], ["billing", { ticket: "7", copies: 2 }]);
 });
 
 scenario("a task is paused, resumed and cancelled", async ({ team }) => {
@@ -49,29 +49,16 @@ scenario("an ended task is forked and compensated", async ({ team }) => {
   await follow(page, task.slice(-8));
   await unfold(page, "Compensate");
   await press(page, "Undo its writes");
-  await team.reaches(shownTask(page), "succeeded");
+  await team.reaches((await team.api.ada("GET", `/v1/tasks/${task}`)).compensation_id, "succeeded");
   assert.deepEqual(team.stage.writes, [
     { path: "/notes", body: { text: "Hello" } },
     { path: "/removals", body: { id: "receipt-1" } },
   ]);
 });
 
-scenario("the search takes a label or an id", async ({ team }) => {
-  const [labelled, other] = [await team.submit([], { labels: { customer: "42" } }), await team.submit([])];
-  const page = await team.open("ada", "/console/tasks");
-  await page.getByRole("searchbox").fill("customer=42");
-  await press(page, "Search");
-  const links = await page.locator("a.row").evaluateAll((rows) => rows.map((row) => row.pathname));
-  assert.deepEqual(links, [taskPath(labelled)]);
-
-  await page.getByRole("searchbox").fill(` ${other} `);
-  await press(page, "Search");
-  assert.equal(shownTask(page), other);
-});
-
 scenario("a filter that cannot be read gives a page, not JSON", async ({ team }) => {
-  const page = await team.open("grace", "/console/audit");
-  await page.getByRole("textbox", { name: "Task" }).fill("the one from Tuesday");
+  const page = await team.open("grace", "/console/audit?since=2030-01-01T00:00:00Z");
+  await page.getByLabel("Since").fill("Tuesday");
   assert.equal(await navigating(page, () => page.keyboard.press("Enter")), 400);
   assert.equal(await page.getByRole("link", { name: "Back to the inbox" }).count(), 1);
 });

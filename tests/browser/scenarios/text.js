@@ -33,7 +33,7 @@ scenario("markup from a user, a model or a tool stays text", async ({ team }) =>
     assert.equal(await page.locator("[data-injected]").count(), 0, path);
   }
   await page.goto(`/console/tasks?label=${encodeURIComponent(markup("search"))}`);
-  assert.equal(await page.getByRole("searchbox").inputValue(), markup("search"));
+  assert.equal(await page.getByRole("textbox", { name: "Label", exact: true }).inputValue(), markup("search"));
 });
 
 scenario("an approver is shown direction overrides and invisible characters", async ({ team }) => {
@@ -83,6 +83,6 @@ scenario("Chinese is drawn with real glyphs, and survives a form", async ({ team
 
   await (await unfold(page, "Change the arguments")).getByLabel("reason").fill(typed);
   await button(page, "Save the change").click();
-  await page.getByText("Your change is saved").waitFor();
+  await page.getByText("linus changed the arguments").waitFor();
   assert.equal((await team.reviewOf(review.task_id)).call.arguments.reason, typed);
 });

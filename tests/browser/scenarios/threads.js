@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { accessibilityFaults } from "../rig/accessibility.js";
 import { CHAT_APP } from "../rig/app.js";
-import { button, follow, press } from "../rig/browser.js";
+import { button, follow, press, unfold } from "../rig/browser.js";
 import { scenario } from "../rig/scenario.js";
 import { threadPath } from "../rig/team.js";
 import { conversations } from "../rig/tour.js";
@@ -78,8 +78,8 @@ scenario("an admin reads a member's thread but cannot speak in it, and its owner
 
   const owner = await team.open("ada", THREADS);
   await follow(owner, key);
-  await owner.getByText("Erase this thread").click();
-  await press(owner, "Erase");
+  await unfold(owner, "Erase");
+  await press(owner, "Erase this thread");
   assert.match(await owner.getByRole("main").innerText(), /No threads yet/);
   assert.deepEqual((await team.api.ada("GET", "/v1/threads")).items, []);
 });

@@ -8,7 +8,6 @@ import { refund } from "../rig/world.js";
 
 const paid = (cents) => [{ path: "/refunds", body: { order: "A-1042", cents } }];
 const approve = (page) => press(page, "Approve");
-const approvalNote = (page) => page.locator("form", { has: button(page, "Approve") }).getByLabel("Note");
 const noteOn = async (team, review) => (await team.api.grace("GET", `/v1/reviews/${review.id}`)).note;
 
 async function editing(team, options) {
@@ -19,7 +18,7 @@ async function editing(team, options) {
 
 async function assertRefused(page, status, field, typed) {
   assert.equal(status, 422);
-  assert.match(await page.getByRole("alert").innerText(), /was not taken.*changed the arguments without saving/);
+  assert.match(await page.getByRole("alert").innerText(), /was not done.*changed the arguments without saving/);
   assert.ok(await field.isVisible());
   assert.equal(await field.inputValue(), typed);
 }
@@ -50,28 +49,30 @@ for (const [script, options] of Object.entries({ on: {}, off: { javaScriptEnable
   );
 }
 
-scenario("an unsaved edit is not approved if it is unparsable, empty or in the further arguments", async ({ team }) => {
-  const { review, page, edit } = await editing(team);
-  const [cents, more] = [edit.getByLabel("cents"), edit.getByLabel("More arguments")];
-  for (const typed of ["50,00", ""]) {
-    await cents.fill(typed);
-    await assertRefused(page, await approve(page), cents, typed);
-  }
+scenario(
+  "an unsaved edit is not approved if it is unparsable, empty or in an argument that was not set",
+  async ({ team }) => {
+    const { review, page, edit } = await editing(team);
+    const [cents, more] = [edit.getByLabel("cents"), edit.getByLabel("reason")];
+    for (const typed of ["50,00", ""]) {
+      await cents.fill(typed);
+      await assertRefused(page, await approve(page), cents, typed);
+    }
 
-  await cents.fill("18900");
-  for (const typed of ['{"cents": 5000}', "cents: 5000"]) {
-    await more.fill(typed);
-    await assertRefused(page, await approve(page), more, typed);
-  }
-  await assertNothingPaid(team, review);
-});
+    await cents.fill("18900");
+    for (const typed of ['{"cents": 5000}', "cents: 5000"]) {
+      await more.fill(typed);
+      await assertRefused(page, await approve(page), more, typed);
+    }
+    await assertNothingPaid(team, review);
+  },
+);
 
-scenario("an unsaved edit can be undone, and the approval then keeps its own note", async ({ team }) => {
+scenario("an unsaved edit can be undone, and the approval then keeps the note", async ({ team }) => {
   const { review, page, edit } = await editing(team);
   const cents = edit.getByLabel("cents");
   await cents.fill("5000");
-  await edit.getByLabel("Note").fill("Only the grinder");
-  await approvalNote(page).fill("Carrier confirmed");
+  await page.getByLabel("Note").fill("Carrier confirmed");
   await assertRefused(page, await approve(page), cents, "5000");
 
   await cents.fill("18900");
@@ -81,14 +82,13 @@ scenario("an unsaved edit can be undone, and the approval then keeps its own not
   assert.equal(await noteOn(team, review), "Carrier confirmed");
 });
 
-scenario("an unsaved edit is not sent by Enter in its field, and can be saved with its own note", async ({ team }) => {
+scenario("an unsaved edit is not sent by Enter in its field, and can be saved with the note", async ({ team }) => {
   const { review, page, edit } = await editing(team);
   const cents = edit.getByLabel("cents");
-  await edit.getByLabel("Note").fill("Only the grinder");
-  await approvalNote(page).fill("Carrier confirmed");
+  await page.getByLabel("Note").fill("Only the grinder");
   await cents.fill("5000");
   await cents.press("Enter");
-  await assertRefused(page, await approve(page), cents, "5000\n");
+  await assertRefused(page, await approve(page), cents, "5000");
 
   assert.equal(await press(page, "Save the change"), 200);
   assert.equal(await noteOn(team, review), "Only the grinder");
