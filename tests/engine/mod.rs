@@ -3,6 +3,7 @@
 mod approvals;
 mod children;
 mod compensation;
+mod dispatch;
 mod gate;
 mod histories;
 mod http2;

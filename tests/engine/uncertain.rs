@@ -48,9 +48,11 @@ async fn crash(safeguards: &str, moment: Crash) -> (usize, bool) {
     let rig = rig_with(safeguards).await;
     let proxy = Proxy::before(&rig.database_url).await;
     let _never = rig.world.hold("auto", move |seen| moment == Crash::AfterReceiverCommits && seen.earlier == 0);
+    // A dispatch is one statement, unless it takes a business key.
+    let dispatch = &["call.dispatched", "COMMIT"][..if safeguards.contains("business_key") { 2 } else { 1 }];
     let sprung = match moment {
-        Crash::BeforeDispatchCommits => Some(proxy.arm(&["call.dispatched", "COMMIT"], Trap::Swallow)),
-        Crash::BeforeSending => Some(proxy.arm(&["call.dispatched", "COMMIT"], Trap::WithholdReply)),
+        Crash::BeforeDispatchCommits => Some(proxy.arm(dispatch, Trap::Swallow)),
+        Crash::BeforeSending => Some(proxy.arm(dispatch, Trap::WithholdReply)),
         Crash::AfterReceiverCommits => None,
         Crash::BeforeResultCommits => Some(proxy.arm(&["call.settled"], Trap::Swallow)),
     };
@@ -61,10 +63,11 @@ async fn crash(safeguards: &str, moment: Crash) -> (usize, bool) {
     }
     worker.kill().await;
     let has_arrived = matches!(moment, Crash::AfterReceiverCommits | Crash::BeforeResultCommits);
-    let state = if moment == Crash::BeforeDispatchCommits { "ready" } else { "running" };
+    // The decision is in the commit of its dispatch.
+    let states = if moment == Crash::BeforeDispatchCommits { json!([]) } else { json!(["running"]) };
     assert_eq!(
-        (rig.world.count("auto"), rig.ada.calls(&id).await[0]["state"].take()),
-        (has_arrived.into(), json!(state)),
+        (rig.world.count("auto"), pluck(&rig.ada.calls(&id).await, "/state")),
+        (has_arrived.into(), states),
         "{moment:?}"
     );
 
@@ -97,7 +100,7 @@ async fn after_a_crash_an_idempotent_write_is_resent_under_its_key() {
 
 #[tokio::test]
 async fn after_a_crash_a_write_with_a_lookup_is_found_or_asked_about() {
-    assert_eq!(crash_at_each_boundary(LOOKUP).await, [(1, false), (0, true), (1, false), (1, false)]);
+    assert_eq!(crash_at_each_boundary(&format!("{LOOKUP}, business_key: args.n")).await, [(1, false), (0, true), (1, false), (1, false)]);
 }
 
 #[tokio::test]

@@ -122,6 +122,7 @@ async fn leases_that_expire_during_an_outage_are_recovered_after_it() {
 #[tokio::test]
 async fn a_process_that_freezes_in_a_transaction_does_not_keep_its_task_locked() {
     let rig = Rig::new(BASICS).await;
+    rig.apply("tools: {auto: {risk: R2, http: {url: WORLD/auto}, approval: {auto: true}, business_key: '1'}}").await;
     let proxy = Proxy::before(&rig.database_url).await;
     let sprung = proxy.arm(&["call.dispatched", "COMMIT"], Trap::Swallow);
     let frozen = rig.launch("worker --lease 2s").database(&proxy.url).start().await;

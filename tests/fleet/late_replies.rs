@@ -66,7 +66,7 @@ async fn with_default_settings_a_leaving_worker_waits_for_a_write_as_long_as_its
 async fn a_write_whose_dispatch_was_committed_unheard_before_an_outage_is_sent_after_it() {
     let rig = Rig::new(BASICS).await;
     let proxy = Proxy::before(&rig.database_url).await;
-    let sprung = proxy.arm(&["call.dispatched", "COMMIT"], Trap::WithholdReply);
+    let sprung = proxy.arm(&["call.dispatched"], Trap::WithholdReply);
     let _fleet = tokio::join!(rig.launch("worker --lease 2s").database(&proxy.url).start(), rig.reaper());
     let id = rig.ada.script([call("auto", json!({}))]).await;
     sprung.await;

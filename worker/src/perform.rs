@@ -3,15 +3,16 @@
 
 use std::sync::Arc;
 
-use leasehold_base::queue::Queue;
+use leasehold_base::{id::CallId, queue::Queue};
 use leasehold_definitions::destination::{Evidence, Line};
 use leasehold_engine::{
     model::{history::History, reason::Delay},
     policy::work::Work,
 };
-use leasehold_store::Result;
+use leasehold_store::{Result, Snapshot};
 
 use crate::{
+    apps::seat::Seat,
     circuits::Ending,
     observe,
     persist::persist,
@@ -19,6 +20,7 @@ use crate::{
     target::{self, Target},
     tool,
     work_item::{WorkItem, WorkResult},
+    worker::Worker,
 };
 
 /// `history` is given for `Work::AskPlanner`.
@@ -32,25 +34,46 @@ pub(crate) async fn perform(item: &WorkItem, work: Work, history: Option<Arc<His
     item.with_waste(performed.await.unwrap_or_else(WorkResult::Broken))
 }
 
+/// Whether [`perform`] would clear this write without a wait or a statement. If so, it has its app's slot.
+pub(crate) fn clears_at_once(worker: &Worker, seat: &Seat, snapshot: &Snapshot, id: CallId) -> bool {
+    let (work, task) = (Work::Dispatch(id), &snapshot.task);
+    let is_free = |target: &Target| {
+        target.throttle.is_none() && target.route.iter().all(|route| worker.circuits.open_on(route).is_empty())
+    };
+    let has_a_way = || match task.queue_for(work, snapshot.agent(), &snapshot.catalog) {
+        Queue::Named(queue) => worker.settings.queues.contains(&queue),
+        queue => seat.keep_free_slot_for_write(&worker.apps, task, &queue),
+    };
+    !worker.draining.is_cancelled()
+        && !meets_spend_cap(snapshot, work)
+        && target::of(snapshot, work).iter().all(is_free)
+        && has_a_way()
+}
+
 /// A cap holds back only what may cost something, and never a write that has been sent or an undoing.
-async fn delay_at_spend_cap(item: &WorkItem, work: Work) -> Result<Option<Delay>> {
-    let task = &item.snapshot.task;
+fn meets_spend_cap(snapshot: &Snapshot, work: Work) -> bool {
     let may_cost = || match work {
-        Work::AskPlanner(_) => !item.agent().planner.is_fixed(),
-        Work::Read(id) | Work::Dispatch(id) => item.call(id).1.cost.is_some() && !item.call(id).0.has_unknown_outcome(),
+        Work::AskPlanner(_) => !snapshot.agent().planner.is_fixed(),
+        Work::Read(id) | Work::Dispatch(id) => {
+            snapshot.call(id).1.cost.is_some() && !snapshot.call(id).0.has_unknown_outcome()
+        }
         Work::Send(_) | Work::Lookup(_) => false,
     };
-    if !item.snapshot.has_spend_cap || task.spec.undo.is_some() || !may_cost() {
+    snapshot.has_spend_cap && snapshot.task.spec.undo.is_none() && may_cost()
+}
+
+async fn delay_at_spend_cap(item: &WorkItem, work: Work) -> Result<Option<Delay>> {
+    if !meets_spend_cap(&item.snapshot, work) {
         return Ok(None);
     }
-    persist!(item.worker.settings.lease, Box::pin(item.worker.store.delay_at_spend_cap(&task.tenant)))
+    persist!(item.worker.settings.lease, Box::pin(item.worker.store.delay_at_spend_cap(&item.snapshot.task.tenant)))
 }
 
 /// Goes on to the next target only while one is unavailable.
 async fn try_each_target(item: &WorkItem, work: Work, history: &History) -> Result<WorkResult> {
     let circuits = &item.worker.circuits;
     let (mut line, mut failed) = (Line { destinations: Vec::new(), is_of_writes: false }, None);
-    for target in target::of(item, work) {
+    for target in target::of(&item.snapshot, work) {
         if let Some(route) = target.route.as_ref().filter(|_| target.heeds_circuits)
             && let Some(open) = persist!(item.worker.settings.lease, circuits.admit(route, target.is_unrepeatable))?
         {

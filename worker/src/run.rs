@@ -9,17 +9,18 @@ use std::{
     time::Duration,
 };
 
-use leasehold_base::{id::CallId, queue::Queue, time::Span};
+use leasehold_base::{queue::Queue, time::Span};
 use leasehold_definitions::agent::Agent;
 use leasehold_engine::{
     commands::{Command, LeaseAction},
     model::{
-        history::Detail,
+        call::Call,
+        history::{Detail, History},
         protocol::{Action, Proposal},
     },
     policy::{detail, throttles::of_task, work::Work},
 };
-use leasehold_store::{Checkpointed, Error, Lease, Snapshot};
+use leasehold_store::{Checkpointed, Error, Lease, Onward, Snapshot};
 use leasehold_telemetry::metrics;
 use tokio::{
     sync::OwnedSemaphorePermit,
@@ -34,7 +35,7 @@ use crate::{
     late_reply,
     memory::Held,
     observe,
-    perform::perform,
+    perform::{clears_at_once, perform},
     persist::persist,
     throttles::Slots,
     work_item::{WorkItem, WorkResult},
@@ -52,8 +53,6 @@ pub(crate) struct Run {
     under_way: HashMap<Work, AbortHandle>,
     /// A write that has ended, until that is known to be committed.
     uncommitted: Option<Box<Done>>,
-    /// A write whose dispatch may have been committed, until its request is started.
-    unsent: Option<CallId>,
     memory: Held,
     slice_ends: Instant,
     has_decided: bool,
@@ -89,7 +88,6 @@ impl Run {
         Self {
             memory: worker.memory.hold(lease.bytes()),
             uncommitted: None,
-            unsent: None,
             worker,
             lease,
             watch,
@@ -138,7 +136,7 @@ impl Run {
         }
         // The task as this worker last had it, whether or not that was committed.
         let task = &self.lease.snapshot().task;
-        if let Some(call) = self.unsent.and_then(|id| task.call(id)).filter(|_| self.lease.is_held()) {
+        if let Some(call) = self.lease.unsent().and_then(|id| task.call(id)).filter(|_| self.lease.is_held()) {
             late_reply::offer_unsent(&self.worker.store, task, call).await;
         }
     }
@@ -149,7 +147,7 @@ impl Run {
             self.follow_state().await?;
             if self.under_way.is_empty() {
                 // What is left is for another worker.
-                self.checkpoint_with(LeaseAction::Release, Command::Tick).await?;
+                self.checkpoint_with(LeaseAction::Release, Command::Tick, None).await?;
                 continue;
             }
             match self.next_result().await? {
@@ -187,8 +185,7 @@ impl Run {
     }
 
     fn agent(&self) -> &Agent {
-        let Snapshot { task, catalog, .. } = &**self.lease.snapshot();
-        catalog.agent_at(&task.agent, task.agent_version).expect("a transition has found it")
+        self.lease.snapshot().agent()
     }
 
     /// Work for an app needs its connection, and any other a worker of the agent's queue.
@@ -231,7 +228,7 @@ impl Run {
                 let (seat, (app_slot, wasted)) = (self.seat.clone(), Default::default());
                 let mut item = WorkItem { worker, snapshot, watch, slots, seat, app_slot, room, wasted };
                 if let Work::Send(call) = work {
-                    self.unsent = None;
+                    self.lease.note_sending();
                     let mut writes_end = self.worker.writes_end();
                     *writes_end = writes_end.max(Instant::now() + item.call(call).1.timeout.get());
                 }
@@ -278,7 +275,9 @@ impl Run {
                 let detail = detail::to_take(&decision.action, self.agent());
                 let history = persist!(self.worker.settings.lease, self.lease.history_for(detail, proposals))?;
                 self.has_decided = true;
-                self.checkpoint(Command::Decided { step, decision, history: &history }).await
+                let command = Command::Decided { step, decision, history: &history };
+                self.checkpoint_with(self.lease_action(), command, Some(&*history).filter(|_| !proposals.is_empty()))
+                    .await
             }
             (Work::AskPlanner(step), WorkResult::PlannerFailed(fault, usage)) => {
                 self.checkpoint(Command::PlannerFailed { step, fault, usage: *usage }).await
@@ -288,9 +287,6 @@ impl Run {
                 let revised = revised.map(|call| Proposal::new(&call.tool, call.arguments.parse()));
                 let history =
                     persist!(self.worker.settings.lease, self.lease.history_for(Detail::Writes, revised.as_slice()))?;
-                // An earlier request of a write that is being sent again may have arrived.
-                self.unsent = Some(call)
-                    .filter(|_| self.lease.snapshot().task.call(call).is_some_and(|it| !it.has_unknown_outcome()));
                 let outcome = persist!(
                     self.worker.settings.lease,
                     Box::pin(self.lease.dispatch(self.lease_action_when(false), call, &history))
@@ -298,7 +294,13 @@ impl Run {
                 self.after(outcome).await
             }
             (_, WorkResult::Attempted(call, attempt)) => {
-                self.checkpoint(Command::AttemptEnded { call: *call, attempt }).await
+                let is_next = |it: &Call| it.id != *call && it.is_write() && !it.state().is_settled();
+                let history = match self.lease.snapshot().task.calls.iter().any(is_next) {
+                    true => Some(persist!(self.worker.settings.lease, self.lease.history(Detail::Writes))?),
+                    false => None,
+                };
+                let command = Command::AttemptEnded { call: *call, attempt };
+                self.checkpoint_with(self.lease_action(), command, history.as_deref()).await
             }
             (_, WorkResult::LookedUp(call, finding)) => {
                 self.checkpoint(Command::LookedUp { call: *call, finding }).await
@@ -317,15 +319,22 @@ impl Run {
         self.checkpoint(Command::Tick).await
     }
 
-    async fn checkpoint(&mut self, command: Command<'_>) -> Result<(), Abandoned> {
-        let is_idle_in_drain = self.worker.draining.is_cancelled() && self.under_way.is_empty();
-        let is_out_of_time = self.worker.drained.is_cancelled() && !self.outlasts_drain();
-        self.checkpoint_with(self.lease_action_when(is_idle_in_drain || is_out_of_time), command).await
+    fn checkpoint(&mut self, command: Command<'_>) -> impl Future<Output = Result<(), Abandoned>> {
+        self.checkpoint_with(self.lease_action(), command, None)
     }
 
-    async fn checkpoint_with(&mut self, lease_action: LeaseAction, command: Command<'_>) -> Result<(), Abandoned> {
+    /// With a history, a write that is then ready and has nothing to wait for is dispatched in the same commit.
+    async fn checkpoint_with(
+        &mut self,
+        lease_action: LeaseAction,
+        command: Command<'_>,
+        history: Option<&History>,
+    ) -> Result<(), Abandoned> {
         let (started, before) = (Instant::now(), self.lease.snapshot().task.checkpoint);
-        let outcome = persist!(self.worker.settings.lease, self.lease.checkpoint(lease_action, command))?;
+        let (worker, seat) = (&self.worker, &self.seat);
+        let is_clear = &|snapshot: &Snapshot, call| clears_at_once(worker, seat, snapshot, call);
+        let onward = history.map(|history| Onward { history, is_clear });
+        let outcome = persist!(worker.settings.lease, self.lease.checkpoint_onward(lease_action, command, onward))?;
         if self.lease.snapshot().task.checkpoint > before {
             metrics::CHECKPOINT_DURATION.with_label_values(metrics::ONLY).observe(started.elapsed().as_secs_f64());
         }
@@ -345,6 +354,12 @@ impl Run {
 
     fn outlasts_drain(&self) -> bool {
         self.worker.settings.waits_for_writes && self.under_way.keys().any(|work| matches!(work, Work::Send(_)))
+    }
+
+    fn lease_action(&self) -> LeaseAction {
+        let is_idle_in_drain = self.worker.draining.is_cancelled() && self.under_way.is_empty();
+        let is_out_of_time = self.worker.drained.is_cancelled() && !self.outlasts_drain();
+        self.lease_action_when(is_idle_in_drain || is_out_of_time)
     }
 
     fn lease_action_when(&self, is_leaving: bool) -> LeaseAction {

@@ -7,8 +7,7 @@ use leasehold_definitions::{
     pacing::Throttle,
 };
 use leasehold_engine::policy::work::Work;
-
-use crate::work_item::WorkItem;
+use leasehold_store::Snapshot;
 
 #[derive(Default)]
 pub(crate) struct Target<'a> {
@@ -24,8 +23,8 @@ pub(crate) struct Target<'a> {
 }
 
 /// In the order to try them. There is at least one, and only a model has more.
-pub(crate) fn of(item: &WorkItem, work: Work) -> Vec<Target<'_>> {
-    let (catalog, task, agent) = (&item.snapshot.catalog, &item.snapshot.task, item.agent());
+pub(crate) fn of(snapshot: &Snapshot, work: Work) -> Vec<Target<'_>> {
+    let (catalog, task, agent) = (&snapshot.catalog, &snapshot.task, snapshot.agent());
     let route = |shared: Destination| Route { own: shared.for_tenant(&task.tenant), shared };
     let Some(id) = work.call() else {
         let heeds_circuits = agent.retry.time_limit().is_some();
@@ -55,7 +54,7 @@ pub(crate) fn of(item: &WorkItem, work: Work) -> Vec<Target<'_>> {
             _ => vec![Target::default()],
         };
     };
-    let ((call, tool), is_lookup) = (item.call(id), matches!(work, Work::Lookup(_)));
+    let ((call, tool), is_lookup) = (snapshot.call(id), matches!(work, Work::Lookup(_)));
     // A write has passed its circuits and its throttle before its dispatch.
     let is_cleared = matches!(work, Work::Send(_));
     let own = Destination::new(DestinationKind::Tool, &call.tool).for_tenant(&task.tenant);

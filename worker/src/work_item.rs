@@ -81,15 +81,11 @@ impl WorkItem {
     }
 
     pub fn agent(&self) -> &Agent {
-        let Snapshot { task, catalog, .. } = &*self.snapshot;
-        catalog.agent_at(&task.agent, task.agent_version).expect("a transition has found it")
+        self.snapshot.agent()
     }
 
-    /// With the version of the tool that it was admitted or sent under.
     pub fn call(&self, id: CallId) -> (&Call, &Tool) {
-        let Snapshot { task, catalog, .. } = &*self.snapshot;
-        let call = task.call(id).and_then(|call| Some((call, call.admitted_tool(catalog)?)));
-        call.expect("work is only listed for an admitted call")
+        self.snapshot.call(id)
     }
 
     /// Waits until the worker has the memory to parse so many bytes.

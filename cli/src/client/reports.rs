@@ -28,6 +28,8 @@ pub struct AuditArgs {
     action: Option<Tag>,
     #[arg(long, value_parser = output::one_of(AuditOutcome::ALL))]
     outcome: Option<AuditOutcome>,
+    #[arg(long)]
+    tool: Option<Tag>,
     #[arg(long = "task")]
     task_id: Option<TaskId>,
     /// How long ago, such as 2h, or a time in RFC 3339

@@ -43,6 +43,7 @@ pub fn show(review: &Review) {
             ),
         ),
         ("reason", format!("{} ({})", subject.question.as_ref().unwrap_or(&review.reason.message), review.reason.code)),
+        ("destination", or_blank(subject.destination.as_ref())),
         ("call", or_blank(call.map(|call| format!("{} {}, revision {}", call.tool, call.risk, call.revision)))),
         ("target", or_blank(call.and_then(|call| call.target.as_ref()))),
         ("arguments", or_blank(call.map(|call| &call.arguments))),

@@ -37,15 +37,19 @@ impl Span {
         (end - start).to_std().unwrap_or_default().into()
     }
 
-    /// For people: in its largest unit, rounded down.
+    /// For people: in its two largest units, rounded down.
     pub fn rough(self) -> String {
         let millis = self.0.as_millis() as u64;
-        let units = [(86_400_000, 3_600_000), (3_600_000, 60_000), (1_000, 1_000)];
-        let unit = units.into_iter().find(|(from, _)| millis >= *from).map_or(1, |(_, unit)| unit);
-        if (1_000..10_000).contains(&millis) && millis % 1000 >= 100 {
-            return format!("{}.{}s", millis / 1000, millis % 1000 / 100);
+        let (seconds, minutes, hours) = (millis / 1_000, millis / 60_000, millis / 3_600_000);
+        let two = |large: String, small: u64, unit| if small == 0 { large } else { format!("{large} {small}{unit}") };
+        match seconds {
+            0 => format!("{millis}ms"),
+            1..10 if millis % 1000 >= 100 => format!("{seconds}.{}s", millis % 1000 / 100),
+            1..60 => format!("{seconds}s"),
+            60..3_600 => two(format!("{minutes}m"), seconds % 60, "s"),
+            3_600..86_400 => two(format!("{hours}h"), minutes % 60, "m"),
+            _ => two(format!("{}d", hours / 24), hours % 24, "h"),
         }
-        Self::millis(millis / unit * unit).to_string()
     }
 
     pub const fn get(self) -> Duration {

@@ -60,7 +60,7 @@ pub use self::{
         claim::{Claim, Heartbeats, Renewal},
         gateways::Headway,
         insert::Idempotency,
-        lease::{Checkpointed, Lease},
+        lease::{Checkpointed, Lease, Onward},
         listing::Payloads,
         outline::{Calls, Child},
         queries::{Pulse, TaskHead, VisibleTask},

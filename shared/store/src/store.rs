@@ -14,7 +14,7 @@ use crate::{
     files::parts::Bucket,
     identity::logins::Logins,
     outbox::{deletions::Deletions, row::OutboxRow},
-    tasks::{insert::Submissions, load::Reads, save::Checkpoints},
+    tasks::{insert::Submissions, load::Reads, reservations::Reservations, save::Checkpoints},
 };
 
 /// Rows beyond this many unpublished ones are left to the reaper.
@@ -26,6 +26,7 @@ const OUTBOX_BACKLOG_BYTES: usize = 16 << 20;
 pub struct Store {
     pub(crate) core: Arc<Core>,
     pub(crate) checkpoints: Batcher<Checkpoints>,
+    pub(crate) reservations: Batcher<Reservations>,
     pub(crate) submissions: Batcher<Submissions>,
     pub(crate) logins: Batcher<Logins>,
     pub(crate) reads: Batcher<Reads>,
@@ -83,6 +84,7 @@ impl Store {
         });
         let store = Self {
             checkpoints: Batcher::start(&core),
+            reservations: Batcher::start(&core),
             submissions: Batcher::start(&core),
             logins: Batcher::start(&core),
             reads: Batcher::start(&core),

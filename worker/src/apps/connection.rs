@@ -110,7 +110,14 @@ impl Connection {
 
     /// Waits for a free one. Gives nothing if the connection takes no work by then.
     pub async fn slot(self: &Arc<Self>) -> Option<Slot> {
-        let _permit = self.slots.clone().acquire_owned().await.ok()?;
+        self.slot_for(self.slots.clone().acquire_owned().await.ok()?)
+    }
+
+    pub fn free_slot(self: &Arc<Self>) -> Option<Slot> {
+        self.slot_for(self.slots.clone().try_acquire_owned().ok()?)
+    }
+
+    fn slot_for(self: &Arc<Self>, _permit: OwnedSemaphorePermit) -> Option<Slot> {
         self.takes_work().then(|| Slot { connection: self.clone(), ticket: OnceLock::new(), _permit })
     }
 

@@ -40,6 +40,15 @@ impl Seat {
 
     /// Gives nothing if no connection here can serve it any more.
     pub async fn take_slot(&self, apps: &Apps, task: &Task, queue: &Queue) -> Option<Slot> {
+        self.pick(apps, task, queue)?.slot().await
+    }
+
+    /// Says whether there was one.
+    pub fn keep_free_slot_for_write(&self, apps: &Apps, task: &Task, queue: &Queue) -> bool {
+        self.pick(apps, task, queue).and_then(|it| it.free_slot()).map(|slot| self.keep_for_write(Some(slot))).is_some()
+    }
+
+    fn pick(&self, apps: &Apps, task: &Task, queue: &Queue) -> Option<Arc<Connection>> {
         let last = self.held().last.as_ref().map(|last| last.id);
         // The hash brings a task back to the same connection in its next lease.
         let preference = |it: &Arc<Connection>| {
@@ -49,7 +58,7 @@ impl Seat {
         };
         let connection = candidates(apps, task, queue).into_iter().max_by_key(preference)?;
         self.held().last = Some(connection.clone());
-        connection.slot().await
+        Some(connection)
     }
 
     pub fn keep_for_write(&self, slot: Option<Slot>) {

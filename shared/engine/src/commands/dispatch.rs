@@ -45,6 +45,14 @@ pub struct DispatchNeeds {
     pub child: Option<TaskId>,
 }
 
+impl DispatchNeeds {
+    /// The facts of a write that [dispatches alone](crate::model::task::Task::dispatches_alone), if its business key is
+    /// free and its allowances are unused.
+    pub fn if_nothing_is_taken(self) -> DispatchFacts {
+        DispatchFacts { draws: self.draws, is_stopped_above: self.child.is_some(), ..DispatchFacts::default() }
+    }
+}
+
 #[derive(Default)]
 pub struct DispatchFacts {
     /// Those who still exist.

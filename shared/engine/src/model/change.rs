@@ -40,21 +40,55 @@ impl Change {
             && self.calls.is_empty()
             && self.outbox.is_empty()
             && self.announcements.is_empty()
-            && self.is_plain()
-    }
-
-    /// Whether it touches only the task's own row, history, calls and reviews, and what it sends out.
-    pub fn is_plain(&self) -> bool {
-        let is_in_thread =
-            |it: &TaskEvent| matches!(it, TaskEvent::MessageCreated { .. } | TaskEvent::ThreadSummarized { .. });
-        !self.events.iter().any(is_in_thread)
-            && self.signal_received.is_none()
-            && self.signals_taken.is_empty()
             && self.business_keys.is_empty()
             && self.draws.is_empty()
-            && self.untrusted_reads.is_empty()
-            && self.draws_to_show().next().is_none()
-            && self.new_tasks.is_empty()
+            && !self.reaches_further()
+    }
+
+    /// Whether it touches more than the task's own row, history, calls, reviews, keys and draws, and what it sends out.
+    pub fn reaches_further(&self) -> bool {
+        let is_in_thread =
+            |it: &TaskEvent| matches!(it, TaskEvent::MessageCreated { .. } | TaskEvent::ThreadSummarized { .. });
+        self.events.iter().any(is_in_thread)
+            || self.signal_received.is_some()
+            || !self.signals_taken.is_empty()
+            || !self.untrusted_reads.is_empty()
+            || self.draws_to_show().next().is_some()
+            || !self.new_tasks.is_empty()
+    }
+
+    /// Adds the change that followed it, so that both can be one commit. At most one of them may have a step or a signal.
+    pub fn extend(&mut self, next: Self) {
+        let Self {
+            events,
+            step,
+            calls,
+            reviews,
+            outbox,
+            announcements,
+            signal_received,
+            signals_taken,
+            business_keys,
+            draws,
+            untrusted_reads,
+            spent,
+            new_tasks,
+        } = next;
+        self.calls.retain(|call| calls.iter().all(|it| it.id != call.id));
+        self.reviews.retain(|review| reviews.iter().all(|it| it.id != review.id));
+        self.events.extend(events);
+        self.step = self.step.take().or(step);
+        self.calls.extend(calls);
+        self.reviews.extend(reviews);
+        self.outbox.extend(outbox);
+        self.announcements.extend(announcements);
+        self.signal_received = self.signal_received.take().or(signal_received);
+        self.signals_taken.extend(signals_taken);
+        self.business_keys.extend(business_keys);
+        self.draws.extend(draws);
+        self.untrusted_reads.extend(untrusted_reads);
+        self.spent.add(&spent);
+        self.new_tasks.extend(new_tasks);
     }
 
     /// The draws of the reviews that it opens. Before it is committed, each must be set against what is used.

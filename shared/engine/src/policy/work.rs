@@ -89,6 +89,14 @@ impl Task {
         work
     }
 
+    /// Whether this write's dispatch rests on no approver's rights, no other task's state and no earlier request.
+    pub fn dispatches_alone(&self, id: CallId) -> bool {
+        let is_standing = |call: &Call| call.approval.as_ref().is_some_and(|it| it.voters().next().is_none());
+        let is_fresh =
+            |call: &Call| call.state() == CallState::Ready && call.sent.is_none() && call.revised_by.is_none();
+        self.parent.is_none() && self.call(id).is_some_and(|call| is_fresh(call) && is_standing(call))
+    }
+
     /// A definition that the task needs now, and that this process cannot read. The task waits until one can.
     pub(crate) fn unreadable<'a>(&self, catalog: &'a Catalog) -> Option<&'a Unreadable> {
         let model = || {

@@ -61,6 +61,10 @@ impl Error {
         self.code().is_some_and(|code| code == "25006")
     }
 
+    pub(crate) fn is_lock_timeout(&self) -> bool {
+        self.code().is_some_and(|code| code == "55P03")
+    }
+
     /// Whether the connection is of no more use. A statement that ran out of time leaves it sound.
     pub(crate) fn breaks_connection(&self) -> bool {
         self.is_outage() && self.code().is_none_or(|code| code != "57014")

@@ -10,6 +10,11 @@ use sqlx::{
 use super::pool::Session;
 use crate::db::error::Result;
 
+/// One column of some rows, for a statement that takes each as an array.
+pub(crate) fn each<'a, R, T>(rows: &'a [R], column: impl Fn(&'a R) -> T) -> Vec<T> {
+    rows.iter().map(column).collect()
+}
+
 /// A row of one table. Declare one with [`row!`].
 pub(crate) trait Row {
     fn bind(rows: &[&Self], table: &'static str, parameters: &mut Parameters);

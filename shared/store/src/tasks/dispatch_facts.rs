@@ -7,7 +7,7 @@ use super::business_keys;
 use crate::{
     db::{error::Result, pool::Session},
     identity::grants,
-    limits::allowances,
+    limits::allowances::{self, Sum},
 };
 
 pub(crate) async fn read(db: &mut Session<'_>, tenant: &Tenant, needs: &DispatchNeeds) -> Result<DispatchFacts> {
@@ -22,9 +22,9 @@ pub(crate) async fn read(db: &mut Session<'_>, tenant: &Tenant, needs: &Dispatch
         facts.is_stopped_above = is_stopped_from(db, child).await?;
     }
     // Last, since other tasks wait for these locks.
-    for draw in &needs.draws {
-        facts.draws.push(allowances::lock(db, tenant, draw).await?);
-    }
+    let sums: Vec<_> = needs.draws.iter().map(|draw| (Sum::of(db.codec(), tenant, draw), draw.window)).collect();
+    let used = allowances::lock(db, &sums.iter().cloned().collect()).await?;
+    facts.draws = needs.draws.iter().zip(&sums).map(|(draw, (sum, _))| draw.clone().after(used[sum])).collect();
     Ok(facts)
 }
 

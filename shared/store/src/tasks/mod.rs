@@ -21,6 +21,7 @@ pub(crate) mod messages;
 mod offers;
 pub(crate) mod outline;
 pub(crate) mod queries;
+pub(crate) mod reservations;
 pub(crate) mod retention;
 pub(crate) mod rows;
 pub(crate) mod save;

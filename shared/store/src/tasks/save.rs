@@ -167,11 +167,11 @@ impl ChangedRows {
 }
 
 /// Says for each whether it was saved.
-pub(super) async fn save(db: &mut Session<'_>, all: &[ChangedRows]) -> Result<Vec<bool>> {
-    SAVE.run(db, bind(all), all.len()).await
+pub(super) async fn save(db: &mut Session<'_>, all: Vec<&ChangedRows>) -> Result<Vec<bool>> {
+    SAVE.run(db, bind(&all), all.len()).await
 }
 
-fn bind(all: &[ChangedRows]) -> Parameters {
+fn bind(all: &[&ChangedRows]) -> Parameters {
     let mut parameters = CommonRows::bind(all.iter().map(|rows| &rows.common));
     parameters.one_each("expected", all.iter().map(|rows| &rows.expected));
     parameters.one_each("task", all.iter().map(|rows| &rows.update));
@@ -195,7 +195,7 @@ impl Batch for Checkpoints {
     }
 
     async fn run(core: &Core, all: &[ChangedRows]) -> Result<Vec<bool>> {
-        let saved = save(&mut core.pool.session("saving checkpoints").await?, all).await?;
+        let saved = save(&mut core.pool.session("saving checkpoints").await?, all.iter().collect()).await?;
         all.iter().zip(&saved).filter(|(_, saved)| **saved).for_each(|(rows, _)| rows.common.committed(core));
         Ok(saved)
     }

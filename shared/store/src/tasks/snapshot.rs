@@ -2,12 +2,12 @@
 
 use std::{num::NonZeroU32, sync::Arc, time::Duration};
 
-use leasehold_base::time::Time;
-use leasehold_definitions::catalog::Catalog;
+use leasehold_base::{id::CallId, time::Time};
+use leasehold_definitions::{agent::Agent, catalog::Catalog, tool::Tool};
 use leasehold_engine::{
     access::Grants,
     commands::{Context, Transition},
-    model::{change::Change, task::Task},
+    model::{call::Call, change::Change, task::Task},
 };
 use leasehold_wire::cloud_event::{EventPublisher, Publication};
 use tokio::time::Instant;
@@ -37,6 +37,17 @@ impl Snapshot {
     /// The database's time, carried forward by the monotonic clock. This machine's wall clock decides nothing.
     pub fn now(&self) -> Time {
         self.clock.0 + Duration::from_micros(self.clock.1.elapsed().as_micros() as u64)
+    }
+
+    /// Only for a task that has been through a transition.
+    pub fn agent(&self) -> &Agent {
+        self.catalog.agent_at(&self.task.agent, self.task.agent_version).expect("a transition has found it")
+    }
+
+    /// A call that there is work for, with the version of the tool that it was admitted or sent under.
+    pub fn call(&self, id: CallId) -> (&Call, &Tool) {
+        let call = self.task.call(id).and_then(|call| Some((call, call.admitted_tool(&self.catalog)?)));
+        call.expect("work is only listed for an admitted call")
     }
 
     pub(crate) fn publish(&self, change: &Change) -> Publication {

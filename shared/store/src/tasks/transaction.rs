@@ -210,7 +210,7 @@ impl Transaction<'_> {
     }
 
     pub async fn commit(mut self) -> Result<()> {
-        if !self.rows.is_empty() && save::save(&mut self.db, &self.rows).await?.contains(&false) {
+        if !self.rows.is_empty() && save::save(&mut self.db, self.rows.iter().collect()).await?.contains(&false) {
             return Err(Error::corrupt("a task changed while it was locked"));
         }
         let xid = sqlx::query_scalar!("SELECT pg_current_xact_id_if_assigned()::text");

@@ -5,9 +5,12 @@
 //!
 //! A worker holds thousands of these futures, so the rare paths, whose futures are large, are boxed.
 
+mod dispatch;
+
 use std::sync::Arc;
 
-use leasehold_base::{file, id::CallId, json, payload::Payload};
+use futures::future::Either;
+use leasehold_base::{id::CallId, payload::Payload};
 use leasehold_engine::{
     commands::{Command, LeaseAction},
     model::{
@@ -19,19 +22,16 @@ use leasehold_engine::{
     },
 };
 
+pub use self::dispatch::Onward;
 use super::{
-    descendants, dispatch_facts, history,
+    descendants, history,
+    reservations::Reserved,
     save::{ChangedRows, ExpectedVersion},
     snapshot::Snapshot,
     transaction::Transaction,
 };
 use crate::{
     db::error::{Error, Result},
-    files::{
-        links::{self, Said},
-        read::Reach,
-    },
-    limits::allowances,
     store::Store,
 };
 
@@ -60,6 +60,8 @@ pub struct Lease {
     is_stale: bool,
     /// The pool's count of broken connections when the lease began.
     breaks: u64,
+    /// A write whose dispatch may have been committed, until its request is started.
+    unsent: Option<CallId>,
 }
 
 impl Drop for Lease {
@@ -93,6 +95,7 @@ impl Lease {
             epoch,
             checkpoint,
             is_stale: false,
+            unsent: None,
         }
     }
 
@@ -160,19 +163,48 @@ impl Lease {
     }
 
     /// Applies a command and commits what follows. After an error, call it again with the same command.
-    pub async fn checkpoint(&mut self, lease_action: LeaseAction, command: Command<'_>) -> Result<Checkpointed> {
+    pub fn checkpoint(
+        &mut self,
+        lease_action: LeaseAction,
+        command: Command<'_>,
+    ) -> impl Future<Output = Result<Checkpointed>> {
+        self.checkpoint_onward(lease_action, command, None)
+    }
+
+    /// With `onward`, the same commit may also dispatch the write whose turn the command brings.
+    pub async fn checkpoint_onward(
+        &mut self,
+        lease_action: LeaseAction,
+        command: Command<'_>,
+        onward: Option<Onward<'_>>,
+    ) -> Result<Checkpointed> {
         if !std::mem::replace(&mut self.is_stale, true) {
             let expected = ExpectedVersion::remembered(&self.snapshot);
             let Some(change) = self.apply(lease_action, command)? else { return Ok(self.committed(None)) };
-            if change.is_plain() {
-                let Self { store, snapshot, .. } = &*self;
-                let saving = store.checkpoints.run(ChangedRows::new(&store.core, snapshot, expected, &change));
-                if saving.await? {
-                    return Ok(self.committed(Some(change)));
-                }
+            if let Some(change) = self.go_onward(lease_action, change, onward)?
+                && self.commit_from_memory(expected, change).await?
+            {
+                return Ok(Checkpointed::Saved);
             }
         }
         Box::pin(self.checkpoint_under_lock(lease_action, command)).await
+    }
+
+    /// Says false if the change needs the task's lock, or if anything that it rests on is not as remembered.
+    async fn commit_from_memory(&mut self, expected: ExpectedVersion, change: Box<Change>) -> Result<bool> {
+        let Self { store, snapshot, .. } = &*self;
+        let Some(reserved) = Reserved::by(store.core.codec(), snapshot, &change) else { return Ok(false) };
+        let rows = ChangedRows::new(&store.core, snapshot, expected, &change);
+        let saving = match reserved.is_empty() {
+            true => Either::Left(store.checkpoints.run(rows)),
+            false => Either::Right(store.reservations.run((rows, reserved))),
+        };
+        let step = change.step;
+        let is_saved = saving.await?;
+        if is_saved {
+            let _ = self.committed(step);
+        }
+        Ok(is_saved)
     }
 
     fn apply(&mut self, lease_action: LeaseAction, command: Command<'_>) -> Result<Option<Change>> {
@@ -189,43 +221,6 @@ impl Lease {
         }
         let expected = ExpectedVersion::locked(&self.snapshot.task);
         let change = self.apply(lease_action, command)?;
-        self.commit(tx, expected, change).await
-    }
-
-    /// Runs a write's last checks, on facts read under the task's lock, and commits that it may be sent.
-    pub async fn dispatch(
-        &mut self,
-        lease_action: LeaseAction,
-        call: CallId,
-        history: &History,
-    ) -> Result<Checkpointed> {
-        self.is_stale = true;
-        let core = self.store.core.clone();
-        let mut tx = core.begin("dispatching a write").await?;
-        if let Some(outcome) = self.lock(&mut tx).await? {
-            return self.leave(tx, outcome).await;
-        }
-        let (expected, tenant) = (ExpectedVersion::locked(&self.snapshot.task), self.snapshot.task.tenant.clone());
-        let mut transition = Arc::make_mut(&mut self.snapshot).transition()?;
-        let needs = transition.prepare_dispatch(call);
-        let mut holders = Vec::new();
-        if let Some(needs) = &needs {
-            let facts = &dispatch_facts::read(&mut tx.db, &tenant, needs).await?;
-            holders.extend(facts.key_holders.iter().map(|holder| holder.task_id));
-            transition.apply(Command::Dispatch { call, facts, history }).map_err(Error::corrupt)?;
-        }
-        let change = transition.finish(lease_action);
-        // The receipt of a key's holder may have become this call's.
-        for settled in change.iter().flat_map(|change| &change.calls).filter(|_| !holders.is_empty()) {
-            let named = file::named_in(&json::encode(&settled.outcome));
-            links::link(&mut tx.db, (self.snapshot.task.id, Said::No), Reach::Tasks(&holders), &named).await?;
-        }
-        if change.as_ref().is_none_or(|change| change.draws.is_empty()) {
-            for draw in needs.iter().flat_map(|needs| &needs.draws) {
-                let digest = allowances::digest_of(&tx.db, draw);
-                allowances::remove_if_empty(&mut tx.db, (&tenant, &draw.allowance, &digest)).await?;
-            }
-        }
         self.commit(tx, expected, change).await
     }
 
@@ -257,12 +252,12 @@ impl Lease {
     ) -> Result<Checkpointed> {
         tx.save(Arc::make_mut(&mut self.snapshot), expected, change.as_mut()).await?;
         tx.commit().await?;
-        Ok(self.committed(change))
+        Ok(self.committed(change.and_then(|change| change.step)))
     }
 
-    fn committed(&mut self, change: Option<Change>) -> Checkpointed {
+    fn committed(&mut self, step: Option<StepRecord>) -> Checkpointed {
         (self.checkpoint, self.is_stale) = (self.snapshot.task.checkpoint, false);
-        self.new_steps.extend(change.and_then(|change| change.step));
+        self.new_steps.extend(step);
         Checkpointed::Saved
     }
 }
