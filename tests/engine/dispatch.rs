@@ -26,9 +26,12 @@ fn keyed(order: u32, customer: &str) -> (&'static str, Value) {
 async fn a_dispatch_shares_the_commit_of_the_decision_or_the_result_before_it() {
     let rig = Rig::new(DEFINITIONS).await;
     let _worker = rig.worker("").await;
-    let id = rig.ada.script([calls([("auto", json!({})), keyed(1, "c"), keyed(2, "c"), keyed(2, "d"), keyed(3, "c")])]).await;
+    let id = rig
+        .ada
+        .script([calls([("auto", json!({})), keyed(1, "c"), keyed(2, "c"), keyed(2, "d"), keyed(3, "c")])])
+        .await;
     let seen = rig.ada.output(&id).await;
-    assert_eq!(pluck(&seen, "/error/code"), json!([null, null, null, "business_key_conflict", "allowance_exceeded"]));
+    assert_eq!(pluck(&seen, "/error/code"), json!([null, null, null, "idempotency_conflict", "allowance_exceeded"]));
     let commits = "SELECT string_agg(type, ' ' ORDER BY seq) FROM events
         WHERE type IN ('step.decided', 'call.dispatched', 'call.settled') GROUP BY xmin::text ORDER BY min(seq) LIMIT 3";
     let after_a_result = "call.settled call.dispatched";

@@ -100,7 +100,10 @@ async fn after_a_crash_an_idempotent_write_is_resent_under_its_key() {
 
 #[tokio::test]
 async fn after_a_crash_a_write_with_a_lookup_is_found_or_asked_about() {
-    assert_eq!(crash_at_each_boundary(&format!("{LOOKUP}, business_key: args.n")).await, [(1, false), (0, true), (1, false), (1, false)]);
+    assert_eq!(
+        crash_at_each_boundary(&format!("{LOOKUP}, business_key: args.n")).await,
+        [(1, false), (0, true), (1, false), (1, false)]
+    );
 }
 
 #[tokio::test]

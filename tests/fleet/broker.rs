@@ -26,6 +26,24 @@ async fn a_wake_up_reaches_the_idle_worker_and_not_the_full_one() {
 }
 
 #[tokio::test]
+async fn an_idle_worker_is_nudged_and_needs_no_wake_up() {
+    let rig = Rig::new(BASICS).await;
+    let _worker = rig.worker(NO_POLL).await;
+    rig.ada.output(&rig.ada.script([]).await).await;
+    rig.consumers_are(1).await;
+    // The broker now gives every wake-up to this consumer, which does nothing with them.
+    let ((_connection, channel), mut first) = (rig.channel().await, lapin::types::FieldTable::default());
+    first.insert("x-priority".into(), lapin::types::AMQPValue::LongInt(10));
+    let queue = format!("{}.work.default", rig.namespace).into();
+    let mut taken = channel.basic_consume(queue, "".into(), Default::default(), first).await.unwrap();
+
+    let id = rig.ada.script([]).await;
+    rig.ada.output(&id).await;
+    let wake_up = futures::StreamExt::next(&mut taken).await.unwrap().unwrap();
+    assert!(String::from_utf8_lossy(&wake_up.data).contains(&id));
+}
+
+#[tokio::test]
 async fn a_worker_that_fills_up_passes_the_wake_up_on() {
     let rig = Rig::new(BASICS).await;
     let _gate = rig.world.hold("script", |_| true);

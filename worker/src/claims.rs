@@ -41,6 +41,10 @@ struct Claims<'a> {
     /// For each queue, the tenant whose turn came last.
     turns: HashMap<Queue, String>,
     next_queue: usize,
+    /// It has been nudged, and has claimed nothing since.
+    owes_a_task: bool,
+    /// Every idle worker is nudged. One that comes too late ignores nudges until then, so that most of them stay quiet.
+    heeds_nudges_from: Instant,
     /// A claim that got no answer, and so may hold leases.
     unanswered: Option<Uuid>,
 }
@@ -57,6 +61,8 @@ pub(crate) async fn run(worker: &Arc<Worker>, relay: Relay) {
         spare_due: Instant::now(),
         turns: HashMap::new(),
         next_queue: 0,
+        owes_a_task: false,
+        heeds_nudges_from: Instant::now(),
         unanswered: None,
     };
     let mut wake_ups = WakeUps::new(relay);
@@ -74,7 +80,13 @@ pub(crate) async fn run(worker: &Arc<Worker>, relay: Relay) {
         outage = None;
         wake_ups.listen(&claims.groups_with_room());
         wake_ups.finish(std::mem::take(&mut held));
+        if std::mem::take(&mut claims.owes_a_task) {
+            claims.heeds_nudges_from = Instant::now() + settings.poll;
+        }
+        let (nudge, heeds_it) =
+            (wake_ups.next_nudge(), claims.running.is_empty() && Instant::now() >= claims.heeds_nudges_from);
         tokio::select! {
+            queue = nudge, if heeds_it => claims.answer_nudge(queue),
             () = wake_ups.receive(&mut held) => {}
             Some(ended) = claims.running.join_next_with_id() => claims.note_end(ended),
             () = sleep(settings.poll) => {}
@@ -152,6 +164,15 @@ impl Claims<'_> {
         (spare.min((self.worker.settings.concurrency + spare).saturating_sub(self.running.len())), crowding.collect())
     }
 
+    /// Has the next claim go to that queue.
+    fn answer_nudge(&mut self, queue: Option<Queue>) {
+        let sources = self.sources();
+        if let Some(at) = sources.iter().position(|(it, _)| Some(it) == queue.as_ref()) {
+            self.next_queue = at + sources.len() - 1;
+        }
+        self.owes_a_task = true;
+    }
+
     fn note_end(&mut self, ended: Result<(Id, ()), tokio::task::JoinError>) {
         let id = ended.map_or_else(|panic| panic.id(), |(id, ())| id);
         self.last_try.take_if(|last_try| *last_try == id);
@@ -212,6 +233,7 @@ impl Claims<'_> {
     }
 
     fn start(&mut self, lease: Lease) {
+        self.owes_a_task = false;
         let (is_last_try, tenant) = (lease.snapshot().task.last_try, lease.snapshot().task.tenant.clone());
         let app = lease.snapshot().task.queue.app().cloned();
         app.iter().for_each(|app| *self.for_apps.entry(app.clone()).or_default() += 1);

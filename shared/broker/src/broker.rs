@@ -3,8 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use lapin::{
-    Channel, Connection, ConnectionProperties, ExchangeKind,
-    options::{ExchangeDeclareOptions, QueueDeclareOptions},
+    Channel, Connection, ConnectionProperties, Consumer, ExchangeKind,
+    options::{BasicConsumeOptions, ExchangeDeclareOptions, QueueDeclareOptions},
     types::{AMQPValue, FieldTable, ShortString},
     uri::AMQPUri,
 };
@@ -67,9 +67,29 @@ impl Broker {
         format!("{}.work.{queue}", self.namespace).into()
     }
 
-    /// A new name each time, for a queue that lasts as long as its connection.
-    pub(crate) fn watch_queue(&self) -> ShortString {
-        format!("{}.watch.{}", self.namespace, uuid::Uuid::now_v7()).into()
+    pub(crate) fn nudges(&self) -> ShortString {
+        format!("{}.nudges", self.namespace).into()
+    }
+
+    /// Through a queue that lasts as long as the connection, and that drops its oldest messages beyond `max_backlog`.
+    /// `bindings` are exchanges, each with a routing key.
+    pub(crate) async fn listen_to(
+        &self,
+        channel: &Channel,
+        bindings: Vec<(ShortString, ShortString)>,
+        max_backlog: i32,
+    ) -> Result<Consumer, BrokerError> {
+        let name = ShortString::from(format!("{}.watch.{}", self.namespace, uuid::Uuid::now_v7()));
+        let mut bounded = FieldTable::default();
+        bounded.insert("x-max-length".into(), AMQPValue::LongInt(max_backlog));
+        channel
+            .queue_declare(name.clone(), QueueDeclareOptions { exclusive: true, ..Default::default() }, bounded)
+            .await?;
+        for (exchange, key) in bindings {
+            channel.queue_bind(name.clone(), exchange, key, Default::default(), Default::default()).await?;
+        }
+        let unacknowledged = BasicConsumeOptions { no_ack: true, ..Default::default() };
+        Ok(channel.basic_consume(name, "".into(), unacknowledged, Default::default()).await?)
     }
 
     pub(crate) fn words(&self) -> ShortString {
@@ -86,6 +106,7 @@ impl Broker {
         let dead = self.dead_letters();
         channel.exchange_declare(self.events(), ExchangeKind::Topic, durable, FieldTable::default()).await?;
         channel.exchange_declare(self.hints(), ExchangeKind::Fanout, durable, FieldTable::default()).await?;
+        channel.exchange_declare(self.nudges(), ExchangeKind::Direct, durable, FieldTable::default()).await?;
         channel.exchange_declare(self.words(), ExchangeKind::Fanout, durable, FieldTable::default()).await?;
         channel.exchange_declare(dead.clone(), ExchangeKind::Fanout, durable, FieldTable::default()).await?;
         channel

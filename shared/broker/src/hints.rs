@@ -7,10 +7,7 @@
 use std::convert::Infallible;
 
 use futures::StreamExt;
-use lapin::{
-    options::{BasicConsumeOptions, QueueDeclareOptions},
-    types::{AMQPValue, FieldTable},
-};
+
 use leasehold_base::id::TaskId;
 
 use crate::{
@@ -36,20 +33,8 @@ async fn listen(
     on_words: &impl Fn(Words),
 ) -> Result<Infallible, BrokerError> {
     let link = dialer.connect().await?;
-    let subscribe = async {
-        let mut bounded = FieldTable::default();
-        bounded.insert("x-max-length".into(), AMQPValue::LongInt(MAX_BACKLOG));
-        let (channel, name) = (&link.channel, dialer.broker.watch_queue());
-        channel
-            .queue_declare(name.clone(), QueueDeclareOptions { exclusive: true, ..Default::default() }, bounded)
-            .await?;
-        for exchange in [dialer.broker.hints(), dialer.broker.words()] {
-            channel.queue_bind(name.clone(), exchange, "".into(), Default::default(), Default::default()).await?;
-        }
-        let unacknowledged = BasicConsumeOptions { no_ack: true, ..Default::default() };
-        Ok(channel.basic_consume(name, "".into(), unacknowledged, Default::default()).await?)
-    };
-    let mut hints = in_time(subscribe).await?;
+    let bindings = vec![(dialer.broker.hints(), "".into()), (dialer.broker.words(), "".into())];
+    let mut hints = in_time(dialer.broker.listen_to(&link.channel, bindings, MAX_BACKLOG)).await?;
     dialer.succeeded();
     loop {
         let hint = hints.next().await.ok_or(BrokerError::Other("the subscription was ended"))??;

@@ -2,6 +2,7 @@
 
 mod broker;
 mod hints;
+mod nudges;
 mod probe;
 mod publisher;
 mod relay;

@@ -1,6 +1,9 @@
 //! Publishes wake-ups, hints and lifecycle events, and waits for the broker to confirm them.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    time::Instant,
+};
 
 use futures::future::try_join_all;
 use lapin::{BasicProperties, Confirmation, options::BasicPublishOptions, types::ShortString};
@@ -10,21 +13,25 @@ use leasehold_store::OutboxRow;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::broker::{Broker, BrokerError, Dialer, Link, in_time, table};
+use crate::{
+    broker::{Broker, BrokerError, Dialer, Link, in_time, table},
+    nudges,
+};
 
 const PERSISTENT: u8 = 2;
 
 pub(crate) struct Publisher {
     broker: Broker,
     link: Link,
-    declared: HashSet<Queue>,
+    /// The queues that it has declared, with when it last sent each a wake-up.
+    woken: HashMap<Queue, Instant>,
 }
 
 impl Publisher {
     pub async fn connect(dialer: &mut Dialer) -> Result<Self, BrokerError> {
         let link = dialer.connect().await?;
         in_time(async { Ok(link.channel.confirm_select(Default::default()).await?) }).await?;
-        Ok(Self { broker: dialer.broker.clone(), link, declared: HashSet::new() })
+        Ok(Self { broker: dialer.broker.clone(), link, woken: HashMap::new() })
     }
 
     pub fn is_connected(&self) -> bool {
@@ -68,9 +75,12 @@ impl Publisher {
                 Outgoing::Message { .. } => {}
             }
         }
+        let mut to_nudge = Vec::new();
         for queue in wake_ups.keys() {
-            if self.declared.insert((*queue).clone()) {
-                self.broker.declare_work_queue(&self.link.channel, queue).await?;
+            match self.woken.insert((*queue).clone(), Instant::now()) {
+                None => self.broker.declare_work_queue(&self.link.channel, queue).await?,
+                Some(last) if last.elapsed() >= nudges::QUIET => to_nudge.push(self.broker.work_queue(queue)),
+                Some(_) => {}
             }
         }
 
@@ -90,7 +100,10 @@ impl Publisher {
             let is_taken = this.send(this.broker.events(), kind.as_str().into(), body, properties).await?;
             Ok((!is_taken).then_some(id))
         });
-        let (.., refused) = futures::try_join!(try_join_all(wake_ups), try_join_all(hint), try_join_all(events))?;
+        let nudges =
+            to_nudge.into_iter().map(|key| this.send(this.broker.nudges(), key, "", BasicProperties::default()));
+        let (.., refused) =
+            futures::try_join!(try_join_all(nudges), try_join_all(wake_ups), try_join_all(hint), try_join_all(events))?;
         let refused: HashSet<_> = refused.into_iter().flatten().collect();
         if !refused.is_empty() {
             tracing::warn!(count = refused.len(), "a listener's queue is full or down, so events stay in the outbox");

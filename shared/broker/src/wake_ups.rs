@@ -14,6 +14,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
     broker::{BrokerError, Dialer, Link, in_time},
+    nudges,
     publisher::WakeUpBody,
     relay::Relay,
 };
@@ -31,6 +32,7 @@ pub struct WakeUps {
     relay: Relay,
     sender: mpsc::Sender<WakeUp>,
     received: mpsc::Receiver<WakeUp>,
+    nudged: watch::Sender<Option<Queue>>,
     /// Each group of queues has a connection, and a switch.
     subscriptions: HashMap<Vec<Queue>, (watch::Sender<bool>, AbortOnDropHandle<()>)>,
 }
@@ -39,7 +41,13 @@ impl WakeUps {
     /// Without a broker, none ever comes.
     pub fn new(relay: Relay) -> Self {
         let (sender, received) = mpsc::channel(PREFETCH.into());
-        Self { relay, sender, received, subscriptions: HashMap::new() }
+        Self { relay, sender, received, nudged: Default::default(), subscriptions: HashMap::new() }
+    }
+
+    /// The next queue, from this call on, that is said to have work. Every worker of that queue is told.
+    pub fn next_nudge(&self) -> impl Future<Output = Option<Queue>> + use<> {
+        let mut nudged = self.nudged.subscribe();
+        async move { nudged.changed().await.ok().and_then(|()| nudged.borrow().clone()) }
     }
 
     /// Waits for at least one, and adds all that have come.
@@ -53,7 +61,13 @@ impl WakeUps {
         let Some(broker) = self.relay.broker() else { return };
         for queues in groups.iter().filter(|it| !self.subscriptions.contains_key(*it)).cloned().collect::<Vec<_>>() {
             let (dialer, (switch, listening)) = (Dialer::new(broker.clone(), "wake-ups"), watch::channel(true));
-            let subscription = Subscription { dialer, queues: queues.clone(), sender: self.sender.clone(), listening };
+            let subscription = Subscription {
+                dialer,
+                queues: queues.clone(),
+                sender: self.sender.clone(),
+                nudged: self.nudged.clone(),
+                listening,
+            };
             self.subscriptions.insert(queues, (switch, AbortOnDropHandle::new(tokio::spawn(subscription.run()))));
         }
         for (queues, (switch, _)) in &self.subscriptions {
@@ -91,6 +105,7 @@ struct Subscription {
     dialer: Dialer,
     queues: Vec<Queue>,
     sender: mpsc::Sender<WakeUp>,
+    nudged: watch::Sender<Option<Queue>>,
     listening: watch::Receiver<bool>,
 }
 
@@ -114,14 +129,19 @@ impl Subscription {
         for queue in self.queues.clone() {
             let _ = self.sender.send(WakeUp { queue, message: None }).await;
         }
+        let mut nudges = None;
         loop {
             let _ = self.listening.wait_for(|wanted| *wanted).await;
-            self.consume(&link).await?;
+            self.consume(&link, &mut nudges).await?;
         }
     }
 
     /// Returns once the worker has stopped listening and what was on its way has been handed over.
-    async fn consume(&mut self, Link { channel, .. }: &Link) -> Result<(), BrokerError> {
+    async fn consume(
+        &mut self,
+        Link { channel, .. }: &Link,
+        nudges: &mut Option<AbortOnDropHandle<()>>,
+    ) -> Result<(), BrokerError> {
         let (mut streams, mut tags) = (Vec::new(), Vec::new());
         for queue in self.queues.clone() {
             let name = self.dialer.broker.work_queue(&queue);
@@ -134,6 +154,10 @@ impl Subscription {
             streams.push(
                 consumer.map(move |delivery| Some((queue.clone(), delivery))).chain(futures::stream::iter([None])),
             );
+        }
+        if nudges.is_none() {
+            let subscribe = nudges::subscribe(&self.dialer.broker, channel, self.queues.clone(), self.nudged.clone());
+            *nudges = Some(in_time(subscribe).await?);
         }
         self.dialer.succeeded();
         let mut deliveries = select_all(streams);

@@ -112,7 +112,7 @@ pub(super) fn handle(
 fn check_inheritable(t: &Transition, below: &Descendants) -> Result<(), Refusal> {
     let is_erased = |write: &Call| write.arguments.is_null();
     if below.tasks.iter().chain([&*t.task]).any(|task| task.progress.outcome.compensation.is_some()) {
-        let message = "the task's writes have been undone, and a fork would take them for made; submit a new task";
+        let message = "the task's writes may have been undone, and a fork would take them for made; submit a new task";
         Err(Refusal::conflict("task_compensated", message))
     } else if let Some(live) = below.tasks.iter().find(|task| !task.status.is_final()) {
         Err(Refusal::conflict("task_not_final", format!("its descendant {} is still {}", live.id, live.status)))

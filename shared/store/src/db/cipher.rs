@@ -2,18 +2,18 @@
 
 use std::{fmt, str::FromStr};
 
-use aws_lc_rs::{
-    aead::{AES_256_GCM, Aad, LessSafeKey, Nonce, UnboundKey},
-    hmac,
-};
+use aws_lc_rs::aead::{AES_256_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
 use base64::{Engine, prelude::BASE64_STANDARD};
+use hmac::{Hmac, KeyInit, Mac};
+use sha2::Sha256;
 
 const SALT_BYTES: usize = 16;
 
 #[derive(Clone)]
 pub(crate) struct Key {
     bytes: [u8; 32],
-    mac: hmac::Key,
+    /// Not aws-lc's, which spends more on copying and wiping its state than on a short text.
+    mac: Hmac<Sha256>,
 }
 
 impl Key {
@@ -22,14 +22,14 @@ impl Key {
     }
 
     fn new(bytes: [u8; 32]) -> Self {
-        Self { bytes, mac: hmac::Key::new(hmac::HMAC_SHA256, &bytes) }
+        Self { bytes, mac: Hmac::new_from_slice(&bytes).expect("any length will do") }
     }
 
     /// Each value has a key of its own, made from a salt and from where it is stored. So it opens nowhere else, and no
     /// number of values wears a key out, as random nonces would.
     fn for_one_value(&self, salt: &[u8], place: &str) -> (LessSafeKey, Nonce) {
-        let key = hmac::sign(&self.mac, &[b"seal ", salt, place.as_bytes()].concat());
-        let key = UnboundKey::new(&AES_256_GCM, key.as_ref()).expect("32 bytes");
+        let key = self.mac.clone().chain_update("seal ").chain_update(salt).chain_update(place).finalize().into_bytes();
+        let key = UnboundKey::new(&AES_256_GCM, &key).expect("32 bytes");
         (LessSafeKey::new(key), Nonce::assume_unique_for_key([0; 12]))
     }
 
@@ -53,7 +53,7 @@ impl Key {
     }
 
     pub fn digest(&self, text: &str) -> String {
-        hex::encode(hmac::sign(&self.mac, format!("digest {text}").as_bytes()))
+        hex::encode(self.mac.clone().chain_update("digest ").chain_update(text).finalize().into_bytes())
     }
 
     pub fn fingerprint(&self) -> String {

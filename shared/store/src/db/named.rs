@@ -1,6 +1,9 @@
 //! Statements that write many rows at once. Each column is one array, which the SQL names as `@table.column`.
 
-use std::sync::OnceLock;
+use std::{
+    collections::BTreeMap,
+    sync::{Mutex, PoisonError},
+};
 
 use sqlx::{
     Arguments, Encode, Postgres, Type,
@@ -39,6 +42,8 @@ pub(crate) use row;
 pub(crate) struct Parameters {
     names: Vec<(&'static str, &'static str)>,
     values: PgArguments,
+    /// The tables that get no row.
+    unused: Vec<&'static str>,
 }
 
 impl Parameters {
@@ -51,6 +56,9 @@ impl Parameters {
     pub fn many_each<'a, R: Row + 'a>(&mut self, table: &'static str, groups: impl Iterator<Item = &'a [R]>) {
         let numbered = groups.zip(1..).flat_map(|(rows, task)| rows.iter().map(move |row| (task, row)));
         let (tasks, rows): (Vec<i32>, Vec<_>) = numbered.unzip();
+        if rows.is_empty() {
+            return self.unused.push(table);
+        }
         self.column(table, "task", tasks);
         R::bind(&rows, table, self);
     }
@@ -64,20 +72,28 @@ impl Parameters {
     }
 }
 
-/// It must always be given the same tables, in the same order.
+/// It must always be given the same tables, in the same order. The paragraphs that name a table with no row are left
+/// out, since Postgres spends more on setting up an insert than on a lone row.
 pub(crate) struct Statement {
     text: &'static str,
-    numbered: OnceLock<String>,
+    /// By the tables that they leave out.
+    forms: Mutex<BTreeMap<Vec<&'static str>, &'static str>>,
 }
 
 impl Statement {
     pub const fn new(text: &'static str) -> Self {
-        Self { text, numbered: OnceLock::new() }
+        Self { text, forms: Mutex::new(BTreeMap::new()) }
+    }
+
+    fn form(&self, Parameters { names, unused, .. }: &Parameters) -> &'static str {
+        let is_used = |paragraph: &&str| !unused.iter().any(|table| paragraph.contains(&format!("@{table}.")));
+        let write = || &*number(&self.text.split_inclusive("\n\n").filter(is_used).collect::<String>(), names).leak();
+        self.forms.lock().unwrap_or_else(PoisonError::into_inner).entry(unused.clone()).or_insert_with(write)
     }
 
     /// The statement returns the numbers of the tasks that it wrote. This says for each of `count` whether it is one.
     pub async fn run(&'static self, db: &mut Session<'_>, parameters: Parameters, count: usize) -> Result<Vec<bool>> {
-        let text = self.numbered.get_or_init(|| number(self.text, &parameters.names)).as_str();
+        let text = self.form(&parameters);
         let query = sqlx::query_scalar_with::<_, Vec<i32>, _>(text, parameters.values);
         let mut written = vec![false; count];
         db.run(|c| query.fetch_one(c)).await?.into_iter().for_each(|task| written[task as usize - 1] = true);

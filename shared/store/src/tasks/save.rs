@@ -51,11 +51,14 @@ row! {
         finished_at: Option<Time>,
         known_cost: Option<String>,
         unpriced: bool,
-        /// What this change adds to its tenant's spending.
-        spent: Option<String>,
         /// What this change adds to the task's steps, calls, reviews and signals.
         new_bytes: i64,
     }
+}
+
+row! {
+    /// What a change adds to its tenant's spending.
+    struct SpendingRow { cost: String }
 }
 
 row! {
@@ -86,6 +89,7 @@ pub(crate) struct ChangedRows {
     pub(super) common: CommonRows,
     expected: ExpectedVersion,
     update: UpdateRow,
+    spending: Option<SpendingRow>,
     step: Option<StepRow>,
     calls: Vec<CallRow>,
     reviews: Vec<ReviewRow>,
@@ -124,8 +128,9 @@ impl ChangedRows {
             finished_at: task.finished_at,
             known_cost: usage.known_cost.map(String::from),
             unpriced: usage.unpriced,
-            spent: change.spent.known_cost.filter(|cost| !cost.is_zero()).map(String::from),
         };
+        let spending =
+            change.spent.known_cost.filter(|cost| !cost.is_zero()).map(|cost| SpendingRow { cost: cost.into() });
         let step = change.step.as_ref().map(|step| StepRow {
             step: step.step as i32,
             state: step.state.as_ref().map(|state| codec.seal(column::STATE, task.id, state)),
@@ -162,7 +167,7 @@ impl ChangedRows {
             .chain(reviews.iter().map(|row| &row.body));
         let signal = change.signal_received.iter().map(|(signal, _)| signal.payload.text().len());
         update.new_bytes = bodies.map(String::len).chain(signal).sum::<usize>() as i64;
-        Self { common, expected, update, step, calls, reviews, deliveries: deliveries.collect() }
+        Self { common, expected, update, spending, step, calls, reviews, deliveries: deliveries.collect() }
     }
 }
 
@@ -175,6 +180,7 @@ fn bind(all: &[&ChangedRows]) -> Parameters {
     let mut parameters = CommonRows::bind(all.iter().map(|rows| &rows.common));
     parameters.one_each("expected", all.iter().map(|rows| &rows.expected));
     parameters.one_each("task", all.iter().map(|rows| &rows.update));
+    parameters.many_each("spending", all.iter().map(|rows| rows.spending.as_slice()));
     parameters.many_each("step", all.iter().map(|rows| rows.step.as_slice()));
     parameters.many_each("call", all.iter().map(|rows| &rows.calls[..]));
     parameters.many_each("review", all.iter().map(|rows| &rows.reviews[..]));

@@ -4,6 +4,7 @@
 --
 -- Each parameter is a column of a row struct in save.rs or rows.rs: `n` numbers the tasks, and `i` the rows of another
 -- table. Subscripts start up faster than `unnest`, and leave no join that a plan made on empty tables could turn quadratic.
+-- A paragraph is left out when its table gets no row, so each brings its own comma.
 WITH saved AS (
     UPDATE tasks t
     SET epoch = @task.epoch[n], checkpoint = @task.checkpoint[n], inbox = @task.external_version[n],
@@ -32,26 +33,30 @@ WITH saved AS (
             AND @expected.owner_version[n] = (SELECT version FROM users WHERE tenant = t.tenant AND name = t.owner)
         ))
     RETURNING n
-),
-new_events AS (
+)
+
+, new_events AS (
     INSERT INTO events (task_id, tenant, at, seq, type, data)
     SELECT @task.id[n], @task.tenant[n], @task.at[n], @event.seq[i], @event.kind[i], @event.data[i]
     FROM unnest(@event.task) WITH ORDINALITY AS _ (n, i) WHERE n = ANY (ARRAY(TABLE saved))
-),
-new_steps AS (
+)
+
+, new_steps AS (
     INSERT INTO steps (task_id, tenant, step, state, body)
     SELECT @task.id[n], @task.tenant[n], @step.step[i], @step.state[i], @step.body[i]
     FROM unnest(@step.task) WITH ORDINALITY AS _ (n, i) WHERE n = ANY (ARRAY(TABLE saved))
-),
-changed_calls AS (
+)
+
+, changed_calls AS (
     INSERT INTO calls (task_id, tenant, step, position, state, tool, idempotency_key, body)
     SELECT @task.id[n], @task.tenant[n],
         @call.step[i], @call.position[i], @call.state[i], @call.tool[i], @call.idempotency_key[i], @call.body[i]
     FROM unnest(@call.task) WITH ORDINALITY AS _ (n, i) WHERE n = ANY (ARRAY(TABLE saved))
     ON CONFLICT (task_id, step, position) DO UPDATE
     SET state = excluded.state, tool = excluded.tool, idempotency_key = excluded.idempotency_key, body = excluded.body
-),
-changed_reviews AS (
+)
+
+, changed_reviews AS (
     INSERT INTO reviews (task_id, tenant, owner, agent, id, opened_at, kind, status, reason, body, destination, closed_at, decided_by)
     SELECT @task.id[n], @task.tenant[n], @task.owner[n], @task.agent[n],
         @review.id[i], @review.opened_at[i], @review.kind[i], @review.status[i], @review.reason[i], @review.body[i],
@@ -59,25 +64,31 @@ changed_reviews AS (
     FROM unnest(@review.task) WITH ORDINALITY AS _ (n, i) WHERE n = ANY (ARRAY(TABLE saved))
     ON CONFLICT (id) DO UPDATE
         SET status = excluded.status, body = excluded.body, closed_at = excluded.closed_at, decided_by = excluded.decided_by
-),
-new_audit_entries AS (
+)
+
+, new_audit_entries AS (
     INSERT INTO audit (task_id, tenant, subject, at, id, actor, via, action, outcome, detail)
     SELECT @task.id[n], @task.tenant[n], @task.owner[n], @task.at[n],
         @audit.id[i], @audit.actor[i], @audit.via[i], @audit.action[i], @audit.outcome[i], @audit.detail[i]
     FROM unnest(@audit.task) WITH ORDINALITY AS _ (n, i) WHERE n = ANY (ARRAY(TABLE saved))
-),
-new_deliveries AS (
+)
+
+, new_deliveries AS (
     INSERT INTO deliveries (task_id, id, webhook, due_at, body)
     SELECT @task.id[n], @delivery.id[i], @delivery.webhook[i], coalesce(@delivery.due_at[i], now()), @delivery.body[i]
     FROM unnest(@delivery.task) WITH ORDINALITY AS _ (n, i) WHERE n = ANY (ARRAY(TABLE saved))
-),
-new_spending AS (
+)
+
+, new_spending AS (
     INSERT INTO spending (tenant, at, cost)
-    SELECT @task.tenant[n], @task.at[n], @task.spent[n]::numeric FROM saved WHERE @task.spent[n] IS NOT NULL
-),
-new_outbox AS (
+    SELECT @task.tenant[n], @task.at[n], @spending.cost[i]::numeric
+    FROM unnest(@spending.task) WITH ORDINALITY AS _ (n, i) WHERE n = ANY (ARRAY(TABLE saved))
+)
+
+, new_outbox AS (
     INSERT INTO outbox (id, recipient, body)
     SELECT @outbox.id[i], @outbox.recipient[i], @outbox.body[i]
     FROM unnest(@outbox.task) WITH ORDINALITY AS _ (n, i) WHERE n = ANY (ARRAY(TABLE saved))
 )
+
 SELECT ARRAY(TABLE saved)
