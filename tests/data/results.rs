@@ -58,7 +58,10 @@ async fn bytes_are_kept_as_they_came_and_a_write_whose_file_is_lost_still_succee
     );
 
     drop(worker);
-    let _worker = rig.worker("--files-url file:///dev/null/files").await;
+    let folder = tempfile::tempdir().unwrap();
+    let store = folder.path().join("files");
+    let _worker = rig.worker(&format!("--files-url file://{}", store.display())).await;
+    std::fs::remove_dir(&store).and_then(|()| std::fs::write(&store, "no longer a folder")).unwrap();
     let seen = rig.ada.observe("auto", json!({})).await;
     assert!(
         seen["status"] == "succeeded" && seen["result"]["not_kept"].is_string() && rig.world.count("auto") == 1,

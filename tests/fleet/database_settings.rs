@@ -17,7 +17,7 @@ async fn the_databases_own_defaults_change_nothing() {
         "CREATE TABLE seen (settings text);
          CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO seen SELECT string_agg(current_setting(name), '' '')
             FROM unnest(''{synchronous_commit,idle_session_timeout,lock_timeout,transaction_isolation}''::text[]) name; RETURN NULL; END';
-         CREATE TRIGGER note AFTER INSERT ON business_keys EXECUTE FUNCTION note()",
+         CREATE TRIGGER note AFTER INSERT ON steps EXECUTE FUNCTION note()",
     )
     .await;
     for setting in [
@@ -38,7 +38,9 @@ async fn the_databases_own_defaults_change_nothing() {
         rig.ada.output(&id).await;
     }
     assert_eq!((rig.world.count("auto"), rig.count("events WHERE type = 'lease.lost'").await), (1, 0));
-    assert_eq!(rig.sql("TABLE seen").await, ["on 0 0 read committed"]);
+    // A batch that takes keys has a lock timeout of its own.
+    let seen = rig.sql("SELECT DISTINCT settings FROM seen ORDER BY 1").await;
+    assert_eq!(seen, ["on 0 0 read committed", "on 0 250ms read committed"]);
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@
 use leasehold_base::{json, refusal::Refusal, schema::Schema, text::number};
 use leasehold_definitions::{budget::Budget, catalog::Catalog};
 use leasehold_engine::{
-    commands::ReviewOffers,
+    commands::offers::ReviewOffers,
     model::{
         reason::ReasonCode,
         review::{DecisionKind, MAX_NOTE_BYTES, Review, ReviewDecision, ReviewKind},
@@ -14,9 +14,10 @@ use maud::{Markup, html};
 use serde_json::{Value, json};
 
 use super::{
+    form::Errors,
     form::{Form, plain_lines},
     frame, parts,
-    schema_form::{Errors, SchemaForm},
+    schema_form::SchemaForm,
     typed_number,
     visitor::Visitor,
 };

@@ -1,6 +1,11 @@
 //! The fields of a form, as a browser has sent them.
 
+use std::collections::BTreeMap;
+
 use leasehold_base::refusal::Refusal;
+
+/// What is wrong, by the name of the control that it is about.
+pub(super) type Errors = BTreeMap<String, String>;
 
 #[derive(Default)]
 pub(super) struct Form(pub Vec<(String, String)>);

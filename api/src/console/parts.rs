@@ -12,7 +12,7 @@ use leasehold_engine::model::{review::ReviewKind, status::Status};
 use maud::{Markup, html};
 use serde_json::Value;
 
-use super::{schema_form::Errors, visitor::Visitor};
+use super::{form::Errors, visitor::Visitor};
 
 const INSTANT: &str = "%Y-%m-%dT%H:%M:%S%.3fZ";
 const IN_UTC: &str = "%Y-%m-%d %H:%M:%S UTC";

@@ -7,7 +7,7 @@ use axum::{
 use leasehold_base::{id::ReviewId, time::Time};
 use leasehold_definitions::tool::Risk;
 use leasehold_engine::{
-    commands::ReviewOffers,
+    commands::offers::ReviewOffers,
     model::{
         review::{Review, ReviewKind, ReviewStatus, ReviewedCall},
         unconfirmed::UnconfirmedWrite,

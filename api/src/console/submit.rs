@@ -10,9 +10,10 @@ use serde::Deserialize;
 use super::{
     error_page::{Shown, redirect_or},
     extract::{Posted, Query},
+    form::Errors,
     frame::{self, Section},
     parts,
-    schema_form::{Errors, SchemaForm},
+    schema_form::SchemaForm,
     visitor::Visitor,
 };
 use crate::{routes::submit, state::Shared};

@@ -8,7 +8,7 @@ use leasehold_base::{
 };
 use leasehold_engine::{
     access::Role,
-    commands::Control,
+    commands::offers::Control,
     model::{spec::Origin, status::Status},
 };
 use leasehold_store::{Calls, Child, Paging, VisibleTask};

@@ -2,7 +2,7 @@
 
 use leasehold_base::{id::TaskId, text::counted, time::Time};
 use leasehold_engine::{
-    commands::{Control, Offers},
+    commands::offers::{Control, Offers},
     model::{
         reason::ReasonCode,
         review::{Review, ReviewStatus},

@@ -2,7 +2,10 @@
 
 use leasehold_base::{id::TaskId, refusal::Refusal};
 use leasehold_engine::{
-    commands::{Control, ForkRequest, Offers},
+    commands::{
+        ForkRequest,
+        offers::{Control, Offers},
+    },
     model::undoing::{UndoStatus, Undoing},
 };
 use leasehold_wire::{feedback::NewFeedback, task::TaskView, thread::Content};

@@ -115,11 +115,11 @@ pub(super) struct Compensating {
 /// List what you can do to a task now
 ///
 /// It is what the console offers.
-#[utoipa::path(get, path = "/v1/tasks/{id}/actions", tag = "tasks", params(("id" = TaskId, Path)), responses((status = 200, description = "The actions", body = leasehold_engine::commands::Offers)))]
+#[utoipa::path(get, path = "/v1/tasks/{id}/actions", tag = "tasks", params(("id" = TaskId, Path)), responses((status = 200, description = "The actions", body = leasehold_engine::commands::offers::Offers)))]
 pub(super) async fn list_actions(
     State(api): State<Shared>,
     Caller(by): Caller,
     Path(id): Path<TaskId>,
-) -> Answer<Json<leasehold_engine::commands::Offers>> {
+) -> Answer<Json<leasehold_engine::commands::offers::Offers>> {
     Ok(Json(api.store.offers(&by.principal, id).await??))
 }

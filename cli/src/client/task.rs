@@ -222,7 +222,7 @@ pub async fn run(Args { command, connection }: Args) -> Result<ExitCode> {
         Command::Actions { id } => {
             connection.print(
                 &client.get(&format!("/v1/tasks/{id}/actions")).await?,
-                |offers: &leasehold_engine::commands::Offers| {
+                |offers: &leasehold_engine::commands::offers::Offers| {
                     let open = offers.actions.iter().map(|action| [action.to_string(), "you can".into()]);
                     let refused = offers.refused.iter().map(|(action, why)| [action.to_string(), why.clone()]);
                     output::table(["ACTION", "NOW"], open.chain(refused), "Nothing can be done to it.");

@@ -4,18 +4,12 @@ use std::sync::LazyLock;
 
 use serde_json::json;
 
-use crate::tool::Tool;
+use crate::tool::{BuiltIn, Tool};
 
 pub const REMEMBER: &str = "remember";
 pub const READ_FILE: &str = "leasehold.read_file";
 pub const MAX_MEMORY_CHARS: usize = 2000;
 pub const MAX_MEMORIES: i64 = 100;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum BuiltIn {
-    Remember,
-    ReadFile,
-}
 
 impl BuiltIn {
     pub fn named(name: &str) -> Option<Self> {

@@ -13,14 +13,13 @@ use leasehold_base::{
 use crate::{
     agent::Agent,
     allowance::Allowance,
-    built_in::BuiltIn,
     channel::Channel,
     definition::{Definition, Kind},
     gateway::{AGENT_PREFIX, Gateway},
     model::Model,
     rollout::Rollout,
     schedule::Schedule,
-    tool::Tool,
+    tool::{BuiltIn, Tool},
     webhook::Webhook,
 };
 

@@ -17,7 +17,6 @@ use utoipa::ToSchema;
 use crate::{
     allowance::Draw,
     approval::ApprovalPolicy,
-    built_in::BuiltIn,
     http::{HttpTool, Lookup},
     mask::Mask,
     mcp::{Import, McpTool},
@@ -128,6 +127,13 @@ pub struct Callback {
     pub timeout: Span,
     /// Where the tool reaches the API. Its `--public-url`, unless stated.
     pub base_url: Option<WebUrl>,
+}
+
+/// The tools that need no definition.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BuiltIn {
+    Remember,
+    ReadFile,
 }
 
 impl Tool {

@@ -37,8 +37,9 @@ pub use self::{
     },
     encryption::reseal::Resealed,
     files::{
+        bucket::Bucket,
         links::Said,
-        parts::{Bucket, PART_BYTES},
+        parts::PART_BYTES,
         read::{Reach, VisibleFile},
         upload::NewFile,
     },

@@ -11,7 +11,7 @@ use crate::{
         address::Address, batch::Batcher, cipher::EncryptionKeys, core::Core, error::Result, keyring::Keyring,
         pool::Pool, schema,
     },
-    files::parts::Bucket,
+    files::bucket::Bucket,
     identity::logins::Logins,
     outbox::{deletions::Deletions, row::OutboxRow},
     tasks::{insert::Submissions, load::Reads, reservations::Reservations, save::Checkpoints},

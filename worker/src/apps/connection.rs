@@ -98,13 +98,14 @@ impl Connection {
 
     /// An app that lets thousands of lines pile up is not reading, and is cut off. Errors give way to other lines.
     pub fn tell(&self, message: &ToApp) {
-        if let ToApp::Ack { ticket } = message {
-            self.state().tickets.remove(*ticket);
-        }
         let is_crowded_out =
             matches!(message, ToApp::Error { .. }) && self.lines.capacity() < self.lines.max_capacity() / 2;
         if !is_crowded_out && self.lines.try_send(json::encode(message)).is_err() {
             self.close();
+        }
+        // Only now, since a draining connection is closed as soon as it has no ticket.
+        if let ToApp::Ack { ticket } = message {
+            self.state().tickets.remove(*ticket);
         }
     }
 

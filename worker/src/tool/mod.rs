@@ -15,7 +15,7 @@ use leasehold_base::{
     fault::{Fault, FaultKind},
     id::CallId,
 };
-use leasehold_definitions::{built_in::BuiltIn, tool::Tool};
+use leasehold_definitions::tool::{BuiltIn, Tool};
 use leasehold_engine::model::attempt::{Attempt, Finding};
 
 use self::interface::{Invocation, Transport};

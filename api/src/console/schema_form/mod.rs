@@ -12,10 +12,7 @@ use maud::Markup;
 use serde_json::Value;
 
 use self::field::Field;
-use super::form::Form;
-
-/// What is wrong, by the name of the control that it is about.
-pub(super) type Errors = BTreeMap<String, String>;
+use super::form::{Errors, Form};
 
 pub(super) struct SchemaForm<'a> {
     /// Goes before the names of its controls.

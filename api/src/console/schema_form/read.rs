@@ -5,12 +5,10 @@ use std::collections::BTreeMap;
 use leasehold_base::{id::FileId, json};
 use serde_json::{Map, Value, json};
 
-use super::{
-    Errors,
-    field::{Field, Kind},
-};
+use super::field::{Field, Kind};
+
 use crate::console::{
-    form::{Form, plain_lines},
+    form::{Errors, Form, plain_lines},
     typed_number,
 };
 

@@ -5,11 +5,14 @@ use maud::{Markup, html};
 use serde_json::Value;
 
 use super::{
-    Errors,
     field::{Field, Kind},
     read::{MAX_ITEMS, has},
 };
-use crate::console::{form::Form, parts};
+
+use crate::console::{
+    form::{Errors, Form},
+    parts,
+};
 
 pub(super) struct Renderer<'a> {
     pub typed: &'a Form,

@@ -21,7 +21,7 @@ mod lease_lost;
 mod lifecycle;
 mod looked_up;
 mod message;
-mod offers;
+pub mod offers;
 mod planner_failed;
 mod postpone;
 mod receive;
@@ -69,7 +69,6 @@ pub use self::{
     explain::{Explanation, TrialCall, Verdict},
     fork::{Descendants, ForkRequest},
     message::NewTurn,
-    offers::{Control, OfferFacts, Offers, ReviewOffers},
     submit::{Submission, scheduled_task, shadow_of},
     transition::{Context, LeaseAction, Transition},
 };

@@ -3,11 +3,11 @@
 use leasehold_base::{fault, id::did_you_mean, json, payload::LazyValue};
 use leasehold_definitions::{
     agent::Agent,
-    built_in::{BuiltIn, READ_FILE, REMEMBER},
+    built_in::{READ_FILE, REMEMBER},
     catalog::Catalog,
     mask,
     rule::scope::Variable,
-    tool::Tool,
+    tool::{BuiltIn, Tool},
 };
 use serde_json::{Value, json};
 

@@ -15,6 +15,7 @@ use crate::{
     db::{
         column::FILE_INFO,
         error::{Error, Result},
+        paging::Paging,
         pool::Session,
     },
     store::Store,
@@ -97,7 +98,7 @@ impl Store {
     }
 
     /// Oldest first.
-    pub async fn files_of(&self, task: &TaskHead, paging: crate::Paging<FileId>) -> Result<Vec<FileInfo>> {
+    pub async fn files_of(&self, task: &TaskHead, paging: Paging<FileId>) -> Result<Vec<FileInfo>> {
         let list = sqlx::query!(
             r#"SELECT id, info AS "info!" FROM task_files, LATERAL (SELECT * FROM files WHERE id = file_id LIMIT 1) f
                WHERE task_id = $1 AND file_id > $2 AND expires_at IS NULL ORDER BY file_id LIMIT $3"#,

@@ -3,7 +3,10 @@
 use leasehold_base::{id::TaskId, refusal::Refusal};
 use leasehold_engine::{
     access::Principal,
-    commands::{EarlierCompensation, OfferFacts, Offers},
+    commands::{
+        EarlierCompensation,
+        offers::{OfferFacts, Offers},
+    },
     model::{task::Task, undoing},
 };
 
@@ -17,7 +20,7 @@ impl Store {
     pub async fn offers(&self, by: &Principal, id: TaskId) -> Result<Result<Offers, Refusal>> {
         let (mut db, mut facts) = (self.core.pool.session("reading a task").await?, OfferFacts::default());
         let snapshot = self.core.load_some(&mut db, &mut &[id.0][..], Depth::Whole).await?.pop();
-        let mut snapshot = match super::steer::visible(snapshot.map(|(_, it)| it).transpose()?, by) {
+        let mut snapshot = match super::snapshot::visible(snapshot.map(|(_, it)| it).transpose()?, by) {
             Ok(snapshot) => snapshot,
             Err(refusal) => return Ok(Err(refusal)),
         };

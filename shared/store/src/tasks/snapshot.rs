@@ -2,10 +2,10 @@
 
 use std::{num::NonZeroU32, sync::Arc, time::Duration};
 
-use leasehold_base::{id::CallId, time::Time};
+use leasehold_base::{id::CallId, refusal::Refusal, time::Time};
 use leasehold_definitions::{agent::Agent, catalog::Catalog, tool::Tool};
 use leasehold_engine::{
-    access::Grants,
+    access::{Grants, Principal},
     commands::{Context, Transition},
     model::{call::Call, change::Change, task::Task},
 };
@@ -31,6 +31,11 @@ pub struct Snapshot {
     pub(crate) stored_bytes: usize,
     pub(crate) owner_version: i64,
     pub(super) clock: (Time, Instant),
+}
+
+pub(super) fn visible(snapshot: Option<Snapshot>, by: &Principal) -> Result<Snapshot, Refusal> {
+    let snapshot = snapshot.ok_or_else(|| Refusal::not_found("task"))?;
+    by.may_know("task", &snapshot.task.tenant, &snapshot.task.owner).map(|()| snapshot)
 }
 
 impl Snapshot {

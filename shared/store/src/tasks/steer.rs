@@ -31,7 +31,7 @@ pub(super) type Answer<T> = Result<Result<T, Refusal>>;
 /// Locks a task that this user can see, or returns the refusal from the calling function.
 macro_rules! lock_visible {
     ($tx:ident, $by:expr, $id:expr) => {
-        match $crate::tasks::steer::visible($tx.lock($id).await?, $by) {
+        match $crate::tasks::snapshot::visible($tx.lock($id).await?, $by) {
             Ok(snapshot) => snapshot,
             Err(refusal) => return $tx.rollback().await.map(|()| Err(refusal)),
         }
@@ -39,11 +39,6 @@ macro_rules! lock_visible {
 }
 
 pub(super) use lock_visible;
-
-pub(super) fn visible(snapshot: Option<Snapshot>, by: &Principal) -> Result<Snapshot, Refusal> {
-    let snapshot = snapshot.ok_or_else(|| Refusal::not_found("task"))?;
-    by.may_know("task", &snapshot.task.tenant, &snapshot.task.owner).map(|()| snapshot)
-}
 
 /// Commits even after the engine's refusal, since time alone may have changed the task.
 async fn conclude(mut tx: Transaction<'_>, mut snapshot: Snapshot, command: Command<'_>) -> Answer<Task> {

@@ -13,7 +13,7 @@ use leasehold_engine::{
     policy::work::Work,
 };
 
-use super::{Checkpointed, Lease};
+use super::{Checkpointed, Lease, Onward};
 use crate::{
     db::error::{Error, Result},
     files::{
@@ -23,14 +23,6 @@ use crate::{
     limits::allowances,
     tasks::{dispatch_facts, save::ExpectedVersion, snapshot::Snapshot},
 };
-
-/// What it takes to dispatch a write in the commit that makes it ready.
-#[derive(Clone, Copy)]
-pub struct Onward<'a> {
-    pub history: &'a History,
-    /// Whether this worker could send it at once.
-    pub is_clear: &'a (dyn Fn(&Snapshot, CallId) -> bool + Sync),
-}
 
 impl Lease {
     /// A write whose dispatch may have been committed, and whose request has not been started.

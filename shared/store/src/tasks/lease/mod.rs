@@ -22,7 +22,6 @@ use leasehold_engine::{
     },
 };
 
-pub use self::dispatch::Onward;
 use super::{
     descendants, history,
     reservations::Reserved,
@@ -43,6 +42,14 @@ pub enum Checkpointed {
     AlreadySaved,
     /// Nothing was written.
     LeaseLost,
+}
+
+/// What it takes to dispatch a write in the commit that makes it ready.
+#[derive(Clone, Copy)]
+pub struct Onward<'a> {
+    pub history: &'a History,
+    /// Whether this worker could send it at once.
+    pub is_clear: &'a (dyn Fn(&Snapshot, CallId) -> bool + Sync),
 }
 
 pub struct Lease {
