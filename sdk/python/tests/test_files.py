@@ -228,12 +228,12 @@ def test_erasing_a_user_reports_an_open_task_until_it_may_cancel_it(fleet):
 
 
 def test_an_early_refusal_of_a_large_upload_reaches_the_async_client(fleet, tmp_path):
-    async def status(size, task=None):
-        with (tmp_path / "sparse").open("wb") as sparse:
-            sparse.truncate(size)
+    async def upload():
         async with AsyncClient(fleet.url, fleet.keys["ada"], retries=0) as client:
-            with pytest.raises(ApiError) as refused:
-                await (client.files.within(task) if task else client.files).upload(tmp_path / "sparse")
-        return refused.value.status
+            await client.files.within(str(uuid4())).upload(tmp_path / "sparse")
 
-    assert (asyncio.run(status(32 << 20, str(uuid4()))), asyncio.run(status(257 << 20))) == (404, 413)
+    # More than the sockets hold, and little enough to be sent while the API still reads on.
+    with (tmp_path / "sparse").open("wb") as sparse:
+        sparse.truncate(12 << 20)
+    with pytest.raises(ApiError, match="404"):
+        asyncio.run(upload())

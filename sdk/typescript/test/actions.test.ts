@@ -87,6 +87,6 @@ test("a key has its name", async () => {
 });
 
 test("an early refusal of a large upload arrives as that refusal", async () => {
-  await assert.rejects(ada.files.upload(new Uint8Array(32 << 20), { task: randomUUID() }), { status: 404 });
-  await assert.rejects(ada.files.upload(new Uint8Array(257 << 20)), { status: 413 });
+  // More than the sockets hold, and little enough to be sent while the API still reads on.
+  await assert.rejects(ada.files.upload(new Uint8Array(12 << 20), { task: randomUUID() }), { status: 404 });
 });

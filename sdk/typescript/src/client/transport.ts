@@ -39,7 +39,7 @@ export type Bytes = string | Uint8Array | ArrayBuffer | Blob | ReadableStream<Ui
 type AnyRequest = ApiRequest & { bytes?: Bytes };
 
 export const isStream = (data: unknown): boolean =>
-  data instanceof ReadableStream || Symbol.asyncIterator in Object(data);
+  "getReader" in Object(data) || Symbol.asyncIterator in Object(data);
 
 /** Unless it may neither follow a redirect nor ask a user, Node's `fetch` keeps a copy of all that it has sent. */
 const STREAMED: RequestInit = { duplex: "half", redirect: "error", window: null };

@@ -105,7 +105,7 @@ tools: {t: {risk: R2, http: {url: 'http://a'}, mask: [card.number], draws: {d: {
         ),
         (
             "agents: {a: {planner: {workflow: []}}}
-schedules: {s: {agent: a, owner: t/u, cron: '0 0 * * *', input: {$file: 0199a0b0-0000-7000-8000-000000000000}}}"
+schedules: {s: {agent: a, tenant: t, user: u, cron: '0 0 * * *', input: {$file: 0199a0b0-0000-7000-8000-000000000000}}}"
                 .into(),
             "cannot name a file",
         ),

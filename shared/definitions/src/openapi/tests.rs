@@ -149,8 +149,13 @@ fn reads_are_r1_all_else_is_r3_and_credentials_are_secrets() {
 #[test]
 fn whatever_cannot_be_expressed_is_named() {
     let Imported { tools, left_out, notes, .. } = imported(Options::default()).unwrap();
-    assert_eq!((tools, left_out), (4, 4));
-    for cause in ["`session` is in \"cookie\"", "HEAD /users", "image/png", "key into the URL", "outside this file"] {
+    assert_eq!((tools, left_out), (5, 3));
+    assert_eq!(
+        self::tools(Options::default()).to_string().matches(r#""encoding":"raw""#).count(),
+        1,
+        "the image's upload"
+    );
+    for cause in ["`session` is in \"cookie\"", "HEAD /users", "key into the URL", "outside this file"] {
         assert!(notes.iter().any(|note| note.contains(cause)), "{cause} is not in {notes:#?}");
     }
     assert!(import(&json!({"swagger": "2.0"}), &Options::default()).unwrap_err().contains("Swagger 2"));

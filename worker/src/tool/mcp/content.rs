@@ -107,22 +107,6 @@ mod tests {
     }
 
     #[test]
-    fn no_kind_of_block_leaves_its_base64_in_a_result() {
-        let blocks = json!([
-            {"type": "image", "mimeType": "image/png", "data": "QUJD"},
-            {"type": "resource", "resource": {"uri": "file:///a", "blob": "QUJD"}},
-            {"type": "text", "text": "a caption"},
-        ]);
-        for structured in [Value::Null, json!({"content": blocks}), json!({"pages": 1})] {
-            let content = Content::of(json!({"content": blocks, "structuredContent": structured}));
-            let all = json!([content.body, content.text]).to_string();
-            assert!(!all.contains("QUJD") && all.contains("a caption") && all.contains("image/png"), "{all}");
-        }
-        let own = json!({"type": "image", "data": "a field of the tool's own", "blob": 7});
-        assert_eq!(Content::of(result(&[], own.clone())).body, own);
-    }
-
-    #[test]
     fn a_hidden_field_is_not_stored_however_it_is_wrapped() {
         let person = json!({"name": "Ann", "phone": "555"});
         let (text, image) = (person.to_string(), json!({"type": "image", "mimeType": "image/png", "data": ""}));

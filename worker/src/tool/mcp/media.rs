@@ -58,3 +58,22 @@ fn find_blocks<'a>(value: &'a mut Value, found: &mut Vec<(&'a mut Map<String, Va
         _ => {}
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_of_block_with_base64_is_found_and_no_field_of_the_tool_s_own() {
+        let blocks = json!([
+            {"type": "image", "mimeType": "image/png", "data": "QUJD"},
+            {"type": "resource", "resource": {"uri": "file:///a", "blob": "QUJD"}},
+            {"type": "text", "text": "a caption"},
+        ]);
+        let own = json!({"type": "image", "data": "a field of the tool's own", "blob": 7});
+        let mut result = json!({"content": blocks, "structuredContent": {"content": blocks, "own": own}});
+        let mut found = Vec::new();
+        find_blocks(&mut result, &mut found);
+        assert_eq!(found.iter().map(|(block, key)| &block[*key]).collect::<Vec<_>>(), ["QUJD"; 4]);
+    }
+}
