@@ -38,8 +38,7 @@ export type Bytes = string | Uint8Array | ArrayBuffer | Blob | ReadableStream<Ui
 /** `bytes` are sent as they are, in place of a `body`. */
 type AnyRequest = ApiRequest & { bytes?: Bytes };
 
-export const isStream = (data: unknown): boolean =>
-  "getReader" in Object(data) || Symbol.asyncIterator in Object(data);
+export const isStream = (data: unknown): boolean => "getReader" in Object(data) || Symbol.asyncIterator in Object(data);
 
 /** Unless it may neither follow a redirect nor ask a user, Node's `fetch` keeps a copy of all that it has sent. */
 const STREAMED: RequestInit = { duplex: "half", redirect: "error", window: null };
