@@ -35,7 +35,14 @@ async fn behind_nginx(rig: &Rig, folder: &std::path::Path) -> (Child, Process) {
 agents: {{once: {{tools: [auto], planner: {{workflow: [{{call: auto}}]}}}}}}"
     ))
     .await;
-    (nginx, rig.launch("worker").env("SSL_CERT_FILE", folder.join("cert.pem").to_str().unwrap()).start().await)
+    // Fewer than a connection has streams. Of a request that waits for a stream, the client does not say whether it left.
+    (
+        nginx,
+        rig.launch("worker --concurrency 64")
+            .env("SSL_CERT_FILE", folder.join("cert.pem").to_str().unwrap())
+            .start()
+            .await,
+    )
 }
 
 #[tokio::test]
