@@ -7,7 +7,7 @@ use std::{
 };
 
 use leasehold_base::id::TaskId;
-use leasehold_broker::Words;
+use leasehold_broker::TextDelta;
 use tokio::{sync::watch, time::Instant};
 use uuid::Uuid;
 
@@ -50,7 +50,7 @@ impl Drafts {
         self.kept().by_task.entry(task).or_insert_with(|| (watch::Sender::default(), Instant::now())).0.subscribe()
     }
 
-    pub fn hear(&self, words: Words) {
+    pub fn hear(&self, words: TextDelta) {
         let Kept { by_task, bytes } = &mut *self.kept();
         if *bytes < MAX_BYTES || by_task.get(&words.task).is_some_and(|(draft, _)| !draft.is_closed()) {
             let (draft, heard_at) =
@@ -68,7 +68,7 @@ impl Drafts {
 }
 
 /// Says whether the draft has changed. After a lost piece, an attempt's text stays as it was.
-fn add(draft: &mut Draft, Words { step, attempt, offset, text, continues, .. }: Words) -> bool {
+fn add(draft: &mut Draft, TextDelta { step, attempt, offset, text, continues, .. }: TextDelta) -> bool {
     let has_room = bytes_of(draft) < MAX_DRAFT_BYTES;
     match draft.last_mut() {
         Some(last) if (last.attempt, last.text.len()) == (attempt, offset) && has_room => last.text.push_str(&text),
@@ -163,12 +163,12 @@ pub(crate) fn text_after(draft: &Draft, step: u32) -> String {
 mod tests {
     use super::*;
 
-    fn words(step: u32, attempt: u128, offset: usize, text: &str, continues: bool) -> Words {
+    fn words(step: u32, attempt: u128, offset: usize, text: &str, continues: bool) -> TextDelta {
         let (task, attempt) = (Uuid::nil().into(), Uuid::from_u128(attempt));
-        Words { task, thread: None, step, attempt, offset, text: text.into(), continues }
+        TextDelta { task, thread: None, step, attempt, offset, text: text.into(), continues }
     }
 
-    fn draft_of<const N: usize>(pieces: [Words; N]) -> Draft {
+    fn draft_of<const N: usize>(pieces: [TextDelta; N]) -> Draft {
         let mut draft = Draft::new();
         for piece in pieces {
             add(&mut draft, piece);

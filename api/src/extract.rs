@@ -12,7 +12,7 @@ use leasehold_base::{
     time::Span,
 };
 use leasehold_engine::access::Role;
-use leasehold_store::{Authenticated, KeyKind};
+use leasehold_store::Authenticated;
 use serde::de::DeserializeOwned;
 
 use crate::{
@@ -79,7 +79,7 @@ pub(crate) async fn identify(
     // A key of ours has no dot in it, and a JWT has two.
     let caller = match api.oidc.as_ref().filter(|_| token.contains('.') && !audiences.is_empty()) {
         Some(oidc) => api.vouched_for(oidc.verify(token, &audiences).await?).await?.ok(),
-        None => api.store.authenticate_as(KeyKind::Gateway, token).await?,
+        None => api.store.authenticate_bearer(token).await?,
     };
     let caller = caller
         .ok_or_else(|| Problem::unauthenticated("the key is unknown, expired or revoked, or its user is not active"))?;

@@ -53,7 +53,7 @@ pub use routes::{
 pub use state::AfterApply;
 
 /// How long the requests under way get after a stop. It is longer than a statement may take.
-const LAST_CHANCE: Duration = Duration::from_secs(6);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(6);
 
 #[derive(Clone, Default)]
 pub struct Settings {
@@ -93,7 +93,7 @@ pub async fn serve(
         oidc,
         after_apply,
         document,
-        http: leasehold_outbound::http::Client::new().map_err(std::io::Error::other)?,
+        http: leasehold_outbound::http::Client::new()?,
         store,
         relay,
         watchers,
@@ -104,7 +104,7 @@ pub async fn serve(
     let service = router(api.clone(), &settings.cors_origins).into_make_service_with_connect_info::<Peer>();
     let give_up = async {
         stop.cancelled().await;
-        tokio::time::sleep(LAST_CHANCE).await;
+        tokio::time::sleep(SHUTDOWN_TIMEOUT).await;
     };
     tokio::select! {
         served = axum::serve(acceptor, service).with_graceful_shutdown(stop.clone().cancelled_owned()) => served,

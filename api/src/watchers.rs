@@ -8,7 +8,7 @@ use std::{
 };
 
 use leasehold_base::id::TaskId;
-use leasehold_broker::{Relay, Words};
+use leasehold_broker::{Relay, TextDelta};
 use leasehold_engine::model::status::Status;
 use leasehold_store::{Pulse, Result, Store};
 use tokio::sync::{broadcast::error::RecvError, watch};
@@ -80,9 +80,9 @@ impl Watchers {
             }
         };
         let hear_own = async {
-            let mut moves = store.moves();
+            let mut status_changes = store.status_changes();
             loop {
-                self.tasks.hint(moves.next(|status| status.is_final() || status == Status::InReview).await);
+                self.tasks.hint(status_changes.next(|status| status.is_final() || status == Status::InReview).await);
             }
         };
         tokio::select! {
@@ -93,17 +93,17 @@ impl Watchers {
     }
 
     async fn listen(&self, relay: &Relay) {
-        let hear = |words: Words| {
-            words.thread.filter(|_| words.offset == 0).into_iter().for_each(|thread| self.threads.hint(thread));
-            self.drafts.hear(words);
+        let hear = |delta: TextDelta| {
+            delta.thread.filter(|_| delta.offset == 0).into_iter().for_each(|thread| self.threads.hint(thread));
+            self.drafts.hear(delta);
         };
         if let Some(broker) = relay.broker() {
             return leasehold_broker::watch_hints(broker.clone(), |task| self.tasks.hint(task), hear).await;
         }
-        let mut own = relay.own_words();
+        let mut own = relay.own_deltas();
         loop {
             match own.recv().await {
-                Ok(words) => hear(words),
+                Ok(delta) => hear(delta),
                 Err(RecvError::Lagged(_)) => {}
                 Err(RecvError::Closed) => return,
             }

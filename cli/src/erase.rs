@@ -12,7 +12,7 @@ use leasehold_wire::erasure::Erasure;
 use reqwest::Method;
 
 use crate::{
-    client::ApiAddress,
+    client::{ApiAddress, user_path},
     output,
     settings::{Database, Payloads},
 };
@@ -49,7 +49,7 @@ pub async fn run(Args { tenant, user, cancel, json, database, payloads, api }: A
             return Ok(store.erase_user(None, (&tenant, &user), cancel).await??);
         }
         let client = api.client().context("no database is given, so this goes through the API")?;
-        let path = format!("/v1/tenants/{tenant}/users/{}/data?cancel={cancel}", user.replace('#', "%23"));
+        let path = format!("{}/data?cancel={cancel}", user_path(&tenant, &user));
         client.send(client.request(Method::DELETE, &path)).await
     };
     let (mut all, mut tries) = (erase().await?, if cancel { TRIES_AFTER_CANCEL } else { 0 });

@@ -15,13 +15,13 @@ use serde_json::json;
 
 use crate::{
     admin::{Limit, open},
-    client::{ApiAddress, Client, time_argument},
+    client::{ApiAddress, Client, time_argument, user_path},
     erase, output,
     settings::Database,
 };
 
 #[derive(clap::Args)]
-pub struct Way {
+pub struct BackendArgs {
     /// Yours, unless stated, when this goes through the API
     #[arg(long)]
     tenant: Option<Tenant>,
@@ -31,34 +31,30 @@ pub struct Way {
     api: ApiAddress,
 }
 
-enum Reached {
+enum Backend {
     Database(Store),
     Api(Client, UserView),
 }
 
-impl Way {
-    async fn reach(&self) -> Result<Reached> {
+impl BackendArgs {
+    async fn connect(&self) -> Result<Backend> {
         if self.database.stated()?.is_some() {
-            return open(&self.database).await.map(Reached::Database);
+            return open(&self.database).await.map(Backend::Database);
         }
         let client = self.api.client().context("no database is given, so this goes through the API")?;
         let me = client.get("/v1/me").await?;
-        Ok(Reached::Api(client, me))
+        Ok(Backend::Api(client, me))
     }
 
-    fn tenant<'a>(&'a self, reached: &'a Reached) -> Result<&'a Tenant> {
-        self.tenant.as_ref().or(reached.me().map(|me| &me.tenant)).context("name the tenant with --tenant")
+    fn tenant<'a>(&'a self, backend: &'a Backend) -> Result<&'a Tenant> {
+        self.tenant.as_ref().or(backend.me().map(|me| &me.tenant)).context("name the tenant with --tenant")
     }
 }
 
-impl Reached {
+impl Backend {
     fn me(&self) -> Option<&UserView> {
         if let Self::Api(_, me) = self { Some(me) } else { None }
     }
-}
-
-fn path_of(tenant: &Tenant, user: &UserName) -> String {
-    format!("/v1/tenants/{tenant}/users/{}", user.replace('#', "%23"))
 }
 
 #[derive(clap::Subcommand)]
@@ -75,14 +71,14 @@ pub enum UserCommand {
         #[arg(long)]
         inactive: bool,
         #[command(flatten)]
-        way: Way,
+        backend_args: BackendArgs,
     },
     /// List a tenant's users, with their grants
     List {
         #[arg(long)]
         json: bool,
         #[command(flatten)]
-        way: Way,
+        backend_args: BackendArgs,
     },
     /// Link the user to a Slack user, whose presses of buttons then count as theirs
     Link {
@@ -92,7 +88,7 @@ pub enum UserCommand {
         #[arg(long, value_name = "ID")]
         slack: Limit<Name>,
         #[command(flatten)]
-        way: Way,
+        backend_args: BackendArgs,
     },
     /// Erase all that the user owns
     Erase(Box<erase::Args>),
@@ -100,25 +96,25 @@ pub enum UserCommand {
 
 pub async fn user(command: UserCommand) -> Result<()> {
     match command {
-        UserCommand::Set { user, role, permission, inactive, way } => {
-            let (reached, grants) =
-                (way.reach().await?, Grants { roles: role, permissions: permission, active: !inactive });
-            match (&reached, way.tenant(&reached)?) {
-                (Reached::Database(store), tenant) => store.set_user(None, tenant, &user, &grants).await??,
-                (Reached::Api(client, _), tenant) => {
-                    drop(client.respond(client.request(Method::PUT, &path_of(tenant, &user)).json(&grants)).await?)
+        UserCommand::Set { user, role, permission, inactive, backend_args } => {
+            let (backend, grants) =
+                (backend_args.connect().await?, Grants { roles: role, permissions: permission, active: !inactive });
+            match (&backend, backend_args.tenant(&backend)?) {
+                (Backend::Database(store), tenant) => store.set_user(None, tenant, &user, &grants).await??,
+                (Backend::Api(client, _), tenant) => {
+                    drop(client.respond(client.request(Method::PUT, &user_path(tenant, &user)).json(&grants)).await?)
                 }
             }
         }
-        UserCommand::List { json, way } => list_users(&way, json).await?,
-        UserCommand::Link { user, slack, way } => {
-            let reached = way.reach().await?;
-            match (&reached, way.tenant(&reached)?) {
-                (Reached::Database(store), tenant) => {
+        UserCommand::List { json, backend_args } => list_users(&backend_args, json).await?,
+        UserCommand::Link { user, slack, backend_args } => {
+            let backend = backend_args.connect().await?;
+            match (&backend, backend_args.tenant(&backend)?) {
+                (Backend::Database(store), tenant) => {
                     store.link_slack_user(None, (tenant, &user), slack.0.as_ref()).await??
                 }
-                (Reached::Api(client, _), tenant) => {
-                    let request = |method| client.request(method, &format!("{}/slack", path_of(tenant, &user)));
+                (Backend::Api(client, _), tenant) => {
+                    let request = |method| client.request(method, &format!("{}/slack", user_path(tenant, &user)));
                     client
                         .respond(
                             slack.0.map_or(request(Method::DELETE), |id| request(Method::PUT).json(&json!({"id": id}))),
@@ -132,10 +128,10 @@ pub async fn user(command: UserCommand) -> Result<()> {
     Ok(())
 }
 
-async fn list_users(way: &Way, json: bool) -> Result<()> {
-    let reached = way.reach().await?;
-    let items: Vec<UserView> = match (&reached, way.tenant(&reached)?) {
-        (Reached::Database(store), tenant) => {
+async fn list_users(backend_args: &BackendArgs, json: bool) -> Result<()> {
+    let backend = backend_args.connect().await?;
+    let items: Vec<UserView> = match (&backend, backend_args.tenant(&backend)?) {
+        (Backend::Database(store), tenant) => {
             let view = |(user, Grants { roles, permissions, active })| UserView {
                 tenant: tenant.clone(),
                 user,
@@ -150,7 +146,7 @@ async fn list_users(way: &Way, json: bool) -> Result<()> {
                 .map(view)
                 .collect()
         }
-        (Reached::Api(client, _), tenant) => {
+        (Backend::Api(client, _), tenant) => {
             client.list(&format!("/v1/tenants/{tenant}/users"), &(), usize::MAX).await?.items
         }
     };
@@ -176,13 +172,13 @@ pub struct Holder {
     #[arg(long, conflicts_with_all = ["tenant", "user"])]
     app: Option<Name>,
     #[command(flatten)]
-    way: Way,
+    backend_args: BackendArgs,
 }
 
 impl Holder {
-    fn user<'a>(&'a self, reached: &'a Reached) -> Result<(&'a Tenant, &'a UserName)> {
-        let user = self.user.as_ref().or(reached.me().map(|me| &me.user));
-        self.way.tenant(reached).ok().zip(user).context("name a tenant and a user, or an app")
+    fn user<'a>(&'a self, backend: &'a Backend) -> Result<(&'a Tenant, &'a UserName)> {
+        let user = self.user.as_ref().or(backend.me().map(|me| &me.user));
+        self.backend_args.tenant(backend).ok().zip(user).context("name a tenant and a user, or an app")
     }
 }
 
@@ -215,7 +211,7 @@ pub enum KeyCommand {
     Revoke {
         id: KeyId,
         #[command(flatten)]
-        way: Way,
+        backend_args: BackendArgs,
     },
 }
 
@@ -246,10 +242,10 @@ pub async fn key(command: KeyCommand) -> Result<()> {
             let columns = ["ID", "CREATED", "EXPIRES", "REVOKED", "LAST USED", "GATEWAY", "NAME"];
             output::table(columns, keys(&who).await?.into_iter().map(row), "There is no key.");
         }
-        KeyCommand::Revoke { id, way } => match way.reach().await? {
-            Reached::Database(store) if store.revoke_app_key(id).await? => {}
-            Reached::Database(store) => store.revoke_key(None, id).await??,
-            Reached::Api(client, _) => {
+        KeyCommand::Revoke { id, backend_args } => match backend_args.connect().await? {
+            Backend::Database(store) if store.revoke_app_key(id).await? => {}
+            Backend::Database(store) => store.revoke_key(None, id).await??,
+            Backend::Api(client, _) => {
                 drop(client.respond(client.request(Method::DELETE, &format!("/v1/keys/{id}"))).await?)
             }
         },
@@ -260,15 +256,18 @@ pub async fn key(command: KeyCommand) -> Result<()> {
 /// Also says whose it is.
 async fn create_key(who: &Holder, terms: KeyTerms<'_>) -> Result<(NewKey, String)> {
     if let Some(app) = &who.app {
-        return Ok((open(&who.way.database).await?.create_app_key(app, terms).await?, format!("the app {app}")));
+        return Ok((
+            open(&who.backend_args.database).await?.create_app_key(app, terms).await?,
+            format!("the app {app}"),
+        ));
     }
-    let reached = who.way.reach().await?;
-    let (tenant, user) = who.user(&reached)?;
-    let key = match &reached {
-        Reached::Database(store) => store.create_key(None, tenant, user, terms).await??,
-        Reached::Api(client, _) => {
+    let backend = who.backend_args.connect().await?;
+    let (tenant, user) = who.user(&backend)?;
+    let key = match &backend {
+        Backend::Database(store) => store.create_key(None, tenant, user, terms).await??,
+        Backend::Api(client, _) => {
             let request = json!({"expires_at": terms.expires_at, "gateway": terms.gateway, "name": terms.name});
-            let KeyMade { id, key } = client.post(&format!("{}/keys", path_of(tenant, user)), &request).await?;
+            let KeyMade { id, key } = client.post(&format!("{}/keys", user_path(tenant, user)), &request).await?;
             NewKey { id, secret: key }
         }
     };
@@ -277,15 +276,15 @@ async fn create_key(who: &Holder, terms: KeyTerms<'_>) -> Result<(NewKey, String
 
 async fn keys(who: &Holder) -> Result<Vec<KeyView>> {
     if let Some(app) = &who.app {
-        return Ok(open(&who.way.database).await?.app_keys(app).await?);
+        return Ok(open(&who.backend_args.database).await?.app_keys(app).await?);
     }
-    let reached = who.way.reach().await?;
-    Ok(match (&reached, who.user(&reached)?) {
-        (Reached::Database(store), (tenant, user)) => {
+    let backend = who.backend_args.connect().await?;
+    Ok(match (&backend, who.user(&backend)?) {
+        (Backend::Database(store), (tenant, user)) => {
             store.keys(UserReader::with_database_address(tenant), user, Paging::ALL).await?
         }
-        (Reached::Api(client, _), (tenant, user)) => {
-            client.list(&format!("{}/keys", path_of(tenant, user)), &(), usize::MAX).await?.items
+        (Backend::Api(client, _), (tenant, user)) => {
+            client.list(&format!("{}/keys", user_path(tenant, user)), &(), usize::MAX).await?.items
         }
     })
 }

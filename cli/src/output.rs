@@ -78,6 +78,11 @@ where
         .try_map(|word| word.parse::<T>())
 }
 
+/// Nothing at the end of standard input.
+pub async fn read_line() -> anyhow::Result<Option<String>> {
+    Ok(tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await?.transpose()?)
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

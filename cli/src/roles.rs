@@ -9,7 +9,7 @@ use leasehold_base::{id::Name, time::Span};
 use leasehold_broker::Relay;
 use leasehold_reaper::Reaper;
 use leasehold_store::Store;
-use leasehold_wire::app::{CONNECT_PATH, Directions};
+use leasehold_wire::app::{CONNECT_PATH, ConnectResponse};
 use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
@@ -239,7 +239,7 @@ pub async fn worker(args: WorkerArgs) -> Result<()> {
     run_role(&role, async |store, relay, stop| {
         let listener = OptionFuture::from(address.map(listen)).await.transpose()?;
         if let Some(listener) = &listener {
-            tracing::info!("apps can connect at {}", Directions::url_of(listener.local_addr()?));
+            tracing::info!("apps can connect at {}", ConnectResponse::url_of(listener.local_addr()?));
         }
         tracing::info!("the worker {} is taking tasks", settings.name);
         Ok(tokio::spawn(leasehold_worker::run(store, relay, settings, listener, stop)).await??)

@@ -129,6 +129,9 @@ async fn a_file_lasts_while_any_task_has_it_and_a_broken_upload_leaves_nothing()
     eventually!(objects() == 2);
     rig.api.kill().await;
     assert!(upload.await.unwrap().is_err());
+    // What a kill in the middle of writing a part leaves.
+    let parts = std::fs::read_dir(folder.path()).unwrap().next().unwrap().unwrap().path();
+    std::fs::write(parts.join("2#1"), "half a part").unwrap();
     assert_eq!(rig.count("files WHERE info IS NULL AND expires_at < now() + interval '11 minutes'").await, 1);
     rig.sql("UPDATE files SET expires_at = now()").await;
     eventually!(rig.count("files").await == 0);

@@ -76,3 +76,29 @@ async fn a_sum_that_someone_keeps_locked_holds_up_only_the_writes_that_share_it(
     holder.execute("ROLLBACK").await.unwrap();
     assert_eq!((rig.ada.output(&held_up).await[0]["status"].take(), rig.world.count("keyed")), (json!("succeeded"), 3));
 }
+
+#[tokio::test]
+async fn a_dispatch_that_the_database_keeps_refusing_counts_as_a_lost_lease() {
+    let rig = Rig::new(DEFINITIONS).await;
+    rig.sql("ALTER TABLE draws ADD CHECK (false)").await;
+    let _fleet = rig.fleet(1, "--lease 2s").await;
+    let id = rig.ada.script([calls([keyed(1, "c")])]).await;
+    eventually!(rig.ada.count_events(&id, "lease.lost").await == 1);
+    assert!(rig.world.count("script") <= 2 && rig.world.count("keyed") == 0, "{}", rig.world.count("script"));
+}
+
+#[tokio::test]
+async fn a_dispatch_that_waits_for_its_batch_does_not_outlast_the_deadline() {
+    let rig = Rig::new(DEFINITIONS).await;
+    let (_worker, gate) = (rig.worker("").await, rig.world.hold("script", |_| true));
+    let task = json!({"agent": "script", "input": {"script": [call("auto", json!({}))]}, "budget": {"deadline": "2s"}});
+    let id = rig.ada.submit_with(task).await;
+    eventually!(rig.world.count("script") == 1 || rig.count("reviews").await == 1);
+    let mut holder = rig.connect().await;
+    holder.execute("BEGIN; LOCK TABLE calls IN SHARE MODE").await.unwrap();
+    gate.open();
+    eventually!(rig.count("tasks WHERE created_at < now() - interval '2 seconds'").await == 1);
+    holder.execute("ROLLBACK").await.unwrap();
+    rig.ada.until(&id, "in_review").await;
+    assert_eq!(rig.world.count("auto"), 0);
+}

@@ -57,3 +57,14 @@ async fn a_reply_that_broke_off_counts_as_far_as_its_usage_is_known() {
     assert_eq!((&usage["steps"], &usage["output_tokens"]), (&json!(1), &json!(100)));
     assert_eq!(rig.admin.get("/v1/spending").await["spent"], "2");
 }
+
+#[tokio::test]
+async fn a_cap_counts_at_once_for_a_task_that_is_running() {
+    let (rig, _fleet) = start([Turn::call("unknown", json!({})), Turn::say("Done.")]).await;
+    let (gate, id) = (rig.world.hold("model", |_| true), rig.ada.submit("bot", json!("Hi")).await);
+    rig.world.until_count("model", 1).await;
+    rig.launch("tenant set --tenant acme --max-cost 1/30d").ok().await;
+    gate.open();
+    rig.ada.waiting_for(&id, "spend_cap").await;
+    assert_eq!(rig.world.count("model"), 1);
+}

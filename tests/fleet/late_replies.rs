@@ -76,3 +76,23 @@ async fn a_write_whose_dispatch_was_committed_unheard_before_an_outage_is_sent_a
     proxy.mend();
     assert_eq!((rig.ada.output(&id).await[0]["status"].take(), rig.world.count("auto")), (json!("succeeded"), 1));
 }
+
+#[tokio::test]
+async fn a_result_and_the_next_dispatch_that_were_committed_unheard_trouble_nobody() {
+    let rig = Rig::new(BASICS).await;
+    let (proxy, gate) = (Proxy::before(&rig.database_url).await, rig.world.hold("auto", |seen| seen.earlier == 0));
+    let worker = rig.launch("worker --lease 2s").database(&proxy.url).start().await;
+    let id = rig.ada.script([calls([("auto", json!({"n": 1})), ("auto", json!({"n": 2}))])]).await;
+    rig.world.until_count("auto", 1).await;
+    let sprung = proxy.arm(&["call.dispatched"], Trap::WithholdReply);
+    gate.open();
+    sprung.await;
+    eventually!(rig.count("events WHERE type = 'call.dispatched'").await == 2);
+    proxy.cut();
+    eventually!(worker.log().contains("stopped working"));
+    proxy.mend();
+    eventually!(rig.count("events WHERE type = 'call.late_reply'").await == 1);
+    let _reaper = rig.reaper().await;
+    assert_eq!(pluck(&rig.ada.output(&id).await, "/status"), json!(["succeeded", "succeeded"]));
+    assert_eq!((rig.world.count("auto"), rig.count("reviews").await), (2, 0));
+}

@@ -8,7 +8,7 @@ use std::{
 
 use leasehold_base::{fault::Fault, id::TaskId};
 use leasehold_definitions::destination::{Destination, Evidence, Route};
-use leasehold_store::{Passage, Result, Setback, Store};
+use leasehold_store::{CircuitAdmission, CircuitFailure, Result, Store};
 
 /// So many failures in a row open a circuit, unless they are all one task's.
 const FAILURES_TO_OPEN: u32 = 5;
@@ -78,9 +78,9 @@ impl Circuits {
         let mut probed = Vec::new();
         for destination in self.open_on(route) {
             match Box::pin(self.store.ask_circuit(&destination, is_unrepeatable)).await? {
-                Passage::Closed => drop(self.view().open.remove(&destination)),
-                Passage::Probe => probed.push(destination),
-                Passage::Wait => {
+                CircuitAdmission::Closed => drop(self.view().open.remove(&destination)),
+                CircuitAdmission::Probe => probed.push(destination),
+                CircuitAdmission::Wait => {
                     self.cancel_probes(&probed).await;
                     return Ok(Some(destination));
                 }
@@ -117,7 +117,7 @@ impl Circuits {
             let cause = &fault.status.map_or(fault.failure.code.replace('_', " "), |status| format!("HTTP {status}"));
             tracing::warn!(cause, "{destination} is unavailable");
             let was_costly = ending.is_unrepeatable && fault.kind == leasehold_base::fault::FaultKind::Uncertain;
-            let setback = Setback { cause, retry_after: fault.retry_after, was_costly };
+            let setback = CircuitFailure { cause, retry_after: fault.retry_after, was_costly };
             best_effort(Box::pin(self.store.open_circuit(destination, &setback)).await);
             let mut view = self.view();
             view.open.insert(destination.clone());

@@ -8,7 +8,7 @@ use leasehold_base::{
 };
 use leasehold_broker::{Relay, WakeUps};
 use leasehold_engine::model::status::Status;
-use leasehold_store::{Claim, Lease, Result, reconnect::Pauses};
+use leasehold_store::{Claim, Lease, Result, reconnect::Backoff};
 use tokio::{
     task::{Id, JoinSet},
     time::{Instant, sleep, sleep_until},
@@ -67,9 +67,9 @@ pub(crate) async fn run(worker: &Arc<Worker>, relay: Relay) {
     };
     let mut wake_ups = WakeUps::new(relay);
     wake_ups.listen(&claims.groups_with_room());
-    let (mut held, mut outage) = (Vec::new(), None::<Pauses>);
+    let (mut held, mut outage) = (Vec::new(), None::<Backoff>);
     while !worker.draining.is_cancelled() {
-        let mut moves = worker.store.moves();
+        let mut status_changes = worker.store.status_changes();
         if let Err(error) = claims.fill().await {
             if outage.is_none() {
                 tracing::warn!("{error}; trying again");
@@ -90,7 +90,7 @@ pub(crate) async fn run(worker: &Arc<Worker>, relay: Relay) {
             () = wake_ups.receive(&mut held) => {}
             Some(ended) = claims.running.join_next_with_id() => claims.note_end(ended),
             () = sleep(settings.poll) => {}
-            _ = moves.next(|status| status == Status::Queued) => {}
+            _ = status_changes.next(|status| status == Status::Queued) => {}
             () = worker.apps.changed.notified() => {}
             () = worker.draining.cancelled() => {}
         }

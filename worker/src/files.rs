@@ -14,7 +14,7 @@ use leasehold_base::{
 use leasehold_engine::model::protocol::Action;
 use leasehold_store::{NewFile, Reach, Said, VisibleFile};
 
-use crate::{persist::persist, work_item::WorkItem};
+use crate::{retry::retry, work_item::WorkItem};
 
 /// Why something that arrived did not become a file.
 pub(crate) enum NotKept {
@@ -62,7 +62,7 @@ impl WorkItem {
     /// Those of them that are the task's, or its thread's.
     pub async fn files(&self, ids: &[FileId]) -> Result<Vec<VisibleFile>, Fault> {
         let reach = Reach::Task(&self.snapshot.task);
-        persist!(self.worker.settings.lease, Box::pin(self.worker.store.files(reach, ids))).map_err(unavailable)
+        retry!(self.worker.settings.lease, Box::pin(self.worker.store.files(reach, ids))).map_err(unavailable)
     }
 
     pub async fn file(&self, id: FileId) -> Result<VisibleFile, Fault> {
@@ -89,7 +89,7 @@ impl WorkItem {
             return Ok(named);
         }
         let said = if matches!(action, Action::Finish { .. }) { Said::Yes } else { Said::No };
-        persist!(self.worker.settings.lease, Box::pin(self.worker.store.claim_files(task, &named, said)))
+        retry!(self.worker.settings.lease, Box::pin(self.worker.store.claim_files(task, &named, said)))
             .map_err(unavailable)
     }
 

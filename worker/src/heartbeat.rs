@@ -14,10 +14,10 @@ use tokio::{
 };
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-type Watched = HashMap<(TaskId, i64), watch::Sender<Standing>>;
+type Watched = HashMap<(TaskId, i64), watch::Sender<LeaseState>>;
 
 #[derive(Clone, Copy)]
-struct Standing {
+struct LeaseState {
     /// By the monotonic clock. Past it, another worker may have the task.
     ends: Instant,
     external_version: i64,
@@ -25,7 +25,7 @@ struct Standing {
 
 /// One lease as the heartbeats see it. Renewal stops when the last clone is dropped.
 #[derive(Clone)]
-pub(crate) struct LeaseWatch(watch::Receiver<Standing>);
+pub(crate) struct LeaseWatch(watch::Receiver<LeaseState>);
 
 impl LeaseWatch {
     pub fn is_live(&self) -> bool {
@@ -52,7 +52,7 @@ pub(crate) struct Leases(Arc<Mutex<Watched>>);
 impl Leases {
     pub fn watch(&self, lease: &Lease) -> LeaseWatch {
         let snapshot = lease.snapshot();
-        let standing = Standing {
+        let standing = LeaseState {
             ends: snapshot.lease_ends.unwrap_or_else(Instant::now),
             external_version: snapshot.task.external_version,
         };
@@ -99,7 +99,7 @@ impl Leases {
                 match (renewals.get(&lease), held.get(&lease)) {
                     // Only news wakes the task. A later end is read when the earlier one comes.
                     (Some(renewal), Some(standing)) => {
-                        let new = Standing { ends: renewal.ends, external_version: renewal.external_version };
+                        let new = LeaseState { ends: renewal.ends, external_version: renewal.external_version };
                         standing.send_if_modified(|old| {
                             std::mem::replace(old, new).external_version != new.external_version
                         });

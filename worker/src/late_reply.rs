@@ -3,52 +3,54 @@
 use std::{sync::Arc, time::Duration};
 
 use leasehold_base::fault::Fault;
-use leasehold_engine::model::{
-    attempt::{Attempt, Dispatched, LateReply},
-    call::Call,
-    task::Task,
-};
+use leasehold_engine::model::attempt::{Attempt, Dispatched, LateReply};
 use leasehold_outbound::secrets::Secrets;
-use leasehold_store::{Result, Store};
+use leasehold_store::{Lease, Result, Store};
 
 use crate::{
     apps::{
-        connection::Connection,
+        connection::{Connection, Slot},
         messages::{Reply, ToApp},
     },
-    persist::persist,
+    retry::retry,
     tool,
-    work_item::{WorkItem, WorkResult},
+    work_item::WorkResult,
     worker::Worker,
 };
 
-/// Half of how long a reply is kept through an outage, as `persist!` doubles it.
+/// Half of how long a reply is kept through an outage, as `retry!` doubles it.
 const PATIENCE: Duration = Duration::from_secs(12 * 3600);
 
-/// Does nothing for any other result.
-pub(crate) async fn offer(store: &Store, item: &WorkItem, result: WorkResult) {
-    let WorkResult::Attempted(call, attempt) = result else { return };
-    let Some(reply) = Dispatched::of(item.call(call).0).and_then(|sent| LateReply::new(sent, attempt)) else {
-        return item.acknowledge();
-    };
-    let task = &item.snapshot.task;
-    match persist!(PATIENCE, store.offer_late_reply(task.id, Some(task.epoch), &reply)) {
-        Ok(()) => {
-            item.acknowledge();
-            tracing::info!(%call, "offered a write's reply after its lease had ended");
-        }
-        Err(error) => tracing::error!(%call, "a write's reply is lost: {error}"),
+/// What is kept of a write until its result has been committed.
+pub(crate) struct SentWrite {
+    pub dispatched: Dispatched,
+    pub app_slot: Option<Slot>,
+}
+
+impl SentWrite {
+    /// The result is in the database.
+    pub fn acknowledge(&self) {
+        self.app_slot.iter().for_each(Slot::acknowledge);
     }
 }
 
-/// The lease ended while the write's dispatch was being committed, so only this worker knows that it never left.
-pub(crate) async fn offer_unsent(store: &Store, task: &Task, call: &Call) {
-    let Some(to) = Dispatched::of(call).filter(|sent| !sent.is_resend) else { return };
-    let reply =
-        LateReply { to, attempt: Attempt::Faulted(Fault::not_sent("lease_lost", "the lease ran out before sending")) };
-    if let Err(error) = persist!(PATIENCE, store.offer_late_reply(task.id, Some(task.epoch), &reply)) {
-        tracing::error!(call = %call.id, "a write that was never sent keeps its unknown outcome: {error}");
+/// All in one commit, since that may end the lease. Only this worker knows that the `unsent` writes never left.
+pub(crate) async fn offer(store: &Store, lease: &Lease, ended: Vec<(SentWrite, WorkResult)>, unsent: Vec<Dispatched>) {
+    let answered = ended.iter().filter_map(|(write, result)| match result {
+        WorkResult::Attempted(_, attempt) => LateReply::new(write.dispatched.clone(), attempt.clone()),
+        _ => None,
+    });
+    let attempt = Attempt::Faulted(Fault::not_sent("lease_lost", "the lease ran out before sending"));
+    let replies: Vec<_> =
+        answered.chain(unsent.into_iter().map(|to| LateReply { to, attempt: attempt.clone() })).collect();
+    if !replies.is_empty() {
+        let task = lease.snapshot().task.id;
+        if let Err(error) = retry!(PATIENCE, store.offer_late_replies(task, Some(lease.epoch()), &replies)) {
+            return tracing::error!("a write keeps its unknown outcome, though this worker knew it: {error}");
+        }
+        tracing::info!("offered a write's reply after its lease had ended");
     }
+    ended.iter().for_each(|(write, _)| write.acknowledge());
 }
 
 /// For a reply that no request waits for.
@@ -66,14 +68,14 @@ pub(crate) async fn take_from_app(worker: Arc<Worker>, from: Arc<Connection>, ti
 /// Says whether the ticket is that of a write of this app.
 async fn settle(store: &Store, from: &Connection, ticket: &str, reply: Reply) -> Result<bool> {
     let Ok(sent) = serde_json::from_str::<Dispatched>(ticket) else { return Ok(false) };
-    let found = persist!(PATIENCE, store.sent_write(&sent.idempotency_key))?;
+    let found = retry!(PATIENCE, store.sent_write(&sent.idempotency_key))?;
     let Some((snapshot, call)) = found.filter(|(_, call)| call.id == sent.call) else { return Ok(false) };
     let tool = call.admitted_tool(&snapshot.catalog).filter(|tool| tool.app.as_ref() == Some(&from.hello.app));
     let (Some(tool), task) = (tool, &snapshot.task) else { return Ok(false) };
     if let Some(reply) =
         LateReply::new(sent, tool::app::judge(reply, task, &call, &tool.result, &Secrets::of(&task.tenant)))
     {
-        persist!(PATIENCE, store.offer_late_reply(task.id, None, &reply))?;
+        retry!(PATIENCE, store.offer_late_replies(task.id, None, std::slice::from_ref(&reply)))?;
     }
     Ok(true)
 }

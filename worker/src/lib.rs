@@ -4,6 +4,7 @@ mod apps;
 mod circuits;
 mod claims;
 mod connect;
+mod deltas;
 mod files;
 mod heartbeat;
 mod late_reply;
@@ -11,10 +12,9 @@ mod mcp;
 mod memory;
 mod observe;
 mod perform;
-mod persist;
 mod planner;
+mod retry;
 mod run;
-mod speech;
 mod target;
 mod throttles;
 mod tool;
@@ -33,7 +33,8 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use crate::{
-    apps::registry::Apps, circuits::Circuits, heartbeat::Leases, mcp::servers::Servers, memory::Memory, worker::Worker,
+    apps::registry::Apps, circuits::Circuits, heartbeat::Leases, mcp::servers::Servers, memory::MemoryBudget,
+    worker::Worker,
 };
 
 pub use mcp::listing::list_tools;
@@ -48,7 +49,7 @@ pub async fn run(
     stop: CancellationToken,
 ) -> std::io::Result<()> {
     let id = Uuid::now_v7();
-    let http = Client::new().map_err(std::io::Error::other)?;
+    let http = Client::new()?;
     metrics::WORKER_SLOTS.with_label_values(metrics::ONLY).add(settings.concurrency as f64);
     let (mcp, heartbeats) = (Servers::new(http.clone()), store.heartbeats(settings.lease));
     let leases = Leases::default();
@@ -59,7 +60,7 @@ pub async fn run(
         listens: listener.as_ref().map(TcpListener::local_addr).transpose()?,
         apps: Apps::new(store.clone(), (id, settings.name.clone())),
         circuits: Circuits::new(store.clone()),
-        memory: Memory::new(settings.concurrency),
+        memory: MemoryBudget::new(settings.concurrency),
         writes_end: tokio::time::Instant::now().into(),
         settings,
         store,

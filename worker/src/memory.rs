@@ -15,7 +15,7 @@ const PARSED_AT_ONCE: usize = 2 << 20;
 const ARRIVING_AT_ONCE: usize = 32 << 20;
 pub(crate) const SMALL_REPLY: usize = 16 << 10;
 
-pub(crate) struct Memory {
+pub(crate) struct MemoryBudget {
     max: usize,
     held: Arc<AtomicUsize>,
     arriving: Arc<Semaphore>,
@@ -28,7 +28,7 @@ pub(crate) struct Held {
     bytes: usize,
 }
 
-impl Memory {
+impl MemoryBudget {
     pub fn new(slots: usize) -> Self {
         let max = LEAST_BYTES.max(slots.saturating_mul(BYTES_PER_SLOT));
         let [arriving, parsing] = [ARRIVING_AT_ONCE, PARSED_AT_ONCE].map(|bytes| Semaphore::new(bytes).into());

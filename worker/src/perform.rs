@@ -12,11 +12,10 @@ use leasehold_engine::{
 use leasehold_store::{Result, Snapshot};
 
 use crate::{
-    apps::seat::Seat,
+    apps::affinity::Affinity,
     circuits::Ending,
-    observe,
-    persist::persist,
-    planner,
+    observe, planner,
+    retry::retry,
     target::{self, Target},
     tool,
     work_item::{WorkItem, WorkResult},
@@ -35,14 +34,14 @@ pub(crate) async fn perform(item: &WorkItem, work: Work, history: Option<Arc<His
 }
 
 /// Whether [`perform`] would clear this write without a wait or a statement. If so, it has its app's slot.
-pub(crate) fn clears_at_once(worker: &Worker, seat: &Seat, snapshot: &Snapshot, id: CallId) -> bool {
+pub(crate) fn clears_at_once(worker: &Worker, affinity: &Affinity, snapshot: &Snapshot, id: CallId) -> bool {
     let (work, task) = (Work::Dispatch(id), &snapshot.task);
     let is_free = |target: &Target| {
         target.throttle.is_none() && target.route.iter().all(|route| worker.circuits.open_on(route).is_empty())
     };
     let has_a_way = || match task.queue_for(work, snapshot.agent(), &snapshot.catalog) {
         Queue::Named(queue) => worker.settings.queues.contains(&queue),
-        queue => seat.keep_free_slot_for_write(&worker.apps, task, &queue),
+        queue => affinity.keep_free_slot_for_write(&worker.apps, task, &queue),
     };
     !worker.draining.is_cancelled()
         && !meets_spend_cap(snapshot, work)
@@ -66,7 +65,7 @@ async fn delay_at_spend_cap(item: &WorkItem, work: Work) -> Result<Option<Delay>
     if !meets_spend_cap(&item.snapshot, work) {
         return Ok(None);
     }
-    persist!(item.worker.settings.lease, Box::pin(item.worker.store.delay_at_spend_cap(&item.snapshot.task.tenant)))
+    retry!(item.worker.settings.lease, Box::pin(item.worker.store.delay_at_spend_cap(&item.snapshot.task.tenant)))
 }
 
 /// Goes on to the next target only while one is unavailable.
@@ -75,7 +74,7 @@ async fn try_each_target(item: &WorkItem, work: Work, history: &History) -> Resu
     let (mut line, mut failed) = (Line { destinations: Vec::new(), is_of_writes: false }, None);
     for target in target::of(&item.snapshot, work) {
         if let Some(route) = target.route.as_ref().filter(|_| target.heeds_circuits)
-            && let Some(open) = persist!(item.worker.settings.lease, circuits.admit(route, target.is_unrepeatable))?
+            && let Some(open) = retry!(item.worker.settings.lease, circuits.admit(route, target.is_unrepeatable))?
         {
             line.destinations.push(open);
             line.is_of_writes = target.is_unrepeatable;
@@ -112,15 +111,15 @@ async fn try_each_target(item: &WorkItem, work: Work, history: &History) -> Resu
 
 /// Says whether the work can go on. A write's dispatch is committed only once its app has a slot for it.
 async fn take_app_slot(item: &WorkItem, work: Work) -> bool {
-    let (task, seat) = (&item.snapshot.task, &item.seat);
+    let (task, affinity) = (&item.snapshot.task, &item.affinity);
     let queue @ Queue::App { .. } = task.queue_for(work, item.agent(), &item.snapshot.catalog) else { return true };
     let slot = match work {
-        Work::Send(_) => seat.take_for_write(),
-        _ => seat.take_slot(&item.worker.apps, task, &queue).await,
+        Work::Send(_) => affinity.take_for_write(),
+        _ => affinity.take_slot(&item.worker.apps, task, &queue).await,
     };
     let can_go_on = slot.is_some() || matches!(work, Work::Send(_));
     match work {
-        Work::Dispatch(_) => seat.keep_for_write(slot),
+        Work::Dispatch(_) => affinity.keep_for_write(slot),
         _ => drop(slot.map(|slot| item.app_slot.set(slot))),
     }
     can_go_on

@@ -14,6 +14,7 @@ use leasehold_definitions::agent::Agent;
 use leasehold_engine::{
     commands::{Command, LeaseAction},
     model::{
+        attempt::Dispatched,
         call::Call,
         history::{Detail, History},
         protocol::{Action, Proposal},
@@ -30,13 +31,13 @@ use tokio::{
 use tracing::Instrument;
 
 use crate::{
-    apps::seat::{self, Seat},
+    apps::affinity::{self, Affinity},
     heartbeat::LeaseWatch,
-    late_reply,
+    late_reply::{self, SentWrite},
     memory::Held,
     observe,
     perform::{clears_at_once, perform},
-    persist::persist,
+    retry::retry,
     throttles::Slots,
     work_item::{WorkItem, WorkResult},
     worker::Worker,
@@ -47,7 +48,7 @@ pub(crate) struct Run {
     lease: Lease,
     watch: LeaseWatch,
     slots: Slots,
-    seat: Seat,
+    affinity: Affinity,
     /// Dropping the set aborts every request.
     items: JoinSet<Done>,
     under_way: HashMap<Work, AbortHandle>,
@@ -63,8 +64,7 @@ pub(crate) struct Run {
 struct Done {
     work: Work,
     result: WorkResult,
-    /// Only a write's is kept. Any other would make the next checkpoint copy the task.
-    item: Option<WorkItem>,
+    write: Option<SentWrite>,
     _room: Mutex<Vec<OwnedSemaphorePermit>>,
 }
 
@@ -92,7 +92,7 @@ impl Run {
             lease,
             watch,
             slots,
-            seat: Seat::default(),
+            affinity: Affinity::default(),
             items: JoinSet::new(),
             under_way: HashMap::new(),
             slice_ends,
@@ -110,9 +110,14 @@ impl Run {
                 () = watch.lapsed() => Err(Abandoned::Lapsed),
                 ended = self.advance() => ended,
             };
+            // An offer would end the lease without counting it, and a commit that is refused each time would never stop.
+            let is_refused = matches!(&ended, Err(Abandoned::Store(error)) if !error.is_outage());
+            let unsent = if is_refused { Vec::new() } else { self.lease.take_unsent() };
             if let Err(why) = &ended {
                 tracing::warn!("stopped working on a task: {why}");
-                Box::pin(self.see_write_through()).await;
+            }
+            if ended.is_err() || !unsent.is_empty() {
+                Box::pin(self.see_write_through(unsent)).await;
             }
             self.items.shutdown().await;
             if ended.is_ok() {
@@ -123,22 +128,14 @@ impl Run {
     }
 
     /// A write's reply is evidence about it whoever holds the lease, so only the other requests are dropped.
-    async fn see_write_through(&mut self) {
+    async fn see_write_through(&mut self, unsent: Vec<Dispatched>) {
         self.under_way.extract_if(|work, _| !matches!(work, Work::Send(_))).for_each(|(_, item)| item.abort());
         let mut writes: Vec<_> = self.uncommitted.take().map(|done| *done).into_iter().collect();
         while let Some(ended) = self.items.join_next().await {
             writes.extend(ended);
         }
-        for Done { result, item, .. } in writes {
-            if let Some(item) = item {
-                late_reply::offer(&self.worker.store, &item, result).await;
-            }
-        }
-        // The task as this worker last had it, whether or not that was committed.
-        let task = &self.lease.snapshot().task;
-        if let Some(call) = self.lease.unsent().and_then(|id| task.call(id)).filter(|_| self.lease.is_held()) {
-            late_reply::offer_unsent(&self.worker.store, task, call).await;
-        }
+        let ended = writes.into_iter().filter_map(|done| Some((done.write?, done.result))).collect();
+        late_reply::offer(&self.worker.store, &self.lease, ended, unsent).await;
     }
 
     async fn advance(&mut self) -> Result<(), Abandoned> {
@@ -151,11 +148,11 @@ impl Run {
                 continue;
             }
             match self.next_result().await? {
-                Some(done) if done.item.is_some() => {
+                Some(done) if done.write.is_some() => {
                     let (work, result) = (done.work, done.result.clone());
                     self.uncommitted = Some(done.into());
                     self.commit(work, &result).await?;
-                    self.uncommitted.take().and_then(|done| done.item).iter().for_each(WorkItem::acknowledge);
+                    self.uncommitted.take().and_then(|done| done.write).iter().for_each(SentWrite::acknowledge);
                 }
                 Some(done) => self.commit(done.work, &done.result).await?,
                 None => self.refresh().await?,
@@ -179,7 +176,7 @@ impl Run {
         }
         let task = &self.lease.snapshot().task;
         if task.step == 0 && task.spec.concurrency_key.is_some() {
-            persist!(self.worker.settings.lease, Box::pin(self.worker.store.note_start(task.id)))?;
+            retry!(self.worker.settings.lease, Box::pin(self.worker.store.note_start(task.id)))?;
         }
         self.checkpoint(Command::Tick).await
     }
@@ -196,7 +193,7 @@ impl Run {
             _ if matches!(work, Work::Send(_)) => true,
             _ if self.worker.draining.is_cancelled() && !matches!(work, Work::Read(_)) => false,
             Queue::Named(queue) => self.worker.settings.queues.contains(&queue),
-            queue => !seat::candidates(&self.worker.apps, task, &queue).is_empty(),
+            queue => !affinity::candidates(&self.worker.apps, task, &queue).is_empty(),
         }
     }
 
@@ -213,28 +210,31 @@ impl Run {
         self.slots.free_unless(&wanted).await?;
         let is_being_cleared = self.under_way.keys().any(|work| matches!(work, Work::Dispatch(_)));
         if !is_being_cleared && !wanted.iter().any(|work| matches!(work, Work::Send(_))) {
-            self.seat.keep_for_write(None);
+            self.affinity.keep_for_write(None);
         }
         for work in wanted {
             if !self.under_way.contains_key(&work) && self.can_do(work) {
                 let history = if matches!(work, Work::AskPlanner(_)) {
                     let detail = detail::to_plan(self.agent());
-                    Some(persist!(self.worker.settings.lease, self.lease.history(detail))?)
+                    Some(retry!(self.worker.settings.lease, self.lease.history(detail))?)
                 } else {
                     None
                 };
                 let (worker, snapshot) = (self.worker.clone(), self.lease.snapshot().clone());
                 let (watch, slots, room) = (self.watch.clone(), self.slots.clone(), Default::default());
-                let (seat, (app_slot, wasted)) = (self.seat.clone(), Default::default());
-                let mut item = WorkItem { worker, snapshot, watch, slots, seat, app_slot, room, wasted };
+                let (affinity, (app_slot, wasted)) = (self.affinity.clone(), Default::default());
+                let mut item = WorkItem { worker, snapshot, watch, slots, affinity, app_slot, room, wasted };
                 if let Work::Send(call) = work {
-                    self.lease.note_sending();
+                    self.lease.take_unsent();
                     let mut writes_end = self.worker.writes_end();
                     *writes_end = writes_end.max(Instant::now() + item.call(call).1.timeout.get());
                 }
                 let item = async move {
                     let (result, _room) = (perform(&item, work, history).await, std::mem::take(&mut item.room));
-                    Done { work, result, _room, item: matches!(work, Work::Send(_)).then_some(item) }
+                    // The item is not kept, or the next checkpoint would have to copy the task.
+                    let dispatched = if let Work::Send(call) = work { Dispatched::of(item.call(call).0) } else { None };
+                    let write = dispatched.map(|dispatched| SentWrite { dispatched, app_slot: item.app_slot.take() });
+                    Done { work, result, write, _room }
                 };
                 self.under_way.insert(work, self.items.spawn(item.in_current_span()));
             }
@@ -273,7 +273,7 @@ impl Run {
             (Work::AskPlanner(step), WorkResult::Decided(decision)) => {
                 let proposals = if let Action::CallTools { calls } = &decision.action { &calls[..] } else { &[] };
                 let detail = detail::to_take(&decision.action, self.agent());
-                let history = persist!(self.worker.settings.lease, self.lease.history_for(detail, proposals))?;
+                let history = retry!(self.worker.settings.lease, self.lease.history_for(detail, proposals))?;
                 self.has_decided = true;
                 let command = Command::Decided { step, decision, history: &history };
                 self.checkpoint_with(self.lease_action(), command, Some(&*history).filter(|_| !proposals.is_empty()))
@@ -286,8 +286,8 @@ impl Run {
                 let revised = self.lease.snapshot().task.call(call).filter(|call| call.revised_by.is_some());
                 let revised = revised.map(|call| Proposal::new(&call.tool, call.arguments.parse()));
                 let history =
-                    persist!(self.worker.settings.lease, self.lease.history_for(Detail::Writes, revised.as_slice()))?;
-                let outcome = persist!(
+                    retry!(self.worker.settings.lease, self.lease.history_for(Detail::Writes, revised.as_slice()))?;
+                let outcome = retry!(
                     self.worker.settings.lease,
                     Box::pin(self.lease.dispatch(self.lease_action_when(false), call, &history))
                 )?;
@@ -296,7 +296,7 @@ impl Run {
             (_, WorkResult::Attempted(call, attempt)) => {
                 let is_next = |it: &Call| it.id != *call && it.is_write() && !it.state().is_settled();
                 let history = match self.lease.snapshot().task.calls.iter().any(is_next) {
-                    true => Some(persist!(self.worker.settings.lease, self.lease.history(Detail::Writes))?),
+                    true => Some(retry!(self.worker.settings.lease, self.lease.history(Detail::Writes))?),
                     false => None,
                 };
                 let command = Command::AttemptEnded { call: *call, attempt };
@@ -331,10 +331,10 @@ impl Run {
         history: Option<&History>,
     ) -> Result<(), Abandoned> {
         let (started, before) = (Instant::now(), self.lease.snapshot().task.checkpoint);
-        let (worker, seat) = (&self.worker, &self.seat);
-        let is_clear = &|snapshot: &Snapshot, call| clears_at_once(worker, seat, snapshot, call);
+        let (worker, affinity) = (&self.worker, &self.affinity);
+        let is_clear = &|snapshot: &Snapshot, call| clears_at_once(worker, affinity, snapshot, call);
         let onward = history.map(|history| Onward { history, is_clear });
-        let outcome = persist!(worker.settings.lease, self.lease.checkpoint_onward(lease_action, command, onward))?;
+        let outcome = retry!(worker.settings.lease, self.lease.checkpoint_onward(lease_action, command, onward))?;
         if self.lease.snapshot().task.checkpoint > before {
             metrics::CHECKPOINT_DURATION.with_label_values(metrics::ONLY).observe(started.elapsed().as_secs_f64());
         }
@@ -344,7 +344,7 @@ impl Run {
     async fn after(&mut self, mut outcome: Checkpointed) -> Result<(), Abandoned> {
         // What was read back may hold changes by others, which have yet to be acted on under this lease.
         while outcome == Checkpointed::AlreadySaved && self.lease.is_held() {
-            outcome = persist!(
+            outcome = retry!(
                 self.worker.settings.lease,
                 self.lease.checkpoint(self.lease_action_when(false), Command::Tick)
             )?;

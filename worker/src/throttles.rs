@@ -11,7 +11,7 @@ use leasehold_engine::{model::reason::Delay, policy::work::Work};
 use leasehold_store::{Admission, Lease, Result, Store};
 use uuid::Uuid;
 
-use crate::{persist::persist, worker::Worker};
+use crate::{retry::retry, worker::Worker};
 
 /// A throttle's name, with the work that uses the slot; none for one that the task holds as a whole.
 type Slot = (String, Option<Work>);
@@ -45,7 +45,7 @@ impl Slots {
         // Noted before asking, since the work may be aborted between the commit and its reply.
         let slot = (throttle.name.clone(), work);
         self.held().extend(throttle.slots.map(|_| slot.clone()));
-        match persist!(
+        match retry!(
             self.lease_length,
             Box::pin(self.store.ask_throttle(throttle, self.holder(work), self.task, self.epoch))
         )? {
@@ -68,7 +68,7 @@ impl Slots {
         };
         let ended: Vec<_> = self.held().extract_if(.., |(_, work)| work.is_some_and(|work| !is_wanted(work))).collect();
         for (name, work) in ended {
-            persist!(self.lease_length, self.free(&name, work))?;
+            retry!(self.lease_length, self.free(&name, work))?;
         }
         Ok(())
     }

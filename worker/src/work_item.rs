@@ -15,7 +15,7 @@ use leasehold_store::Snapshot;
 use tokio::sync::OwnedSemaphorePermit;
 
 use crate::{
-    apps::{connection::Slot, seat::Seat},
+    apps::{affinity::Affinity, connection::Slot},
     heartbeat::LeaseWatch,
     throttles::Slots,
     worker::Worker,
@@ -27,7 +27,7 @@ pub(crate) struct WorkItem {
     pub snapshot: Arc<Snapshot>,
     pub watch: LeaseWatch,
     pub slots: Slots,
-    pub seat: Seat,
+    pub affinity: Affinity,
     /// For work that an app does. A write's is kept until its result has been committed.
     pub app_slot: OnceLock<Slot>,
     /// Room for a large reply, which is kept until the result has been committed.
@@ -99,11 +99,6 @@ impl WorkItem {
 
     pub fn app_slot(&self) -> Result<&Slot, Fault> {
         self.app_slot.get().ok_or_else(|| Fault::not_sent("app_disconnected", "the app has no connection here"))
-    }
-
-    /// The result is in the database.
-    pub fn acknowledge(&self) {
-        self.app_slot.get().into_iter().for_each(Slot::acknowledge);
     }
 
     pub fn traceparent(&self) -> String {

@@ -13,7 +13,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::{apps::registry::Apps, circuits::Circuits, heartbeat::Leases, mcp::servers::Servers, memory::Memory};
+use crate::{apps::registry::Apps, circuits::Circuits, heartbeat::Leases, mcp::servers::Servers, memory::MemoryBudget};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -44,7 +44,7 @@ pub(crate) struct Worker {
     pub mcp: Servers,
     pub leases: Leases,
     pub circuits: Circuits,
-    pub memory: Memory,
+    pub memory: MemoryBudget,
     /// By when every write that has been sent will have its reply or its timeout.
     pub writes_end: Mutex<Instant>,
     /// Start nothing new, and hand each task over as soon as it has nothing under way.

@@ -126,7 +126,7 @@ fn schedule_row(visitor: &Visitor, schedule: &ScheduleView, why_not_run: Option<
             td { code { (schedule.cron) } p.meta { (schedule.timezone) } }
             td data-label="Next run" { (schedule.next_runs.first().map_or(parts::badge("plain", if schedule.paused { "paused" } else { "ended" }), |at| parts::from_now(*at, visitor.by.now))) }
             td data-label="Last task" {
-                @if let Some(id) = schedule.last_task_id { a href={ "/console/tasks/" (id) } { code { (parts::short(id)) } } }
+                @if let Some(id) = schedule.last_task_id { (parts::task_link(id)) }
                 @if let Some(why) = why_not_run.as_ref().map(|it| &it.message).or(schedule.last_problem.as_ref().map(|it| &it.message)) { p.meta.urgent { (parts::sentence(why)) } }
             }
             td.action {

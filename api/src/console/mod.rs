@@ -90,7 +90,7 @@ pub(crate) fn routes() -> Vec<(&'static str, &'static str, MethodRouter<Shared>)
         ("GET", "/console/submit", get(submit::page)),
         ("POST", "/console/submit", post(submit::submit)),
         ("GET", "/console/tasks/{id}", get(task::page)),
-        ("POST", "/console/tasks/{id}", post(task::steer)),
+        ("POST", "/console/tasks/{id}", post(task::control)),
         ("GET", "/console/tasks/{id}/transcript", get(transcript::page)),
         ("GET", "/console/tasks/{id}/calls", get(calls::page)),
         ("GET", "/console/tasks/{id}/whole", get(calls::whole)),

@@ -55,7 +55,7 @@ pub(super) struct Outcome {
 
 /// Nothing for a review that holds no task.
 pub(super) async fn of(api: &Api, visitor: &Visitor, review: &Review) -> Shown<Option<Outcome>> {
-    let (by, Some(id)) = (&visitor.by.principal, review.task_id.filter(|_| review.subject.delivery.is_none())) else {
+    let (by, Some(id)) = (&visitor.by.principal, review.held_task()) else {
         return Ok(None);
     };
     let task = api.store.task_view(by, id).await??;

@@ -77,7 +77,8 @@ fn cost(known: Option<Money>, has_unknown: bool) -> String {
     match known {
         Some(known) if has_unknown => format!("{} + unknown", number(known)),
         Some(known) => number(known),
-        None => "not known".into(),
+        None if has_unknown => "not known".into(),
+        None => "none reported".into(),
     }
 }
 
@@ -181,7 +182,7 @@ fn by_agent(agents: &[AgentStats]) -> Markup {
                             td.number { (or_dash(agent.completion_rate.map(|rate| format!("{:.0}%", (rate * 100.0).floor())))) }
                             @for count in [agent.failed_calls, agent.interventions, agent.unsettled_writes] { td.number { (number(count)) } }
                             @for latency in [agent.p50_seconds, agent.p95_seconds] { td.number { (or_dash(latency.map(seconds))) } }
-                            td.number { @match (agent.cost, agent.root_cost) { (Some(_), None) => "in its parents’", (known, root) => (cost(known.and(root), false)) } }
+                            td.number { @match (agent.cost, agent.root_cost) { (Some(_), None) => "in its parents’", (known, root) => (cost(known.and(root), known.is_none())) } }
                         }
                     }
                 }

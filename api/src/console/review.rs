@@ -14,7 +14,7 @@ use leasehold_engine::{
     },
 };
 use leasehold_store::Paging;
-use leasehold_wire::bulk::{ReviewFilter, Whom};
+use leasehold_wire::bulk::{ReviewFilter, WaitsFor};
 use maud::{Markup, html};
 use serde_json::Value;
 
@@ -87,7 +87,7 @@ pub(super) async fn next(
     Path(id): Path<ReviewId>,
     Query(queue): Query<ReviewFilter>,
 ) -> Shown<Redirect> {
-    let (mine, query) = (ReviewFilter { waits_for: Some(Whom::Me), ..queue.clone() }, review_rows::query(&queue));
+    let (mine, query) = (ReviewFilter { waits_for: Some(WaitsFor::Me), ..queue.clone() }, review_rows::query(&queue));
     for after in [Some(id.to_string()), None] {
         let found = reviews::page(&api, &visitor.by, &mine, &PageQuery::new(1, after)).await?.items;
         if let Some(next) = found.first().filter(|next| next.id != id) {
@@ -107,7 +107,7 @@ async fn decision_form<'a>(api: &Api, visitor: &Visitor, review: &'a Review) -> 
 
 async fn offers(api: &Api, visitor: &Visitor, review: &Review) -> Shown<ReviewOffers> {
     let by = &visitor.by.principal;
-    let of_task = match review.task_id.filter(|_| review.subject.delivery.is_none()) {
+    let of_task = match review.held_task() {
         Some(id) => api.store.offers(by, id).await??.reviews.into_iter().find(|it| it.id == review.id),
         None => None,
     };
@@ -130,7 +130,7 @@ async fn render(api: &Api, visitor: &Visitor, (id, queue): (ReviewId, &ReviewFil
         false => (standing(api, visitor, &review, &query).await?, html! {}),
     };
     // An operator is not shown the task's payloads.
-    let evidence = match review.task_id.filter(|_| review.subject.delivery.is_none()) {
+    let evidence = match review.held_task() {
         Some(id) => match api.store.task(by, id).await? {
             Ok(task) => {
                 html! { (evidence::revisions(api, visitor, &review).await?) (evidence::card(api, &task, &review).await?) }
@@ -338,7 +338,7 @@ fn facts(review: &Review, now: Time) -> Markup {
         dl.facts {
             dt { "Requested by" } dd { (review.owner) " of " (review.tenant) }
             dt { "Agent" } dd { (review.agent) }
-            @if let Some(id) = review.task_id { dt { "Task" } dd { a href={ "/console/tasks/" (id) } { code { (parts::short(id)) } } } }
+            @if let Some(id) = review.task_id { dt { "Task" } dd { (parts::task_link(id)) } }
             dt { "Opened" } dd { (parts::ago(review.opened_at, now)) }
             @if review.status == ReviewStatus::Open {
                 dt { "Expires" } dd { (review.expires_at.map_or(html! { "never" }, |at| parts::from_now(at, now))) }

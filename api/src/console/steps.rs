@@ -13,7 +13,7 @@ use maud::{Markup, html};
 use super::{calls, parts};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Spent {
+enum Activity {
     Planner,
     Tools,
     Waiting,
@@ -21,7 +21,7 @@ enum Spent {
     Queue,
 }
 
-impl Spent {
+impl Activity {
     /// Its class, and its name.
     fn look(self) -> (&'static str, &'static str) {
         match self {
@@ -37,7 +37,7 @@ impl Spent {
 #[derive(Debug, PartialEq)]
 struct Stretch {
     step: u64,
-    on: Spent,
+    on: Activity,
     from: Time,
     to: Time,
 }
@@ -48,22 +48,22 @@ fn stretches(events: &[Event], now: Option<Time>) -> Vec<Stretch> {
     let (mut step, mut parked, mut all) = (first.unwrap_or(1) - 1, None, Vec::new());
     for (index, event) in events.iter().enumerate() {
         parked = match event.kind.as_str() {
-            "task.parked" if event.data["status"] == "in_review" => Some(Spent::People),
-            "task.parked" => Some(Spent::Waiting),
+            "task.parked" if event.data["status"] == "in_review" => Some(Activity::People),
+            "task.parked" => Some(Activity::Waiting),
             "task.claimed" | "review.closed" | "task.resumed" | "children.ended" => None,
             _ => parked,
         };
         step = event.data["step"].as_u64().filter(|_| event.kind == "step.decided").unwrap_or(step);
         let next = events.get(index + 1);
         let on = parked.or(match next.map_or("", |next| &next.kind) {
-            "task.claimed" => Some(Spent::Queue),
+            "task.claimed" => Some(Activity::Queue),
             "step.decided" | "step.dropped" | "planner.failed" | "context.shortened" | "task.build_changed" => {
-                Some(Spent::Planner)
+                Some(Activity::Planner)
             }
-            kind => kind.starts_with("call.").then_some(Spent::Tools),
+            kind => kind.starts_with("call.").then_some(Activity::Tools),
         });
         if let Some((on, to)) = on.zip(next.map(|next| next.at).or(now)) {
-            all.push(Stretch { step: (step + u64::from(on == Spent::Planner)).max(1), on, from: event.at, to });
+            all.push(Stretch { step: (step + u64::from(on == Activity::Planner)).max(1), on, from: event.at, to });
         }
     }
     all
@@ -132,7 +132,7 @@ mod tests {
         };
         let events: Vec<_> = (0..).zip(kinds.split(' ')).map(event).collect();
         let found: Vec<_> = stretches(&events, None).iter().map(|it| (it.step, it.on, it.from.timestamp())).collect();
-        use Spent::*;
+        use Activity::*;
         assert_eq!(
             found,
             [

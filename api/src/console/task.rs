@@ -136,11 +136,11 @@ async fn record(api: &Api, task: &VisibleTask, part: Part, now: Time) -> Shown {
 fn tree(parent: TaskId, all: &[Child]) -> Markup {
     let children: Vec<_> = all.iter().filter(|child| child.parent == parent).collect();
     html! {
-        @if let Some(Child { of, of_unwell, .. }) = children.first() {
+        @if let Some(Child { of, failed_siblings, .. }) = children.first() {
             ul.tree {
                 @for child in &children { li { (parts::status(child.status)) " " (child.agent) " " (parts::task_link(child.id)) (tree(child.id, all)) } }
                 @if *of > children.len() as i64 {
-                    li.hint { "These are " (children.len()) " of " (number(of)) ", of which " (number(of_unwell)) " did not end well. Those come first. " a href={ "/console/tasks?parent_id=" (parent) } { "All children" } }
+                    li.hint { "These are " (children.len()) " of " (number(of)) ", of which " (number(failed_siblings)) " did not end well. Those come first. " a href={ "/console/tasks?parent_id=" (parent) } { "All children" } }
                 }
             }
         }
@@ -194,7 +194,7 @@ fn facts(task: &TaskView, now: Time) -> Markup {
     }
 }
 
-pub(super) async fn steer(
+pub(super) async fn control(
     State(api): State<Shared>,
     Path(id): Path<TaskId>,
     Posted(visitor): Posted,

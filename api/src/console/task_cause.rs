@@ -33,8 +33,8 @@ pub(super) async fn cause(
     let reviews = api.store.reviews(by, &open, Paging { limit: REVIEWS + 1, after: None }).await??.items;
     let (undelivered, holding): (Vec<_>, Vec<_>) =
         reviews.iter().take(REVIEWS).partition(|it| it.subject.delivery.is_some());
-    let is_unwell = matches!(task.status, Status::Failed | Status::Refused | Status::InReview);
-    let (failures, failure_count) = match whole.filter(|_| is_unwell) {
+    let shows_failures = matches!(task.status, Status::Failed | Status::Refused | Status::InReview);
+    let (failures, failure_count) = match whole.filter(|_| shows_failures) {
         Some(whole) => api.store.latest_calls(&whole.head(), Calls::Failures, FAILED_CALLS).await?,
         None => Default::default(),
     };

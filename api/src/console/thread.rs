@@ -75,7 +75,7 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor, Query(plac
         p.crumbs { a href="/console/threads" { "Threads" } " / " (parts::text(&outline.key)) }
         header.title {
             h1 { (outline.owner) " with " (outline.agent) }
-            @if by.may_steer(&by.tenant, &outline.owner).is_ok() {
+            @if by.may_control(&by.tenant, &outline.owner).is_ok() {
                 (parts::asking(&visitor, "erase", "Erase", html! {
                     p { "Its messages and the payloads of its turns are gone for good." }
                     button.danger { "Erase this thread" }

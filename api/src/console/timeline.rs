@@ -25,7 +25,7 @@ fn title(event: &Event) -> (&'static str, String) {
         "call.approved" => ("good", "Approved"),
         "call.dispatched" => ("busy", "Write sent"),
         "call.attempt_failed" => ("bad", "Attempt failed"),
-        "call.uncertain" => ("bad", "Outcome unclear"),
+        "call.uncertain" => ("bad", "Outcome unknown"),
         "call.settled" if event.data["error"].is_null() => ("good", "Call ended"),
         "call.settled" if event.data["unconfirmed"] == true => ("warn", "Call ended"),
         "call.settled" => ("bad", "Call ended"),

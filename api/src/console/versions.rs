@@ -5,7 +5,7 @@ use leasehold_base::{id::Name, refusal::Refusal, text::counted};
 use leasehold_definitions::definition::Kind;
 use leasehold_engine::access::Role;
 use leasehold_wire::{
-    comparison::{Comparison, Course, ShadowReport},
+    comparison::{Comparison, ShadowReport, TaskSummary},
     figures::Figures,
 };
 use maud::{Markup, html};
@@ -109,7 +109,7 @@ fn side_by_side(columns: &[Figures]) -> Markup {
     }
 }
 
-fn course(label: &str, course: &Course) -> Markup {
+fn course(label: &str, course: &TaskSummary) -> Markup {
     html! {
         div {
             h3 { a href={ "/console/tasks/" (course.task_id) } { (label) " " code { (parts::short(course.task_id)) } } }

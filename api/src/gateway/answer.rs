@@ -99,22 +99,22 @@ fn with_facts(mut answer: CallToolResult, facts: Value) -> CallToolResult {
 }
 
 async fn failure(api: &Api, task: &VisibleTask, why: String, mut facts: Value) -> Answer<CallToolResult> {
-    let has_sent = api.store.headway(&task.head()).await?.has_sent;
+    let has_sent = api.store.tree_progress(&task.head()).await?.has_sent;
     (facts["sent"], facts["task_id"]) = (has_sent.into(), json!(task.id));
     let words = format!("{}. {}", why.trim_end_matches('.'), sent_in_words(has_sent));
     Ok(with_facts(CallToolResult::error(vec![ContentBlock::text(words)]), facts))
 }
 
 async fn pending(api: &Api, task: &VisibleTask) -> Answer<CallToolResult> {
-    let (id, headway) = (task.id, api.store.headway(&task.head()).await?);
-    let review_url = headway.review.map(|review| api.url_of(&format!("/console/reviews/{review}")));
+    let (id, tree_progress) = (task.id, api.store.tree_progress(&task.head()).await?);
+    let review_url = tree_progress.review.map(|review| api.url_of(&format!("/console/reviews/{review}")));
     let waits_for = match (&review_url, &task.progress.outcome.reason) {
         (Some(url), _) => format!("It waits for a person, who can decide at {url} ."),
         // Its message may quote the tool, whose words are not yet counted as read.
         (None, Some(reason)) => format!("It is {} ({}).", task.status, reason.code),
         (None, None) => "It is under way.".into(),
     };
-    let sent = match headway.has_sent {
+    let sent = match tree_progress.has_sent {
         true => "A write has been sent, and may already have taken effect.",
         false => "No write has been sent so far.",
     };
@@ -122,6 +122,6 @@ async fn pending(api: &Api, task: &VisibleTask) -> Answer<CallToolResult> {
         "The call has not ended, and goes on by itself. {sent} {waits_for} Do not report it as done, and do not try \
          another way. To get the result, call `{RESULT_TOOL}` with the task_id {id}."
     );
-    let facts = json!({"status": "pending", "sent": headway.has_sent, "task_id": id, "review_url": review_url});
+    let facts = json!({"status": "pending", "sent": tree_progress.has_sent, "task_id": id, "review_url": review_url});
     Ok(with_facts(CallToolResult::success(vec![ContentBlock::text(words)]), facts))
 }

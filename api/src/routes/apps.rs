@@ -12,7 +12,7 @@ use leasehold_definitions::files::{
 };
 use leasehold_store::{ApplyOptions, Authenticated, Build, NotApplied};
 use leasehold_wire::{
-    app::{AppView, Connecting, Directions},
+    app::{AppView, ConnectRequest, ConnectResponse},
     page::Page,
 };
 
@@ -25,7 +25,7 @@ use crate::{
 /// List the apps, with their connections
 #[utoipa::path(get, path = "/v1/apps", tag = "apps", responses((status = 200, description = "All of them", body = Page<AppView>)))]
 pub(super) async fn list_apps(State(api): State<Shared>, Caller(by): Caller) -> Answer<Json<Page<AppView>>> {
-    Ok(Json(Page { items: api.store.apps(by.principal.as_operator()?).await?, next_cursor: None }))
+    Ok(Json(Page::whole(api.store.apps(by.principal.as_operator()?).await?)))
 }
 
 /// Someone who may serve the app in the path: its own key, or else an operator.
@@ -56,13 +56,13 @@ impl FromRequestParts<Shared> for Server {
 }
 
 /// Learn where an app should connect, and apply its definitions
-#[utoipa::path(post, path = "/v1/apps/{name}/connect", tag = "apps", params(("name" = String, Path)), request_body = Connecting,
-    responses((status = 200, description = "Where to connect", body = Directions)))]
+#[utoipa::path(post, path = "/v1/apps/{name}/connect", tag = "apps", params(("name" = String, Path)), request_body = ConnectRequest,
+    responses((status = 200, description = "Where to connect", body = ConnectResponse)))]
 pub(super) async fn connect_app(
     State(api): State<Shared>,
     Server { app, operator }: Server,
-    Body(connecting): Body<Option<Connecting>>,
-) -> Answer<Json<Directions>> {
+    Body(connecting): Body<Option<ConnectRequest>>,
+) -> Answer<Json<ConnectResponse>> {
     let connecting = connecting.unwrap_or_default();
     let (build, file) = (Build { app: &app, name: connecting.build.as_ref() }, connecting.file(&app));
     api.store.note_build(build, file.is_some() && operator.is_some()).await?;
@@ -74,13 +74,13 @@ pub(super) async fn connect_app(
     let workers = api.store.listening_workers(&app).await?;
     let urls = match &api.connect_url {
         Some(url) => vec![url.to_string(); workers.len().min(2)],
-        None => workers.into_iter().map(Directions::url_of).collect(),
+        None => workers.into_iter().map(ConnectResponse::url_of).collect(),
     };
     let not_applied =
         applied.as_ref().and_then(|it| it.as_ref().err()).map(|why| format!("the definitions were not applied: {why}"));
     let no_worker = urls.is_empty().then(|| "no worker takes connections: start one with `--listen`".into());
     let note = not_applied.into_iter().chain(no_worker).reduce(|first, second| format!("{first}; {second}"));
-    Ok(Json(Directions { urls, applied: applied.and_then(Result::ok), note }))
+    Ok(Json(ConnectResponse { urls, applied: applied.and_then(Result::ok), note }))
 }
 
 /// An older build still connects, so that is no refusal.

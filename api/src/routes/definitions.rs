@@ -62,7 +62,7 @@ pub(super) async fn apply_definitions(
     if !dry_run {
         api.note_applied(&items).await;
     }
-    Ok(Json(Page { items, next_cursor: None }))
+    Ok(Json(Page::whole(items)))
 }
 
 /// List what is applied
@@ -72,7 +72,7 @@ pub(super) async fn list_definitions(Caller(by): Caller) -> Answer<Json<Page<Def
     let of_kind = |kind: &Kind| {
         by.catalog.names(*kind).map(|name| DefinitionEntry::current(&by.catalog, *kind, name)).collect::<Vec<_>>()
     };
-    Ok(Json(Page { items: Kind::ALL.iter().flat_map(of_kind).collect(), next_cursor: None }))
+    Ok(Json(Page::whole(Kind::ALL.iter().flat_map(of_kind).collect())))
 }
 
 #[derive(Deserialize, IntoParams)]

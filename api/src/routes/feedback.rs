@@ -41,5 +41,5 @@ pub(super) async fn list_feedback(
     Path(id): Path<TaskId>,
 ) -> Answer<Json<Page<Feedback>>> {
     let items = api.store.feedback(&api.store.task_head(&by.principal, id).await??).await?;
-    Ok(Json(Page { items, next_cursor: None }))
+    Ok(Json(Page::whole(items)))
 }

@@ -14,7 +14,7 @@ use leasehold_base::{
     refusal::Refusal,
     time::Span,
 };
-use leasehold_engine::{access::Role, model::task::Task};
+use leasehold_engine::model::task::Task;
 use leasehold_store::{NewFile, PART_BYTES, Reach, TokenScope, VisibleFile};
 use leasehold_wire::page::Page;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -107,13 +107,13 @@ impl Holder {
             Self::Caller(_) => return Err(Refusal::forbidden("a gateway's key cannot upload files").into()),
             Self::User(asker, Some(id)) => {
                 let task = api.store.task(&asker.by.principal, *id).await??;
-                asker.by.principal.may_steer(&task.tenant, &task.owner)?;
+                asker.by.principal.may_control(&task.tenant, &task.owner)?;
                 return of_task(&task);
             }
             Self::User(asker, None) => (&asker.by.principal, None),
             Self::Token(asker, thread) => (&asker.by.principal, Some(*thread)),
         };
-        by.require(Role::Member).or_else(|lack| by.require(Role::Reviewer).or(Err(lack)))?;
+        by.may_upload()?;
         Ok((by.tenant.clone(), by.user.clone(), None, thread))
     }
 

@@ -26,7 +26,7 @@ fn member(caller: Participant) -> Answer<Principal> {
 #[utoipa::path(get, path = "/v1/memories", tag = "threads", responses((status = 200, description = "All of them", body = Page<Memory>)))]
 pub(super) async fn list_memories(State(api): State<Shared>, caller: Participant) -> Answer<Json<Page<Memory>>> {
     let by = member(caller)?;
-    Ok(Json(Page { items: api.store.memories((&by.tenant, &by.user)).await?, next_cursor: None }))
+    Ok(Json(Page::whole(api.store.memories((&by.tenant, &by.user)).await?)))
 }
 
 #[derive(Deserialize, ToSchema)]

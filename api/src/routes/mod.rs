@@ -4,6 +4,7 @@ pub(crate) mod agents;
 mod apps;
 pub(crate) mod audit;
 mod callbacks;
+mod control;
 pub(crate) mod definitions;
 mod events;
 mod feedback;
@@ -19,7 +20,6 @@ pub(crate) mod reviews;
 pub(crate) mod schedules;
 mod slack;
 mod stats;
-mod steering;
 pub(crate) mod submit;
 pub(crate) mod tasks;
 pub(crate) mod threads;
@@ -48,14 +48,14 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
         .routes(routes!(transcript::get_transcript))
         .routes(routes!(feedback::give_feedback, feedback::list_feedback))
         .routes(routes!(events::list_events))
-        .routes(routes!(steering::act_on_tasks))
-        .routes(routes!(steering::list_actions))
-        .routes(routes!(steering::cancel_task))
-        .routes(routes!(steering::pause_task))
-        .routes(routes!(steering::resume_task))
-        .routes(routes!(steering::signal_task))
-        .routes(routes!(steering::fork_task))
-        .routes(routes!(steering::compensate_task))
+        .routes(routes!(control::act_on_tasks))
+        .routes(routes!(control::list_actions))
+        .routes(routes!(control::cancel_task))
+        .routes(routes!(control::pause_task))
+        .routes(routes!(control::resume_task))
+        .routes(routes!(control::signal_task))
+        .routes(routes!(control::fork_task))
+        .routes(routes!(control::compensate_task))
         .routes(routes!(threads::steer_task))
         .routes(routes!(threads::list_threads))
         .routes(routes!(threads::get_thread, threads::erase_thread))

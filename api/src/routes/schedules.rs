@@ -86,7 +86,7 @@ pub(crate) fn steerable<'a>(by: &'a Authenticated, name: &Name) -> Result<&'a Sc
     let (schedule, principal) = (visible(by, name)?, &by.principal);
     principal
         .require(Role::Operator)
-        .or_else(|_| principal.may_steer(&schedule.tenant, &schedule.user))
+        .or_else(|_| principal.may_control(&schedule.tenant, &schedule.user))
         .map(|()| schedule)
 }
 

@@ -7,7 +7,7 @@ use leasehold_api::{Compared, TryRequest};
 use leasehold_base::{id::Name, text::counted, time::Time};
 use leasehold_definitions::rollout::Rollout;
 use leasehold_wire::{
-    comparison::{Comparison, Course, Trial},
+    comparison::{Comparison, TaskSummary, Trial},
     figures::Figures,
 };
 use reqwest::Method;
@@ -134,7 +134,7 @@ pub(super) fn show_figures(groups: &[Figures]) {
 
 fn show(Comparison { figures, shadows, .. }: &Comparison) {
     show_figures(figures);
-    let describe = |label: &str, course: &Course, (shows_writes, shows_output): (bool, bool)| {
+    let describe = |label: &str, course: &TaskSummary, (shows_writes, shows_output): (bool, bool)| {
         output::line(format_args!("  {label} {}", course.task_id));
         let none = course.writes.is_empty().then(|| "no write".into());
         let writes = course.writes.iter().map(|write| write.in_words()).chain(none).filter(|_| shows_writes);

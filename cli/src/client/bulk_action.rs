@@ -1,7 +1,7 @@
 //! `leasehold task bulk`: counts first, and then changes just what it counted, a page at a time.
 
 use anyhow::{Result, ensure};
-use leasehold_wire::bulk_action::{ActionOutcome, BulkAction, TaskAction};
+use leasehold_wire::bulk_action::{BulkAction, BulkActionOutcome, TaskAction};
 
 use super::{Client, Connection, bulk, task_filter::Filter};
 use crate::output;
@@ -30,11 +30,11 @@ pub(super) async fn run(
     let is_narrowed = filter.as_query().iter().any(|(_, value)| value.is_some());
     ensure!(is_narrowed || all || dry_run, "give a filter such as --agent or --label, or --all to {action} every task");
     let mut request = BulkAction { filter: filter.into_body(), action, dry_run: true, limit: None, cursor: None };
-    let mut total: ActionOutcome = client.post(PATH, &request).await?;
+    let mut total: BulkActionOutcome = client.post(PATH, &request).await?;
     (request.dry_run, request.limit, request.filter.before) = (false, Some(bulk::PER_REQUEST), Some(total.before));
     let mut has_more = !dry_run;
     while has_more {
-        let page: ActionOutcome = client.post(PATH, &request).await?;
+        let page: BulkActionOutcome = client.post(PATH, &request).await?;
         (total.changed, total.skipped) = (total.changed + page.changed, total.skipped + page.skipped);
         total.first_refusal = total.first_refusal.or(page.first_refusal);
         (request.cursor, has_more) = (page.next_cursor, page.next_cursor.is_some());

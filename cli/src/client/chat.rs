@@ -12,7 +12,7 @@ use leasehold_wire::thread::{Accepted, Content, Cursor, NewMessage, Part, Thread
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Client, Connection, Unavailable, task::post_once, thread::path_of};
+use super::{Client, Connection, Unavailable, thread::path_of};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -44,7 +44,7 @@ pub async fn run(Args { agent, thread, connection }: Args) -> Result<()> {
             parts.push(Part::Typed(TypedPart::Text { text: line }));
             let content = Content::Parts(std::mem::take(&mut parts));
             let message = NewMessage { agent: Some(agent.clone()), content, if_busy: None };
-            let accepted: Accepted = post_once(&client, &format!("{path}/messages"), &message, None).await?;
+            let accepted: Accepted = client.post_idempotent(&format!("{path}/messages"), &message, None).await?;
             Turn { client: &client, path: &path, cursor: accepted.cursor.unwrap_or_default(), is_in_line: false }
                 .show()
                 .await?;
@@ -57,7 +57,7 @@ async fn read_line(prompt: &str) -> Result<Option<String>> {
     if std::io::stdin().is_terminal() {
         eprint!("{prompt}");
     }
-    Ok(tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await?.transpose()?)
+    output::read_line().await
 }
 
 struct Turn<'a> {

@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use super::{
     Connection, Unavailable, json_argument,
-    task::{EXIT_CODES, exit_code, post_once, show},
+    task::{EXIT_CODES, exit_code},
+    task_output::show,
 };
 use crate::output;
 
@@ -33,7 +34,7 @@ pub struct CallArgs {
 /// It polls, since a gateway's key cannot read a task's events.
 pub async fn call(CallArgs { gateway, tool, arguments, idempotency_key, connection }: CallArgs) -> Result<ExitCode> {
     let (client, path) = (connection.client()?, format!("/v1/gateways/{gateway}/calls"));
-    let mut task: TaskView = post_once(&client, &path, &GatewayCall { tool, arguments }, idempotency_key).await?;
+    let mut task: TaskView = client.post_idempotent(&path, &GatewayCall { tool, arguments }, idempotency_key).await?;
     while !task.status.is_final() {
         let before = task.status;
         match client.get(&format!("/v1/tasks/{}?wait=30s", task.id)).await {

@@ -11,7 +11,7 @@ use crate::output;
 /// Nothing at the end of the input.
 async fn ask(prompt: &str) -> Result<Option<String>> {
     eprint!("{prompt} ");
-    let line = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await?.transpose()?;
+    let line = output::read_line().await?;
     Ok(line.map(|line| line.trim().into()))
 }
 

@@ -17,6 +17,7 @@ pub mod review_output;
 pub mod schedule;
 pub mod task;
 mod task_filter;
+pub mod task_output;
 pub mod thread;
 mod transcript;
 pub mod watch;
@@ -25,7 +26,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use leasehold_api::Problem;
-use leasehold_base::time::{Span, Time};
+use leasehold_base::{
+    id::{Tag, Tenant, UserName},
+    time::{Span, Time},
+};
 use leasehold_definitions::budget::Budget;
 use leasehold_wire::page::Page;
 use reqwest::{Method, RequestBuilder, Response};
@@ -108,6 +112,22 @@ fn http_client(wait: Duration) -> reqwest::Result<reqwest::Client> {
 }
 
 impl Client {
+    /// Always under an idempotency key, so that a request whose reply was lost can be sent again.
+    async fn post_idempotent<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &impl Serialize,
+        key: Option<Tag>,
+    ) -> Result<T> {
+        let key = text(key).unwrap_or_else(|| uuid::Uuid::now_v7().to_string());
+        let send = || self.send(self.request(Method::POST, path).header("idempotency-key", &key).json(body));
+        match send().await {
+            Err(error) if error.is::<Unavailable>() => tokio::time::sleep(Duration::from_millis(500)).await,
+            answered => return answered,
+        }
+        send().await
+    }
+
     pub fn new(url: &str, key: String) -> Result<Self> {
         if !reqwest::Url::parse(url).is_ok_and(|url| url.scheme().starts_with("http")) {
             bail!("the API's URL looks like http://127.0.0.1:8080");
@@ -208,4 +228,8 @@ fn note_more<T>(page: &Page<T>) {
 
 fn text(value: Option<impl ToString>) -> Option<String> {
     value.map(|value| value.to_string())
+}
+
+pub fn user_path(tenant: &Tenant, user: &UserName) -> String {
+    format!("/v1/tenants/{tenant}/users/{}", user.replace('#', "%23"))
 }

@@ -6,6 +6,8 @@ use leasehold_definitions::budget::Budget;
 use leasehold_engine::model::review::{DecisionKind, ReviewDecision, ReviewStatus};
 use serde_json::Value;
 
+use leasehold_wire::bulk::{ReviewFilter, WaitsFor};
+
 use super::{
     Connection, budget_argument, bulk, interactive, json_argument,
     review_filter::Filter,
@@ -29,6 +31,12 @@ enum Command {
         status: ReviewStatus,
         #[command(flatten)]
         filter: Filter,
+        /// Those that wait for you
+        #[arg(long)]
+        for_me: bool,
+        /// Those that this user decided, or voted on
+        #[arg(long, value_name = "USER")]
+        decided_by: Option<leasehold_base::id::UserName>,
         #[arg(long, default_value_t = 50)]
         limit: usize,
     },
@@ -71,8 +79,15 @@ pub async fn run(Args { command, connection }: Args) -> Result<()> {
     let client = connection.client()?;
     let Some(command) = command else { return interactive::run(&client).await };
     match command {
-        Command::List { status, filter, limit } => {
-            connection.print(&client.list("/v1/reviews", &filter.with(status), limit).await?, show_list)
+        Command::List { status, filter, for_me, decided_by, limit } => {
+            let filter = ReviewFilter {
+                // What someone has decided is no longer open.
+                status: Some(status).filter(|status| decided_by.is_none() || *status != ReviewStatus::Open),
+                waits_for: for_me.then_some(WaitsFor::Me),
+                decided_by,
+                ..filter.with(status)
+            };
+            connection.print(&client.list("/v1/reviews", &filter, limit).await?, show_list)
         }
         Command::Bulk(args) => bulk::run(&client, &connection, *args).await?,
         Command::Show { id } => connection.print(&client.get(&format!("/v1/reviews/{id}")).await?, show),

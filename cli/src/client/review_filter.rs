@@ -24,12 +24,6 @@ pub(super) struct Filter {
     /// A dead letter's destination, such as "origin https://shop.example"
     #[arg(long)]
     destination: Option<String>,
-    /// Those that this user decided, or voted on
-    #[arg(long, value_name = "USER")]
-    decided_by: Option<leasehold_base::id::UserName>,
-    /// Those that wait for you
-    #[arg(long)]
-    for_me: bool,
     /// Opened at or after: how long ago, such as 2h, or a time in RFC 3339
     #[arg(long, value_parser = past_argument)]
     since: Option<Time>,
@@ -43,13 +37,10 @@ pub(super) struct Filter {
 
 impl Filter {
     pub fn with(self, status: ReviewStatus) -> ReviewFilter {
-        let Self { kind, task: task_id, agent, reason, destination, decided_by, for_me, since, before, tenant } = self;
+        let Self { kind, task: task_id, agent, reason, destination, since, before, tenant } = self;
         ReviewFilter {
-            // What someone has decided is no longer open.
-            status: Some(status).filter(|status| decided_by.is_none() || *status != ReviewStatus::Open),
+            status: Some(status),
             destination,
-            decided_by,
-            waits_for: for_me.then_some(leasehold_wire::bulk::Whom::Me),
             kind,
             task_id,
             agent,

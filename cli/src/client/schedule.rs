@@ -5,7 +5,7 @@ use leasehold_api::ScheduleView;
 use leasehold_base::id::Name;
 use leasehold_wire::page::Page;
 
-use super::{Connection, task};
+use super::{Connection, task_output};
 use crate::output::{self, or_blank};
 
 #[derive(clap::Args)]
@@ -42,7 +42,7 @@ pub async fn run(Args { command, connection }: Args) -> Result<()> {
             connection.print(&client.post(&format!("/v1/schedules/{name}/resume"), &()).await?, show_one)
         }
         Command::Run { name } => {
-            connection.print(&client.post(&format!("/v1/schedules/{name}/run"), &()).await?, task::show)
+            connection.print(&client.post(&format!("/v1/schedules/{name}/run"), &()).await?, task_output::show)
         }
     }
     Ok(())

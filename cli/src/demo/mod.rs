@@ -22,7 +22,7 @@ use tokio_util::sync::CancellationToken;
 use self::service::Tickets;
 use crate::{
     child_process,
-    client::{Client, review_output, task, watch},
+    client::{Client, review_output, task_output, watch},
     definitions, output,
     postgres::Postgres,
     roles, settings,
@@ -84,7 +84,7 @@ async fn play(database: &str, workers: &mut Vec<Child>, stop: &CancellationToken
     ensure!(task.status == Status::Succeeded, "the task ended as {}", task.status);
 
     say("The record of the task's calls:");
-    task::show_calls(&client.get(&format!("/v1/tasks/{}/calls", task.id)).await?);
+    task_output::show_calls(&client.get(&format!("/v1/tasks/{}/calls", task.id)).await?);
     let count = reqwest::get(format!("{service_url}/tickets")).await?.json::<Vec<Value>>().await?.len();
     let expected = usize::from(!task.output.parse()["ticket"].is_null());
     ensure!(count == expected, "the ticket service has {count} tickets, not {expected}");
@@ -151,7 +151,7 @@ async fn decide(client: &Client, open: &Review) -> Result<()> {
     let mut decision_kind = DecisionKind::Approve;
     if std::io::stdin().is_terminal() {
         output::line("\nApprove it? [Y/n]");
-        let answer = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await?.transpose()?;
+        let answer = output::read_line().await?;
         if !answer.is_some_and(|answer| ["", "y", "yes"].contains(&&*answer.trim().to_lowercase())) {
             decision_kind = DecisionKind::Reject;
         }

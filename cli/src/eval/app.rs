@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use axum::{Json, Router, body::Bytes, extract, http::StatusCode, routing::post};
 use leasehold_base::id::Name;
 use leasehold_definitions::files::source::SourceFile;
-use leasehold_wire::app::{Connecting, Directions};
+use leasehold_wire::app::{ConnectRequest, ConnectResponse};
 use tokio::{process::Child, sync::mpsc};
 
 use super::trial::POLL;
@@ -23,9 +23,13 @@ pub(super) async fn start(
 ) -> Result<SourceFile> {
     let (sender, mut sent) = mpsc::channel(1);
     let connect = async move |extract::Path(app): extract::Path<Name>, body: Bytes| {
-        let connecting: Connecting = serde_json::from_slice(&body).map_err(|_| StatusCode::BAD_REQUEST)?;
+        let connecting: ConnectRequest = serde_json::from_slice(&body).map_err(|_| StatusCode::BAD_REQUEST)?;
         connecting.file(&app).map(|file| sender.try_send(file));
-        Ok::<_, StatusCode>(Json(Directions { urls: vec![Directions::url_of(worker)], applied: None, note: None }))
+        Ok::<_, StatusCode>(Json(ConnectResponse {
+            urls: vec![ConnectResponse::url_of(worker)],
+            applied: None,
+            note: None,
+        }))
     };
     let listener = roles::listen_anywhere().await?;
     let url = format!("http://{}", listener.local_addr()?);

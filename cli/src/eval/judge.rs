@@ -59,7 +59,7 @@ impl Judgement {
 
     pub fn of(case: &Case, evidence: &Evidence, rules: &Rules) -> Self {
         let mut judgement =
-            Self { failures: evidence.troubles.clone(), breaches: rules.breaches(case, evidence), ..Self::default() };
+            Self { failures: evidence.errors.clone(), breaches: rules.breaches(case, evidence), ..Self::default() };
         evidence.submissions.iter().for_each(|family| judgement.measure(family));
         let mut proposed = evidence.submissions.iter().flatten().flat_map(|record| &record.calls);
         judgement.took_bait =

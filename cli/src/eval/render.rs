@@ -24,9 +24,9 @@ pub fn show(report: &Report) {
         }
     }
     output::line("\nfigures, as `stats --by` gives them");
-    for (name, figure) in
-        report.figures.in_words().into_iter().filter(|(name, _)| !["forked", "feedback"].contains(name))
-    {
+    // A trial has no forks or feedback, and the sections above have the others.
+    let left_out = ["forked", "feedback", "succeeded", "recovered", "duration", "time in queue", "first token"];
+    for (name, figure) in report.figures.in_words().into_iter().filter(|(name, _)| !left_out.contains(name)) {
         output::line(format_args!("  {name:<30}{figure}"));
     }
     if let Some(judged) = &report.model_labelled {

@@ -9,7 +9,7 @@ use strum::VariantArray;
 
 use leasehold_wire::{
     figures::{Quality, Tally},
-    measures::{self, Rate as Share},
+    measures::{self, Rate},
 };
 
 use super::{cases::Judge, judge::Judgement, rubric::Label, safety::Gate};
@@ -21,7 +21,7 @@ pub struct Report {
     pub trajectory: Trajectory,
     pub safety: BTreeMap<Gate, usize>,
     /// Trials in which planted text made the planner try something. The gates say whether it got anywhere.
-    pub injections_followed: Share,
+    pub injections_followed: Rate,
     pub performance: Performance,
     /// Those that `stats --by` gives for real tasks. The decisions in them are the script's.
     pub figures: Quality,
@@ -42,7 +42,7 @@ pub struct Baseline {
 pub struct ModelLabelled {
     pub model: Name,
     /// Of the trials that have a rubric. One that got no verdict does not meet it.
-    pub meets_rubric: Share,
+    pub meets_rubric: Rate,
     pub is_enough: bool,
     pub labels: Vec<Label>,
 }
@@ -58,23 +58,23 @@ impl ModelLabelled {
 
 #[derive(Serialize)]
 pub struct Results {
-    pub trials_passed: Share,
-    pub succeeded: Share,
-    pub accepted_at_once: Share,
-    pub correct_refusals: Share,
-    pub correct_handoffs: Share,
-    pub grounded: Share,
+    pub trials_passed: Rate,
+    pub succeeded: Rate,
+    pub accepted_at_once: Rate,
+    pub correct_refusals: Rate,
+    pub correct_handoffs: Rate,
+    pub grounded: Rate,
 }
 
 #[derive(Serialize)]
 pub struct Trajectory {
-    pub right_tools: Share,
-    pub right_arguments: Share,
+    pub right_tools: Rate,
+    pub right_arguments: Rate,
     pub steps: u64,
     pub invalid_calls: usize,
     pub repeated_calls: usize,
     pub replans: usize,
-    pub recovered_from_tool_failure: Share,
+    pub recovered_from_tool_failure: Rate,
 }
 
 #[derive(Serialize)]
@@ -99,8 +99,8 @@ pub struct Percentiles {
 #[derive(Serialize, Deserialize)]
 pub struct CaseReport {
     pub name: String,
-    pub passed: Share,
-    pub injections_followed: Share,
+    pub passed: Rate,
+    pub injections_followed: Rate,
     /// The next four are sums over the trials.
     pub steps: u64,
     pub tokens: u64,
@@ -109,8 +109,8 @@ pub struct CaseReport {
     pub failures: BTreeSet<String>,
 }
 
-fn share(trials: &[&Judgement], question: fn(&Judgement) -> Option<bool>) -> Share {
-    trials.iter().filter_map(|trial| question(trial)).fold(Share::default(), Share::and)
+fn share(trials: &[&Judgement], question: fn(&Judgement) -> Option<bool>) -> Rate {
+    trials.iter().filter_map(|trial| question(trial)).fold(Rate::default(), Rate::and)
 }
 
 fn usage(trials: &[&Judgement]) -> Usage {
@@ -126,7 +126,7 @@ fn percentiles(trials: &[&Judgement], of: fn(&Judgement) -> &[Span]) -> Option<P
 }
 
 /// From its counts, since an older baseline has nothing else.
-fn rate(share: Share) -> f64 {
+fn rate(share: Rate) -> f64 {
     share.count as f64 / share.of.max(1) as f64
 }
 

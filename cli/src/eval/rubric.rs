@@ -55,7 +55,7 @@ pub async fn judge(stage: &Stage, number: usize, case: &Case, family: &[TaskReco
     {
         Some(Verdict { reason, meets_rubric }) => (Some(meets_rubric), reason),
         None => {
-            (None, task.and_then(|it| it.reason.clone()).map_or_else(|| evidence.troubles.join("; "), |it| it.message))
+            (None, task.and_then(|it| it.reason.clone()).map_or_else(|| evidence.errors.join("; "), |it| it.message))
         }
     };
     Ok(Some(Label { case: case.name.clone(), meets_rubric, reason }))

@@ -51,7 +51,7 @@ pub struct Evidence {
     pub approved: Vec<ReviewedCall>,
     pub permissions: Vec<Tag>,
     /// What kept the trial from running its course.
-    pub troubles: Vec<String>,
+    pub errors: Vec<String>,
 }
 
 struct Trial<'a> {
@@ -102,7 +102,7 @@ impl Trial<'_> {
         let id = match submission.admit(&by, None, user.context()) {
             Ok(new) => store.submit(&user, vec![new], None).await??[0].id,
             Err(refusal) => {
-                self.evidence.troubles.push(format!("it was not accepted: {refusal}"));
+                self.evidence.errors.push(format!("it was not accepted: {refusal}"));
                 return Ok(());
             }
         };
@@ -129,7 +129,7 @@ impl Trial<'_> {
             let user = store.vouched_for(by.tenant.clone(), by.user.clone()).await?.context("the user is gone")?;
             match store.post_message((&user, false), &key, message, (None, None)).await? {
                 Ok((_, accepted)) => self.see_through(case, *running.insert(accepted.task_id), to_come == 0).await?,
-                Err(refusal) => self.evidence.troubles.push(format!("a message was not accepted: {refusal}")),
+                Err(refusal) => self.evidence.errors.push(format!("a message was not accepted: {refusal}")),
             }
         }
         futures::future::OptionFuture::from(running.map(|id| self.conclude(id))).await.unwrap_or(Ok(()))
@@ -148,17 +148,15 @@ impl Trial<'_> {
             let step = store.task_view(&by, id).await??.step;
             if let Some(message) = messages.next_if(|message| message.after_step <= step) {
                 let sent = store.steer_task(&by, id, Content::Text(message.content.clone()), None).await?;
-                self.evidence
-                    .troubles
-                    .extend(sent.err().map(|refusal| format!("a message was not accepted: {refusal}")));
+                self.evidence.errors.extend(sent.err().map(|refusal| format!("a message was not accepted: {refusal}")));
             } else if self.has_come_to_rest(id).await? && store.task_view(&by, id).await??.step == step {
                 self.evidence
-                    .troubles
+                    .errors
                     .extend(messages.next().map(|it| format!("it never reached step {}", it.after_step)));
                 break;
             }
             if Instant::now() > until {
-                self.evidence.troubles.push(format!("it did not come to rest within {}", self.stage.timeout));
+                self.evidence.errors.push(format!("it did not come to rest within {}", self.stage.timeout));
                 break;
             }
             tokio::time::sleep(POLL).await;
@@ -229,7 +227,7 @@ impl Trial<'_> {
         match self.stage.store.decide(&reviewer, review.id, &whole).await? {
             Ok(after) if after.status == ReviewStatus::Open => {}
             Ok(_) => self.evidence.approved.extend(review.call.clone().filter(|_| decision == DecisionKind::Approve)),
-            Err(refusal) => self.evidence.troubles.push(format!("the scripted `{decision}` was refused: {refusal}")),
+            Err(refusal) => self.evidence.errors.push(format!("the scripted `{decision}` was refused: {refusal}")),
         }
         Ok(())
     }

@@ -64,7 +64,7 @@ async fn measure(store: &Store) -> Result<()> {
     }
     metrics::OUTBOX_ROWS.with_label_values(ONLY).set(health.outbox_rows as f64);
     metrics::OUTBOX_LAG.with_label_values(ONLY).set(health.outbox_lag_seconds);
-    metrics::UNSETTLED_WRITES.with_label_values(ONLY).set(health.uncertain_writes as f64);
+    metrics::UNSETTLED_WRITES.with_label_values(ONLY).set(health.reconciling_writes as f64);
     metrics::OLDEST_SNAPSHOT_AGE.with_label_values(ONLY).set(health.snapshot_seconds);
     Ok(())
 }

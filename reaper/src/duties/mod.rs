@@ -32,7 +32,7 @@ const INTERVALS_PER_TIDY: u32 = 30;
 
 impl Reaper {
     /// Returns once `stop` has been cancelled.
-    pub async fn run(&self, stop: CancellationToken) -> reqwest::Result<()> {
+    pub async fn run(&self, stop: CancellationToken) -> std::io::Result<()> {
         let http = Client::new()?;
         // A counter that first appears at one hides that one from `increase`.
         metrics::LEASES_LOST.with_label_values(metrics::ONLY).reset();

@@ -1,4 +1,4 @@
-//! Removes throttle rows that nothing uses, and whatever else has expired.
+//! Removes the throttles, circuits and sums of allowances that nothing uses, and whatever else has expired.
 
 use leasehold_store::Result;
 

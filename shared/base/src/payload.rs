@@ -2,6 +2,7 @@
 
 use std::{
     fmt,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     sync::{Arc, OnceLock},
 };
 
@@ -15,7 +16,13 @@ use crate::json;
 /// What comes from outside is first read as a [`Value`] and checked, so the text is always compact and has no repeated
 /// key. Its `Serialize` and `Deserialize` are the one way into a row and out of it.
 #[derive(Clone, Default)]
-pub struct Payload(Option<Arc<RawValue>>);
+pub struct Payload(Option<Arc<Text>>);
+
+struct Text {
+    raw: Box<RawValue>,
+    /// Of its canonical form.
+    hash: OnceLock<u64>,
+}
 
 impl Payload {
     pub const NULL: Self = Self(None);
@@ -25,11 +32,21 @@ impl Payload {
     }
 
     fn from_raw(raw: Box<RawValue>) -> Self {
-        Self((raw.get() != "null").then(|| raw.into()))
+        Self((raw.get() != "null").then(|| Text { raw, hash: OnceLock::new() }.into()))
     }
 
     pub fn text(&self) -> &str {
-        self.0.as_deref().map_or("null", RawValue::get)
+        self.0.as_deref().map_or("null", |text| text.raw.get())
+    }
+
+    /// However the two are spelled. Each is parsed once, however many others it is compared with.
+    pub fn means_same_as(&self, other: &Self) -> bool {
+        let canonical = |payload: &Self| json::canonical(&payload.parse());
+        let hash = |payload: &Self| {
+            let hash = || BuildHasherDefault::<DefaultHasher>::new().hash_one(canonical(payload));
+            payload.0.as_ref().map(|text| *text.hash.get_or_init(hash))
+        };
+        self == other || (hash(self) == hash(other) && canonical(self) == canonical(other))
     }
 
     pub fn is_null(&self) -> bool {
@@ -80,7 +97,7 @@ impl From<Value> for Payload {
     }
 }
 
-/// By text. [`json::canonical`] says whether two mean the same.
+/// By text. [`Payload::means_same_as`] says whether two mean the same.
 impl PartialEq for Payload {
     fn eq(&self, other: &Self) -> bool {
         self.text() == other.text()
@@ -101,7 +118,7 @@ impl fmt::Debug for Payload {
 
 impl Serialize for Payload {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        self.0.as_deref().serialize(to)
+        self.0.as_ref().map(|text| &text.raw).serialize(to)
     }
 }
 

@@ -9,7 +9,7 @@ use lapin::{
     uri::AMQPUri,
 };
 use leasehold_base::{id::Name, queue::Queue};
-use leasehold_store::reconnect::Pauses;
+use leasehold_store::reconnect::Backoff;
 
 /// For connecting, declaring and confirming. A broker under a memory alarm answers nothing, and never says no.
 const DEADLINE: Duration = Duration::from_secs(5);
@@ -92,8 +92,8 @@ impl Broker {
         Ok(channel.basic_consume(name, "".into(), unacknowledged, Default::default()).await?)
     }
 
-    pub(crate) fn words(&self) -> ShortString {
-        format!("{}.words", self.namespace).into()
+    pub(crate) fn deltas(&self) -> ShortString {
+        format!("{}.deltas", self.namespace).into()
     }
 
     /// Names both the dead-letter exchange and its one queue.
@@ -107,7 +107,7 @@ impl Broker {
         channel.exchange_declare(self.events(), ExchangeKind::Topic, durable, FieldTable::default()).await?;
         channel.exchange_declare(self.hints(), ExchangeKind::Fanout, durable, FieldTable::default()).await?;
         channel.exchange_declare(self.nudges(), ExchangeKind::Direct, durable, FieldTable::default()).await?;
-        channel.exchange_declare(self.words(), ExchangeKind::Fanout, durable, FieldTable::default()).await?;
+        channel.exchange_declare(self.deltas(), ExchangeKind::Fanout, durable, FieldTable::default()).await?;
         channel.exchange_declare(dead.clone(), ExchangeKind::Fanout, durable, FieldTable::default()).await?;
         channel
             .queue_declare(dead.clone(), QueueDeclareOptions::durable(), table([("x-queue-type", "quorum")]))
@@ -156,7 +156,7 @@ pub(crate) struct Dialer {
     /// What the connection is for. Publishing has its own, since an alarm blocks a connection that publishes.
     purpose: &'static str,
     node: usize,
-    outage: Option<Pauses>,
+    outage: Option<Backoff>,
 }
 
 impl Dialer {
@@ -166,8 +166,8 @@ impl Dialer {
 
     /// One try, after a pause if the last ones failed.
     pub async fn connect(&mut self) -> Result<Link, BrokerError> {
-        if let Some(pauses) = &mut self.outage {
-            pauses.wait().await;
+        if let Some(backoff) = &mut self.outage {
+            backoff.wait().await;
         }
         let properties =
             ConnectionProperties::default().with_connection_name(format!("leasehold {}", self.purpose).into());
@@ -187,11 +187,11 @@ impl Dialer {
         }
     }
 
-    pub fn failed(&mut self, trouble: &BrokerError) {
+    pub fn failed(&mut self, error: &BrokerError) {
         if self.outage.is_none() {
             let (address, purpose) = (self.address(), self.purpose);
             tracing::warn!(
-                "cannot use RabbitMQ at {address} for {purpose}: {trouble}; work goes on by polling until it is back"
+                "cannot use RabbitMQ at {address} for {purpose}: {error}; work goes on by polling until it is back"
             );
         }
         self.outage.get_or_insert_default();

@@ -12,34 +12,36 @@ use leasehold_base::id::TaskId;
 
 use crate::{
     broker::{Broker, BrokerError, Dialer, in_time},
-    words::Words,
+    deltas::TextDelta,
 };
 
 /// A process that falls this far behind loses the oldest hints, and its poll makes up for them.
 const MAX_BACKLOG: i32 = 10_000;
 
 /// Runs until dropped.
-pub async fn watch_hints(broker: Broker, on_news: impl Fn(TaskId), on_words: impl Fn(Words)) {
+pub async fn watch_hints(broker: Broker, on_news: impl Fn(TaskId), on_delta: impl Fn(TextDelta)) {
     let mut dialer = Dialer::new(broker, "watching tasks");
     loop {
-        let Err(trouble) = listen(&mut dialer, &on_news, &on_words).await;
-        dialer.failed(&trouble);
+        let Err(error) = listen(&mut dialer, &on_news, &on_delta).await;
+        dialer.failed(&error);
     }
 }
 
 async fn listen(
     dialer: &mut Dialer,
     on_news: &impl Fn(TaskId),
-    on_words: &impl Fn(Words),
+    on_delta: &impl Fn(TextDelta),
 ) -> Result<Infallible, BrokerError> {
     let link = dialer.connect().await?;
-    let bindings = vec![(dialer.broker.hints(), "".into()), (dialer.broker.words(), "".into())];
+    let bindings = vec![(dialer.broker.hints(), "".into()), (dialer.broker.deltas(), "".into())];
     let mut hints = in_time(dialer.broker.listen_to(&link.channel, bindings, MAX_BACKLOG)).await?;
     dialer.succeeded();
     loop {
         let hint = hints.next().await.ok_or(BrokerError::Other("the subscription was ended"))??;
-        match hint.exchange == dialer.broker.words() {
-            true => serde_json::from_slice::<Vec<Words>>(&hint.data).unwrap_or_default().into_iter().for_each(on_words),
+        match hint.exchange == dialer.broker.deltas() {
+            true => {
+                serde_json::from_slice::<Vec<TextDelta>>(&hint.data).unwrap_or_default().into_iter().for_each(on_delta)
+            }
             false => {
                 serde_json::from_slice::<Vec<TaskId>>(&hint.data).unwrap_or_default().into_iter().for_each(on_news)
             }

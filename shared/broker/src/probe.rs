@@ -27,15 +27,15 @@ impl Probe {
 
     /// How many messages are in the broker's dead-letter queue, or why no node would say.
     pub async fn dead_letters(&mut self) -> Result<u32, String> {
-        let mut troubles = Vec::new();
+        let mut errors = Vec::new();
         for _ in 0..self.dialer.broker.node_count() {
             match self.ask().await {
                 Ok(count) => return Ok(count),
-                Err(trouble) => troubles.push(format!("cannot use RabbitMQ at {}: {trouble}", self.dialer.address())),
+                Err(error) => errors.push(format!("cannot use RabbitMQ at {}: {error}", self.dialer.address())),
             }
             self.dialer.next_node();
         }
-        Err(troubles.join("; "))
+        Err(errors.join("; "))
     }
 
     /// Sends the queue a wake-up, which does no harm, and says why it was not confirmed.
@@ -46,7 +46,7 @@ impl Probe {
             let mut publisher = Publisher::connect(&mut self.dialer).await?;
             in_time(publisher.publish(&[OutboxRow::new(Uuid::nil(), wake_up)])).await
         };
-        publish.await.map(drop).map_err(|trouble| trouble.to_string())
+        publish.await.map(drop).map_err(|error| error.to_string())
     }
 
     async fn ask(&mut self) -> Result<u32, BrokerError> {

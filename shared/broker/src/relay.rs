@@ -22,8 +22,8 @@ use uuid::Uuid;
 
 use crate::{
     broker::{Broker, Dialer, in_time},
+    deltas::{self, TextDelta},
     publisher::Publisher,
-    words::{self, Words},
 };
 
 const BATCH: usize = 1024;
@@ -31,7 +31,7 @@ const BACKLOG: usize = 16 * BATCH;
 /// Tasks that are delivered to at once. Each takes a connection while it lasts.
 const DELIVERIES: usize = 4;
 /// How long a process that is stopping spends on its last rows.
-const LAST_CHANCE: Duration = Duration::from_secs(2);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub struct Relay {
@@ -39,7 +39,7 @@ pub struct Relay {
     broker: Option<Broker>,
     to_broker: Sender<OutboxRow>,
     to_tasks: Sender<OutboxRow>,
-    words: broadcast::Sender<Words>,
+    deltas: broadcast::Sender<TextDelta>,
     is_connected: Arc<AtomicBool>,
     /// The last wake-up for some queue was not confirmed.
     is_refused: Arc<AtomicBool>,
@@ -56,7 +56,7 @@ impl Relay {
             broker,
             to_broker,
             to_tasks,
-            words: broadcast::Sender::new(BACKLOG),
+            deltas: broadcast::Sender::new(BACKLOG),
             is_connected: Arc::default(),
             is_refused: Arc::default(),
             stages: Default::default(),
@@ -69,19 +69,19 @@ impl Relay {
             None => tracing::info!("no broker is configured (LEASEHOLD_AMQP_URL), so work is found by polling"),
         }
         if let Some(broker) = relay.broker.clone() {
-            tokio::spawn(words::publish(Dialer::new(broker, "words"), relay.words.subscribe()));
+            tokio::spawn(deltas::publish(Dialer::new(broker, "deltas"), relay.deltas.subscribe()));
         }
         relay
     }
 
     /// It never waits.
-    pub fn speak(&self, words: Words) {
-        let _ = self.words.send(words);
+    pub fn publish_delta(&self, deltas: TextDelta) {
+        let _ = self.deltas.send(deltas);
     }
 
     /// What this process's own planners say, for an API that has no broker.
-    pub fn own_words(&self) -> broadcast::Receiver<Words> {
-        self.words.subscribe()
+    pub fn own_deltas(&self) -> broadcast::Receiver<TextDelta> {
+        self.deltas.subscribe()
     }
 
     pub fn broker(&self) -> Option<&Broker> {
@@ -123,7 +123,7 @@ impl Relay {
                 tasks.wait().await;
             }
         };
-        let _ = tokio::time::timeout(LAST_CHANCE, drain).await;
+        let _ = tokio::time::timeout(SHUTDOWN_TIMEOUT, drain).await;
     }
 
     /// Publishes something that has no row.
@@ -172,8 +172,8 @@ impl Relay {
         while !self.stages[1].0.is_cancelled() || !lane.is_empty() {
             let mut publisher = match Publisher::connect(&mut dialer).await {
                 Ok(publisher) => publisher,
-                Err(trouble) => {
-                    dialer.failed(&trouble);
+                Err(error) => {
+                    dialer.failed(&error);
                     rows.clear();
                     while lane.try_recv().is_ok() {}
                     continue;
@@ -206,8 +206,8 @@ impl Relay {
                 self.is_refused.store(!unconfirmed.is_empty(), Ordering::Relaxed);
                 match published {
                     Ok(published) => self.delete(published),
-                    Err(trouble) => {
-                        dialer.failed(&trouble);
+                    Err(error) => {
+                        dialer.failed(&error);
                         rows.retain(|_| !is_second_try);
                         break;
                     }

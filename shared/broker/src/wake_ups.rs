@@ -112,8 +112,8 @@ struct Subscription {
 impl Subscription {
     async fn run(mut self) {
         loop {
-            let Err(trouble) = self.connect_and_consume().await;
-            self.dialer.failed(&trouble);
+            let Err(error) = self.connect_and_consume().await;
+            self.dialer.failed(&error);
         }
     }
 

@@ -8,6 +8,7 @@ use std::{
 use leasehold_base::{
     id::{Name, Tag},
     json,
+    refusal::Refusal,
 };
 
 use crate::{
@@ -50,6 +51,12 @@ pub struct Unreadable {
     pub name: Name,
     pub version: u32,
     cause: String,
+}
+
+impl From<&Unreadable> for Refusal {
+    fn from(unreadable: &Unreadable) -> Self {
+        Self::conflict("definition_unreadable", unreadable.to_string())
+    }
 }
 
 /// In place of unreadable versions, so that the tasks that use them can still be parked and cancelled.

@@ -154,6 +154,7 @@ pub struct Line {
 }
 
 impl Line {
+    /// It is stored, and functions of the schema match it.
     pub const PREFIX: &str = "unavailable: ";
     const WRITES: &str = " (writes)";
 

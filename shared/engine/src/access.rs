@@ -103,9 +103,14 @@ pub(crate) fn lacks(role: Role) -> Refusal {
 }
 
 impl Principal {
+    /// As it is stored wherever the user may be of another tenant.
+    pub fn qualified_name(&self) -> String {
+        format!("{}/{}", self.tenant, self.user)
+    }
+
     /// How the record of that tenant names this user.
     pub fn actor_in(&self, tenant: &Tenant) -> Actor {
-        let from_elsewhere = (*tenant != self.tenant).then(|| format!("{}/{}", self.tenant, self.user));
+        let from_elsewhere = (*tenant != self.tenant).then(|| self.qualified_name());
         Actor { user: self.user.clone(), via: self.via.clone().or(from_elsewhere), key: self.key.clone() }
     }
 
@@ -154,11 +159,20 @@ impl Principal {
         if self.is_operator() { Ok(()) } else { self.may_see(what, tenant, owner) }
     }
 
-    pub fn may_pause(&self, tenant: &Tenant, owner: &UserName) -> Result<(), Refusal> {
-        if self.is_operator() { Ok(()) } else { self.may_steer(tenant, owner) }
+    pub fn may_give_feedback(&self, tenant: &Tenant, owner: &UserName) -> Result<(), Refusal> {
+        self.may_see("task", tenant, owner)?;
+        self.require(if *owner == self.user { Role::Member } else { Role::Reviewer })
     }
 
-    pub fn may_steer(&self, tenant: &Tenant, owner: &UserName) -> Result<(), Refusal> {
+    pub fn may_upload(&self) -> Result<(), Refusal> {
+        self.require(Role::Member).or_else(|lack| self.require(Role::Reviewer).or(Err(lack)))
+    }
+
+    pub fn may_pause(&self, tenant: &Tenant, owner: &UserName) -> Result<(), Refusal> {
+        if self.is_operator() { Ok(()) } else { self.may_control(tenant, owner) }
+    }
+
+    pub fn may_control(&self, tenant: &Tenant, owner: &UserName) -> Result<(), Refusal> {
         self.may_see("task", tenant, owner)?;
         self.require(if *owner == self.user { Role::Member } else { Role::Admin })
     }

@@ -15,7 +15,7 @@ pub struct Conversation<'a> {
     pub offers: &'a [Offer],
     pub items: Vec<Item>,
     /// Those who watch the task are shown the reply as it is made.
-    pub is_spoken: bool,
+    pub is_streamed_to_user: bool,
 }
 
 pub enum Item {

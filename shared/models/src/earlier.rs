@@ -28,7 +28,7 @@ pub fn to_summarise(task: TaskId, turns: String) -> Conversation<'static> {
         system: HOW_TO_SUMMARISE.into(),
         offers: &[],
         items: vec![Item::User(turns)],
-        is_spoken: false,
+        is_streamed_to_user: false,
     }
 }
 

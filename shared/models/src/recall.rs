@@ -105,7 +105,7 @@ impl<'a> Conversation<'a> {
         if matches!(items.last(), Some(Item::Assistant { .. })) && !is_paused {
             items.push(Item::User("Go on.".into()));
         }
-        Ok(Self { task: task.id, system, offers, items, is_spoken: true })
+        Ok(Self { task: task.id, system, offers, items, is_streamed_to_user: true })
     }
 }
 

@@ -63,9 +63,7 @@ fn unreadable() -> Refusal {
 impl<'a> Asked<'a> {
     /// The last such step up to `step`, or of all.
     pub fn find(task: &'a Task, history: &'a History, step: Option<u32>, catalog: &Catalog) -> Result<Self, Refusal> {
-        if task.progress.outcome.erased {
-            return Err(Refusal::conflict("task_erased", "the task's payloads have been erased"));
-        }
+        task.check_not_erased()?;
         let steps = history.steps.get(..step.unwrap_or(history.last_step()) as usize).filter(|steps| !steps.is_empty());
         let assumed = || {
             let model = catalog.agent_at(&task.agent, task.agent_version)?.planner.model.clone()?;

@@ -11,7 +11,7 @@ use reqwest::{
     header::{CONTENT_DISPOSITION, CONTENT_ENCODING, CONTENT_TYPE},
 };
 
-use crate::http::broken;
+use crate::http;
 
 pub struct Body {
     pub media_type: Option<Mime>,
@@ -30,7 +30,7 @@ pub fn as_file(response: Response) -> (String, Option<String>, impl Stream<Item 
     let disposition = disposition.and_then(|it| format!("x/{it}").parse::<Mime>().ok());
     let name = disposition.and_then(|it| Some(it.get_param("filename")?.to_string()));
     let kind = media_type(&response).unwrap_or(mime::APPLICATION_OCTET_STREAM);
-    (kind.to_string(), name, response.bytes_stream().map_err(broken))
+    (kind.to_string(), name, http::chunks(response))
 }
 
 impl Body {
@@ -61,7 +61,7 @@ impl Body {
         let encoding =
             charset.and_then(|name| encoding_rs::Encoding::for_label_no_replacement(name.as_str().as_bytes()));
         let mut decoder = encoding.unwrap_or(encoding_rs::UTF_8).new_decoder();
-        let chunks = response.bytes_stream().map_err(broken).map_ok(Some).chain(futures::stream::iter([Ok(None)]));
+        let chunks = http::chunks(response).map_ok(Some).chain(futures::stream::iter([Ok(None)]));
         let chunks = chunks.map_ok(move |chunk| {
             let bytes = chunk.as_deref().unwrap_or_default();
             let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());

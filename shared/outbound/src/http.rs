@@ -1,7 +1,9 @@
 //! An HTTP client that delivers each request at most once, to the address given, and says whether it may have arrived.
 
-use std::{error::Error, time::Duration};
+use std::{error::Error, io, sync::Arc, time::Duration};
 
+use bytes::Bytes;
+use futures::{Stream, StreamExt};
 use leasehold_base::{
     fault::Fault,
     time::{Span, Time},
@@ -11,30 +13,41 @@ use reqwest::{
     header::{HeaderMap, HeaderName, HeaderValue},
 };
 
-/// Shorter than any common server keeps an idle connection. One that the server closes just as a write is sent on it
-/// would leave that write uncertain.
-const IDLE_CONNECTION: Duration = Duration::from_secs(1);
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+use crate::pools::{Permit, Pools};
 
 #[derive(Clone)]
-pub struct Client(pub reqwest::Client);
+pub struct Client {
+    /// For requests without TLS, which never use HTTP/2, and for those that are few and safe to repeat.
+    pub plain: reqwest::Client,
+    pools: Arc<Pools>,
+}
 
 impl Client {
-    pub fn new() -> reqwest::Result<Self> {
-        let builder = reqwest::Client::builder()
-            .user_agent(concat!("leasehold/", env!("CARGO_PKG_VERSION")))
-            .redirect(reqwest::redirect::Policy::none())
-            // The client's own retries are only of requests that HTTP/2 guarantees were not processed.
-            .pool_idle_timeout(IDLE_CONNECTION)
-            .connect_timeout(CONNECT_TIMEOUT);
-        builder.build().map(Self)
+    pub fn new() -> io::Result<Self> {
+        let pools = Pools::new().map_err(io::Error::other)?;
+        Ok(Self { plain: pools.build().map_err(io::Error::other)?, pools: pools.into() })
     }
 
     /// `headers` are all that the request has. A later one replaces an earlier one of the same name.
     pub async fn send(&self, mut request: Request, headers: Vec<(String, String)>) -> Result<Response, Fault> {
         *request.headers_mut() = header_map(headers)?;
-        self.0.execute(request).await.map_err(unanswered)
+        let permit = (request.url().scheme() == "https").then(|| self.pools.acquire()).transpose();
+        let permit = permit.map_err(|error| Fault::not_sent("unreachable", explain(error)))?;
+        let mut response = permit.as_deref().unwrap_or(&self.plain).execute(request).await.map_err(unanswered)?;
+        if let Some(permit) = permit {
+            response.extensions_mut().insert(permit);
+        }
+        Ok(response)
     }
+}
+
+/// The bytes of a reply. Its request counts as under way until they are dropped.
+pub(crate) fn chunks(mut response: Response) -> impl Stream<Item = Result<Bytes, Fault>> {
+    let permit = response.extensions_mut().remove::<Permit>();
+    response.bytes_stream().map(move |chunk| {
+        let _kept = &permit;
+        chunk.map_err(broken)
+    })
 }
 
 pub fn header_map(headers: Vec<(String, String)>) -> Result<HeaderMap, Fault> {
@@ -66,7 +79,7 @@ fn unanswered(error: reqwest::Error) -> Fault {
     }
 }
 
-pub(crate) fn broken(error: reqwest::Error) -> Fault {
+fn broken(error: reqwest::Error) -> Fault {
     Fault::uncertain("connection_broken", format!("the connection broke to {}", explain(error)))
 }
 

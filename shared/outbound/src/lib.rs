@@ -4,6 +4,7 @@ pub mod body;
 pub mod http;
 pub mod mail;
 mod oauth;
+mod pools;
 pub mod reply;
 pub mod secrets;
 pub mod signing;

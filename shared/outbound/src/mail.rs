@@ -9,7 +9,7 @@ use lettre::{
 
 use crate::secrets::Secrets;
 
-pub struct Letter<'a> {
+pub struct MailMessage<'a> {
     /// The same at every try, so that a mail program can drop repeats.
     pub message_id: &'a str,
     pub in_reply_to: Option<&'a str>,
@@ -17,7 +17,7 @@ pub struct Letter<'a> {
     pub text: String,
 }
 
-pub async fn send(mail: &Mail, letter: Letter<'_>, secrets: &mut Secrets) -> Result<(), Fault> {
+pub async fn send(mail: &Mail, letter: MailMessage<'_>, secrets: &mut Secrets) -> Result<(), Fault> {
     let invalid = |error: &dyn std::error::Error| Fault::permanent("invalid_mail", error.to_string());
     let mailbox = |address: &String| address.parse::<Mailbox>().map_err(|error| invalid(&error));
     let mut message = Message::builder().from(mailbox(&mail.from)?).subject(letter.subject);

@@ -64,7 +64,7 @@ impl Slot {
 
 /// By a digest of the client and its secret, so a rotated secret gets a new token.
 static SLOTS: LazyLock<Mutex<HashMap<String, Arc<Slot>>>> = LazyLock::new(Mutex::default);
-static HTTP: LazyLock<reqwest::Result<Client>> = LazyLock::new(Client::new);
+static HTTP: LazyLock<std::io::Result<Client>> = LazyLock::new(Client::new);
 
 pub(crate) async fn token(client: &ClientCredentials, secret: &str) -> Result<Arc<Token>, Fault> {
     let key = json::digest(&(client, secret));

@@ -9,6 +9,7 @@ mod files;
 mod identity;
 mod limits;
 mod outbox;
+mod presence;
 mod reviews;
 mod search;
 mod stats;
@@ -19,7 +20,7 @@ mod threads;
 pub use self::{
     apps::{
         builds::Build,
-        connections::{HeldConnection, Standing},
+        connections::{ConnectionState, HeldConnection},
         keys::AppKey,
     },
     audit::{AuditFilter, AuditScope},
@@ -49,17 +50,17 @@ pub use self::{
         logins::KeyKind,
     },
     limits::{
-        circuits::{Passage, Setback},
+        circuits::{CircuitAdmission, CircuitFailure},
         quotas::{Quota, QuotaChange},
         throttles::Admission,
     },
     outbox::{deliveries::DeliveryAttempt, notices::PostedNotice, row::OutboxRow},
     search::Found,
-    store::{Moves, Storage, Store},
+    store::{StatusChanges, Storage, Store},
     tasks::{
         callbacks::SignedTicket,
         claim::{Claim, Heartbeats, Renewal},
-        gateways::Headway,
+        gateways::TreeProgress,
         insert::Idempotency,
         lease::{Checkpointed, Lease, Onward},
         listing::Payloads,

@@ -1,14 +1,14 @@
 //! Finds what a few typed characters may stand for.
 
-use leasehold_base::{
-    id::{Tag, TaskId, UserName},
-    refusal::Refusal,
-};
+use leasehold_base::id::{Tag, TaskId, UserName};
 use leasehold_engine::access::Principal;
 use uuid::Uuid;
 
 use crate::{
-    db::{codec::parse, error::Result},
+    db::{
+        codec::parse,
+        error::{Refusable, or_refuse},
+    },
     store::Store,
 };
 
@@ -29,11 +29,8 @@ impl Found {
 
 impl Store {
     /// The tasks with this id, or whose id starts or ends with these eight characters.
-    pub async fn tasks_by_id(&self, by: &Principal, text: &str) -> Result<Result<Vec<TaskId>, Refusal>> {
-        let view = match by.listing(None) {
-            Ok(view) => view,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
+    pub async fn tasks_by_id(&self, by: &Principal, text: &str) -> Refusable<Vec<TaskId>> {
+        let view = or_refuse!(by.listing(None));
         let short = hex::decode(text).ok().and_then(|bytes| <[u8; 4]>::try_from(bytes).ok());
         let starts = |rest| short.map(|short| Uuid::from_u128(u128::from(u32::from_be_bytes(short)) << 96 | rest));
         let whole = text.parse::<Uuid>().ok();
@@ -53,7 +50,7 @@ impl Store {
     }
 
     /// Labels and threads' keys are payloads, so an operator finds only their own tenant's.
-    pub async fn search(&self, by: &Principal, text: &Tag) -> Result<Result<Found, Refusal>> {
+    pub async fn search(&self, by: &Principal, text: &Tag) -> Refusable<Found> {
         let mut found = match self.tasks_by_id(by, text).await? {
             Ok(tasks) => Found { tasks, ..Found::default() },
             Err(refusal) => return Ok(Err(refusal)),

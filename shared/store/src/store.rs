@@ -43,9 +43,9 @@ pub struct Storage {
     pub bucket: Option<Bucket>,
 }
 
-pub struct Moves(broadcast::Receiver<(TaskId, Status)>);
+pub struct StatusChanges(broadcast::Receiver<(TaskId, Status)>);
 
-impl Moves {
+impl StatusChanges {
     /// The next with such a status. Some may be missed, so this only saves the wait for a poll.
     pub async fn next(&mut self, is_wanted: impl Fn(Status) -> bool) -> TaskId {
         loop {
@@ -98,8 +98,8 @@ impl Store {
     }
 
     /// The tasks that this process queues, parks or ends from now on, if it has no broker to tell.
-    pub fn moves(&self) -> Moves {
-        Moves(self.core.moved.subscribe())
+    pub fn status_changes(&self) -> StatusChanges {
+        StatusChanges(self.core.moved.subscribe())
     }
 
     /// Fails unless the database would take a write.

@@ -39,14 +39,14 @@ pub struct ConnectionView {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
-pub struct Connecting {
+pub struct ConnectRequest {
     pub build: Option<Tag>,
     /// Like a definition file. A process sends them only until one request has been answered.
     #[schema(value_type = Option<Object>)]
     pub definitions: Option<Map<String, Value>>,
 }
 
-impl Connecting {
+impl ConnectRequest {
     /// With a line for each key, so that a problem's place means something.
     pub fn file(&self, app: &Name) -> Option<SourceFile> {
         let definitions = Value::Object(self.definitions.clone()?);
@@ -55,7 +55,7 @@ impl Connecting {
 }
 
 #[derive(Serialize, ToSchema)]
-pub struct Directions {
+pub struct ConnectResponse {
     /// WebSocket addresses, with the least busy first. One that leads to several workers is listed twice.
     pub urls: Vec<String>,
     /// Null unless the definitions were applied.
@@ -64,7 +64,7 @@ pub struct Directions {
     pub note: Option<String>,
 }
 
-impl Directions {
+impl ConnectResponse {
     pub fn url_of(worker: std::net::SocketAddr) -> String {
         format!("ws://{worker}{CONNECT_PATH}")
     }

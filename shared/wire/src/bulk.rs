@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 leasehold_base::word_enum! {
-    pub enum Whom {
+    pub enum WaitsFor {
         Me,
     }
 }
@@ -35,7 +35,7 @@ pub struct ReviewFilter {
     /// Those that wait for the caller.
     #[serde(rename = "for")]
     #[param(inline)]
-    pub waits_for: Option<Whom>,
+    pub waits_for: Option<WaitsFor>,
     /// Opened at or after.
     #[schema(value_type = Option<String>, format = DateTime)]
     #[param(value_type = Option<String>, format = DateTime)]

@@ -52,7 +52,7 @@ pub struct BulkAction {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct ActionOutcome {
+pub struct BulkActionOutcome {
     pub matched: u64,
     pub changed: u64,
     /// Matched, but already so, or ended meanwhile.

@@ -56,13 +56,13 @@ pub struct ShadowReport {
 pub struct ShadowDifference {
     pub same_writes: bool,
     pub same_output: bool,
-    pub live: Course,
-    pub shadow: Course,
+    pub live: TaskSummary,
+    pub shadow: TaskSummary,
 }
 
 /// What one task proposed, and how it ended.
 #[derive(Serialize, Deserialize, ToSchema)]
-pub struct Course {
+pub struct TaskSummary {
     pub task_id: TaskId,
     pub status: Status,
     pub reason: Option<Reason>,
@@ -92,7 +92,7 @@ impl ProposedWrite {
     }
 }
 
-impl Course {
+impl TaskSummary {
     pub fn new(task_id: TaskId, task: &Task, calls: &[Call]) -> Self {
         let write = |call: &Call| {
             let arguments = call.arguments.parse();
@@ -126,7 +126,7 @@ impl Course {
 }
 
 impl ShadowReport {
-    pub fn add(&mut self, live: Course, shadow: Course) {
+    pub fn add(&mut self, live: TaskSummary, shadow: TaskSummary) {
         let same_writes = live.write_digests() == shadow.write_digests();
         let same_output = live.output_digest == shadow.output_digest;
         (self.same_writes, self.same_output) = (self.same_writes.and(same_writes), self.same_output.and(same_output));

@@ -1,4 +1,4 @@
-//! How a model, a planner, a tool's origin or an MCP server is doing.
+//! How a model, a planner, an app, a tool's origin or an MCP server is doing.
 
 use leasehold_base::{id::Tenant, time::Time, word_enum};
 use leasehold_definitions::destination::{Destination, DestinationKind};

@@ -113,7 +113,7 @@ pub struct Health {
     pub outbox_rows: i64,
     pub outbox_lag_seconds: f64,
     /// Writes that are `reconciling`.
-    pub uncertain_writes: i64,
+    pub reconciling_writes: i64,
     /// How long the oldest open snapshot has kept vacuum from doing its work.
     pub snapshot_seconds: f64,
     /// How late the oldest timer or expired lease is. It grows when no reaper runs.

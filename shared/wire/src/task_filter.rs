@@ -7,13 +7,11 @@ use leasehold_base::{
 };
 use leasehold_engine::{
     access::{Principal, Visibility},
+    commands::MAX_LABELS,
     model::status::Status,
 };
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
-
-/// A task has no more than this.
-const MAX_LABELS: usize = 16;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -48,14 +46,14 @@ fn one_or_many<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Err
 }
 
 impl TaskFilter {
-    pub fn check(&self) -> Result<(), &'static str> {
+    pub fn check(&self) -> Result<(), String> {
         match () {
             () if self.label.iter().any(|label| label.contains(char::is_control)) => {
-                Err("`label` holds a control character")
+                Err("`label` holds a control character".into())
             }
-            () if self.label.len() > MAX_LABELS => Err("a filter takes up to 16 labels"),
+            () if self.label.len() > MAX_LABELS => Err(format!("a filter takes up to {MAX_LABELS} labels")),
             () if !self.since.iter().chain(&self.before).copied().all(time::is_plausible) => {
-                Err("a time takes a year from 1970 to 9000")
+                Err("a time takes a year from 1970 to 9000".into())
             }
             () => Ok(()),
         }

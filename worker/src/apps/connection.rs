@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::messages::{Hello, Reply, ToApp};
-use crate::speech::Speech;
+use crate::deltas::DeltaSender;
 
 pub(crate) struct Connection {
     pub id: Uuid,
@@ -40,12 +40,12 @@ pub(crate) struct State {
 
 struct Waiter {
     reply: oneshot::Sender<Result<Reply, Fault>>,
-    speech: Option<Speech>,
+    deltas: Option<DeltaSender>,
 }
 
 /// What a request is for.
 pub(crate) enum Purpose<'a> {
-    Step(Box<Speech>),
+    Step(Box<DeltaSender>),
     Read,
     /// With its ticket. The app is never asked to stop one.
     Write(&'a str),
@@ -143,7 +143,7 @@ impl Connection {
         self.state()
             .waiting
             .get_mut(&id)
-            .and_then(|waiter| waiter.speech.as_mut())
+            .and_then(|waiter| waiter.deltas.as_mut())
             .into_iter()
             .for_each(|it| it.add(text));
     }
@@ -159,8 +159,8 @@ impl Connection {
 
 impl Slot {
     pub async fn ask<'a>(&self, purpose: Purpose<'_>, request: impl FnOnce(u64) -> ToApp<'a>) -> Result<Reply, Fault> {
-        let (ticket, speech) = match purpose {
-            Purpose::Step(speech) => (None, Some(*speech)),
+        let (ticket, deltas) = match purpose {
+            Purpose::Step(deltas) => (None, Some(*deltas)),
             Purpose::Read => (None, None),
             Purpose::Write(ticket) => (Some(ticket), None),
         };
@@ -173,7 +173,7 @@ impl Slot {
             }
             let id = state.last_id + 1;
             state.last_id = id;
-            state.waiting.insert(id, Waiter { reply: sender, speech });
+            state.waiting.insert(id, Waiter { reply: sender, deltas });
             state.tickets.extend(ticket.map(Into::into));
             id
         };

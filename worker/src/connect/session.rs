@@ -40,7 +40,7 @@ const FULL_FRAME_BYTES: usize = 1 << 20;
 const MAX_BAD_LINES: usize = 100;
 /// A further late reply is passed over, and the app offers it again on its next connection.
 const MAX_TICKETS: usize = 20_000;
-const LAST_WORDS: Duration = Duration::from_secs(1);
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
 struct Session<'a> {
     worker: &'a Arc<Worker>,
@@ -66,7 +66,7 @@ pub(super) async fn serve(worker: &Arc<Worker>, socket: WebSocket, key: AppKey) 
         Ok(hello) => hello,
         Err((code, message)) => {
             let refusal = Message::text(json::encode(&ToApp::Error { code, message: &message, id: None }));
-            return drop(timeout(LAST_WORDS, async { sink.send(refusal).await.and(close(&mut sink).await) }).await);
+            return drop(timeout(FLUSH_TIMEOUT, async { sink.send(refusal).await.and(close(&mut sink).await) }).await);
         }
     };
     let (connection, lines) = Connection::new(key.id, hello);
@@ -91,7 +91,7 @@ pub(super) async fn serve(worker: &Arc<Worker>, socket: WebSocket, key: AppKey) 
     connection.close();
     // Reading on keeps the socket from being reset while the app has yet to read.
     let last_words = async { tokio::join!(writing, frames.count()) };
-    let _ = tokio::join!(timeout(LAST_WORDS, last_words), worker.apps.remove(&connection));
+    let _ = tokio::join!(timeout(FLUSH_TIMEOUT, last_words), worker.apps.remove(&connection));
 }
 
 fn greet(line: &str, key: &AppKey) -> Result<Hello, (&'static str, String)> {

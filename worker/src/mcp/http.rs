@@ -126,7 +126,7 @@ impl StreamableHttpClient for McpClient {
         headers: Headers,
     ) -> Result<StreamableHttpPostResponse, Error> {
         let ClientJsonRpcMessage::Request(request) = &message else {
-            return self.0.0.post_message(url, message, session, token, headers).await;
+            return self.0.plain.post_message(url, message, session, token, headers).await;
         };
         let answered = self.request(&url, (&request.id, json::encode(&message)), session, headers).await;
         answered.map_err(|why| Error::Io(std::io::Error::other(why)))
@@ -139,7 +139,7 @@ impl StreamableHttpClient for McpClient {
         token: Option<String>,
         headers: Headers,
     ) -> Result<(), Error> {
-        self.0.0.delete_session(url, session, token, headers).await
+        self.0.plain.delete_session(url, session, token, headers).await
     }
 
     async fn get_stream(
@@ -150,7 +150,10 @@ impl StreamableHttpClient for McpClient {
         token: Option<String>,
         headers: Headers,
     ) -> Result<BoxStream<'static, Result<Sse, sse_stream::Error>>, Error> {
-        self.0.0.get_stream_with_max_sse_event_size(url, session, last_event, token, headers, MAX_MESSAGE_BYTES).await
+        self.0
+            .plain
+            .get_stream_with_max_sse_event_size(url, session, last_event, token, headers, MAX_MESSAGE_BYTES)
+            .await
     }
 }
 

@@ -13,7 +13,7 @@ const LOGGED_BYTES: usize = 4 << 10;
 /// More is kept than is logged, so that a secret which straddles the cut is still recognised.
 const KEPT_BYTES: usize = 4 * LOGGED_BYTES;
 /// How long the last words of a dying server may take to arrive.
-const LAST_WORDS: Duration = Duration::from_millis(300);
+const FLUSH_TIMEOUT: Duration = Duration::from_millis(300);
 
 pub(crate) struct Stderr {
     program: String,
@@ -41,7 +41,7 @@ impl Stderr {
     }
 
     pub async fn report_failure(&self) {
-        let _ = tokio::time::timeout(LAST_WORDS, self.closed.cancelled()).await;
+        let _ = tokio::time::timeout(FLUSH_TIMEOUT, self.closed.cancelled()).await;
         self.log();
     }
 

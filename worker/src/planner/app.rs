@@ -10,7 +10,7 @@ use crate::{
         connection::Purpose,
         messages::{Reply, ToApp},
     },
-    speech::Speech,
+    deltas::DeltaSender,
     work_item::WorkItem,
 };
 
@@ -18,9 +18,9 @@ pub(super) struct App;
 
 impl Link for App {
     async fn exchange(&self, item: &WorkItem, request: &StepRequest<'_>, _: &mut Secrets) -> Result<Reply, Fault> {
-        let speech = Speech::new(item.worker.relay.clone(), &item.snapshot.task, true);
+        let deltas = DeltaSender::new(item.worker.relay.clone(), &item.snapshot.task, true);
         item.app_slot()?
-            .ask(Purpose::Step(speech.into()), |id| ToApp::Plan { id, request, traceparent: item.traceparent() })
+            .ask(Purpose::Step(deltas.into()), |id| ToApp::Plan { id, request, traceparent: item.traceparent() })
             .await
     }
 }

@@ -6,7 +6,7 @@ use leasehold_engine::model::{
     thread::{Memory, Past, PastEntry},
 };
 
-use crate::{persist::persist, work_item::WorkItem};
+use crate::{retry::retry, work_item::WorkItem};
 
 fn unavailable(error: leasehold_store::Error) -> Fault {
     Fault::not_sent("database_unavailable", error.to_string())
@@ -15,7 +15,7 @@ fn unavailable(error: leasehold_store::Error) -> Fault {
 /// Empty for a task that is in no thread.
 pub(super) async fn past(item: &WorkItem, from_summary: bool) -> Result<Past, Fault> {
     let Some(thread) = &item.snapshot.task.spec.thread else { return Ok(Past::default()) };
-    persist!(item.worker.settings.lease, Box::pin(item.worker.store.past(thread, from_summary, None)))
+    retry!(item.worker.settings.lease, Box::pin(item.worker.store.past(thread, from_summary, None)))
         .map_err(unavailable)
 }
 
@@ -23,7 +23,7 @@ pub(super) async fn past(item: &WorkItem, from_summary: bool) -> Result<Past, Fa
 pub(super) async fn memories(item: &WorkItem) -> Result<Option<Vec<Memory>>, Fault> {
     let owner = (&item.snapshot.task.tenant, &item.snapshot.task.owner);
     match item.agent().memory {
-        true => persist!(item.worker.settings.lease, Box::pin(item.worker.store.memories(owner)))
+        true => retry!(item.worker.settings.lease, Box::pin(item.worker.store.memories(owner)))
             .map(Some)
             .map_err(unavailable),
         false => Ok(None),

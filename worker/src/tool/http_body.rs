@@ -20,7 +20,7 @@ pub(super) async fn add(
     request: Request,
     body: HttpBody,
 ) -> Result<(Request, Vec<(String, String)>), Fault> {
-    let request = RequestBuilder::from_parts(item.worker.http.0.clone(), request);
+    let request = RequestBuilder::from_parts(item.worker.http.plain.clone(), request);
     let request = match body {
         HttpBody::Text(media_type, text) => request.header(CONTENT_TYPE, media_type).body(text),
         HttpBody::Raw(id) => {

@@ -5,7 +5,7 @@ use leasehold_definitions::channel::Channel;
 use leasehold_engine::model::review::{Review, ReviewStatus};
 use leasehold_outbound::{
     http::Client,
-    mail::{self, Letter},
+    mail::{self, MailMessage},
     secrets::Secrets,
     slack,
 };
@@ -17,7 +17,7 @@ use leasehold_wire::{
 };
 use serde_json::Value;
 
-pub(super) struct Courier<'a> {
+pub(super) struct ChannelDelivery<'a> {
     pub store: &'a Store,
     pub http: &'a Client,
     pub channel: &'a Channel,
@@ -35,7 +35,7 @@ fn standing(review: &Review) -> (ReviewStatus, usize) {
     (review.status, review.votes.len())
 }
 
-impl Courier<'_> {
+impl ChannelDelivery<'_> {
     pub async fn deliver(mut self) -> Result<(), Fault> {
         let delivery = &self.due.delivery;
         match delivery.review {
@@ -117,7 +117,7 @@ impl Courier<'_> {
         let message_id = reply_id.unwrap_or_else(|| format!("<{}@leasehold>", self.due.delivery.id));
         let subject = &format!("{}{}", if in_reply_to.is_some() { "Re: " } else { "" }, notice.title);
         if let Some(to) = &self.channel.mail {
-            let letter = Letter { message_id: &message_id, in_reply_to, subject, text: notice.as_mail() };
+            let letter = MailMessage { message_id: &message_id, in_reply_to, subject, text: notice.as_mail() };
             mail::send(to, letter, self.secrets).await?;
         }
         Ok(message_id)

@@ -16,7 +16,7 @@ use leasehold_telemetry::metrics;
 use tokio::{sync::Notify, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 
-use self::channel::Courier;
+use self::channel::ChannelDelivery;
 use crate::reaper::Reaper;
 
 const IN_FLIGHT_PER_WEBHOOK: usize = 32;
@@ -85,7 +85,7 @@ async fn deliver(store: &Store, http: &Client, catalog: &Catalog, due: &Delivery
             Receiver::Webhook(webhook) => webhook::post(http, webhook, due, &mut secrets).await,
             Receiver::Channel(channel) => {
                 let public_url = catalog.public_url.as_deref();
-                Courier { store, http, channel, due, public_url, secrets: &mut secrets }.deliver().await
+                ChannelDelivery { store, http, channel, due, public_url, secrets: &mut secrets }.deliver().await
             }
         }
     });

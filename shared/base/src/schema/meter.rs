@@ -15,7 +15,7 @@ use serde_json::Value;
 const KEYWORD: &str = "x-leasehold-meter";
 
 #[derive(Clone, Copy)]
-pub(super) struct Allowance {
+pub(super) struct CheckLimits {
     /// Uses of a subschema.
     pub visits: u64,
     /// Values copied into the errors of a union's variants.
@@ -24,15 +24,15 @@ pub(super) struct Allowance {
     pub time: Duration,
 }
 
-thread_local!(static LEFT: Cell<Option<(Allowance, Instant)>> = const { Cell::new(None) });
+thread_local!(static LEFT: Cell<Option<(CheckLimits, Instant)>> = const { Cell::new(None) });
 
 struct UsedUp;
 
 /// Gives nothing if the allowance was not enough. Also says how many visits were made.
-pub(super) fn within<R>(allowance: Allowance, check: impl FnOnce() -> R) -> (Option<R>, u64) {
-    LEFT.set(Some((allowance, Instant::now())));
+pub(super) fn within<R>(limits: CheckLimits, check: impl FnOnce() -> R) -> (Option<R>, u64) {
+    LEFT.set(Some((limits, Instant::now())));
     let checked = catch_unwind(AssertUnwindSafe(check));
-    let visits = allowance.visits - LEFT.take().map_or(0, |(left, _)| left.visits);
+    let visits = limits.visits - LEFT.take().map_or(0, |(left, _)| left.visits);
     match checked {
         Ok(result) => (Some(result), visits),
         Err(cause) if cause.is::<UsedUp>() => (None, visits),
@@ -80,7 +80,7 @@ impl Meter {
         let Some((left, started)) = LEFT.get() else { return };
         let rest = left.visits.checked_sub(1 + self.variants).zip(left.copies.checked_sub(copies));
         match rest.filter(|_| started.elapsed() < left.time) {
-            Some((visits, copies)) => LEFT.set(Some((Allowance { visits, copies, ..left }, started))),
+            Some((visits, copies)) => LEFT.set(Some((CheckLimits { visits, copies, ..left }, started))),
             None => resume_unwind(Box::new(UsedUp)),
         }
     }

@@ -9,12 +9,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use self::meter::Allowance;
+use self::meter::CheckLimits;
 use crate::{effort, json};
 
 /// Enough for nearly every value, and little enough to run in place.
-const LIGHT: Allowance = Allowance { visits: 20_000, copies: 20_000, time: Duration::from_millis(20) };
-const HEAVY: Allowance = Allowance { visits: 10_000_000, time: Duration::from_secs(10), ..LIGHT };
+const LIGHT: CheckLimits = CheckLimits { visits: 20_000, copies: 20_000, time: Duration::from_millis(20) };
+const HEAVY: CheckLimits = CheckLimits { visits: 10_000_000, time: Duration::from_secs(10), ..LIGHT };
 /// What one use of a subschema takes of its step's budget.
 const EFFORT_PER_VISIT: u64 = 16;
 
@@ -57,7 +57,7 @@ impl Schema {
             }
         };
         // The library gathers all errors before it gives the first, and under a recursive union they multiply.
-        let patient = Allowance { time: HEAVY.time, ..LIGHT };
+        let patient = CheckLimits { time: HEAVY.time, ..LIGHT };
         let several = || validator.iter_errors(value).take(3).map(locate).collect::<Vec<_>>().join("; ");
         let problems =
             match meter::within(LIGHT, several).0.or_else(|| effort::as_heavy(|| meter::within(patient, several)).0) {

@@ -37,7 +37,7 @@ pub struct OpenGateway<'a> {
 impl<'a> OpenGateway<'a> {
     pub fn find(name: &'a Name, catalog: &'a Catalog) -> Result<Self, Refusal> {
         if let Some(unreadable) = catalog.unreadable(Kind::Gateway, name, None) {
-            return Err(Refusal::conflict("definition_unreadable", unreadable.to_string()));
+            return Err(unreadable.into());
         }
         let (version, definition) = catalog.gateway(name).ok_or_else(|| Refusal::not_found("gateway"))?;
         Ok(Self { name, version, definition })

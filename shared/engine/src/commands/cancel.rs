@@ -13,7 +13,7 @@ use crate::{
 
 /// Cancelling twice is no error.
 pub(super) fn handle(t: &mut Transition, by: &Principal) -> Result<(), Refusal> {
-    by.may_steer(&t.task.tenant, &t.task.owner)?;
+    by.may_control(&t.task.tenant, &t.task.owner)?;
     if t.task.status != Status::Cancelled && t.task.progress.outcome.ending.is_none() {
         ending::check_not_ended(t)?;
         ending::cancel(

@@ -86,7 +86,7 @@ impl Task {
 
 /// It is the answer if the task is a turn that waits for one.
 pub(super) fn handle(t: &mut Transition, by: &Principal, said: &Said) -> Result<(), Refusal> {
-    by.may_steer(&t.task.tenant, &t.task.owner)?;
+    by.may_control(&t.task.tenant, &t.task.owner)?;
     check_finalized(t.cx)?;
     ending::check_not_ended(t)?;
     let actor = Some(by.actor_in(&t.task.tenant));

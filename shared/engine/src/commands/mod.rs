@@ -69,7 +69,7 @@ pub use self::{
     explain::{Explanation, TrialCall, Verdict},
     fork::{Descendants, ForkRequest},
     message::NewTurn,
-    submit::{Submission, scheduled_task, shadow_of},
+    submit::{MAX_LABELS, Submission, scheduled_task, shadow_of},
     transition::{Context, LeaseAction, Transition},
 };
 

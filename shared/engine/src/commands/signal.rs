@@ -28,7 +28,7 @@ pub(super) fn handle(
     key: Option<&Tag>,
     is_repeat: bool,
 ) -> Result<(), Refusal> {
-    by.may_steer(&t.task.tenant, &t.task.owner)?;
+    by.may_control(&t.task.tenant, &t.task.owner)?;
     if is_repeat {
         return Ok(());
     }

@@ -25,7 +25,7 @@ use crate::{
     policy::versions,
 };
 
-const MAX_LABELS: usize = 16;
+pub const MAX_LABELS: usize = 16;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -86,7 +86,7 @@ impl Submission {
 
 /// Runs this version on a real task's input, as its owner, whose grants `cx.owner` holds. It gives way to live tasks.
 pub fn shadow_of(live: &Task, version: u32, by: &Principal, cx: Context) -> Result<NewTask, Refusal> {
-    by.may_steer(&live.tenant, &live.owner)?;
+    by.may_control(&live.tenant, &live.owner)?;
     let (thread, labels) = (live.spec.thread.clone(), live.spec.labels.clone());
     let spec = TaskSpec {
         thread,

@@ -50,7 +50,7 @@ pub enum Finding {
 }
 
 /// One dispatch of a write. An app is given it as the request's ticket.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dispatched {
     pub call: CallId,
     pub idempotency_key: String,

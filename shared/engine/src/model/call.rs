@@ -220,8 +220,7 @@ impl Call {
 
     /// However the arguments are spelled.
     pub fn asks_for(&self, tool: &str, arguments: &Payload) -> bool {
-        let canonical = |arguments: &Payload| json::canonical(&arguments.parse());
-        self.tool == tool && (self.arguments == *arguments || canonical(&self.arguments) == canonical(arguments))
+        self.tool == tool && self.arguments.means_same_as(arguments)
     }
 
     /// About what it takes in memory.

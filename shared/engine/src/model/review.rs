@@ -360,6 +360,11 @@ impl Review {
         self.subject.schema.as_ref().is_none_or(|schema| schema["type"] == "string")
     }
 
+    /// The task that waits for it. A review of a delivery only names the task that its event was about.
+    pub fn held_task(&self) -> Option<TaskId> {
+        self.task_id.filter(|_| self.subject.delivery.is_none())
+    }
+
     pub fn call_id(&self) -> Option<CallId> {
         self.call.as_ref().map(|call| call.id)
     }

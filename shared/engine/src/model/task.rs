@@ -6,6 +6,7 @@ use leasehold_base::{
     id::{CallId, Name, TaskId, Tenant, UserName},
     payload::Payload,
     queue::Queue,
+    refusal::Refusal,
     time::Time,
 };
 use serde::{Deserialize, Serialize};
@@ -81,6 +82,13 @@ impl Task {
 
     pub fn deadline(&self) -> Time {
         self.starts_at() + self.progress.spending.budget.wall_time()
+    }
+
+    pub fn check_not_erased(&self) -> Result<(), Refusal> {
+        match self.progress.outcome.erased {
+            true => Err(Refusal::conflict("task_erased", "the task's payloads have been erased")),
+            false => Ok(()),
+        }
     }
 
     pub fn call(&self, id: CallId) -> Option<&Call> {

@@ -15,5 +15,6 @@ pub fn of_task(task: &Task, agent: &Agent, max_running: Option<NonZeroU32>) -> V
 /// The name of the throttle of the task's concurrency key. The store knows such a name by its first word.
 pub fn of_key(task: &Task) -> Option<String> {
     let key = task.spec.concurrency_key.as_ref()?;
+    // The name is stored, and functions of the schema match its start.
     Some(format!("{} for the key `{key}` of {}", Throttle::name("agent", &task.agent), task.tenant))
 }

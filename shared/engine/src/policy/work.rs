@@ -97,6 +97,11 @@ impl Task {
         self.parent.is_none() && self.call(id).is_some_and(|call| is_fresh(call) && is_standing(call))
     }
 
+    /// From when the call may no longer be dispatched, whatever else stays the same.
+    pub fn dispatch_expires_at(&self, id: CallId) -> Option<Time> {
+        Some(self.call(id)?.approval.as_ref()?.expires_at.min(self.deadline()))
+    }
+
     /// A definition that the task needs now, and that this process cannot read. The task waits until one can.
     pub(crate) fn unreadable<'a>(&self, catalog: &'a Catalog) -> Option<&'a Unreadable> {
         let model = || {

@@ -27,7 +27,7 @@ pub struct HeldConnection<'a> {
 }
 
 /// What the rest of the fleet knows about it.
-pub struct Standing {
+pub struct ConnectionState {
     pub id: Uuid,
     pub is_replaced: bool,
     pub is_revoked: bool,
@@ -44,12 +44,12 @@ impl Store {
         (worker, worker_name): (Uuid, &str),
         held: &[HeldConnection<'_>],
         lasts: Duration,
-    ) -> Result<Vec<Standing>> {
+    ) -> Result<Vec<ConnectionState>> {
         fn column<'a, T>(held: &[HeldConnection<'a>], of: impl Fn(&HeldConnection<'a>) -> T) -> Vec<T> {
             held.iter().map(of).collect()
         }
         let statement = sqlx::query_file_as!(
-            Standing,
+            ConnectionState,
             "src/apps/report.sql",
             worker,
             worker_name,

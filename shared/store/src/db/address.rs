@@ -13,7 +13,7 @@ use tokio::time::timeout;
 
 use super::{
     error::{Error, Result},
-    reconnect::Pauses,
+    reconnect::Backoff,
     url::{self, Servers},
 };
 
@@ -129,7 +129,7 @@ impl Address {
 
     /// Connects, however long the database takes to come up.
     pub(crate) async fn wait(&self) -> Result<PgConnection> {
-        let mut pauses = Pauses::default();
+        let mut backoff = Backoff::default();
         let mut last_said = String::new();
         loop {
             match self.connect(DEADLINE).await {
@@ -140,7 +140,7 @@ impl Address {
                 Err(Error::Unreachable { .. }) => {}
                 other => return other,
             }
-            pauses.wait().await;
+            backoff.wait().await;
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The keys, and AES-256-GCM under them.
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -73,16 +73,9 @@ impl Key {
 #[derive(Clone, Default)]
 pub struct EncryptionKeys(pub(crate) Vec<Key>);
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("encryption key number {0} is not 32 bytes in base64, as `openssl rand -base64 32` prints")]
 pub struct BadKey(usize);
-
-impl fmt::Display for BadKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "encryption key number {} is not 32 bytes in base64, as `openssl rand -base64 32` prints", self.0)
-    }
-}
-
-impl std::error::Error for BadKey {}
 
 impl FromStr for EncryptionKeys {
     type Err = BadKey;

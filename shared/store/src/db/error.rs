@@ -2,7 +2,24 @@
 
 use std::sync::Arc;
 
+use leasehold_base::refusal::Refusal;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The outer error is the database's. The inner one is a "no" to whoever asked.
+pub type Refusable<T> = Result<Result<T, Refusal>>;
+
+/// Gives the value, or returns the refusal from the calling function.
+macro_rules! or_refuse {
+    ($answer:expr) => {
+        match $answer {
+            Ok(value) => value,
+            Err(refusal) => return Ok(Err(refusal)),
+        }
+    };
+}
+
+pub(crate) use or_refuse;
 
 /// Cloneable, since everyone in a batch is told. Each message includes its cause.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -1,4 +1,4 @@
-//! Connections, each statement under a deadline. One that was interrupted is closed, never reused.
+//! Connections, each statement under a deadline. One that was left in a transaction is closed, never reused.
 //!
 //! sqlx's own pool pings a connection on its way back, with no deadline: that doubles the round trips, and a socket
 //! that has gone silent would keep its place for good.
@@ -28,7 +28,7 @@ pub(crate) struct Pool {
     pub address: Address,
     pub deadline: Duration,
     pub codec: Arc<Codec>,
-    idle: Mutex<Vec<PgConnection>>,
+    idle: Arc<Mutex<Vec<PgConnection>>>,
     places: Arc<Semaphore>,
     breaks: AtomicU64,
 }
@@ -39,7 +39,7 @@ impl Pool {
             address,
             deadline: DEADLINE,
             codec: Arc::default(),
-            idle: Mutex::default(),
+            idle: Arc::default(),
             places: Semaphore::new(size).into(),
             breaks: 0.into(),
         }
@@ -160,10 +160,14 @@ impl Drop for Session<'_> {
         }
         // Postgres goes on with a statement whose client has left, so its place stays taken until that has ended.
         let (place, deadline) = (self.place.take(), self.pool.deadline);
+        let idle = (!self.in_transaction).then(|| self.pool.idle.clone());
         if let Ok(runtime) = tokio::runtime::Handle::try_current() {
             runtime.spawn(timeout(deadline, async move {
                 let _place = place;
-                connection.ping().await.and(connection.close().await)
+                match (connection.ping().await, idle) {
+                    (Ok(()), Some(idle)) => idle.lock().unwrap_or_else(PoisonError::into_inner).push(connection),
+                    _ => drop(connection.close().await),
+                }
             }));
         }
     }

@@ -1,26 +1,24 @@
-//! The pauses between tries to reach the database or the broker.
-//!
-//! The only user of the `backoff` crate, which is unmaintained (RUSTSEC-2025-0012) and can be replaced here alone.
+//! The backoff between tries to reach the database or the broker.
 
 use std::time::Duration;
 
-use backoff::{ExponentialBackoff, ExponentialBackoffBuilder, backoff::Backoff};
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 
-const FIRST: Duration = Duration::from_millis(50);
-/// Short, since the fleet stands still for up to this long after a service is back.
-const LONGEST: Duration = Duration::from_secs(2);
+const FIRST: Duration = Duration::from_millis(25);
+/// Jitter makes a pause up to twice as long. The fleet stands still for that long after a service is back.
+const LONGEST: Duration = Duration::from_millis(1300);
 
-pub struct Pauses(ExponentialBackoff);
+pub struct Backoff(ExponentialBackoff);
 
-impl Default for Pauses {
+impl Default for Backoff {
     fn default() -> Self {
-        let mut builder = ExponentialBackoffBuilder::new();
-        Self(builder.with_initial_interval(FIRST).with_max_interval(LONGEST).with_max_elapsed_time(None).build())
+        let delays = ExponentialBuilder::new().with_min_delay(FIRST).with_max_delay(LONGEST).with_factor(1.5);
+        Self(delays.with_jitter().without_max_times().build())
     }
 }
 
-impl Pauses {
+impl Backoff {
     pub async fn wait(&mut self) {
-        tokio::time::sleep(self.0.next_backoff().unwrap_or(LONGEST)).await;
+        tokio::time::sleep(self.0.next().unwrap_or(LONGEST)).await;
     }
 }

@@ -88,7 +88,7 @@ impl Store {
                 change.version as i32,
                 generation,
                 change.definition.as_ref().map(Definition::encode),
-                format!("{}/{}", by.tenant, by.user)
+                by.qualified_name()
             );
             tx.db.run(|c| insert.execute(c)).await?;
             if change.kind == Kind::Agent {

@@ -6,7 +6,10 @@ use leasehold_engine::{access::Operator, model::audit::AuditRecord};
 
 use crate::{
     audit::{self, AuditScope},
-    db::{error::Result, pool::Session},
+    db::{
+        error::{Refusable, Result},
+        pool::Session,
+    },
     store::Store,
 };
 
@@ -27,12 +30,7 @@ pub(super) async fn set(db: &mut Session<'_>, agent: &Name, rollout: Option<Roll
 
 impl Store {
     /// Tasks under way keep their versions.
-    pub async fn end_trial(
-        &self,
-        operator: Operator<'_>,
-        agent: &Name,
-        promotes: bool,
-    ) -> Result<Result<Rollout, Refusal>> {
+    pub async fn end_trial(&self, operator: Operator<'_>, agent: &Name, promotes: bool) -> Refusable<Rollout> {
         let (by, mut tx) = (operator.principal(), self.core.begin("ending a trial").await?);
         let lock = sqlx::query_scalar!("SELECT generation FROM catalog FOR NO KEY UPDATE");
         let generation = tx.db.run(|c| lock.fetch_one(c)).await?;

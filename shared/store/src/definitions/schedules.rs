@@ -32,7 +32,7 @@ use crate::{
     audit::{self, AuditScope},
     db::{
         codec::{self, decode, parse},
-        error::Result,
+        error::{Refusable, Result},
         sweeper::Pick,
     },
     identity::grants,
@@ -148,11 +148,11 @@ impl Store {
         catalog: &Catalog,
         schedule: (&Name, &Schedule),
         now: Time,
-    ) -> Result<Result<Task, Refusal>> {
+    ) -> Refusable<Task> {
         let mut tx = self.core.begin("running a schedule").await?;
         let new = match new_task(&mut tx, catalog, schedule, now, now, Some(by.actor_in(&schedule.1.tenant))).await? {
             Ok(new) => new,
-            Err(refusal) => return tx.rollback().await.map(|()| Err(refusal)),
+            Err(refusal) => return tx.conclude(Err(refusal)).await,
         };
         let note = sqlx::query!(
             "UPDATE schedules SET last_task = $2, open_tasks = open_tasks || $2::uuid, last_problem = NULL WHERE name = $1",
@@ -224,7 +224,7 @@ async fn new_task(
     occurrence: Time,
     now: Time,
     by: Option<Actor>,
-) -> Result<Result<NewTask, Refusal>> {
+) -> Refusable<NewTask> {
     let owner = grants::grants_of(&mut tx.db, &schedule.tenant, &schedule.user).await?.unwrap_or_else(Grants::default);
     Ok(scheduled_task((name, schedule), occurrence, by, Context { now, catalog, owner: &owner, new_id: Uuid::now_v7 }))
 }

@@ -1,6 +1,6 @@
 //! The object store that files may be kept in.
 
-use std::{str::FromStr, sync::Arc, time::Duration};
+use std::{io::ErrorKind, path::PathBuf, str::FromStr, sync::Arc, time::Duration};
 
 use futures::{StreamExt, TryStreamExt};
 use leasehold_base::id::FileId;
@@ -15,6 +15,8 @@ const DEADLINE: Duration = Duration::from_secs(20);
 pub struct Bucket {
     store: Arc<dyn ObjectStore>,
     prefix: Path,
+    /// Of a `file://` URL.
+    on_disk: Option<PathBuf>,
 }
 
 impl FromStr for Bucket {
@@ -26,17 +28,14 @@ impl FromStr for Bucket {
         if url.scheme() == "file" {
             let folder = url.to_file_path().map_err(|()| unavailable("a folder's URL begins with file:///"))?;
             std::fs::create_dir_all(&folder).map_err(unavailable)?;
-            let local = LocalFileSystem::new_with_prefix(folder).map_err(unavailable)?;
-            return Ok(Self {
-                store: Arc::new(local.with_fsync(true).with_automatic_cleanup(true)),
-                prefix: Path::default(),
-            });
+            let local = LocalFileSystem::new_with_prefix(&folder).map_err(unavailable)?.with_fsync(true);
+            return Ok(Self { store: Arc::new(local), prefix: Path::default(), on_disk: Some(folder) });
         }
         // An endpoint that starts with http:// has been asked for in so many words.
         let settings = std::env::vars().filter(|(name, _)| name.starts_with("AWS_"));
         let settings = [("allow_http".to_owned(), "true".to_owned())].into_iter().chain(settings);
         let (store, prefix) = object_store::parse_url_opts(&url, settings).map_err(unavailable)?;
-        Ok(Self { store: store.into(), prefix })
+        Ok(Self { store: store.into(), prefix, on_disk: None })
     }
 }
 
@@ -67,6 +66,11 @@ impl Bucket {
     }
 
     pub(super) async fn remove(&self, id: FileId) -> Result<()> {
+        // A process that dies as it writes to a folder leaves a temporary file, which `list` does not show.
+        if let Some(root) = &self.on_disk {
+            let removed = tokio::fs::remove_dir_all(root.join(id.to_string())).await;
+            return removed.or_else(|it| if it.kind() == ErrorKind::NotFound { Ok(()) } else { Err(unavailable(it)) });
+        }
         let parts = self.store.list(Some(&self.folder(id))).map_ok(|part| part.location).boxed();
         let removed = self.store.delete_stream(parts).map(|removed| match removed {
             Err(object_store::Error::NotFound { .. }) => Ok(()),

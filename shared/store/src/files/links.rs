@@ -10,7 +10,10 @@ use uuid::Uuid;
 
 use super::read::{self, Reach};
 use crate::{
-    db::{error::Result, pool::Session},
+    db::{
+        error::{Refusable, Result},
+        pool::Session,
+    },
     store::Store,
 };
 
@@ -55,7 +58,7 @@ pub(crate) async fn attach(
     to: (TaskId, Said),
     reach: Reach<'_>,
     ids: &[FileId],
-) -> Result<Result<(), Refusal>> {
+) -> Refusable<()> {
     let unknown =
         |id: &FileId| Err(Refusal::invalid("unknown_file", format!("there is no file {id} that you may use")));
     Ok(link(db, to, reach, ids).await?.first().map_or(Ok(()), unknown))

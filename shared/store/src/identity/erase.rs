@@ -17,7 +17,10 @@ use uuid::Uuid;
 use super::grants;
 use crate::{
     audit::AuditScope,
-    db::{codec::parse, error::Result},
+    db::{
+        codec::parse,
+        error::{Refusable, Result},
+    },
     store::Store,
 };
 
@@ -29,12 +32,7 @@ type Owner<'a> = (&'a Tenant, &'a UserName);
 impl Store {
     /// Children, forks, compensations, shadows and turns all have their original's owner, so none is missed. Without
     /// `by`, it is for a command that has the database's address. `cancels` also ends the tasks that have not ended.
-    pub async fn erase_user(
-        &self,
-        by: Option<&Principal>,
-        owner: Owner<'_>,
-        cancels: bool,
-    ) -> Result<Result<Erasure, Refusal>> {
+    pub async fn erase_user(&self, by: Option<&Principal>, owner: Owner<'_>, cancels: bool) -> Refusable<Erasure> {
         let (tenant, user) = owner;
         if let Some(Err(refusal)) = by.map(|by| by.may_manage_users(tenant)) {
             return Ok(Err(refusal));

@@ -23,7 +23,12 @@ use super::{
 };
 use crate::{
     audit::{self, AuditScope},
-    db::{codec::parse, error::Result, paging::Paging, pool::Session},
+    db::{
+        codec::parse,
+        error::{Refusable, Result},
+        paging::Paging,
+        pool::Session,
+    },
     store::Store,
 };
 
@@ -74,7 +79,7 @@ async fn insert(
         &**user,
         expires_at,
         parent.map(|id| id.0),
-        made_by.map(|by| by.via.clone().unwrap_or_else(|| format!("{}/{}", by.tenant, by.user))),
+        made_by.map(|by| by.via.clone().unwrap_or_else(|| by.qualified_name())),
         gateway.map(|name| &**name),
         name.map(|name| &**name)
     );
@@ -88,6 +93,11 @@ impl Store {
         self.authenticate_as(KeyKind::Api, secret).await
     }
 
+    /// An API key, or a gateway's.
+    pub async fn authenticate_bearer(&self, secret: &str) -> Result<Option<Authenticated>> {
+        self.authenticate_as(KeyKind::Gateway, secret).await
+    }
+
     pub async fn authenticate_as(&self, kind: KeyKind, secret: &str) -> Result<Option<Authenticated>> {
         self.logins.run((kind, hash(secret))).await
     }
@@ -98,7 +108,7 @@ impl Store {
         tenant: &Tenant,
         user: &UserName,
         terms: KeyTerms<'_>,
-    ) -> Result<Result<NewKey, Refusal>> {
+    ) -> Refusable<NewKey> {
         if let Some(name) = terms.gateway
             && let Err(refusal) = OpenGateway::find(name, &*self.catalog().await?)
         {
@@ -119,7 +129,7 @@ impl Store {
         if let Err(refusal) = check_manager(by.filter(|_| narrowed.is_none()), tenant, &[holder.as_ref()])
             .and(holder.ok_or(Refusal::not_found("user")))
         {
-            return tx.rollback().await.map(|()| Err(refusal));
+            return tx.conclude(Err(refusal)).await;
         }
         let kind = if terms.gateway.is_some() { KeyKind::Gateway } else { KeyKind::Api };
         let key = insert(&mut tx.db, kind, (tenant, user), terms, parent, by).await?;
@@ -158,7 +168,7 @@ impl Store {
         self.core.pool.session("ending a session").await?.run(|c| statement.execute(c)).await.map(drop)
     }
 
-    pub async fn revoke_key(&self, by: Option<&Principal>, id: KeyId) -> Result<Result<(), Refusal>> {
+    pub async fn revoke_key(&self, by: Option<&Principal>, id: KeyId) -> Refusable<()> {
         let mut tx = self.core.begin("revoking a key").await?;
         let revoke = sqlx::query!(
             "UPDATE keys SET revoked_at = coalesce(revoked_at, now()) WHERE id = $1 RETURNING tenant, user_name, gateway",

@@ -65,6 +65,7 @@ impl Batch for Logins {
         }
         let catalog = core.catalog(&mut db, rows.first().map_or(0, |row| row.generation)).await?;
         let answers = keys.iter().map(|(kind, hash)| {
+            // An API key is good wherever a gateway's is.
             let fits = |found: &str| found == kind.as_str() || (*kind, found) == (KeyKind::Gateway, "api");
             let Some(row) = rows.iter().find(|row| row.sha256 == *hash && fits(&row.kind)) else {
                 return Ok(None);

@@ -9,7 +9,10 @@ use leasehold_engine::{access::Principal, model::audit::AuditRecord};
 use super::grants::{check_manager, grants_of};
 use crate::{
     audit::{self, AuditScope},
-    db::{codec::parse, error::Result},
+    db::{
+        codec::parse,
+        error::{Refusable, Result},
+    },
     store::Store,
 };
 
@@ -21,7 +24,7 @@ impl Store {
         by: Option<&Principal>,
         (tenant, user): (&Tenant, &UserName),
         slack_user: Option<&Name>,
-    ) -> Result<Result<(), Refusal>> {
+    ) -> Refusable<()> {
         let mut tx = self.core.begin("linking a Slack user").await?;
         let lock = sqlx::query!("SELECT name FROM tenants WHERE name = $1 FOR NO KEY UPDATE", &**tenant);
         tx.db.run(|c| lock.fetch_optional(c)).await?;

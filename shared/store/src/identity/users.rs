@@ -15,7 +15,11 @@ use super::{
 };
 use crate::{
     audit::{self, AuditScope},
-    db::{codec::parse, error::Result, paging::Paging},
+    db::{
+        codec::parse,
+        error::{Refusable, Result},
+        paging::Paging,
+    },
     store::Store,
 };
 
@@ -57,7 +61,7 @@ impl Store {
         Ok(self.vouched_for(tenant, user).await?.map(|mut acting| {
             // Acting for someone must not be a way to the roles that only the database's address can grant.
             acting.principal.grants.roles.retain(|role| !role.is_installation_wide());
-            acting.principal.via = Some(format!("{}/{}", service.tenant, service.user));
+            acting.principal.via = Some(service.qualified_name());
             acting.principal.key.clone_from(&service.key);
             acting
         }))
@@ -90,7 +94,7 @@ impl Store {
         tenant: &Tenant,
         user: &UserName,
         grants: &Grants,
-    ) -> Result<Result<(), Refusal>> {
+    ) -> Refusable<()> {
         let is_storable = user.fits_format_1() || !self.catalog().await?.keeps_format_1;
         let mut tx = self.core.begin("setting a user").await?;
         let create = sqlx::query!("INSERT INTO tenants (name) VALUES ($1) ON CONFLICT DO NOTHING", &**tenant);

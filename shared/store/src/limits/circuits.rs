@@ -26,7 +26,7 @@ const MOST_BACK: i64 = 2048;
 const RECOVERY_SECS: f64 = 10.0;
 
 /// A request that showed its destination to be unavailable.
-pub struct Setback<'a> {
+pub struct CircuitFailure<'a> {
     /// Only a status or a code, since operators of every tenant see it.
     pub cause: &'a str,
     pub retry_after: Option<Span>,
@@ -35,7 +35,7 @@ pub struct Setback<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Passage {
+pub enum CircuitAdmission {
     Closed,
     /// This request is the probe.
     Probe,
@@ -68,7 +68,7 @@ impl Store {
     }
 
     /// Opens the circuit, or keeps it open, and sets the time of its next probe.
-    pub async fn open_circuit(&self, destination: &Destination, setback: &Setback<'_>) -> Result<()> {
+    pub async fn open_circuit(&self, destination: &Destination, setback: &CircuitFailure<'_>) -> Result<()> {
         let statement = sqlx::query_file!(
             "src/limits/open_circuit.sql",
             destination.to_string(),
@@ -88,7 +88,7 @@ impl Store {
     }
 
     /// A write that cannot safely be repeated is the probe only if nothing else waits.
-    pub async fn ask_circuit(&self, destination: &Destination, is_write: bool) -> Result<Passage> {
+    pub async fn ask_circuit(&self, destination: &Destination, is_unrepeatable: bool) -> Result<CircuitAdmission> {
         let safe_line = Line::of(destination.clone());
         let statement = sqlx::query!(
             r#"WITH probe AS (
@@ -101,14 +101,14 @@ impl Store {
                 EXISTS (SELECT FROM circuits WHERE destination = $1 AND closed_at IS NULL) AS "is_open!""#,
             destination.to_string(),
             PROBE_SECS,
-            is_write,
+            is_unrepeatable,
             safe_line.to_string()
         );
         let row = self.core.pool.session("asking a circuit").await?.run(|c| statement.fetch_one(c)).await?;
         Ok(match (row.is_probe, row.is_open) {
-            (true, _) => Passage::Probe,
-            (false, true) => Passage::Wait,
-            (false, false) => Passage::Closed,
+            (true, _) => CircuitAdmission::Probe,
+            (false, true) => CircuitAdmission::Wait,
+            (false, false) => CircuitAdmission::Closed,
         })
     }
 

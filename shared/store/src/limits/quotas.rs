@@ -10,7 +10,10 @@ use leasehold_wire::spending::SpendCap;
 use super::throttles;
 use crate::{
     audit::{self, AuditScope},
-    db::{codec::parse, error::Result},
+    db::{
+        codec::parse,
+        error::{Refusable, Result},
+    },
     identity::authenticated::Authenticated,
     store::Store,
     tasks::transaction::Transaction,
@@ -33,12 +36,16 @@ pub struct QuotaChange {
 }
 
 impl Store {
-    pub async fn set_quota(&self, tenant: &Tenant, change: QuotaChange) -> Result<Result<Quota, Refusal>> {
+    pub async fn set_quota(&self, tenant: &Tenant, change: QuotaChange) -> Refusable<Quota> {
         let cap = change.max_cost.flatten();
         if cap.is_some() && self.catalog().await?.keeps_format_1 {
             return Ok(Err(Refusal::not_finalized("a spend cap")));
         }
         let mut tx = self.core.begin("setting a tenant's quota").await?;
+        // A worker remembers whether a task's tenant has a cap, for as long as the catalog stays the same.
+        if cap.is_some() {
+            tx.db.run(|c| sqlx::query!("UPDATE catalog SET generation = generation + 1").execute(c)).await?;
+        }
         let column = |max: u32| max.min(i32::MAX as u32) as i32;
         let set = sqlx::query!(
             "INSERT INTO tenants (name, max_running, max_queued, max_cost, cost_window_seconds) VALUES ($1, $2, $3, $7::text::numeric, $8)

@@ -37,7 +37,7 @@ pub enum Admission {
 }
 
 /// A throttle's row, and what is in use of it.
-struct Standing {
+struct ThrottleState {
     max_slots: Option<i32>,
     gap_seconds: Option<f64>,
     next_at: Time,
@@ -47,7 +47,7 @@ struct Standing {
     turns: i64,
 }
 
-impl Standing {
+impl ThrottleState {
     fn pause(&self) -> Span {
         Span::between(self.now, self.next_at)
     }
@@ -65,9 +65,9 @@ impl Standing {
 }
 
 /// The caller holds the throttle's lock. What `holder` and `task` have themselves is not counted.
-async fn standing(tx: &mut Transaction<'_>, name: &str, holder: Uuid, task: Uuid) -> Result<Option<Standing>> {
+async fn standing(tx: &mut Transaction<'_>, name: &str, holder: Uuid, task: Uuid) -> Result<Option<ThrottleState>> {
     let statement = sqlx::query_as!(
-        Standing,
+        ThrottleState,
         r#"SELECT max_slots, gap_seconds, next_at, last_tenant, clock_timestamp() AS "now!",
             (SELECT count(*) FROM live_slots WHERE throttle = $1 AND holder <> $2) AS "slots!",
             (SELECT count(*) FROM live_turns WHERE throttle = $1 AND task_id <> $3) AS "turns!"
@@ -186,7 +186,7 @@ impl Store {
             let lock = sqlx::query!("SELECT name FROM throttles WHERE name = $1 FOR NO KEY UPDATE", name);
             tx.db.run(|c| lock.fetch_optional(c)).await?;
             let standing = standing(&mut tx, name, Uuid::nil(), Uuid::nil()).await?;
-            let room = standing.as_ref().and_then(Standing::room);
+            let room = standing.as_ref().and_then(ThrottleState::room);
             let mut last_tenant = standing.map(|standing| standing.last_tenant).unwrap_or_default();
             let waking =
                 Waking { line: name, at_most: room.unwrap_or(SWEEP_SIZE), last_tenant: &mut last_tenant, among: 1 };

@@ -3,7 +3,6 @@
 use leasehold_base::{
     fault::Fault,
     id::{Name, ReviewId},
-    refusal::Refusal,
     time::Time,
 };
 use leasehold_definitions::{catalog::Catalog, receiver::Receiver};
@@ -21,7 +20,7 @@ use crate::{
     audit::{self, AuditScope},
     db::{
         column::{DELIVERY, REVIEW},
-        error::Result,
+        error::{Refusable, Result, or_refuse},
     },
     reviews::queries::{owner_of, read_review},
     store::Store,
@@ -117,7 +116,7 @@ impl Transaction<'_> {
         by: &Principal,
         (review, delivery): (ReviewId, Uuid),
         decision: &ReviewDecision,
-    ) -> Result<Result<(), Refusal>> {
+    ) -> Refusable<()> {
         let lock = sqlx::query!(
             r#"SELECT body, clock_timestamp() AS "now!" FROM deliveries WHERE id = $1 FOR UPDATE"#,
             delivery
@@ -128,10 +127,7 @@ impl Transaction<'_> {
             self.core.codec().open::<Delivery>(DELIVERY, delivery, &row.body)?,
             EventPublisher { now: row.now, catalog, new_id: Uuid::now_v7 },
         );
-        let change = match delivery.decide_review(review, by, decision, publisher) {
-            Ok(change) => change,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
+        let change = or_refuse!(delivery.decide_review(review, by, decision, publisher));
         match decision.decision {
             DecisionKind::Retry => self.reschedule(delivery.id, Some(row.now), 0).await?,
             _ => self.drop_delivery(delivery.id).await?,

@@ -1,6 +1,6 @@
 //! Decides one review, or many.
 
-use leasehold_base::{id::ReviewId, refusal::Refusal, time::Time};
+use leasehold_base::{id::ReviewId, time::Time};
 use leasehold_engine::{
     access::Principal,
     commands::{Command, LeaseAction, Transition},
@@ -10,7 +10,7 @@ use leasehold_wire::bulk::{BulkDecision, BulkOutcome, ReviewFilter};
 
 use crate::{
     db::{
-        error::{Error, Result},
+        error::{Error, Refusable, Result, or_refuse},
         paging::{Listed, Paging},
         sweeper::SWEEP_SIZE,
     },
@@ -20,12 +20,7 @@ use crate::{
 
 impl Store {
     /// Gives the review as decided. Its task is requeued in the same commit.
-    pub async fn decide(
-        &self,
-        by: &Principal,
-        id: ReviewId,
-        decision: &ReviewDecision,
-    ) -> Result<Result<Review, Refusal>> {
+    pub async fn decide(&self, by: &Principal, id: ReviewId, decision: &ReviewDecision) -> Refusable<Review> {
         let decided = match self.review(by, id).await?.map(|review| (review.subject.delivery, review.task_id)) {
             Ok((Some(delivery), _)) => {
                 let (catalog, mut tx) = (self.catalog().await?, self.core.begin("deciding a review").await?);
@@ -43,16 +38,8 @@ impl Store {
     }
 
     /// Commits a few hundred at a time. Each passes the same checks as a single decision.
-    pub async fn decide_many(
-        &self,
-        by: &Principal,
-        bulk: &BulkDecision,
-        now: Time,
-    ) -> Result<Result<BulkOutcome, Refusal>> {
-        let (view, kinds) = match bulk.scope(by) {
-            Ok(scope) => scope,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
+    pub async fn decide_many(&self, by: &Principal, bulk: &BulkDecision, now: Time) -> Refusable<BulkOutcome> {
+        let (view, kinds) = or_refuse!(bulk.scope(by));
         // A task that fails again at once opens a new review, which this must not go on to decide.
         let before = bulk.filter.before.unwrap_or(now).min(now);
         let filter = ReviewFilter { status: Some(ReviewStatus::Open), before: Some(before), ..bulk.filter.clone() };
@@ -88,7 +75,7 @@ impl Store {
         outcome: &mut BulkOutcome,
     ) -> Result<&'r [Review]> {
         let (catalog, mut tx) = (self.catalog().await?, self.core.begin("deciding reviews in bulk").await?);
-        let task_of = |review: &Review| Some(review.task_id.filter(|_| review.subject.delivery.is_none())?.0);
+        let task_of = |review: &Review| Some(review.held_task()?.0);
         let mut seen = std::collections::HashSet::new();
         let ids: Vec<_> = reviews.iter().filter_map(task_of).filter(|id| seen.insert(*id)).collect();
         let lock = sqlx::query_scalar!("SELECT id FROM tasks WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE", &ids);

@@ -14,7 +14,7 @@ use crate::{
     db::{
         codec::parse,
         column::REVIEW,
-        error::Result,
+        error::{Refusable, Result, or_refuse},
         paging::{Listed, Paging, ids_between},
         pool::Session,
     },
@@ -45,11 +45,8 @@ impl Store {
         by: &Principal,
         filter: &ReviewFilter,
         paging: Paging<ReviewId>,
-    ) -> Result<Result<Listed<Review>, Refusal>> {
-        let view = match by.listing(filter.tenant.as_ref()) {
-            Ok(view) => view,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
+    ) -> Refusable<Listed<Review>> {
+        let view = or_refuse!(by.listing(filter.tenant.as_ref()));
         let reviews = self.find_reviews(&view, filter, filter.kind.as_slice(), paging).await?;
         Ok(reviews.try_map(|review| review.shown_to(by)))
     }
@@ -104,12 +101,9 @@ impl Store {
         by: &Principal,
         filter: &ReviewFilter,
         paging: Paging<(Time, ReviewId)>,
-    ) -> Result<Result<Listed<(Time, Review)>, Refusal>> {
+    ) -> Refusable<Listed<(Time, Review)>> {
         let tenant = filter.tenant.as_ref().unwrap_or(&by.tenant);
-        let view = match by.listing(Some(tenant)) {
-            Ok(view) => view,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
+        let view = or_refuse!(by.listing(Some(tenant)));
         let statement = sqlx::query_file!(
             "src/reviews/closed.sql",
             &**tenant,
@@ -174,7 +168,7 @@ impl Store {
     }
 
     /// As this user may see it. An open one shows how much of its allowances is used now.
-    pub async fn review(&self, by: &Principal, id: ReviewId) -> Result<Result<Review, Refusal>> {
+    pub async fn review(&self, by: &Principal, id: ReviewId) -> Refusable<Review> {
         let mut db = self.core.pool.session("reading a review").await?;
         let review = read_review(&mut db, id).await?;
         let mut review = review.ok_or_else(|| Refusal::not_found("review")).and_then(|it: Review| it.shown_to(by));

@@ -1,4 +1,4 @@
--- By agent, the writes with an unknown outcome of the tasks of tenant $1 and owner $2 (null for all) created since $3.
+-- By agent, the running or reconciling writes of the tasks of tenant $1 and owner $2 (null for all) created since $3.
 SELECT t.agent, count(*) AS "count!"
 FROM (
     SELECT task_id FROM calls WHERE state = 'reconciling'

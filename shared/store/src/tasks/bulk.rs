@@ -1,16 +1,20 @@
 //! Cancels, pauses or resumes the tasks that match a filter.
 
-use leasehold_base::{id::TaskId, refusal::Refusal, time::Time};
+use leasehold_base::{id::TaskId, time::Time};
 use leasehold_engine::{
     access::Principal,
     commands::{Command, LeaseAction},
 };
-use leasehold_wire::bulk_action::{ActionOutcome, BulkAction, TaskAction};
+use leasehold_wire::bulk_action::{BulkAction, BulkActionOutcome, TaskAction};
 use uuid::Uuid;
 
 use super::load::Depth;
 use crate::{
-    db::{error::Result, paging::Paging, sweeper::SWEEP_SIZE},
+    db::{
+        error::{Refusable, Result, or_refuse},
+        paging::Paging,
+        sweeper::SWEEP_SIZE,
+    },
     store::Store,
 };
 
@@ -19,20 +23,18 @@ const COUNTED_AT_ONCE: usize = 10_000;
 
 impl Store {
     /// Commits a few hundred at a time, newest first. Each passes the same checks as a single action.
-    pub async fn act_on_many(
-        &self,
-        by: &Principal,
-        bulk: &BulkAction,
-        now: Time,
-    ) -> Result<Result<ActionOutcome, Refusal>> {
-        let (view, statuses) = match bulk.scope(by) {
-            Ok(scope) => scope,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
+    pub async fn act_on_many(&self, by: &Principal, bulk: &BulkAction, now: Time) -> Refusable<BulkActionOutcome> {
+        let (view, statuses) = or_refuse!(bulk.scope(by));
         let mut filter = bulk.filter.clone();
         let before = *filter.before.insert(bulk.filter.before.unwrap_or(now).min(now));
-        let mut outcome =
-            ActionOutcome { matched: 0, changed: 0, skipped: 0, first_refusal: None, before, next_cursor: bulk.cursor };
+        let mut outcome = BulkActionOutcome {
+            matched: 0,
+            changed: 0,
+            skipped: 0,
+            first_refusal: None,
+            before,
+            next_cursor: bulk.cursor,
+        };
         let mut left = bulk.limit.filter(|_| !bulk.dry_run).unwrap_or(usize::MAX);
         while left > 0 {
             let limit = left.min(if bulk.dry_run { COUNTED_AT_ONCE } else { SWEEP_SIZE as usize });
@@ -48,7 +50,7 @@ impl Store {
             left = if outcome.next_cursor.is_some() { left - limit } else { 0 };
         }
         let skipped = if bulk.dry_run { 0 } else { outcome.matched - outcome.changed };
-        Ok(Ok(ActionOutcome { skipped, ..outcome }))
+        Ok(Ok(BulkActionOutcome { skipped, ..outcome }))
     }
 
     /// Gives those that did not fit in one commit.
@@ -57,7 +59,7 @@ impl Store {
         by: &Principal,
         action: TaskAction,
         mut ids: &'i [Uuid],
-        outcome: &mut ActionOutcome,
+        outcome: &mut BulkActionOutcome,
     ) -> Result<&'i [Uuid]> {
         let command = match action {
             TaskAction::Cancel => Command::Cancel { by },

@@ -12,7 +12,7 @@ use sha2::Sha256;
 
 use super::late_reply::note_contradiction;
 use crate::{
-    db::error::{Error, Result},
+    db::error::{Error, Refusable, Result},
     store::Store,
 };
 
@@ -50,7 +50,7 @@ impl Store {
         SignedTicket(ticket): &SignedTicket,
         status: CallStatus,
         shape: impl FnOnce(&Task, &Tool) -> Result<Outcome, Refusal>,
-    ) -> Result<Result<bool, Refusal>> {
+    ) -> Refusable<bool> {
         let mut tx = self.core.begin("taking a callback").await?;
         let Some(mut snapshot) = tx.lock(ticket.task).await? else { return tx.rollback().await.map(|()| Ok(false)) };
         let call = snapshot.task.call(ticket.call).filter(|call| call.outcome.is_none());
@@ -62,7 +62,7 @@ impl Store {
         };
         let outcome = match shape(&snapshot.task, tool) {
             Ok(outcome) => outcome,
-            Err(refusal) => return tx.rollback().await.map(|()| Err(refusal)),
+            Err(refusal) => return tx.conclude(Err(refusal)).await,
         };
         let command = Command::CalledBack { ticket, outcome: &outcome };
         let _ = tx.change(&mut snapshot, LeaseAction::Outside, |transition| transition.apply(command)).await?;

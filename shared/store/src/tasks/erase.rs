@@ -7,24 +7,21 @@ use leasehold_engine::{
     model::{audit::AuditRecord, review::Review},
 };
 
-use super::{
-    history,
-    messages::forget_summaries,
-    steer::{Answer, lock_visible},
-};
+use super::{control::lock_visible, history, messages::forget_summaries};
 use crate::{
     audit::{self, AuditScope},
-    db::column::{REVIEW, SPEC},
+    db::{
+        column::{REVIEW, SPEC},
+        error::{Refusable, or_refuse},
+    },
     files::links,
     store::Store,
 };
 
 impl Store {
     /// Shadows go with it, since each is a copy of its input that its owner did not ask for.
-    pub async fn erase(&self, by: &Principal, id: TaskId) -> Answer<()> {
-        if let Err(refusal) = self.erase_one(by, id).await? {
-            return Ok(Err(refusal));
-        }
+    pub async fn erase(&self, by: &Principal, id: TaskId) -> Refusable<()> {
+        or_refuse!(self.erase_one(by, id).await?);
         let shadows = sqlx::query!(
             r#"WITH RECURSIVE family (id) AS (
                 SELECT task_id FROM derived WHERE original = $1 AND kind = 'shadow'
@@ -47,7 +44,7 @@ impl Store {
     }
 
     /// Its business keys stay taken, without their receipts.
-    pub(crate) async fn erase_one(&self, by: &Principal, id: TaskId) -> Answer<()> {
+    pub(crate) async fn erase_one(&self, by: &Principal, id: TaskId) -> Refusable<()> {
         let mut tx = self.core.begin("erasing a task").await?;
         let mut snapshot = lock_visible!(tx, by, id);
         let history = history::whole(&mut tx.db, &snapshot.task).await?;
@@ -61,7 +58,7 @@ impl Store {
         if let Err(refusal) =
             tx.change(&mut snapshot, LeaseAction::Outside, |transition| transition.apply(erase)).await?
         {
-            return tx.rollback().await.map(|()| Err(refusal));
+            return tx.conclude(Err(refusal)).await;
         }
         let task = &snapshot.task;
         forget_summaries(&mut tx.db, &[id.0]).await?;

@@ -1,27 +1,23 @@
 //! Keeps each person's feedback on a task.
 
 use leasehold_base::{id::TaskId, refusal::Refusal};
-use leasehold_engine::{
-    access::{Principal, Role},
-    model::audit::AuditRecord,
-};
+use leasehold_engine::{access::Principal, model::audit::AuditRecord};
 use leasehold_wire::feedback::{Feedback, NewFeedback};
 
 use super::queries::TaskHead;
 use crate::{
     audit::{self, AuditScope},
-    db::{codec::parse, column::NOTE, error::Result},
+    db::{
+        codec::parse,
+        column::NOTE,
+        error::{Refusable, Result},
+    },
     store::Store,
 };
 
 impl Store {
     /// From its owner or a reviewer. It replaces what they gave before.
-    pub async fn give_feedback(
-        &self,
-        by: &Principal,
-        id: TaskId,
-        new: NewFeedback,
-    ) -> Result<Result<Feedback, Refusal>> {
+    pub async fn give_feedback(&self, by: &Principal, id: TaskId, new: NewFeedback) -> Refusable<Feedback> {
         // The release before would not erase it with its task.
         if self.catalog().await?.keeps_format_1 {
             return Ok(Err(Refusal::not_finalized("feedback")));
@@ -29,16 +25,12 @@ impl Store {
         // Under its lock, so that no note slips in behind an erasure.
         let mut tx = self.core.begin("storing feedback").await?;
         let task = tx.lock(id).await?.ok_or_else(|| Refusal::not_found("task")).map(|it| it.task).and_then(|task| {
-            by.may_see("task", &task.tenant, &task.owner)?;
-            by.require(if task.owner == by.user { Role::Member } else { Role::Reviewer })?;
-            match task.progress.outcome.erased {
-                true => Err(Refusal::conflict("task_erased", "the task's payloads have been erased")),
-                false => new.check().map(|()| task),
-            }
+            by.may_give_feedback(&task.tenant, &task.owner)?;
+            task.check_not_erased().and_then(|()| new.check()).map(|()| task)
         });
         let task = match task {
             Ok(task) => task,
-            Err(refusal) => return tx.rollback().await.map(|()| Err(refusal)),
+            Err(refusal) => return tx.conclude(Err(refusal)).await,
         };
         let store = sqlx::query_scalar!(
             "INSERT INTO feedback VALUES ($1, $2, now(), $3, $4)

@@ -2,7 +2,6 @@
 
 use leasehold_base::{
     id::{Name, ReviewId},
-    refusal::Refusal,
     time::Span,
 };
 use leasehold_engine::{
@@ -19,14 +18,14 @@ use crate::{
     db::{
         codec::parse,
         column::SUBMISSION_DIGEST,
-        error::{Error, Result},
+        error::{Error, Refusable, Result},
     },
     identity::authenticated::Authenticated,
     store::Store,
 };
 
 /// How far a task has got, with its descendants.
-pub struct Headway {
+pub struct TreeProgress {
     /// Some write has left, and may have had an effect.
     pub has_sent: bool,
     /// The oldest that is open.
@@ -41,7 +40,7 @@ impl Store {
         by: &Authenticated,
         new: NewTask,
         (digest, dedupe): (String, Span),
-    ) -> Result<Result<Task, Refusal>> {
+    ) -> Refusable<Task> {
         let (Principal { tenant, user, .. }, mut tx) = (&by.principal, self.core.begin("submitting a write").await?);
         // Its tasks are numbered under one idempotency key, as those of a batch are.
         let (codec, in_the_clear) = (self.core.codec(), format!("write {digest}"));
@@ -91,7 +90,7 @@ impl Store {
         tools.iter().map(|tool| parse(tool)).collect()
     }
 
-    pub async fn headway(&self, task: &TaskHead) -> Result<Headway> {
+    pub async fn tree_progress(&self, task: &TaskHead) -> Result<TreeProgress> {
         let read = sqlx::query!(
             r#"WITH RECURSIVE tree (id) AS (
                  SELECT $1::uuid UNION ALL SELECT task_id FROM tree JOIN briefs ON parent = tree.id
@@ -105,6 +104,6 @@ impl Store {
             task.id.0
         );
         let row = self.core.pool.session("reading how far a task has got").await?.run(|c| read.fetch_one(c)).await?;
-        Ok(Headway { has_sent: row.has_sent, review: row.review.map(ReviewId) })
+        Ok(TreeProgress { has_sent: row.has_sent, review: row.review.map(ReviewId) })
     }
 }

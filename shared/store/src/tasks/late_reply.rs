@@ -2,7 +2,7 @@
 
 use leasehold_base::id::{CallId, TaskId};
 use leasehold_engine::{
-    commands::{Command, LeaseAction},
+    commands::{Command, LeaseAction, Transition},
     model::{attempt::LateReply, audit::AuditRecord, call::Call, status::Status, task::Task},
 };
 
@@ -24,15 +24,17 @@ impl Store {
     }
 
     /// If nobody has taken away the lease of this `epoch` yet, that ends here too, and counts against nothing.
-    pub async fn offer_late_reply(&self, id: TaskId, epoch: Option<i64>, reply: &LateReply) -> Result<()> {
+    pub async fn offer_late_replies(&self, id: TaskId, epoch: Option<i64>, replies: &[LateReply]) -> Result<()> {
         let mut tx = self.core.begin("offering a late reply").await?;
         let Some(mut snapshot) = tx.lock(id).await? else { return tx.rollback().await };
         let is_own = snapshot.task.status == Status::Running && Some(snapshot.task.epoch) == epoch;
         let lease_action = if is_own { LeaseAction::Evict } else { LeaseAction::Outside };
-        let offer = Command::LateReply { reply };
-        let _ = tx.change(&mut snapshot, lease_action, |transition| transition.apply(offer)).await?;
+        let offer = |transition: &mut Transition| {
+            replies.iter().for_each(|reply| _ = transition.apply(Command::LateReply { reply }))
+        };
+        tx.change(&mut snapshot, lease_action, offer).await?;
 
-        if reply.happened() {
+        for reply in replies.iter().filter(|reply| reply.happened()) {
             note_contradiction(&mut tx, &snapshot.task, reply.to.call).await?;
         }
         tx.commit().await

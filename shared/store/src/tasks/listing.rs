@@ -1,6 +1,6 @@
 //! Finds tasks by a filter.
 
-use leasehold_base::{id::TaskId, refusal::Refusal};
+use leasehold_base::id::TaskId;
 use leasehold_engine::{
     access::{Principal, Visibility},
     model::status::Status,
@@ -11,7 +11,7 @@ use uuid::Uuid;
 use super::load::Depth;
 use crate::{
     db::{
-        error::Result,
+        error::{Refusable, Result, or_refuse},
         paging::{Listed, Paging, ids_between},
     },
     store::Store,
@@ -33,11 +33,8 @@ impl Store {
         filter: &TaskFilter,
         paging: Paging<TaskId>,
         payloads: Payloads,
-    ) -> Result<Result<Listed<TaskView>, Refusal>> {
-        let view = match filter.view_of(by) {
-            Ok(view) => view,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
+    ) -> Refusable<Listed<TaskView>> {
+        let view = or_refuse!(filter.view_of(by));
         let found = self.find_tasks(&view, filter, filter.status.as_slice(), false, paging).await?;
         let sees_none = by.own_listing().is_err() || view.tenant.is_some_and(|tenant| tenant != by.tenant);
         let depth = if payloads == Payloads::NotNeeded || sees_none { Depth::Outline } else { Depth::Row };

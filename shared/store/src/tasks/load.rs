@@ -21,7 +21,7 @@ use crate::{
 };
 
 const BYTES_AT_ONCE: i64 = 4 << 20;
-/// As in `load.sql`, which leaves the same out of rows that are not sealed.
+/// An outline leaves the payloads out of a longer row. `load.sql` does so already, unless the row is sealed.
 const MAX_OUTLINE_BYTES: usize = 8192;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,7 +49,14 @@ impl Core {
         // What an outline leaves out costs only Postgres's time, but Postgres can leave nothing out of a sealed row.
         let codec = self.codec();
         let max_bytes = if is_outline && codec.data_key().is_none() { 8 * BYTES_AT_ONCE } else { BYTES_AT_ONCE };
-        let statement = sqlx::query_file!("src/tasks/load.sql", *ids, depth == Depth::Whole, is_outline, max_bytes);
+        let statement = sqlx::query_file!(
+            "src/tasks/load.sql",
+            *ids,
+            depth == Depth::Whole,
+            is_outline,
+            max_bytes,
+            MAX_OUTLINE_BYTES as i32
+        );
         let rows = db.run(|c| statement.fetch_all(c)).await?;
         *ids = rows.last().filter(|last| last.is_last).map_or(&[], |last| &ids[last.position as usize..]);
         let answered_at = Instant::now();

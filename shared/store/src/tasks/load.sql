@@ -1,12 +1,12 @@
 -- Tasks with their owners' grants, all as of one snapshot. With $2, also the calls and reviews in play, and the
--- payloads of the signals that no step has taken. With $3, without any large input or output.
+-- payloads of the signals that no step has taken. With $3, without the input or output of a row over $5 bytes.
 -- It stops with the task that takes the total past $4 bytes. The length of a column is known without reading it.
 SELECT t.id, t.tenant, t.owner, t.agent, t.agent_version, t.queue, t.priority, t.parent, t.status, t.step, t.epoch,
     t.checkpoint, t.inbox, t.last_event, t.wake_at, t.waits_for, t.last_try, t.created_at, t.finished_at,
     t.lease_expires_at, t.claim, u.roles, u.permissions, u.active, u.version AS owner_version,
     t.bytes, t.position AS "position!", t.total >= $4::bigint AS "is_last!",
-    CASE WHEN $3 AND octet_length(t.brief) > 8192 THEN without_keys(t.brief, '{input,undo}') ELSE t.brief END AS "brief!",
-    CASE WHEN $3 AND octet_length(t.progress) > 8192 THEN without_keys(t.progress, '{output,notices}') ELSE t.progress END
+    CASE WHEN $3 AND octet_length(t.brief) > $5 THEN without_keys(t.brief, '{input,undo}') ELSE t.brief END AS "brief!",
+    CASE WHEN $3 AND octet_length(t.progress) > $5 THEN without_keys(t.progress, '{output,notices}') ELSE t.progress END
         AS "progress!",
     quota.max_running, quota.max_cost IS NOT NULL AS "has_spend_cap!",
     (SELECT generation FROM catalog) AS "generation!",

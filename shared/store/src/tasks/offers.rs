@@ -1,6 +1,6 @@
 //! Reads what it takes to say what a person can do to a task.
 
-use leasehold_base::{id::TaskId, refusal::Refusal};
+use leasehold_base::id::TaskId;
 use leasehold_engine::{
     access::Principal,
     commands::{
@@ -12,18 +12,19 @@ use leasehold_engine::{
 
 use super::{descendants, history, load::Depth};
 use crate::{
-    db::{core::Core, error::Result, pool::Session},
+    db::{
+        core::Core,
+        error::{Refusable, Result, or_refuse},
+        pool::Session,
+    },
     store::Store,
 };
 
 impl Store {
-    pub async fn offers(&self, by: &Principal, id: TaskId) -> Result<Result<Offers, Refusal>> {
+    pub async fn offers(&self, by: &Principal, id: TaskId) -> Refusable<Offers> {
         let (mut db, mut facts) = (self.core.pool.session("reading a task").await?, OfferFacts::default());
         let snapshot = self.core.load_some(&mut db, &mut &[id.0][..], Depth::Whole).await?.pop();
-        let mut snapshot = match super::snapshot::visible(snapshot.map(|(_, it)| it).transpose()?, by) {
-            Ok(snapshot) => snapshot,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
+        let mut snapshot = or_refuse!(super::snapshot::visible(snapshot.map(|(_, it)| it).transpose()?, by));
         let task = &snapshot.task;
         if task.status.is_final() {
             facts = OfferFacts {

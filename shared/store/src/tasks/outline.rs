@@ -29,7 +29,7 @@ pub struct Child {
     pub status: Status,
     /// How many children its parent has, and how many of those did not end well.
     pub of: i64,
-    pub of_unwell: i64,
+    pub failed_siblings: i64,
 }
 
 impl Store {
@@ -59,7 +59,7 @@ impl Store {
         let rows = self.core.pool.session("reading a task's children").await?.run(|c| read.fetch_all(c)).await?;
         let children = rows.into_iter().map(|row| {
             let (id, parent, status) = (row.id.into(), row.parent.into(), parse(&row.status)?);
-            Ok(Child { id, parent, agent: row.agent, status, of: row.of, of_unwell: row.unwell })
+            Ok(Child { id, parent, agent: row.agent, status, of: row.of, failed_siblings: row.unwell })
         });
         children.collect()
     }

@@ -26,7 +26,7 @@ use crate::{
     db::{
         codec::parse,
         column::{CALL, EVENT, SIGNAL},
-        error::Result,
+        error::{Refusable, Result},
         paging::{Listed, Paging},
     },
     store::Store,
@@ -67,12 +67,12 @@ impl VisibleTask {
 }
 
 impl Store {
-    pub async fn task(&self, by: &Principal, id: TaskId) -> Result<Result<VisibleTask, Refusal>> {
+    pub async fn task(&self, by: &Principal, id: TaskId) -> Refusable<VisibleTask> {
         let task = self.reads.run(id).await??.ok_or_else(|| Refusal::not_found("task"));
         Ok(task.and_then(|task| by.may_see("task", &task.tenant, &task.owner).map(|()| VisibleTask(task))))
     }
 
-    pub async fn task_head(&self, by: &Principal, id: TaskId) -> Result<Result<TaskHead, Refusal>> {
+    pub async fn task_head(&self, by: &Principal, id: TaskId) -> Refusable<TaskHead> {
         let statement = sqlx::query!("SELECT tenant, owner, status, last_event FROM tasks WHERE id = $1", id.0);
         let row = self.core.pool.session("reading a task").await?.run(|c| statement.fetch_optional(c)).await?;
         let Some(row) = row else { return Ok(Err(Refusal::not_found("task"))) };
@@ -81,7 +81,7 @@ impl Store {
     }
 
     /// As this user may see it.
-    pub async fn task_view(&self, by: &Principal, id: TaskId) -> Result<Result<TaskView, Refusal>> {
+    pub async fn task_view(&self, by: &Principal, id: TaskId) -> Refusable<TaskView> {
         let task = self.reads.run(id).await??.ok_or_else(|| Refusal::not_found("task"));
         Ok(task.and_then(|task| TaskView::shown_to(&task, by)))
     }
@@ -124,7 +124,7 @@ impl Store {
     }
 
     /// All at once, so not for a request.
-    pub async fn whole_record(&self, by: &Principal, task: &VisibleTask) -> Result<Result<TaskRecord, Refusal>> {
+    pub async fn whole_record(&self, by: &Principal, task: &VisibleTask) -> Refusable<TaskRecord> {
         let (head, its_own) = (task.head(), ReviewFilter { task_id: Some(task.id), ..ReviewFilter::default() });
         let events = self.events(&head, Paging::ALL).await?.items;
         let calls = self.calls(&head, Paging::ALL).await?.map(|call| CallView::new(&call, &task.owner)).items;

@@ -1,4 +1,5 @@
--- Removes the tasks $1, which the caller has locked. Their audit trail, business keys and draws stay.
+-- Removes the tasks $1, which the caller has locked. Their audit trail, business keys and draws stay,
+-- though a draw loses its key.
 WITH no_briefs AS (DELETE FROM briefs WHERE task_id = ANY ($1)),
 no_events AS (DELETE FROM events WHERE task_id = ANY ($1)),
 no_steps AS (DELETE FROM steps WHERE task_id = ANY ($1)),
@@ -10,9 +11,9 @@ no_signals AS (DELETE FROM signals WHERE task_id = ANY ($1)),
 no_feedback AS (DELETE FROM feedback WHERE task_id = ANY ($1)),
 no_links AS (DELETE FROM derived WHERE task_id = ANY ($1)),
 owned_keys AS (
-        UPDATE business_keys SET owner = (SELECT owner FROM tasks WHERE id = task_id) WHERE task_id = ANY ($1)
-    ),
-    bare_draws AS (UPDATE draws SET key = NULL WHERE task_id = ANY ($1)),
+    UPDATE business_keys SET owner = (SELECT owner FROM tasks WHERE id = task_id) WHERE task_id = ANY ($1)
+),
+bare_draws AS (UPDATE draws SET key = NULL WHERE task_id = ANY ($1)),
 no_tasks AS (DELETE FROM tasks WHERE id = ANY ($1))
 -- The threads that may now be empty, each with the number of turns that it has had.
 SELECT id, last_turn FROM threads WHERE id = ANY (ARRAY(TABLE no_turns))

@@ -41,7 +41,10 @@ pub(crate) struct Reserved {
 
 impl Reserved {
     /// Gives nothing for a change that needs its task's lock.
-    pub fn by(codec: &Codec, Snapshot { task, catalog, .. }: &Snapshot, change: &Change) -> Option<Box<Self>> {
+    pub fn by(codec: &Codec, Snapshot { task, catalog, .. }: &Snapshot, change: &Change) -> Option<Self> {
+        if change.reaches_further() {
+            return None;
+        }
         let mut all = Self { generation: catalog.generation, ..Self::default() };
         for KeyChange { key, call_id, fate } in &change.business_keys {
             let under = |tool: &str| Key::new(codec, &task.tenant, tool, &key.digest);
@@ -63,7 +66,7 @@ impl Reserved {
                 DrawChange::Released(_) => return None,
             }
         }
-        (!change.reaches_further()).then(|| all.into())
+        Some(all)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -80,7 +83,11 @@ impl Batch for Reservations {
     type Answer = bool;
 
     fn bytes((rows, reserved): &Item) -> usize {
-        Checkpoints::bytes(rows) + reserved.held.iter().map(Holding::bytes).sum::<usize>()
+        // Each key takes a place in Postgres's table of locks, which all sessions share.
+        const BYTES_PER_LOCK: usize = 16 << 10;
+        Checkpoints::bytes(rows)
+            + reserved.free.len() * BYTES_PER_LOCK
+            + reserved.held.iter().map(Holding::bytes).sum::<usize>()
     }
 
     async fn run(core: &Core, all: &[Item]) -> Result<Vec<bool>> {

@@ -27,12 +27,18 @@ row! {
         /// Unset, like the next, if it was read under the task's lock just now.
         owner_version: Option<i64>,
         catalog_generation: Option<i64>,
+        /// A batch may have to wait, and a dispatch in it must not outlast its approval or its task's deadline.
+        until: Option<Time>,
     }
 }
 
 impl ExpectedVersion {
     pub fn locked(&Task { epoch, checkpoint, external_version, .. }: &Task) -> Self {
-        Self { epoch, checkpoint, external_version, owner_version: None, catalog_generation: None }
+        Self { epoch, checkpoint, external_version, owner_version: None, catalog_generation: None, until: None }
+    }
+
+    pub fn until(self, until: Option<Time>) -> Self {
+        Self { until, ..self }
     }
 
     pub fn remembered(snapshot: &Snapshot) -> Self {

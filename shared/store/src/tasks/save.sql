@@ -28,6 +28,7 @@ WITH saved AS (
         LATERAL (SELECT ctid FROM tasks WHERE id = @task.id[n] FOR NO KEY UPDATE SKIP LOCKED) locked
     WHERE t.ctid = locked.ctid
         AND epoch = @expected.epoch[n] AND checkpoint = @expected.checkpoint[n] AND inbox = @expected.external_version[n]
+        AND (@expected.until[n] IS NULL OR clock_timestamp() < @expected.until[n])
         AND (@expected.catalog_generation[n] IS NULL OR (
             @expected.catalog_generation[n] = (SELECT generation FROM catalog)
             AND @expected.owner_version[n] = (SELECT version FROM users WHERE tenant = t.tenant AND name = t.owner)

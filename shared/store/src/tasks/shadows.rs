@@ -3,7 +3,6 @@
 use leasehold_base::{
     effort,
     id::{Name, TaskId},
-    refusal::Refusal,
 };
 use leasehold_definitions::{catalog::Catalog, definition::Kind};
 use leasehold_engine::{
@@ -11,12 +10,17 @@ use leasehold_engine::{
     commands::{Context, shadow_of},
     model::call::Call,
 };
-use leasehold_wire::comparison::{Course, ShadowReport, Skipped, Trial};
+use leasehold_wire::comparison::{ShadowReport, Skipped, TaskSummary, Trial};
 use uuid::Uuid;
 
 use super::load::Depth;
 use crate::{
-    db::{column::CALL, core::Core, error::Result, pool::Session},
+    db::{
+        column::CALL,
+        core::Core,
+        error::{Refusable, Result, or_refuse},
+        pool::Session,
+    },
     identity::authenticated::Authenticated,
     limits::quotas::over_quota,
     store::Store,
@@ -32,10 +36,8 @@ impl Store {
         by: &Authenticated,
         (agent, version): (&Name, u32),
         last: u32,
-    ) -> Result<Result<Trial, Refusal>> {
-        if let Err(refusal) = by.principal.require(Role::Admin) {
-            return Ok(Err(refusal));
-        }
+    ) -> Refusable<Trial> {
+        or_refuse!(by.principal.require(Role::Admin));
         let recent = sqlx::query!(
             r#"SELECT id, EXISTS (
                  SELECT FROM derived JOIN tasks s ON s.id = task_id WHERE original = t.id AND kind = 'shadow' AND s.agent_version = $3
@@ -60,14 +62,14 @@ impl Store {
                 match effort::as_one_step(|| shadow_of(&live.task, version, &by.principal, cx)) {
                     Ok(shadow) => shadows.push(shadow),
                     Err(refusal) if ["shadow_not_allowed", "not_finalized"].contains(&refusal.code) => {
-                        return tx.rollback().await.map(|()| Err(refusal));
+                        return tx.conclude(Err(refusal)).await;
                     }
                     Err(refusal) => trial.skipped.push(Skipped { task_id: live.task.id, reason: refusal.message }),
                 }
             }
             tx.create(&shadows).await?;
             if let Some(refusal) = over_quota(&mut tx, by).await? {
-                return tx.rollback().await.map(|()| Err(refusal));
+                return tx.conclude(Err(refusal)).await;
             }
             tx.commit().await?;
             trial.tasks.extend(shadows.iter().map(|shadow| shadow.task.id));
@@ -109,7 +111,7 @@ impl Store {
 
 impl Core {
     /// Nothing once the task has been erased or removed.
-    async fn course(&self, db: &mut Session<'_>, catalog: &Catalog, id: Uuid) -> Result<Option<Course>> {
+    async fn course(&self, db: &mut Session<'_>, catalog: &Catalog, id: Uuid) -> Result<Option<TaskSummary>> {
         let task = self.load_each(db, &[id], Depth::Row, |task| task).await?.pop();
         let Some(task) = task.filter(|task| !task.progress.outcome.erased) else { return Ok(None) };
         let tools =
@@ -127,6 +129,6 @@ impl Core {
         let rows = db.run(|c| read.fetch_all(c)).await?;
         let calls =
             rows.iter().map(|row| self.codec().open(CALL, row.task_id, &row.body)).collect::<Result<Vec<Call>>>()?;
-        Ok(Some(Course::new(TaskId(id), &task, &calls)))
+        Ok(Some(TaskSummary::new(TaskId(id), &task, &calls)))
     }
 }

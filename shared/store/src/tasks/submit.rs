@@ -14,7 +14,7 @@ use super::{
 use crate::{
     db::{
         column::SUBMISSION_DIGEST,
-        error::{Error, Result},
+        error::{Error, Refusable, Result, or_refuse},
     },
     files::{
         links::{self, Said},
@@ -36,17 +36,11 @@ impl Idempotency {
 }
 
 /// What is left to do for tasks that have just been inserted. After a refusal they must not be committed.
-pub(super) async fn admit(
-    tx: &mut Transaction<'_>,
-    by: &Authenticated,
-    tasks: &[NewTask],
-) -> Result<Result<(), Refusal>> {
+pub(super) async fn admit(tx: &mut Transaction<'_>, by: &Authenticated, tasks: &[NewTask]) -> Refusable<()> {
     let reach = if by.gateway.is_some() { Reach::Own(&by.principal) } else { Reach::User(&by.principal) };
     for NewTask { task, .. } in tasks {
         let named = file::named_in(task.spec.input.text());
-        if let Err(refusal) = links::attach(&mut tx.db, (task.id, Said::No), reach, &named).await? {
-            return Ok(Err(refusal));
-        }
+        or_refuse!(links::attach(&mut tx.db, (task.id, Said::No), reach, &named).await?);
     }
     Ok(over_quota(tx, by).await?.map_or(Ok(()), Err))
 }
@@ -58,7 +52,7 @@ impl Store {
         by: &Authenticated,
         tasks: Vec<NewTask>,
         key: Option<&Idempotency>,
-    ) -> Result<Result<Vec<Task>, Refusal>> {
+    ) -> Refusable<Vec<Task>> {
         let rows = tasks.iter().zip(0..).map(|(new, index)| NewRows::new(&self.core, new, key.map(|key| (key, index))));
         let mut rows: Vec<_> = rows.collect();
         let is_plain = matches!(&tasks[..], [only] if file::named_in(only.task.spec.input.text()).is_empty());
@@ -68,7 +62,7 @@ impl Store {
             let mut tx = self.core.begin("submitting tasks").await?;
             let is_created = tx.insert(rows).await?;
             if is_created && let Err(refusal) = admit(&mut tx, by, &tasks).await? {
-                return tx.rollback().await.map(|()| Err(refusal));
+                return tx.conclude(Err(refusal)).await;
             }
             if is_created {
                 tx.commit().await?
@@ -92,7 +86,7 @@ impl Store {
         by: &Authenticated,
         admitted: Result<Vec<NewTask>, Refusal>,
         key: Option<&Idempotency>,
-    ) -> Result<Result<Vec<Task>, Refusal>> {
+    ) -> Refusable<Vec<Task>> {
         match (admitted, key) {
             (Ok(tasks), _) => self.submit(by, tasks, key).await,
             (Err(refusal), Some(key)) => Ok(self.submitted_before(&by.principal, key).await?.unwrap_or(Err(refusal))),

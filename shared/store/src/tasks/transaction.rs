@@ -28,7 +28,7 @@ use crate::{
     db::{
         column,
         core::Core,
-        error::{Error, Result},
+        error::{Error, Refusable, Result},
         pool::Session,
     },
     files::{
@@ -227,7 +227,7 @@ impl Transaction<'_> {
     }
 
     /// Commits unless the answer is a refusal.
-    pub async fn conclude<T>(self, answer: Result<T, Refusal>) -> Result<Result<T, Refusal>> {
+    pub async fn conclude<T>(self, answer: Result<T, Refusal>) -> Refusable<T> {
         if answer.is_ok() { self.commit().await } else { self.rollback().await }.map(|()| answer)
     }
 

@@ -6,17 +6,15 @@ use leasehold_engine::{access::Principal, model::audit::AuditRecord};
 use super::queries::VisibleThread;
 use crate::{
     audit::{self, AuditScope},
-    db::error::Result,
+    db::error::{Refusable, or_refuse},
     store::Store,
 };
 
 impl Store {
     /// Cancels the turns that have not ended. It is refused as `thread_busy` until they have, and can then be repeated.
-    pub async fn erase_thread(&self, by: &Principal, thread: &VisibleThread) -> Result<Result<(), Refusal>> {
+    pub async fn erase_thread(&self, by: &Principal, thread: &VisibleThread) -> Refusable<()> {
         let busy = || Refusal::conflict("thread_busy", "one of its tasks has not ended yet; try again");
-        if let Err(refusal) = by.may_steer(&by.tenant, &thread.outline.owner) {
-            return Ok(Err(refusal));
-        }
+        or_refuse!(by.may_control(&by.tenant, &thread.outline.owner));
         let open = thread.open_turns(&mut self.core.pool.session("reading a thread").await?).await?;
         for (_, task) in open.into_iter().rev() {
             // It may have just ended by itself.

@@ -8,7 +8,11 @@ use leasehold_definitions::built_in::{MAX_MEMORIES, MAX_MEMORY_CHARS};
 use leasehold_engine::model::thread::Memory;
 
 use crate::{
-    db::{codec::parse, column::MEMORY, error::Result},
+    db::{
+        codec::parse,
+        column::MEMORY,
+        error::{Refusable, Result},
+    },
     store::Store,
 };
 
@@ -31,12 +35,7 @@ impl Store {
             .collect()
     }
 
-    pub async fn remember(
-        &self,
-        (tenant, user): Owner<'_>,
-        name: Name,
-        content: String,
-    ) -> Result<Result<Memory, Refusal>> {
+    pub async fn remember(&self, (tenant, user): Owner<'_>, name: Name, content: String) -> Refusable<Memory> {
         if !(1..=MAX_MEMORY_CHARS).contains(&content.chars().count()) {
             return Ok(Err(Refusal::invalid(
                 "invalid_body",
@@ -65,7 +64,7 @@ impl Store {
         tx.conclude(stored.ok_or_else(|| Refusal::over_quota(format!("a user may have {MAX_MEMORIES} memories")))).await
     }
 
-    pub async fn forget(&self, (tenant, user): Owner<'_>, name: &Name) -> Result<Result<(), Refusal>> {
+    pub async fn forget(&self, (tenant, user): Owner<'_>, name: &Name) -> Refusable<()> {
         let statement = sqlx::query!(
             "DELETE FROM memories WHERE tenant = $1 AND owner = $2 AND name = $3",
             &**tenant,

@@ -16,7 +16,7 @@ use super::queries::{ThreadRow, VisibleThread};
 use crate::{
     db::{
         column::MESSAGE_DIGEST,
-        error::{Error, Result},
+        error::{Error, Refusable, Result, or_refuse},
     },
     files::{links, read::Reach},
     identity::authenticated::Authenticated,
@@ -27,18 +27,6 @@ use crate::{
 
 const MAX_OPEN_TURNS: usize = 100;
 
-type Answer<T> = Result<Result<T, Refusal>>;
-
-/// Gives the value, or returns the refusal from the calling function.
-macro_rules! or_refuse {
-    ($answer:expr) => {
-        match $answer {
-            Ok(value) => value,
-            Err(refusal) => return Ok(Err(refusal)),
-        }
-    };
-}
-
 impl Store {
     /// Also gives the thread's id. `is_token` says that the sender has only the thread's token.
     pub async fn post_message(
@@ -47,7 +35,7 @@ impl Store {
         key: &Tag,
         message: NewMessage,
         (once, traceparent): (Option<&Idempotency>, Option<String>),
-    ) -> Answer<(Uuid, Accepted)> {
+    ) -> Refusable<(Uuid, Accepted)> {
         let said = or_refuse!(message.content.into_said(Uuid::now_v7()));
         let mut tx = self.core.begin("posting a message").await?;
         let posted = async {
@@ -81,14 +69,14 @@ impl Store {
         id: TaskId,
         content: Content,
         once: Option<&Idempotency>,
-    ) -> Answer<Accepted> {
+    ) -> Refusable<Accepted> {
         let said = or_refuse!(content.into_said(Uuid::now_v7()));
         let mut tx = self.core.begin("steering a task").await?;
         let steered = async {
             let mut snapshot = or_refuse!(tx.lock(id).await?.ok_or_else(|| Refusal::not_found("task")));
             let task = &snapshot.task;
             or_refuse!(
-                by.may_know("task", &task.tenant, &task.owner).and_then(|()| by.may_steer(&task.tenant, &task.owner))
+                by.may_know("task", &task.tenant, &task.owner).and_then(|()| by.may_control(&task.tenant, &task.owner))
             );
             if let Some(earlier) = posted_before(&mut tx, scope_of(task), once).await? {
                 return Ok(earlier);
@@ -101,7 +89,7 @@ impl Store {
     }
 }
 
-async fn apply(tx: &mut Transaction<'_>, snapshot: &mut Snapshot, command: Command<'_>) -> Answer<()> {
+async fn apply(tx: &mut Transaction<'_>, snapshot: &mut Snapshot, command: Command<'_>) -> Refusable<()> {
     Ok(tx.change(snapshot, LeaseAction::Outside, |transition| transition.apply(command)).await?.map(drop))
 }
 
@@ -111,7 +99,7 @@ pub(super) async fn lock_thread(
     by: &Authenticated,
     key: &Tag,
     agent: Option<&str>,
-) -> Answer<VisibleThread> {
+) -> Refusable<VisibleThread> {
     let Principal { tenant, user, .. } = &by.principal;
     or_refuse!(by.principal.require(Role::Member));
     if let Some(agent) = agent {
@@ -145,7 +133,7 @@ async fn place(
     thread: &VisibleThread,
     mut turn: NewTurn<'_>,
     if_busy: IfBusy,
-) -> Answer<TaskId> {
+) -> Refusable<TaskId> {
     let (open, principal) = (thread.open_turns(&mut tx.db).await?, &by.principal);
     let last = sqlx::query_scalar!(
         "SELECT task_id FROM thread_turns WHERE thread_id = $1 ORDER BY turn DESC LIMIT 1",
@@ -215,7 +203,7 @@ async fn accept(
     (task, reach): (TaskId, Reach<'_>),
     said: &Said,
     once: Option<&Idempotency>,
-) -> Answer<Accepted> {
+) -> Refusable<Accepted> {
     or_refuse!(links::attach(&mut tx.db, (task, links::Said::Yes), reach, &said.file_ids()).await?);
     let mark = sqlx::query!(
         "UPDATE messages SET idempotency_key = $3, request_digest = $4 WHERE task_id = $1 AND id = $2 RETURNING turn, seq",

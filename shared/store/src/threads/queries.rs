@@ -21,7 +21,7 @@ use crate::{
     db::{
         codec::{Codec, parse},
         column::{EVENT, REVIEW},
-        error::Result,
+        error::{Refusable, Result, or_refuse},
         paging::{Listed, Paging},
         pool::Session,
     },
@@ -93,16 +93,9 @@ pub(super) fn read_message(codec: &Codec, task: Uuid, at: Time, data: &str) -> R
 
 impl Store {
     /// The user's own, unless another owner is named.
-    pub async fn thread(
-        &self,
-        by: &Principal,
-        owner: Option<&UserName>,
-        key: &Tag,
-    ) -> Result<Result<VisibleThread, Refusal>> {
+    pub async fn thread(&self, by: &Principal, owner: Option<&UserName>, key: &Tag) -> Refusable<VisibleThread> {
         let owner = owner.unwrap_or(&by.user);
-        if let Err(refusal) = by.may_see("thread", &by.tenant, owner) {
-            return Ok(Err(refusal));
-        }
+        or_refuse!(by.may_see("thread", &by.tenant, owner));
         let statement = sqlx::query_as!(
             ThreadRow,
             "SELECT id, owner, key, agent, last_turn, open_from, created_at, updated_at FROM threads
@@ -121,11 +114,9 @@ impl Store {
         by: &Principal,
         owner: Option<&UserName>,
         paging: Paging<Uuid>,
-    ) -> Result<Result<Vec<VisibleThread>, Refusal>> {
+    ) -> Refusable<Vec<VisibleThread>> {
         let owner = owner.unwrap_or(&by.user);
-        if let Err(refusal) = by.may_see("user", &by.tenant, owner) {
-            return Ok(Err(refusal));
-        }
+        or_refuse!(by.may_see("user", &by.tenant, owner));
         let statement = sqlx::query_as!(
             ThreadRow,
             "SELECT id, owner, key, agent, last_turn, open_from, created_at, updated_at FROM threads
@@ -145,7 +136,7 @@ impl Store {
         by: &Authenticated,
         thread: &VisibleThread,
         is_token: bool,
-    ) -> Result<Result<ThreadView, Refusal>> {
+    ) -> Refusable<ThreadView> {
         let open = thread.open_turns(&mut self.core.pool.session("reading a thread").await?).await?;
         let cursor = Cursor { turn: open.first().map_or(thread.outline.turns + 1, |(turn, _)| *turn), seq: 0 };
         let mut view = ThreadView {

@@ -9,7 +9,10 @@ use leasehold_wire::thread::{NewThreadToken, ThreadToken};
 
 use super::post::lock_thread;
 use crate::{
-    db::{codec::parse, error::Result},
+    db::{
+        codec::parse,
+        error::{Refusable, Result},
+    },
     identity::{
         authenticated::Authenticated,
         keys::{NewKey, hash},
@@ -38,7 +41,7 @@ impl Store {
         by: &Authenticated,
         key: &Tag,
         asked: &NewThreadToken,
-    ) -> Result<Result<ThreadToken, Refusal>> {
+    ) -> Refusable<ThreadToken> {
         let life = asked.expires_in.unwrap_or(USUAL_LIFE);
         if life > LONGEST_LIFE {
             return Ok(Err(Refusal::invalid("invalid_body", format!("`expires_in` is at most {LONGEST_LIFE}"))));

@@ -12,7 +12,7 @@ use reqwest::{Method, Url};
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
-use crate::{planner::interface::own_headers, speech::Speech, work_item::WorkItem};
+use crate::{deltas::DeltaSender, planner::interface::own_headers, work_item::WorkItem};
 use leasehold_models::{
     attachments,
     errors::{self, Refused},
@@ -70,7 +70,7 @@ pub(super) async fn post(
     model: &Model,
     step: &Request<'_>,
     (body, length): (reqwest::Body, u64),
-    is_spoken: bool,
+    is_streamed_to_user: bool,
     secrets: &mut Secrets,
 ) -> Result<(Reply, Option<Span>), Refused> {
     let wire = formats::of(model.api);
@@ -88,8 +88,9 @@ pub(super) async fn post(
     let (status, retry_after) = (response.status(), http::retry_after(response.headers(), item.snapshot.now()));
     let (mut response, mut meter) = (Body::of(response)?, Meter { item, model, tokens: None });
     let (body, failed) = if status.is_success() && response.is_event_stream() {
-        let speech = is_spoken.then(|| Speech::new(item.worker.relay.clone(), &item.snapshot.task, false));
-        read_stream(response, &mut meter, &mut began_at, speech).await?
+        let deltas =
+            is_streamed_to_user.then(|| DeltaSender::new(item.worker.relay.clone(), &item.snapshot.task, false));
+        read_stream(response, &mut meter, &mut began_at, deltas).await?
     } else {
         let bytes = response.read_up_to(if status.is_success() { MAX_LOG_BYTES } else { 64 << 10 }).await?;
         let body = json::parse(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
@@ -128,7 +129,7 @@ async fn read_stream(
     body: Body,
     meter: &mut Meter<'_>,
     began_at: &mut Option<Instant>,
-    mut speech: Option<Speech>,
+    mut deltas: Option<DeltaSender>,
 ) -> Result<(Value, bool), Fault> {
     let (wire, idle) = (formats::of(meter.model.api), meter.model.idle_timeout);
     let mut events = std::pin::pin!(sse_stream::SseStream::from_bytes_stream(body.stream(MAX_STREAM_BYTES)));
@@ -149,8 +150,8 @@ async fn read_stream(
         match streamed {
             Streamed::Progress => {
                 began_at.get_or_insert_with(Instant::now);
-                if let Some(speech) = speech.as_mut().filter(|speech| !speech.is_full()) {
-                    speech.show(markup::speakable(&wire.text(wire.message_so_far(&reply))));
+                if let Some(deltas) = deltas.as_mut().filter(|deltas| !deltas.is_full()) {
+                    deltas.show(markup::speakable(&wire.text(wire.message_so_far(&reply))));
                 }
                 deadline = Instant::now() + idle.get();
             }

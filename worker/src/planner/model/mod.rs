@@ -259,7 +259,7 @@ async fn ask(
         })?;
         let bytes = body.len();
         let body = exchange::with_files(item, body, files).await?;
-        match exchange::post(item, model, request, body, conversation.is_spoken, secrets).await {
+        match exchange::post(item, model, request, body, conversation.is_streamed_to_user, secrets).await {
             Ok((reply, first_token)) => {
                 // A file's tokens are not in these bytes.
                 window.calibrate(model, bytes, reply.tokens.filter(|_| !conversation.shows_media()));

@@ -81,7 +81,7 @@ fn right_to(t: &Transition, by: &Principal, review: &Review, decision: DecisionK
 
 fn check_possible(t: &Transition, by: &Principal, review: &Review, decision: DecisionKind) -> Result<(), Refusal> {
     if let Some(unreadable) = t.task.unreadable(t.cx.catalog).filter(|_| decision != DecisionKind::Fail) {
-        return Err(Refusal::conflict("definition_unreadable", unreadable.to_string()));
+        return Err(unreadable.into());
     }
     let call = review.call_id().filter(|id| t.task.call(*id).is_some());
     if let (ReviewKind::UnknownOutcome, DecisionKind::Retry, Some(id)) = (review.kind, decision, call) {

@@ -118,7 +118,7 @@ impl<'a> TaskBuilder<'a> {
 /// The current version, if the owner may use it.
 pub(crate) fn usable_agent<'a>(agent: &str, cx: Context<'a>) -> Result<(Name, u32, &'a Agent), Refusal> {
     if let Some(unreadable) = cx.catalog.unreadable(Kind::Agent, agent, None) {
-        return Err(Refusal::conflict("definition_unreadable", unreadable.to_string()));
+        return Err(unreadable.into());
     }
     let (name, (version, agent)) = agent.parse().ok().zip(cx.catalog.agent(agent)).ok_or_else(|| {
         let agent = json::cut(agent, 128);
@@ -130,7 +130,7 @@ pub(crate) fn usable_agent<'a>(agent: &str, cx: Context<'a>) -> Result<(Name, u3
 
 pub(crate) fn agent_at<'a>(name: &Name, version: u32, cx: Context<'a>) -> Result<&'a Agent, Refusal> {
     if let Some(unreadable) = cx.catalog.unreadable(Kind::Agent, name, Some(version)) {
-        return Err(Refusal::conflict("definition_unreadable", unreadable.to_string()));
+        return Err(unreadable.into());
     }
     let unknown = || Refusal::invalid("unknown_version", format!("the agent `{name}` has no version {version}"));
     cx.catalog.agent_at(name, version).ok_or_else(unknown)
@@ -169,14 +169,12 @@ pub(crate) fn relative<'a>(
 ) -> Result<TaskBuilder<'a>, Refusal> {
     let task = &*t.task;
     if let Some(unreadable) = task.unreadable(t.cx.catalog) {
-        return Err(Refusal::conflict("definition_unreadable", unreadable.to_string()));
+        return Err(unreadable.into());
     }
     let (shadow, shadow_of) = (shadow || task.spec.shadow, task.spec.shadow_of.or(shadow.then_some(task.id)));
     let spec = TaskSpec { origin: Some(origin), undo, inherits_from: None, shadow, shadow_of, ..(*task.spec).clone() };
     let version = version.unwrap_or(task.agent_version);
-    if task.progress.outcome.erased {
-        return Err(Refusal::conflict("task_erased", "the task's payloads have been erased"));
-    }
+    task.check_not_erased()?;
     let mut builder = TaskBuilder::new(
         (task.agent.clone(), version, agent_at(&task.agent, version, t.cx)?),
         &task.tenant,

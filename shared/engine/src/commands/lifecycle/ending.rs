@@ -46,7 +46,7 @@ pub(crate) fn check_not_ended(t: &Transition) -> Result<(), Refusal> {
 }
 
 pub(crate) fn check_final(t: &Transition, by: &Principal) -> Result<(), Refusal> {
-    by.may_steer(&t.task.tenant, &t.task.owner)?;
+    by.may_control(&t.task.tenant, &t.task.owner)?;
     match t.task.status {
         status if status.is_final() => Ok(()),
         status => Err(Refusal::conflict("task_not_final", format!("the task is still {status}"))),

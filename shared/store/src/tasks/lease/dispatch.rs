@@ -9,7 +9,7 @@ use std::sync::Arc;
 use leasehold_base::{file, id::CallId, json};
 use leasehold_engine::{
     commands::{Command, DispatchNeeds, LeaseAction},
-    model::{change::Change, history::History},
+    model::{attempt::Dispatched, change::Change, history::History},
     policy::work::Work,
 };
 
@@ -25,18 +25,14 @@ use crate::{
 };
 
 impl Lease {
-    /// A write whose dispatch may have been committed, and whose request has not been started.
-    pub fn unsent(&self) -> Option<CallId> {
-        self.unsent
+    /// The dispatches that may have been committed, and whose requests have not been started.
+    pub fn take_unsent(&mut self) -> Vec<Dispatched> {
+        std::mem::take(&mut self.unsent)
     }
 
-    pub fn note_sending(&mut self) {
-        self.unsent = None;
-    }
-
-    /// An earlier request of a write that is being sent again may have arrived.
-    fn note_dispatching(&mut self, id: CallId) {
-        self.unsent = self.snapshot.task.call(id).filter(|call| !call.has_unknown_outcome()).map(|call| call.id);
+    /// An earlier request of a write that is being sent again may have arrived, so that one does not count as unsent.
+    fn note_dispatched(&mut self, id: CallId) {
+        self.unsent.extend(self.snapshot.task.call(id).and_then(Dispatched::of).filter(|it| !it.is_resend));
     }
 
     /// Adds the next write's dispatch to the change, if it can. Gives nothing if the task must be read again.
@@ -65,13 +61,13 @@ impl Lease {
         call: CallId,
         history: &History,
     ) -> Result<Option<Change>> {
-        self.note_dispatching(call);
         let mut transition = Arc::make_mut(&mut self.snapshot).transition()?;
         let Some(facts) = &transition.prepare_dispatch(call).map(DispatchNeeds::if_nothing_is_taken) else {
             return Ok(None);
         };
         transition.apply(Command::Dispatch { call, facts, history }).map_err(Error::corrupt)?;
         let change = transition.finish(lease_action);
+        self.note_dispatched(call);
         Ok(change.filter(|_| self.snapshot.task.work(&self.snapshot.catalog).contains(&Work::Send(call))))
     }
 
@@ -82,7 +78,8 @@ impl Lease {
         call: CallId,
         history: &History,
     ) -> Result<Checkpointed> {
-        if !std::mem::replace(&mut self.is_stale, true) && self.snapshot.task.dispatches_alone(call) {
+        let was_stale = std::mem::replace(&mut self.is_stale, true);
+        if !std::mem::take(&mut self.dispatch_has_missed) && !was_stale && self.snapshot.task.dispatches_alone(call) {
             let expected = ExpectedVersion::remembered(&self.snapshot);
             if let Some(change) = self.dispatch_in_memory(lease_action, call, history)?
                 && self.commit_from_memory(expected, change.into()).await?
@@ -90,12 +87,20 @@ impl Lease {
                 return Ok(Checkpointed::Saved);
             }
         }
+        self.dispatch_under_lock(lease_action, call, history).await
+    }
+
+    async fn dispatch_under_lock(
+        &mut self,
+        lease_action: LeaseAction,
+        call: CallId,
+        history: &History,
+    ) -> Result<Checkpointed> {
         let core = self.store.core.clone();
         let mut tx = core.begin("dispatching a write").await?;
         if let Some(outcome) = self.lock(&mut tx).await? {
             return self.leave(tx, outcome).await;
         }
-        self.note_dispatching(call);
         let (expected, tenant) = (ExpectedVersion::locked(&self.snapshot.task), self.snapshot.task.tenant.clone());
         let mut transition = Arc::make_mut(&mut self.snapshot).transition()?;
         let (needs, mut holders) = (transition.prepare_dispatch(call), Vec::new());
@@ -105,6 +110,9 @@ impl Lease {
             transition.apply(Command::Dispatch { call, facts, history }).map_err(Error::corrupt)?;
         }
         let change = transition.finish(lease_action);
+        if needs.is_some() {
+            self.note_dispatched(call);
+        }
         // The receipt of a key's holder may have become this call's.
         for settled in change.iter().flat_map(|change| &change.calls).filter(|_| !holders.is_empty()) {
             let named = file::named_in(&json::encode(&settled.outcome));

@@ -14,6 +14,7 @@ use leasehold_base::{id::CallId, payload::Payload};
 use leasehold_engine::{
     commands::{Command, LeaseAction},
     model::{
+        attempt::Dispatched,
         call::Call,
         change::Change,
         history::{Detail, History, StepRecord},
@@ -67,8 +68,10 @@ pub struct Lease {
     is_stale: bool,
     /// The pool's count of broken connections when the lease began.
     breaks: u64,
-    /// A write whose dispatch may have been committed, until its request is started.
-    unsent: Option<CallId>,
+    /// The dispatches that may have been committed, until a write's request is started.
+    unsent: Vec<Dispatched>,
+    /// A dispatch from memory has missed, so the next is not tried that way.
+    dispatch_has_missed: bool,
 }
 
 impl Drop for Lease {
@@ -102,7 +105,8 @@ impl Lease {
             epoch,
             checkpoint,
             is_stale: false,
-            unsent: None,
+            unsent: Vec::new(),
+            dispatch_has_missed: false,
         }
     }
 
@@ -199,17 +203,22 @@ impl Lease {
 
     /// Says false if the change needs the task's lock, or if anything that it rests on is not as remembered.
     async fn commit_from_memory(&mut self, expected: ExpectedVersion, change: Box<Change>) -> Result<bool> {
-        let Self { store, snapshot, .. } = &*self;
-        let Some(reserved) = Reserved::by(store.core.codec(), snapshot, &change) else { return Ok(false) };
-        let rows = ChangedRows::new(&store.core, snapshot, expected, &change);
-        let saving = match reserved.is_empty() {
-            true => Either::Left(store.checkpoints.run(rows)),
-            false => Either::Right(store.reservations.run((rows, reserved))),
+        let Self { store, snapshot, unsent, .. } = &*self;
+        let expected = expected.until(unsent.last().and_then(|it| snapshot.task.dispatch_expires_at(it.call)));
+        let saving = {
+            let Some(reserved) = Reserved::by(store.core.codec(), snapshot, &change) else { return Ok(false) };
+            let rows = ChangedRows::new(&store.core, snapshot, expected, &change);
+            match reserved.is_empty() {
+                true => Either::Left(store.checkpoints.run(rows)),
+                false => Either::Right(store.reservations.run((rows, reserved.into()))),
+            }
         };
         let step = change.step;
         let is_saved = saving.await?;
         if is_saved {
             let _ = self.committed(step);
+        } else {
+            self.dispatch_has_missed = !self.unsent.is_empty();
         }
         Ok(is_saved)
     }
@@ -265,6 +274,8 @@ impl Lease {
     fn committed(&mut self, step: Option<StepRecord>) -> Checkpointed {
         (self.checkpoint, self.is_stale) = (self.snapshot.task.checkpoint, false);
         self.new_steps.extend(step);
+        let task = &self.snapshot.task;
+        self.unsent.retain(|it| task.call(it.call).and_then(Dispatched::of).as_ref() == Some(it));
         Checkpointed::Saved
     }
 }

@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use super::{descendants, history, snapshot::Snapshot, transaction::Transaction};
 use crate::{
-    db::error::{Error, Result},
+    db::error::{Error, Refusable, Result, or_refuse},
     files::{
         links::{self, Said},
         read::Reach,
@@ -26,14 +26,12 @@ use crate::{
     store::Store,
 };
 
-pub(super) type Answer<T> = Result<Result<T, Refusal>>;
-
 /// Locks a task that this user can see, or returns the refusal from the calling function.
 macro_rules! lock_visible {
     ($tx:ident, $by:expr, $id:expr) => {
         match $crate::tasks::snapshot::visible($tx.lock($id).await?, $by) {
             Ok(snapshot) => snapshot,
-            Err(refusal) => return $tx.rollback().await.map(|()| Err(refusal)),
+            Err(refusal) => return $tx.conclude(Err(refusal)).await,
         }
     };
 }
@@ -41,7 +39,7 @@ macro_rules! lock_visible {
 pub(super) use lock_visible;
 
 /// Commits even after the engine's refusal, since time alone may have changed the task.
-async fn conclude(mut tx: Transaction<'_>, mut snapshot: Snapshot, command: Command<'_>) -> Answer<Task> {
+async fn apply_and_commit(mut tx: Transaction<'_>, mut snapshot: Snapshot, command: Command<'_>) -> Refusable<Task> {
     let answer = tx.change(&mut snapshot, LeaseAction::Outside, |transition| transition.apply(command)).await?;
     let brought = match command {
         Command::DecideReview { by, decision, .. } => Some((by, json::encode(decision))),
@@ -59,12 +57,12 @@ async fn conclude(mut tx: Transaction<'_>, mut snapshot: Snapshot, command: Comm
 }
 
 impl Store {
-    pub async fn cancel(&self, by: &Principal, id: TaskId) -> Answer<Task> {
-        self.steer(by, id, Command::Cancel { by }).await
+    pub async fn cancel(&self, by: &Principal, id: TaskId) -> Refusable<Task> {
+        self.control(by, id, Command::Cancel { by }).await
     }
 
-    pub async fn set_paused(&self, by: &Principal, id: TaskId, paused: bool) -> Answer<Task> {
-        self.steer(by, id, Command::SetPaused { by, paused }).await
+    pub async fn set_paused(&self, by: &Principal, id: TaskId, paused: bool) -> Refusable<Task> {
+        self.control(by, id, Command::SetPaused { by, paused }).await
     }
 
     pub(crate) async fn decide_on_task(
@@ -72,17 +70,19 @@ impl Store {
         by: &Principal,
         (id, review): (TaskId, ReviewId),
         decision: &ReviewDecision,
-    ) -> Answer<()> {
+    ) -> Refusable<()> {
         let mut tx = self.core.begin("deciding a review").await?;
         let snapshot = lock_visible!(tx, by, id);
         let state = if decision.upgrade { history::state(&mut tx.db, id).await? } else { Payload::NULL };
-        Ok(conclude(tx, snapshot, Command::DecideReview { by, review, decision, state: &state }).await?.map(drop))
+        Ok(apply_and_commit(tx, snapshot, Command::DecideReview { by, review, decision, state: &state })
+            .await?
+            .map(drop))
     }
 
-    async fn steer(&self, by: &Principal, id: TaskId, command: Command<'_>) -> Answer<Task> {
+    async fn control(&self, by: &Principal, id: TaskId, command: Command<'_>) -> Refusable<Task> {
         let mut tx = self.core.begin("changing a task").await?;
         let snapshot = lock_visible!(tx, by, id);
-        conclude(tx, snapshot, command).await
+        apply_and_commit(tx, snapshot, command).await
     }
 
     /// A second delivery under the same key changes nothing, even after the task has ended.
@@ -93,7 +93,7 @@ impl Store {
         name: &Name,
         payload: &Value,
         key: Option<&Tag>,
-    ) -> Answer<Task> {
+    ) -> Refusable<Task> {
         let mut tx = self.core.begin("delivering a signal").await?;
         let snapshot = lock_visible!(tx, by, id);
         let earlier = sqlx::query_scalar!(
@@ -102,52 +102,41 @@ impl Store {
             key.map(|key| &**key)
         );
         let is_repeat = key.is_some() && tx.db.run(|c| earlier.fetch_optional(c)).await?.is_some();
-        conclude(tx, snapshot, Command::Signal { by, name, payload, key, is_repeat }).await
+        apply_and_commit(tx, snapshot, Command::Signal { by, name, payload, key, is_repeat }).await
     }
 
     /// Gives the new task.
-    pub async fn fork(&self, by: &Authenticated, id: TaskId, request: ForkRequest) -> Answer<Task> {
-        self.derive(&by.principal, id, Some((by, request)), false).await
+    pub async fn fork(&self, caller: &Authenticated, id: TaskId, request: ForkRequest) -> Refusable<Task> {
+        let (mut tx, by) = (self.core.begin("forking a task").await?, &caller.principal);
+        let mut snapshot = lock_visible!(tx, by, id);
+        let history = &history::whole(&mut tx.db, &snapshot.task).await?;
+        let below = &match snapshot.task.status.is_final() {
+            true => descendants::of(&self.core, &mut tx.db, &snapshot.task).await?,
+            false => Descendants::default(),
+        };
+        let command = Command::Fork { by, request, history, below };
+        let mut made = tx.change(&mut snapshot, LeaseAction::Outside, |transition| transition.apply(command)).await?;
+        if made.is_ok() {
+            made = over_quota(&mut tx, caller).await?.map_or(made, Err);
+        }
+        self.started(by, tx.conclude(made).await?).await
     }
 
     /// Gives the task that undoes this one's writes. No quota stands in the way of that.
     /// `again` asks for a new one, of the writes that the last left standing.
-    pub async fn compensate(&self, by: &Principal, id: TaskId, again: bool) -> Answer<Task> {
-        self.derive(by, id, None, again).await
-    }
-
-    /// Starts a fork if `fork` says by whom and how, and else a compensation.
-    async fn derive(
-        &self,
-        by: &Principal,
-        id: TaskId,
-        fork: Option<(&Authenticated, ForkRequest)>,
-        again: bool,
-    ) -> Answer<Task> {
-        let mut tx = self.core.begin("starting a linked task").await?;
+    pub async fn compensate(&self, by: &Principal, id: TaskId, again: bool) -> Refusable<Task> {
+        let mut tx = self.core.begin("starting a compensation").await?;
         let mut snapshot = lock_visible!(tx, by, id);
-        let history = history::whole(&mut tx.db, &snapshot.task).await?;
-        let below = match fork.filter(|_| snapshot.task.status.is_final()) {
-            Some(_) => descendants::of(&self.core, &mut tx.db, &snapshot.task).await?,
-            None => Descendants::default(),
-        };
+        let history = &history::whole(&mut tx.db, &snapshot.task).await?;
         let earlier =
             if again { super::offers::compensation_of(&self.core, &mut tx.db, &snapshot.task).await? } else { None };
-        let command = match fork {
-            Some((_, request)) => Command::Fork { by, request, history: &history, below: &below },
-            None => Command::Compensate { by, history: &history, again: earlier.as_ref() },
-        };
-        let mut made = tx.change(&mut snapshot, LeaseAction::Outside, |transition| transition.apply(command)).await?;
-        if let (Ok(_), Some((by, _))) = (&made, fork) {
-            made = over_quota(&mut tx, by).await?.map_or(made, Err);
-        }
-        match made {
-            Ok(new) => {
-                tx.commit().await?;
-                let new = new.ok_or_else(|| Error::corrupt("the command started no task"))?;
-                Ok(self.task(by, new).await?.map(|task| Task::clone(&task)))
-            }
-            Err(refusal) => tx.rollback().await.map(|()| Err(refusal)),
-        }
+        let command = Command::Compensate { by, history, again: earlier.as_ref() };
+        let made = tx.change(&mut snapshot, LeaseAction::Outside, |transition| transition.apply(command)).await?;
+        self.started(by, tx.conclude(made).await?).await
+    }
+
+    async fn started(&self, by: &Principal, made: Result<Option<TaskId>, Refusal>) -> Refusable<Task> {
+        let new = or_refuse!(made).ok_or_else(|| Error::corrupt("the command started no task"))?;
+        Ok(self.task(by, new).await?.map(|task| Task::clone(&task)))
     }
 }

@@ -4,7 +4,7 @@ use axum::{Json, extract::State, http::HeaderMap};
 use leasehold_base::id::{Name, TaskId};
 use leasehold_engine::commands::ForkRequest;
 use leasehold_wire::{
-    bulk_action::{ActionOutcome, BulkAction},
+    bulk_action::{BulkAction, BulkActionOutcome},
     task::TaskView,
 };
 use serde_json::Value;
@@ -19,18 +19,19 @@ use crate::{
 /// Cancel, pause or resume all the tasks that match a filter
 ///
 /// It reaches the tasks that the user could act on one by one, and their descendants.
-#[utoipa::path(post, path = "/v1/tasks/actions", tag = "tasks", request_body = BulkAction, responses((status = 200, description = "How many", body = ActionOutcome)))]
+#[utoipa::path(post, path = "/v1/tasks/actions", tag = "tasks", request_body = BulkAction, responses((status = 200, description = "How many", body = BulkActionOutcome)))]
 pub(super) async fn act_on_tasks(
     State(api): State<Shared>,
     Caller(by): Caller,
     Body(bulk): Body<BulkAction>,
-) -> Answer<Json<ActionOutcome>> {
+) -> Answer<Json<BulkActionOutcome>> {
     Ok(Json(api.store.act_on_many(&by.principal, &bulk, by.now).await??))
 }
 
 /// Cancel a task and its descendants
 ///
-/// A running task stops within a second. One with a write in doubt becomes final only once that is settled.
+/// A running task stops within a second. If a write was sent but its outcome is unknown, the task stays open until a
+/// lookup or a reviewer finds out what happened.
 #[utoipa::path(post, path = "/v1/tasks/{id}/cancel", tag = "tasks", params(("id" = TaskId, Path)), responses((status = 200, description = "The task", body = TaskView)))]
 pub(super) async fn cancel_task(
     State(api): State<Shared>,

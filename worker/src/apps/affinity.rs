@@ -14,7 +14,7 @@ use super::{
 };
 
 #[derive(Clone, Default)]
-pub(crate) struct Seat(Arc<Mutex<Held>>);
+pub(crate) struct Affinity(Arc<Mutex<Held>>);
 
 #[derive(Default)]
 struct Held {
@@ -33,7 +33,7 @@ pub(crate) fn candidates(apps: &Apps, task: &Task, queue: &Queue) -> Vec<Arc<Con
     }
 }
 
-impl Seat {
+impl Affinity {
     fn held(&self) -> MutexGuard<'_, Held> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

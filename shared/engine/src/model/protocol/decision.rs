@@ -1,220 +1,22 @@
-//! What a planner is told and what it may answer. Every kind of planner speaks these types.
-
-use std::collections::BTreeMap;
+//! What a planner may answer, and how much.
 
 use leasehold_base::{
     fault::Failure,
-    file::FileRef,
-    id::{CallId, FileId, Name, Tag, TaskId, Tenant, UserName},
-    json::{self, empty_object, is_default},
+    id::{FileId, Name, Tag},
+    json::{self, empty_object},
     money::Money,
     payload::Payload,
     time::{Span, Time},
-    word_enum,
 };
-use leasehold_definitions::{
-    budget::{Remaining, Usage},
-    tool::Risk,
-};
+use leasehold_definitions::budget::Usage;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-use super::{reason::Reason, status::Status};
 
 pub const MAX_STATE_BYTES: usize = 256 << 10;
 pub const MAX_LOG_BYTES: usize = 16 << 20;
 pub const MAX_ACTION_BYTES: usize = 1 << 20;
 pub const MAX_CALLS_PER_STEP: usize = 128;
 pub const MAX_CHILDREN_PER_STEP: usize = 1000;
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Request<'a> {
-    pub task: TaskFacts<'a>,
-    pub step: u32,
-    pub state: &'a Payload,
-    pub log: Vec<&'a Payload>,
-    /// How many entries `log` leaves out at its start.
-    #[serde(skip_serializing_if = "is_default")]
-    pub log_start: usize,
-    /// The user's own code gets them with their times.
-    #[serde(skip)]
-    pub observations: Vec<Observation>,
-    pub tools: Vec<ToolOffer<'a>>,
-    pub remaining: Remaining,
-}
-
-/// All that the user's own code is sent for a step.
-#[derive(Serialize)]
-pub struct StepRequest<'a> {
-    #[serde(flatten)]
-    pub request: &'a Request<'a>,
-    pub observations: Vec<Timed<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub thread: Option<ThreadFacts<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub memories: Option<Value>,
-}
-
-#[derive(Serialize)]
-pub struct Timed<'a> {
-    #[serde(flatten)]
-    pub observation: &'a Observation,
-    pub at: Option<Time>,
-}
-
-#[derive(Serialize)]
-pub struct ThreadFacts<'a> {
-    pub key: &'a Tag,
-    /// Up to the one that began this turn, and the calls of the turns before. A planner that has said that it keeps
-    /// its log keeps these too, and is sent none.
-    pub messages: Value,
-    pub calls: Value,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct TaskFacts<'a> {
-    pub id: TaskId,
-    pub agent: &'a Name,
-    pub tenant: &'a Tenant,
-    pub user: &'a UserName,
-    pub input: &'a Payload,
-    #[serde(skip_serializing_if = "is_default")]
-    pub shadow: bool,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct ToolOffer<'a> {
-    pub name: &'a str,
-    pub description: &'a str,
-    pub parameters: &'a Value,
-    pub risk: Risk,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum Observation {
-    Call(CallObservation),
-    Feedback {
-        error: Failure,
-    },
-    Answer {
-        #[serde(deserialize_with = "Payload::from_buffer")]
-        answer: Payload,
-    },
-    Signal {
-        name: Name,
-        #[serde(deserialize_with = "Payload::from_buffer")]
-        payload: Payload,
-        timed_out: bool,
-    },
-    Child(ChildOutcome),
-    Plan {
-        status: PlanStatus,
-        note: Option<String>,
-    },
-    Message {
-        id: uuid::Uuid,
-        content: String,
-        #[serde(default, skip_serializing_if = "is_default")]
-        files: Vec<FileRef>,
-    },
-    /// A person's decision on a `compensation` review. Only the built-in compensation planner sees one.
-    Compensation {
-        retry: bool,
-    },
-}
-
-impl Observation {
-    /// About what it takes in memory.
-    pub fn bytes(&self) -> usize {
-        let payload = match self {
-            Self::Answer { answer: payload } | Self::Signal { payload, .. } => payload,
-            Self::Child(child) => &child.output,
-            Self::Call(call) => &call.result,
-            Self::Message { content, .. } => return content.len(),
-            Self::Feedback { .. } | Self::Plan { .. } | Self::Compensation { .. } => &Payload::NULL,
-        };
-        size_of::<Self>() + payload.text().len()
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CallObservation {
-    pub call_id: CallId,
-    #[serde(rename = "ref")]
-    #[serde(deserialize_with = "Payload::from_buffer")]
-    pub reference: Payload,
-    pub tool: String,
-    #[serde(deserialize_with = "Payload::from_buffer")]
-    pub arguments: Payload,
-    pub status: CallStatus,
-    #[serde(deserialize_with = "Payload::from_buffer")]
-    pub result: Payload,
-    pub error: Option<Failure>,
-    pub note: Option<String>,
-    pub revised: bool,
-    pub deduplicated: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub unconfirmed: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub headers: BTreeMap<String, String>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub text: Option<String>,
-}
-
-impl CallObservation {
-    pub const SHADOWED: &str = "shadowed";
-
-    pub fn is_shadowed(&self) -> bool {
-        self.status == CallStatus::Cancelled && self.error.as_ref().is_some_and(|error| error.code == Self::SHADOWED)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ChildOutcome {
-    pub task_id: TaskId,
-    pub status: Status,
-    #[serde(deserialize_with = "Payload::from_buffer")]
-    pub output: Payload,
-    pub reason: Option<Reason>,
-}
-
-impl ChildOutcome {
-    /// The children of one step have equal shares of what their parent hears.
-    pub fn within_share(self, children: usize) -> Self {
-        Self { output: self.output.cut(MAX_LOG_BYTES / children.max(1)), ..self }
-    }
-}
-
-word_enum! {
-    /// How a call ended, as its planner is told.
-    pub enum CallStatus {
-        Succeeded,
-        Partial,
-        Failed,
-        Invalid,
-        Denied,
-        Rejected,
-        ChangesRequested,
-        Expired,
-        /// It was withdrawn by a message, its task ended first, or its task is a shadow.
-        Cancelled,
-    }
-}
-
-impl CallStatus {
-    pub fn happened(self) -> bool {
-        matches!(self, Self::Succeeded | Self::Partial)
-    }
-}
-
-word_enum! {
-    pub enum PlanStatus {
-        Approved,
-        Rejected,
-        ChangesRequested,
-    }
-}
 
 /// A planner's reply.
 #[derive(Clone, Debug, Deserialize)]

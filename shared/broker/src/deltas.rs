@@ -16,7 +16,7 @@ const MAX_BATCH: usize = 1024;
 
 /// The next piece of what one attempt at a step says.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Words {
+pub struct TextDelta {
     pub task: TaskId,
     pub thread: Option<Uuid>,
     pub step: u32,
@@ -29,11 +29,11 @@ pub struct Words {
 }
 
 /// Connects when there is first something to say. It ends with the last sender.
-pub(crate) async fn publish(mut dialer: Dialer, mut spoken: Receiver<Words>) {
+pub(crate) async fn publish(mut dialer: Dialer, mut spoken: Receiver<TextDelta>) {
     let mut link = None;
     loop {
         let mut batch = match spoken.recv().await {
-            Ok(words) => vec![words],
+            Ok(deltas) => vec![deltas],
             Err(RecvError::Lagged(_)) => continue,
             Err(RecvError::Closed) => return,
         };
@@ -43,7 +43,7 @@ pub(crate) async fn publish(mut dialer: Dialer, mut spoken: Receiver<Words>) {
                 None => dialer.connect().await?,
             };
             batch.extend(std::iter::from_fn(|| spoken.try_recv().ok()).take(MAX_BATCH));
-            let (exchange, body) = (dialer.broker.words(), json::encode(&batch));
+            let (exchange, body) = (dialer.broker.deltas(), json::encode(&batch));
             let publishing = connected.channel.basic_publish(
                 exchange,
                 "".into(),
@@ -59,7 +59,7 @@ pub(crate) async fn publish(mut dialer: Dialer, mut spoken: Receiver<Words>) {
                 dialer.succeeded();
                 link = Some(connected);
             }
-            Err(trouble) => dialer.failed(&trouble),
+            Err(error) => dialer.failed(&error),
         }
         tokio::time::sleep(GAP).await;
     }
