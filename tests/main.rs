@@ -8,6 +8,7 @@ mod compat;
 mod data;
 mod engine;
 mod fleet;
+mod fuzz;
 mod gateways;
 mod layout;
 mod support;

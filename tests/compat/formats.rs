@@ -4,7 +4,7 @@ use sqlx::{Connection, PgConnection};
 
 use crate::support::*;
 
-const NEW_KEY: &str =
+pub(super) const NEW_KEY: &str =
     "tools: {auto: {risk: R2, approval: {auto: true}, http: {url: WORLD/auto}, result: {headers: [Link]}}}";
 
 #[tokio::test]
@@ -86,63 +86,4 @@ async fn fields_that_a_later_release_added_survive_when_this_one_rewrites_a_row(
     for (table, column) in columns {
         assert_eq!(rig.count(&format!("{table} WHERE {column} LIKE '%{later}'")).await, 1, "{table}");
     }
-}
-
-/// `scripts/test-upgrade` builds the release before, and names it in `LEASEHOLD_OLD_BIN`.
-#[tokio::test]
-#[ignore = "needs the binary of the release before"]
-async fn a_fleet_rolls_forward_and_back_and_forward_again_with_the_real_release_before() {
-    let (rig, (namespace, database)) = (Rig::alone("").await, empty_database().await);
-    let old_binary = std::env::var("LEASEHOLD_OLD_BIN").unwrap();
-    let binaries = [old_binary.as_str(), &binary()];
-    let launch = |release: usize, words: &str| {
-        Launch::of(binaries[release], words).services(&database, &rig.amqp_url, &namespace)
-    };
-    let fleet = async |release| {
-        let start = |role| launch(release, role).start();
-        <[Process; 3]>::from(tokio::join!(
-            start("api --listen 127.0.0.1:0"),
-            start("worker --lease 2s"),
-            start("reaper --interval 100ms")
-        ))
-    };
-    launch(0, "migrate").ok().await;
-    launch(0, "user set --tenant acme --user ada --role admin --role operator --permission use").ok().await;
-    let key = launch(0, "key create --tenant acme --user ada").ok().await;
-    let mut running = fleet(0).await;
-    let ada = |fleet: &[Process; 3]| User::new(fleet[0].url(), key.trim().into());
-    let apply = async |user: User, definitions: &str| {
-        let files = json!([{"name": "a.yaml", "text": definitions.replace("WORLD", &rig.world.url)}]);
-        user.send("PUT", "/v1/definitions", &[], json!({"files": files}).to_string()).await
-    };
-    apply(ada(&running), BASICS).await.expect(200);
-    let child =
-        json!({"type": "spawn", "children": [{"agent": "script", "input": {"script": [call("auto", json!({}))]}}]});
-    let script = [call("auto", json!({})), call("write", json!({})), child];
-
-    for (round, next) in [1, 0, 1].into_iter().enumerate() {
-        let waiting = ada(&running).script(script.clone()).await;
-        ada(&running).review(&waiting, "approval").await;
-        launch(next, "migrate").ok().await;
-        let mut old = std::mem::replace(&mut running, fleet(next).await);
-        // The release before stored its default of five attempts for the three tools that state no `retry`.
-        let changed = pluck(&apply(ada(&running), BASICS).await.expect(200)["items"], "/changed");
-        let retry = if round == 0 { json!(["retry"]) } else { json!([]) };
-        assert_eq!(changed, json!([retry, retry, [], retry, [], []]));
-        apply(ada(&running), &format!("tools: {{t{round}: {{risk: R4}}}}")).await.expect(200);
-        assert_eq!(apply(ada(&running), NEW_KEY).await.status, [422, 409][next]);
-        ada(&old).submit_many(50, json!({"agent": "script", "input": {"script": [script[0]]}})).await;
-        futures::future::join_all(old.iter_mut().map(Process::terminate)).await;
-        ada(&running).approve(&waiting).await;
-        ada(&running).output(&waiting).await;
-        rig.world.until_count("auto", 52 * (round + 1)).await;
-    }
-
-    let stragglers = fleet(0).await;
-    launch(1, "migrate --finalize").ok().await;
-    apply(ada(&running), NEW_KEY).await.expect(200);
-    eventually!(stragglers[1].log().contains("finalized for a newer version"));
-    assert_eq!(ada(&running).observe("auto", json!({})).await["status"], "succeeded");
-    assert_eq!(launch(0, "worker").run().await.0, 1);
-    assert_eq!((rig.world.count("auto"), rig.world.count("write")), (157, 3));
 }

@@ -4,6 +4,7 @@
 pub mod app;
 mod basics;
 mod check;
+mod clear;
 mod client;
 pub mod descendants;
 pub mod mcp;
@@ -21,6 +22,7 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection, Row};
 use tokio::sync::{OnceCell, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 pub use basics::BASICS;
+pub use clear::InTheClear;
 pub use client::{Answer, User, decision_on};
 pub use process::{Launch, Process, binary, send_signal};
 pub use proxy::{Proxy, Trap};
@@ -227,8 +229,7 @@ impl Rig {
 
     /// The first column of each row, as text.
     pub async fn sql(&self, statements: &str) -> Vec<String> {
-        let rows = sqlx::raw_sql(AssertSqlSafe(statements)).fetch_all(&mut self.connect().await).await.unwrap();
-        rows.iter().map(|row| row.get_unchecked::<Option<String>, _>(0).unwrap_or_default()).collect()
+        first_column(&mut self.connect().await, statements).await
     }
 
     /// `what` is a table, and perhaps a WHERE clause.
@@ -291,6 +292,11 @@ impl Rig {
         });
         receiver
     }
+}
+
+async fn first_column(db: &mut PgConnection, statements: &str) -> Vec<String> {
+    let rows = sqlx::raw_sql(AssertSqlSafe(statements)).fetch_all(db).await.unwrap();
+    rows.iter().map(|row| row.get_unchecked::<Option<String>, _>(0).unwrap_or_default()).collect()
 }
 
 /// Its name and URL.

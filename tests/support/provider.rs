@@ -189,7 +189,7 @@ impl Api {
     }
 
     /// The reply as one body, and as a stream of events. It used 1,000 input tokens, 600 of them cached, and 50 output.
-    fn reply(
+    pub fn reply(
         self,
         request: &Value,
         said: &str,

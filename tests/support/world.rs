@@ -1,7 +1,7 @@
 //! The outside world: planners, tools and providers on one mock server, with a ledger of every request.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{Arc, Mutex},
 };
 
@@ -130,6 +130,7 @@ type Handler = Arc<dyn Fn(Seen) -> BoxFuture<'static, Reply> + Send + Sync>;
 pub struct World {
     pub url: String,
     ledger: Arc<Mutex<HashMap<String, Vec<Seen>>>>,
+    idempotency_keys: Arc<Mutex<HashSet<String>>>,
     handlers: Arc<Mutex<HashMap<String, Handler>>>,
 }
 
@@ -138,7 +139,7 @@ impl World {
     pub async fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let world = Self { url, ledger: Arc::default(), handlers: Arc::default() };
+        let world = Self { url, ledger: Arc::default(), idempotency_keys: Arc::default(), handlers: Arc::default() };
         world.answer("script", Reply::scripted);
         let served = world.clone();
         let router = axum::Router::new().fallback(move |request| served.clone().serve(request));
@@ -163,6 +164,7 @@ impl World {
             let requests = ledger.entry(seen.route().into()).or_default();
             seen.earlier = requests.len();
             requests.push(seen.clone());
+            self.idempotency_keys.lock().unwrap().insert(seen.key().into());
         }
         let handler = self.handlers.lock().unwrap().get(seen.route()).cloned();
         let reply = match handler {
@@ -211,7 +213,7 @@ impl World {
     }
 
     pub fn has_write(&self, key: &str) -> bool {
-        self.ledger.lock().unwrap().values().flatten().any(|seen| seen.key() == key)
+        self.idempotency_keys.lock().unwrap().contains(key)
     }
 
     /// Every request that carried an idempotency key.

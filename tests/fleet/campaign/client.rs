@@ -9,6 +9,9 @@ use std::{
 use super::Campaign;
 use crate::support::*;
 
+/// Before a request is repeated.
+pub const PAUSE: Duration = Duration::from_millis(200);
+
 /// The keys of a tenant's people.
 pub struct Tenant {
     pub name: &'static str,
@@ -28,9 +31,12 @@ impl Tenant {
 #[derive(Default)]
 pub struct Record {
     pub started: usize,
-    /// The tasks that got 202, each with the status that it must end with.
+    /// The tasks that got 202, each with the statuses that it may end in.
     pub accepted: HashMap<String, &'static str>,
     pub children: usize,
+    pub shadows: HashSet<String>,
+    /// The digest of each file, by the mark of the write that sends it.
+    pub files: HashMap<String, String>,
     /// The marks of the writes that someone asked to approve, whether or not an answer came.
     pub approved: HashSet<String>,
     /// Those that were then rejected, or whose approver lost the right.
@@ -69,6 +75,8 @@ impl Campaign {
             turn += 1;
             let request = self.http.request(method.parse().unwrap(), self.fleet.api_url(turn) + path);
             let request = request.bearer_auth(key).header("idempotency-key", once.to_string());
+            let stream = if path.starts_with("/mcp/") { ", text/event-stream" } else { "" };
+            let request = request.header("accept", format!("application/json{stream}"));
             let request = if body.is_null() { request } else { request.json(body) };
             if let Ok(response) = request.send().await
                 && let status = response.status().as_u16()
@@ -77,7 +85,7 @@ impl Campaign {
             {
                 return (status, answer);
             }
-            tokio::time::sleep(Duration::from_millis(200)).await;
+            tokio::time::sleep(PAUSE).await;
         }
     }
 

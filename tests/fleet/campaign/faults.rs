@@ -22,6 +22,8 @@ pub enum Fault {
     #[strum(to_string = "freeze {0:?}")]
     Freeze(Role),
     CrashPostgres,
+    /// Postgres dies, comes back as a standby that takes no writes, and is promoted onto a new timeline.
+    Failover,
     CrashRabbitmq,
     PurgeQueue,
     CutLink,
@@ -39,7 +41,7 @@ pub enum Fault {
 }
 
 /// How often each kind comes in a round of 25.
-pub const ROUND: [(Fault, usize); 18] = [
+pub const ROUND: [(Fault, usize); 19] = [
     (Fault::Kill(Worker), 3),
     (Fault::Kill(Api), 1),
     (Fault::Kill(Reaper), 1),
@@ -47,9 +49,10 @@ pub const ROUND: [(Fault, usize); 18] = [
     (Fault::Freeze(Api), 1),
     (Fault::Freeze(Reaper), 1),
     (Fault::CrashPostgres, 1),
+    (Fault::Failover, 1),
     (Fault::CrashRabbitmq, 1),
     (Fault::PurgeQueue, 1),
-    (Fault::CutLink, 2),
+    (Fault::CutLink, 1),
     (Fault::StallLink, 2),
     (Fault::DelayLink, 1),
     (Fault::LoseCommitReply, 2),
@@ -72,7 +75,8 @@ pub fn schedule(count: usize, rng: &mut StdRng) -> Vec<(Fault, u64)> {
 
 impl Fault {
     /// Returns once the fault is over, and says whether it struck anything.
-    pub async fn strike(self, Campaign { rig, fleet, receiver, .. }: &Campaign, rng: &mut StdRng) -> bool {
+    pub async fn strike(self, campaign: &Campaign, rng: &mut StdRng) -> bool {
+        let Campaign { rig, fleet, receiver, .. } = campaign;
         // On both sides of a lease's 3 s.
         let length = Duration::from_millis(rng.random_range(200..4500));
         match self {
@@ -145,10 +149,15 @@ impl Fault {
                 answered(channel.queue_purge(queue.into(), Default::default())).await.is_some()
             }
             Self::CrashPostgres => {
-                let mut witness = postgres(rig).await;
-                crash(Signal::USR1);
-                eventually!(witness.ping().await.is_err());
-                postgres(rig).await.ping().await.is_ok()
+                let _alone = campaign.postgres.lock().await;
+                restart_postgres(rig).await.ping().await.is_ok()
+            }
+            Self::Failover => {
+                let _alone = campaign.postgres.lock().await;
+                rig.sql("DO $$ BEGIN EXECUTE format('COPY (SELECT) TO %L', current_setting('data_directory') || '/standby.signal'); END $$").await;
+                restart_postgres(rig).await;
+                sleep(length).await;
+                rig.sql("SELECT pg_promote()").await == ["t"]
             }
             Self::CrashRabbitmq => {
                 let witness = rabbitmq(rig).await;
@@ -163,6 +172,13 @@ impl Fault {
 /// Asks `scripts/with-services` to kill a service and start it again.
 fn crash(signal: Signal) {
     kill_process(Pid::from_raw(setting("SERVICES_PID") as i32).unwrap(), signal).unwrap();
+}
+
+async fn restart_postgres(rig: &Rig) -> PgConnection {
+    let mut witness = postgres(rig).await;
+    crash(Signal::USR1);
+    eventually!(witness.ping().await.is_err());
+    postgres(rig).await
 }
 
 async fn postgres(rig: &Rig) -> PgConnection {

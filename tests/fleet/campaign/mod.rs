@@ -3,9 +3,11 @@
 
 mod apps;
 mod client;
+mod conversations;
 mod desk;
 mod faults;
 mod fleet;
+mod job;
 mod load;
 mod receiver;
 mod verdict;
@@ -26,8 +28,6 @@ use crate::support::*;
 const FAULTS_AT_ONCE: usize = 2;
 /// A fault that finds nothing to break, such as an idle link, is tried again on fresh load.
 const TRIES_PER_FAULT: usize = 20;
-/// It only turns a hang into a count of stuck tasks.
-const TIME_TO_SETTLE: Duration = Duration::from_secs(300);
 
 struct Campaign {
     seed: u64,
@@ -38,6 +38,8 @@ struct Campaign {
     http: reqwest::Client,
     record: Mutex<Record>,
     clients: TaskTracker,
+    /// Held by a fault that restarts Postgres.
+    postgres: tokio::sync::Mutex<()>,
 }
 
 fn setting(name: &str) -> usize {
@@ -54,15 +56,16 @@ async fn the_promises_hold_under_faults() {
     let fleet = Fleet::start(&rig).await;
     verdict::listen_for_ends(&rig).await;
     let tenants = [client::Tenant::new(&rig, "acme").await, client::Tenant::new(&rig, "globex").await];
-    let (http, record, clients) = (client::http(), Mutex::default(), TaskTracker::new());
-    let campaign = &Arc::new(Campaign { seed, rig, fleet, receiver, tenants, http, record, clients });
-    let desks = [0, 1].map(|tenant| tokio::spawn(desk::work(campaign.clone(), tenant)));
+    let (http, record, clients, postgres) = (client::http(), Mutex::default(), TaskTracker::new(), ().into());
+    let campaign = &Arc::new(Campaign { seed, rig, fleet, receiver, tenants, http, record, clients, postgres });
+    let desk = |tenant| tokio::spawn(desk::work(campaign.clone(), tenant));
+    let helpers = [desk(0), desk(1), tokio::spawn(receiver::call_back(campaign.clone()))];
 
     let schedule = faults::schedule(count, &mut StdRng::seed_from_u64(seed));
     let strike = async |(index, (fault, seed)): (usize, (faults::Fault, u64))| {
         let mut rng = StdRng::seed_from_u64(seed);
         for _ in 0..TRIES_PER_FAULT {
-            (0..tasks.div_ceil(count)).for_each(|_| load::start_task(campaign));
+            (0..tasks.div_ceil(count)).for_each(|_| load::start_job(campaign));
             tokio::time::sleep(Duration::from_millis(rng.random_range(0..400))).await;
             let struck = tokio::time::timeout(2 * PATIENCE, fault.strike(campaign, &mut rng)).await;
             if struck.unwrap_or_else(|_| panic!("the fault {fault} never ended")) {
@@ -85,7 +88,9 @@ async fn the_promises_hold_under_faults() {
             }
         }
     };
-    let recovery = tokio::time::timeout(TIME_TO_SETTLE, settle).await.map(|()| calm.elapsed());
-    desks.iter().for_each(|desk| desk.abort());
+    // It only turns a hang into a count of stuck tasks.
+    let limit = Duration::from_secs(setting("SECONDS_TO_SETTLE") as u64);
+    let recovery = tokio::time::timeout(limit, settle).await.map(|()| calm.elapsed());
+    helpers.iter().for_each(|helper| helper.abort());
     verdict::pass(campaign, &fired, recovery.ok()).await;
 }
