@@ -4,7 +4,7 @@
  */
 
 import { randomUUID } from "node:crypto";
-import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate, setTimeout as delay } from "node:timers/promises";
 import type { Memory } from "../conversation.js";
 import type { Action, Decision, SteeringMessage, Step } from "../protocol.js";
 import { PlannerError } from "../serving/agent.js";
@@ -17,6 +17,7 @@ import { roundTrip } from "./json.js";
 import { type Awaited, describe, difference, type Entry, type Id, isImmediate, isNote, keyOf } from "./record.js";
 import type { State } from "./record.js";
 import { Speech } from "./speech.js";
+import { nextTurn } from "./turns.js";
 
 /** How long a replay waits for a branch that awaits something other than `ctx`, before it reports a mismatch. */
 const PATIENCE_MS = 1000;
@@ -44,6 +45,7 @@ export class Run {
   #emitted = 0;
   readonly #emittedBefore: number;
   #ending: { output: unknown } | { error: unknown } | undefined;
+  #hasSettled = false;
   #isAbandoned = false;
   #wake: (() => void) | undefined;
 
@@ -149,7 +151,9 @@ export class Run {
 
   /** After a `step_error` or a `RetryLater` from a step, calling this again runs that step again. */
   async decide(): Promise<Decision<unknown, State>> {
-    await nextTurn();
+    // Each decision leaves the function waiting, so only one that has just started needs a turn.
+    if (!this.#hasSettled) await nextTurn();
+    this.#hasSettled = true;
     for (let entry; (entry = this.#nextRecorded());) await this.#deliver(entry, this.#replayed);
     this.#record = [];
     // Otherwise that waits until the code is back where it asked for those results.
@@ -221,7 +225,9 @@ export class Run {
       };
     });
     // The extra turn lets in what became ready while the event loop was blocked.
-    const isActive = await (isLimited ? Promise.race([woken, delay(PATIENCE_MS).then(() => nextTurn(false))]) : woken);
+    const isActive = await (isLimited
+      ? Promise.race([woken, delay(PATIENCE_MS).then(() => setImmediate(false))])
+      : woken);
     await nextTurn();
     return isActive;
   }
