@@ -20,6 +20,8 @@ Entry = dict[str, Any]
 INSTANT_KINDS = ("now", "uuid", "deadline")
 UNASKED_KINDS = ("start", "message")
 
+_sorted_json = json.JSONEncoder(sort_keys=True).encode
+
 _NOUNS = {
     "step": "the step",
     "model": "the model request",
@@ -63,28 +65,37 @@ def difference(position: int, recorded: Key, found: Key | str) -> str:
 
 
 def digest(arguments: object) -> str:
-    return hashlib.sha256(json.dumps(_canonical(arguments, ()), sort_keys=True).encode()).hexdigest()[:16]
+    return hashlib.sha256(_sorted_json(_canonical(arguments, ())).encode()).hexdigest()[:16]
 
 
 def _canonical(value: Any, parents: tuple[int, ...]) -> Any:
     """The same in every process. What JSON cannot hold, such as a client, counts only by the name of its type."""
-    if value is None or isinstance(value, str | int):
+    if value is None or isinstance(value, (str, int)):
         return value
     if isinstance(value, float):
         return int(value) if value.is_integer() else value
-    if id(value) in parents or isinstance(value, Iterator):  # Reading an iterator would use it up.
+    if id(value) in parents:
         return type(value).__name__
     parents = (*parents, id(value))
-    if isinstance(value, BaseModel):
-        # A default may be a fresh id or the time. One that can be changed in place does count.
-        given, changeable = value.model_fields_set, (list, dict, set, BaseModel)
-        value = {name: field for name, field in value if name in given or isinstance(field, changeable)}
-    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
-        value = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
-    if isinstance(value, Mapping):
-        return {str(_canonical(key, parents)): _canonical(item, parents) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if type(value) not in (dict, list, tuple):  # Most values are, and these checks are slow.
+        value = _plain(value)
+    if isinstance(value, (list, tuple)):
         return [_canonical(item, parents) for item in value]
+    if isinstance(value, (dict, Mapping)):
+        return {str(_canonical(key, parents)): _canonical(item, parents) for key, item in value.items()}
     if isinstance(value, set | frozenset):
         return sorted((_canonical(item, parents) for item in value), key=repr)
     return to_jsonable_python(value, bytes_mode="hex", fallback=lambda unknown: type(unknown).__name__)
+
+
+def _plain(value: Any) -> Any:
+    """The fields of a model or a dataclass, the type's name for an iterator, and anything else as it is."""
+    if isinstance(value, Iterator):  # Reading it would use it up.
+        return type(value).__name__
+    if isinstance(value, BaseModel):
+        # A default may be a fresh id or the time. One that can be changed in place does count.
+        given, changeable = value.model_fields_set, (list, dict, set, BaseModel)
+        return {name: field for name, field in value if name in given or isinstance(field, changeable)}
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+    return value

@@ -64,6 +64,8 @@ class Run:
         self._crashed: list[tuple[Work, StepCrashed]] = []
         self._fault: BaseException | None = None
         self._has_branches = False
+        self._is_settled = False
+        """The function has neither been given nor asked for anything since it last came to wait."""
         self._has_record, self._changed = asyncio.Event(), asyncio.Event()
 
     def start(self, main: Callable[[], Awaitable[Any]]) -> None:
@@ -111,7 +113,7 @@ class Run:
         in_branch = asyncio.current_task() is not self._main
         self._has_branches |= in_branch
         self._counts[kind, name, digest] += 1
-        self._changed.set()
+        self._note_activity()
         return Key(kind, name, digest, self._counts[kind, name, digest] - 1), in_branch
 
     def value(self, kind: str, digest: str, make: Callable[[int], Any]) -> Any:
@@ -149,7 +151,7 @@ class Run:
             return await operation.result
         finally:
             del self._pending[key]
-            self._changed.set()
+            self._note_activity()
             if work and work.task:
                 work.task.cancel()
 
@@ -259,6 +261,7 @@ class Run:
         operation = self._pending.get(Key.of(entry))
         if operation and not operation.result.done():  # The code may have cancelled it.
             operation.result.set_result(entry)
+            self._is_settled = False
 
     async def _wake_sleepers(self) -> None:
         """Ends the sleeps whose time passed while the task did something else."""
@@ -303,14 +306,25 @@ class Run:
         if crashed:
             raise crashed[0][1]
 
+    def _note_activity(self) -> None:
+        self._is_settled = False
+        self._changed.set()
+
     async def _settle(self) -> None:
+        """Lets the function run until it waits. One that has no branches, and waits already, needs no turns."""
+        self._changed.clear()
+        if self._is_settled and not self._has_branches:
+            return
         quiet = 0
         while quiet < (_QUIET_TURNS_WITH_BRANCHES if self._has_branches else _QUIET_TURNS):
             self._changed.clear()
             await asyncio.sleep(0)
             quiet = 0 if self._changed.is_set() else quiet + 1
+        self._is_settled = True
 
     async def _change(self, seconds: float | None) -> bool:
+        if seconds is None:
+            return await self._changed.wait()
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._changed.wait()
