@@ -1,12 +1,12 @@
 """The recipe in docs/channels.md, sent to a receiver on loopback."""
 
 import json
-import re
 
 import pytest
 import yaml
-from production.rig.process import ROOT, until
+from production.rig.process import until
 
+from .rig.page import Page
 from .rig.shop import REFUND
 from .rig.web import Reply, serve
 
@@ -14,8 +14,7 @@ SECRET_PATH = "/v2/enqueue?token=kept-out-of-the-database"
 
 
 def recipe():
-    guide = (ROOT / "docs/channels.md").read_text()
-    (text,) = re.findall(r"```yaml\n(webhooks:.*?)```", guide, re.DOTALL)
+    text = Page("docs/channels.md").block("webhooks:")
     return yaml.safe_load(text)["webhooks"]["pagerduty"]
 
 

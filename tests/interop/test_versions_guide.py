@@ -1,50 +1,37 @@
 """The guide in docs/versions.md, followed with `leasehold dev` and examples/versions."""
 
 import re
-import signal
-import sys
 
-from production.rig.installation import binary
-from production.rig.process import ROOT, free_port
+from production.rig.process import ROOT
 
-from .rig.fleet import new_database
-from .rig.guide import Guide
-
-
-def assert_shows(printed, excerpt):
-    """The excerpt's parts come in order, with anything in the place of each `…`."""
-    parts = map(re.escape, excerpt.split("…\n"))
-    assert re.search(".*".join(parts), printed, re.DOTALL), printed
+from .rig.guide import Guide, assert_shows, task_id
 
 
 def test_a_wrong_answer_leads_to_a_fix_that_pays_only_once_it_runs_live_tasks(
     processes,
 ):
-    folder, port = processes.folder, str(free_port())
-    guide = Guide("versions.md", processes)
+    guide, folder = Guide("docs/versions.md", processes), processes.folder
     block, shell = guide.block, guide.shell
     for name in ("agent.yaml", "shop.yaml", "shop_and_model.py"):
         text = (ROOT / "examples/versions" / name).read_text()
-        (folder / name).write_text(text.replace("9000", port))
-    shop = processes.start("shop", sys.executable, "shop_and_model.py", port)
-    address = f"127.0.0.1:{free_port()}"
-    env = {"DATABASE_URL": new_database(processes), "LEASEHOLD_LISTEN": address}
-    dev = processes.start("dev", binary(), "dev", env=env, stop_signal=signal.SIGTERM)
-    for process in (shop, dev):
-        process.await_log("running")
+        (folder / name).write_text(guide.local(text))
+    start_shop, start_dev = guide.commands("shop_and_model.py")
+    shop = guide.terminal(start_shop)
+    guide.dev(start_dev)
+    shop.await_log("running")
 
     def paid():
         return re.findall(r"Refunded (\w+)", shop.log())
 
-    task = re.findall(r"^id +(\S+)", shell(block("apply shop.yaml")), re.MULTILINE)[-1]
+    task = task_id(shell(block("apply shop.yaml")))
     assert paid() == ["A5"]
     assert_shows(shell(f"TASK={task}\n" + block("task feedback")), block("[system]"))
     assert '"days_ago": 20' in shell(f"TASK={task}\n" + block("--as-case"))
 
-    (folder / "cases.yaml").write_text(block("cases:"))
+    guide.save("cases.yaml", "cases:")
     failed = shell("leasehold eval cases.yaml && exit 1; test $? = 3")
     assert_shows(failed, block("FAILED"))
-    (folder / "agent.yaml").write_text(block("agents:"))
+    guide.save("agent.yaml", "agents:")
     assert re.search(r"^\+ +- get_policy", shell(block("--canary 0%")), re.MULTILINE)
 
     assert_shows(shell(block("agent try")), block("Shadows proposed"))

@@ -1,5 +1,4 @@
 # What may fail or warn in each revision, and why: a scenario, or `scenario:check`, with `*` for any text.
-# docs/gateways.md gives the same reasons.
 
 - reason: A gateway offers only tools, and declares no prompts, resources, completions or logging.
   "2025-11-25": [prompts-*, resources-*, completion-complete, logging-set-level, tools-call-with-logging]
