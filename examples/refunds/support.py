@@ -90,7 +90,7 @@ async def refunds(ctx: Context, ticket: Ticket) -> str | Fail:
     offer = (await run(ctx, clerk, ticket.model_dump_json())).output
     await ctx.call(hold_shipment, ticket.order)
     try:
-        receipt = await ctx.call(refund, ticket.order, offer.cents)  # This may wait for days.
+        receipt = await ctx.call(refund, ticket.order, offer.cents)  # This waits for a person.
     except CallDiffered as revised:
         receipt = revised.outcome.result
     except CallFailed as failure:

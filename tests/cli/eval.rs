@@ -157,6 +157,9 @@ async fn the_starter_runs_at_once_and_init_overwrites_nothing() {
     run("init").ok().await;
     assert!(run("eval cases.yaml").ok().await.contains("2 of 2"));
     assert!(run("init").run().await.2.contains("already exists"));
+    std::fs::write(folder.path().join("package.json"), "{}").unwrap();
+    assert!(run("init --typescript").ok().await.contains("npm pkg set type=module"));
+    assert_eq!(std::fs::read_to_string(folder.path().join("package.json")).unwrap(), "{}");
 
     // The commented part is meant to be switched on.
     let path = folder.path().join("leasehold.yaml");

@@ -178,3 +178,13 @@ async fn the_largest_file_goes_in_and_out_in_constant_memory_and_a_larger_one_is
     rig.ada.send("POST", "/v1/files", &[], megabytes(257)).await.refused(413, "file_too_large");
     assert_eq!(rig.count("files").await, 2);
 }
+
+#[tokio::test]
+async fn a_download_that_is_refused_leaves_what_its_path_held() {
+    let (rig, kept) = (Rig::new(BASICS).await, tempfile::NamedTempFile::new().unwrap());
+    let file = rig.admin.upload("a", "text/plain", "first").await;
+    let download = || rig.launch(&format!("file download {} --output", text(&file["$file"]))).arg(kept.path());
+    download().ok().await;
+    rig.sql("DELETE FROM file_parts").await;
+    assert_eq!((download().run().await.0, std::fs::read(kept.path()).unwrap()), (1, b"first".into()));
+}

@@ -47,15 +47,17 @@ enum Command {
 pub async fn run(Args { command, connection }: Args) -> Result<()> {
     let client = connection.client()?;
     let info = async |id| client.get::<FileInfo>(&format!("/v1/files/{id}/info")).await;
+    let fetch = async |id| client.respond(client.request(Method::GET, &format!("/v1/files/{id}"))).await;
     match command {
         Command::Upload { path, media_type } => {
             connection.print(&upload(&client, &path, media_type).await?, |file| output::line(file.id))
         }
         Command::Download { id, output: Some(path) } if path == Path::new("-") => {
-            download(&client, id, tokio::io::stdout()).await?
+            save(fetch(id).await?, tokio::io::stdout()).await?
         }
         Command::Download { id, output: path } => {
-            let (is_stated, info) = (path.is_some(), info(id).await?);
+            // Before the path is opened, so that a refusal leaves what is there.
+            let (is_stated, info, response) = (path.is_some(), info(id).await?, fetch(id).await?);
             let path = path.unwrap_or_else(|| info.name.trim_start_matches('.').into());
             // Somebody else chose the name, so it replaces nothing.
             let file = tokio::fs::File::options()
@@ -65,7 +67,7 @@ pub async fn run(Args { command, connection }: Args) -> Result<()> {
                 .create_new(!is_stated)
                 .open(&path)
                 .await;
-            download(&client, id, file.with_context(|| format!("cannot write {}", path.display()))?).await?;
+            save(response, file.with_context(|| format!("cannot write {}", path.display()))?).await?;
             eprintln!("Saved {} as {}.", info.size_in_words(), output::safe(&path.to_string_lossy()));
         }
         Command::Show { id } => connection.print(&info(id).await?, |file| {
@@ -104,8 +106,7 @@ pub(super) async fn upload(client: &Client, path: &Path, media_type: Option<Stri
         .await
 }
 
-async fn download(client: &Client, id: FileId, mut to: impl AsyncWrite + Unpin) -> Result<()> {
-    let mut response = client.respond(client.request(Method::GET, &format!("/v1/files/{id}"))).await?;
+async fn save(mut response: reqwest::Response, mut to: impl AsyncWrite + Unpin) -> Result<()> {
     while let Some(chunk) = response.chunk().await.context("the download broke off")? {
         to.write_all(&chunk).await?;
     }

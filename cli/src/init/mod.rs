@@ -7,9 +7,8 @@ use leasehold_definitions::files::source::json_schema;
 
 use crate::output;
 
-/// Packing builds the SDK, with the packages that the first line installs.
-const INSTALL_TYPESCRIPT_SDK: &str = "$checkout/scripts/install-into $checkout/sdk/typescript npm\n  \
-    npm install tsx $(npm pack --silent $checkout/sdk/typescript)";
+const PYTHON_SDK: &str = concat!("pip install /path/to/leasehold-", env!("CARGO_PKG_VERSION"), "-py3-none-any.whl");
+const TYPESCRIPT_SDK: &str = concat!("npm install /path/to/leasehold-", env!("CARGO_PKG_VERSION"), ".tgz");
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,12 +26,14 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let schema = format!("{:#}\n", json_schema());
     let (files, commands) = match args {
-        Args { python: true, .. } => {
-            (vec![("app.py", include_str!("app.py"))], for_app("pip install $checkout/sdk/python", "python app.py"))
-        }
+        Args { python: true, .. } => (vec![("app.py", include_str!("app.py"))], for_app(PYTHON_SDK, "python app.py")),
+        Args { typescript: true, folder, .. } if folder.join("package.json").exists() => (
+            vec![("app.ts", include_str!("app.ts"))],
+            for_app(&format!("npm pkg set type=module && {TYPESCRIPT_SDK} zod tsx"), "npx tsx app.ts"),
+        ),
         Args { typescript: true, .. } => (
             vec![("app.ts", include_str!("app.ts")), ("package.json", include_str!("package.json"))],
-            for_app(INSTALL_TYPESCRIPT_SDK, "npx tsx app.ts"),
+            for_app(TYPESCRIPT_SDK, "npx tsx app.ts"),
         ),
         _ => (
             vec![
@@ -60,7 +61,7 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn for_app(install: &str, run: &str) -> String {
     format!(
-        "checkout=/path/to/leasehold    # your copy of its repository\n  {install}\n  \
+        "{install}    # the SDK, unless you have it; docs/install.md says where to get it\n  \
          leasehold dev -- {run}    # and then, in a second terminal:\n  \
          leasehold task submit support --input '{{\"order\": \"A1\"}}'\n  \
          leasehold review --api-key \"$(cat .leasehold/reviewer.key)\"    # to approve the refund"
