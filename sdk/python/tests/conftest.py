@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import ExitStack, closing
 
@@ -13,6 +14,18 @@ from rig.mcp import board
 os.environ["PYDANTIC_AI_NO_VERSION_CHECK"] = "1"
 # The frameworks would otherwise send traces to their makers.
 os.environ.update(OPENAI_AGENTS_DISABLE_TRACING="1", LANGSMITH_TRACING_V2="false", LANGSMITH_TRACING="false")
+# No test uses TLS, and each new client would read all of these certificates.
+for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+    os.environ.pop(name, None)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: runs only under `scripts/test-python-sdk --slow`")
+
+
+def pytest_collection_finish():
+    # Or each full collection would go through all that the frameworks have made on import.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -155,6 +155,7 @@ def test_a_wrong_key_or_faulty_definitions_end_the_app_with_the_reason(fleet):
             asyncio.run(app.connect(fleet.url, key))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("nginx"), reason="nginx is not installed")
 def test_an_app_connects_through_nginx(fleet, shop, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:

@@ -70,6 +70,7 @@ def test_code_that_no_longer_fits_runs_nothing_and_a_rollback_goes_on(fleet, sho
     assert (shop.output(task), ran, shop.paid) == ("done", ["a", "b"], [5])
 
 
+@pytest.mark.slow
 def test_ten_times_the_steps_take_ten_times_the_bytes(fleet, shop, monkeypatch):
     sizes, starts, send, receive = [], [], Connection.send, Connection._receive
 

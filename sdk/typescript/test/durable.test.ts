@@ -188,6 +188,7 @@ test("a redeploy that does not fit runs nothing new, and names the first differe
   const question = await review(task, "question");
   await old.close();
   await deploy(code("judge"), "two");
+  await fleet.ageConnections();
   await ada.reviews.decide(question, { decision: "answer", answer: true });
   const { reason } = await review(task, "dead_letter");
   assert.equal(reason.code, "replay_mismatch");

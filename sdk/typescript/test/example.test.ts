@@ -1,19 +1,15 @@
-/** The guide's installation, and examples/review-monitor as its README runs it and as a user of the package would. */
+/** examples/review-monitor, as a user of the package would run it. The SDK must have been built. */
 
 import assert from "node:assert/strict";
-import { cp, mkdtemp, readdir, readFile, realpath, rm, writeFile } from "node:fs/promises";
+import { cp, mkdtemp, readFile, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { fileURLToPath } from "node:url";
 import { Leasehold } from "leasehold";
 import { startSite } from "../../../examples/review-monitor/src/site.js";
-import { createDatabase, kill, run, startFleet } from "./support/fleet.js";
+import { example, report, sdk } from "./support/example.js";
+import { kill, run, startFleet } from "./support/fleet.js";
 import { all } from "./support/reading.js";
-
-const sdk = fileURLToPath(new URL("..", import.meta.url));
-const example = join(sdk, "../../examples/review-monitor");
-const report = (stdout: string) => stdout.match(/^r\d (posted|not posted|is left)/gm);
 
 /** Gives a folder outside the checkout with the example, compiled against the packed SDK. */
 async function installPacked(): Promise<string> {
@@ -30,7 +26,7 @@ async function installPacked(): Promise<string> {
   }
   for (const name of ["src", "tsconfig.json"]) await cp(join(example, name), join(folder, name), { recursive: true });
 
-  const packed = await run("npm", ["pack", "--silent", "--pack-destination", folder], { cwd: sdk });
+  const packed = await run("npm", ["pack", "--silent", "--ignore-scripts", "--pack-destination", folder], { cwd: sdk });
   const manifest = JSON.parse(await readFile(join(example, "package.json"), "utf8")) as {
     dependencies: Record<string, string>;
     devDependencies: Record<string, string>;
@@ -43,19 +39,6 @@ async function installPacked(): Promise<string> {
   assert((await realpath(join(folder, "node_modules/leasehold"))).startsWith(folder));
   return folder;
 }
-
-test("the guide's commands pack the file that it then installs", async () => {
-  const folder = await mkdtemp(join(tmpdir(), "leasehold-guide-"));
-  after(() => rm(folder, { recursive: true }));
-  const checkout = join(sdk, "../..");
-  const guide = await readFile(join(checkout, "docs/typescript.md"), "utf8");
-  // The last command, `npm install`, needs a registry. The next test installs the package without one.
-  const [, commands, packed] = /```sh\n([^`]+)npm install \.\/(\S+)/.exec(guide) ?? [];
-  assert(commands && packed);
-  const script = commands.replace("/path/to/leasehold", '"$1"');
-  await run("bash", ["-e", "-c", script, "bash", checkout], { cwd: folder });
-  assert.deepEqual((await readdir(folder)).sort(), [packed, "package.json"]);
-});
 
 test("the packed package posts each reply once, though a worker is killed in the middle of one", async () => {
   const fleet = await startFleet();
@@ -100,16 +83,4 @@ test("the packed package posts each reply once, though a worker is killed in the
   const [call] = await all(tasks.calls(struck));
   assert.equal(call?.idempotency_key, site.replies[1]?.key);
   assert.deepEqual(call?.receipt, { id: "reply-2", review: "r2", text: site.replies[1]?.text });
-});
-
-test("one command runs it, and a rejected draft is not posted", async () => {
-  const site = await startSite();
-  const env = { ...process.env, DATABASE_URL: await createDatabase(), REVIEW_SITE_URL: site.url };
-  const running = run(join(example, "run"), [], { env });
-  running.child.stdin?.end("y\nn\ny\n");
-  assert.deepEqual(report((await running).stdout), ["r1 posted", "r2 not posted", "r4 posted", "r3 is left"]);
-  assert.deepEqual(
-    site.replies.map(({ review }) => review),
-    ["r1", "r4"],
-  );
 });

@@ -3,7 +3,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test } from "node:test";
-import { durable } from "leasehold";
 import { startReceiver, startStage, until } from "./support/apps.js";
 import { kill } from "./support/fleet.js";
 import { startRelay } from "./support/relay.js";
@@ -115,26 +114,4 @@ test("a drain is bounded", async () => {
   await once(shop, "close");
   assert.match(shop.log.join("\n"), /stopped before its work was done/);
   await review(task, "unknown_outcome");
-});
-
-test("1,000 steps send ten times the bytes of 100, and the function starts once", async () => {
-  let starts = 0;
-  const counter = durable({
-    name: "counter",
-    budget: { max_steps: 1000 },
-    async run(steps: number, ctx) {
-      starts++;
-      for (let step = 0; step < steps; step++) await ctx.step("count", () => "x".repeat(100));
-      return steps;
-    },
-  });
-  await stage.connectApp({ name: "counter", agents: [counter] });
-  async function bytes(steps: number) {
-    const before = relay.bytes;
-    assert.equal(await output(await ada.tasks.submit(counter, steps)), steps);
-    return relay.bytes - before;
-  }
-  const ratio = (await bytes(1000)) / (await bytes(100));
-  assert(ratio > 9 && ratio < 11, String(ratio));
-  assert.equal(starts, 2);
 });

@@ -55,7 +55,8 @@ class Shop:
         self.new_build()
 
     def new_build(self) -> None:
-        self.app = App(name=self.name, build=uuid4().hex)
+        self.build = uuid4().hex
+        self.app = App(name=self.name, build=self.build)
 
         @self.app.tool(risk="R0")
         async def price(order: str) -> int:
@@ -82,6 +83,7 @@ class Shop:
         self.running.crash()
         self.new_build()
         self.deploy(function, **options)
+        self.fleet.hand_over(self.name, self.build)
 
     def connect(self, **options) -> None:
         before = self.connections()

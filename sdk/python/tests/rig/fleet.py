@@ -80,7 +80,8 @@ class Fleet:
         )
         self.command("migrate")
         self.url = self._start_api(*api_flags)
-        self._start("reaper", "--interval=50ms", ready="is sweeping")
+        # A shorter interval saves little waiting, and at 50 ms an idle reaper takes an eighth of a core.
+        self._start("reaper", "--interval=200ms", ready="is sweeping")
         self.worker = self.start_worker()
         self.keys: dict[str, str] = {}
         self.ops = self._user("ops", "admin", "operator", "service")
@@ -106,6 +107,15 @@ class Fleet:
     def expire_leases(self) -> int:
         with psycopg.connect(self.database) as connection:
             return connection.execute("UPDATE tasks SET lease_expires_at = now() WHERE status = 'running'").rowcount
+
+    def hand_over(self, app: str, build: str) -> None:
+        """Saves the seconds for which an app's other builds, which have gone, would keep their tasks from this one."""
+        with psycopg.connect(self.database, autocommit=True) as connection:
+            for change in (
+                "live_since = now() - interval '1 minute' WHERE app = %s AND build = %s",
+                "live_until = now() WHERE app = %s AND build <> %s",
+            ):
+                connection.execute(f"UPDATE app_connections SET {change}", [app, build])
 
     def _start(self, *arguments: str, ready: str) -> Process:
         process = Process([os.environ["LEASEHOLD_BIN"], *arguments], ready, env=self._environment)

@@ -95,7 +95,8 @@ export async function startFleet({ apiFlags = [] as string[] } = {}) {
 
   await command("migrate");
   const worker = startWorker();
-  start("reaper", "--interval", "50ms");
+  // A shorter interval saves little waiting, and at 50 ms an idle reaper takes an eighth of a core.
+  start("reaper", "--interval", "200ms");
   const { url } = await startApi(undefined, ...apiFlags);
 
   return {
@@ -111,6 +112,8 @@ export async function startFleet({ apiFlags = [] as string[] } = {}) {
     adopt: (child: ChildProcess) => children.push(child),
     client: async (...user: Parameters<typeof createKey>) => new Leasehold({ url, apiKey: await createKey(...user) }),
     makeSchedulesDue: () => psql(database, "UPDATE schedules SET next_at = now()"),
+    /** Saves waiting until a new build has been connected for long enough to get the tasks of one that has gone. */
+    ageConnections: () => psql(database, "UPDATE app_connections SET live_since = now() - interval '1 min'"),
     /** Saves waiting for a dead worker's leases to run out. */
     expireLeases: () => psql(database, "UPDATE tasks SET lease_expires_at = now() WHERE status = 'running'"),
   };

@@ -9,7 +9,7 @@ import { type AddressInfo, connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { startReceiver, startStage } from "./support/apps.js";
+import { startReceiver, startStage } from "../support/apps.js";
 
 // The name resolves nowhere, so only the forward proxy can reach it. That leads to nginx, which leads to both roles.
 const PUBLIC = "leasehold.invalid";

@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { startReceiver, startStage, until } from "./support/apps.js";
-import { startRelay } from "./support/relay.js";
+import { startReceiver, startStage, until } from "../support/apps.js";
+import { startRelay } from "../support/relay.js";
 
 const relay = await startRelay();
 const { fleet, ada, spawnShop, output, connections } = await startStage();
