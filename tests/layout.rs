@@ -4,6 +4,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
     path::{Path, PathBuf},
+    sync::LazyLock,
 };
 
 use regex::Regex;
@@ -15,7 +16,7 @@ const CRATES: [(&str, &str); 13] = [
     ("shared/engine", "base definitions"),
     ("shared/wire", "base definitions engine"),
     ("shared/telemetry", ""),
-    ("shared/store", "base definitions engine wire telemetry sqlx sqlx-core backoff tokio rand"),
+    ("shared/store", "base definitions engine wire telemetry sqlx sqlx-core backon tokio rand"),
     ("shared/broker", "base engine store telemetry lapin tokio"),
     ("shared/outbound", "base definitions tokio reqwest"),
     ("shared/models", "base definitions engine outbound"),
@@ -24,7 +25,7 @@ const CRATES: [(&str, &str); 13] = [
     ("reaper", "base definitions engine wire store broker telemetry outbound tokio reqwest"),
     ("cli", "base definitions engine wire store broker telemetry outbound models api worker reaper tokio reqwest"),
 ];
-const GUARDED: [&str; 7] = ["sqlx", "sqlx-core", "lapin", "backoff", "tokio", "rand", "reqwest"];
+const GUARDED: [&str; 7] = ["sqlx", "sqlx-core", "lapin", "backon", "tokio", "rand", "reqwest"];
 const ENGINE_LAYERS: [&str; 5] = ["access", "model", "policy", "commands", "planners"];
 
 /// The path of a module within its crate.
@@ -44,10 +45,12 @@ fn files_under(path: PathBuf) -> Vec<PathBuf> {
 
 /// Every path that the code names, with `a::{b, c}` spelled out as `a::b` and `a::c`. Tests do not count.
 fn paths_in(source: &str) -> Vec<Module> {
-    let token = Regex::new(r##"(?s)//[^\n]*|r#".*?"#|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|::\{|::|\w+|\S"##).unwrap();
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r##"(?s)//[^\n]*|r#".*?"#|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|::\{|::|\w+|\S"##).unwrap()
+    });
     let code = source.split("#[cfg(test)]\nmod tests {").next().unwrap();
     let (mut paths, mut path, mut prefixes, mut goes_on) = (Vec::new(), Module::new(), Vec::<Module>::new(), false);
-    for token in token.find_iter(code).map(|token| token.as_str()) {
+    for token in TOKEN.find_iter(code).map(|token| token.as_str()) {
         let is_word = token.starts_with(|c: char| c.is_alphabetic() || c == '_');
         match token {
             "::" => {}

@@ -16,6 +16,7 @@ mod world;
 
 use std::time::Duration;
 
+use futures::future::OptionFuture;
 use leasehold_engine::access::Grants;
 use leasehold_store::{Claim, Lease, Storage, Store};
 use sqlx::{AssertSqlSafe, Connection, PgConnection, Row};
@@ -104,6 +105,8 @@ pub struct Rig {
     pub rex: User,
     /// For every process that the rig starts.
     env: Vec<(&'static str, String)>,
+    /// Tests poll with `count`, and a new connection costs Postgres far more than the query.
+    counter: std::sync::Mutex<Option<PgConnection>>,
     _share: Share,
 }
 
@@ -145,6 +148,7 @@ impl Rig {
             ada,
             rex,
             env: vec![(ENCRYPTION_KEY, key)],
+            counter: None.into(),
             _share: share,
         };
         rig.apply(definitions).await;
@@ -234,7 +238,12 @@ impl Rig {
 
     /// `what` is a table, and perhaps a WHERE clause.
     pub async fn count(&self, what: &str) -> usize {
-        self.sql(&format!("SELECT count(*) FROM {what}")).await[0].parse().unwrap()
+        let mut kept = self.counter.lock().unwrap().take();
+        let is_sound = OptionFuture::from(kept.as_mut().map(Connection::ping)).await.is_some_and(|it| it.is_ok());
+        let mut db = if let Some(db) = kept.filter(|_| is_sound) { db } else { self.connect().await };
+        let count = first_column(&mut db, &format!("SELECT count(*) FROM {what}")).await[0].parse().unwrap();
+        *self.counter.lock().unwrap() = Some(db);
+        count
     }
 
     pub async fn all_ended(&self) {
