@@ -1,3 +1,30 @@
+-- The release before goes on working, and takes its locks in no one order. So all are taken first, to rule out a
+-- deadlock. If one is not free soon, all are given back, and the next try starts with that one.
+DO $$
+DECLARE
+    tables text[] := ARRAY[
+        'tasks', 'tenants', 'users', 'keys', 'catalog', 'definitions', 'briefs', 'events', 'steps', 'calls',
+        'reviews', 'signals', 'business_keys', 'outbox', 'deliveries', 'throttles', 'slots', 'schedules', 'workers',
+        'audit'
+    ];
+    wanted text;
+BEGIN
+    SET LOCAL lock_timeout = '30ms';
+    LOOP
+        BEGIN
+            FOREACH wanted IN ARRAY tables LOOP
+                EXECUTE format('LOCK TABLE %I', wanted);
+            END LOOP;
+            EXIT;
+        EXCEPTION WHEN lock_not_available THEN
+            tables := wanted || array_remove(tables, wanted);
+            PERFORM pg_sleep(random() / 10);
+        END;
+    END LOOP;
+    SET LOCAL lock_timeout = 0;
+END
+$$;
+
 -- Two releases on one database ----------------------------------------------------------------------------------------
 
 -- The oldest format whose processes may still work on this database. `migrate --finalize` raises it.

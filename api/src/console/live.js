@@ -10,6 +10,9 @@ const AFTER_TOUCH_MS = 4_000;
 let touchedAt = Number.NEGATIVE_INFINITY;
 document.addEventListener("touchstart", () => (touchedAt = performance.now()), { passive: true });
 
+let submittedAt = Number.NEGATIVE_INFINITY;
+document.addEventListener("submit", () => (submittedAt = performance.now()));
+
 /** @param {Document} page */
 function localize(page) {
   for (const time of page.querySelectorAll("time")) {
@@ -99,6 +102,8 @@ async function refresh() {
   const response = await fetch(location.href, { signal: AbortSignal.timeout(REFRESH_TIMEOUT_MS) }).catch(() => null);
   // Whoever has lost the right to see the page must not go on reading it.
   if (response && (response.redirected || [401, 403, 404].includes(response.status))) {
+    // A form on its way may be what has removed the page, and a reload would cut off its answer.
+    if (performance.now() - submittedAt < REFRESH_TIMEOUT_MS) return;
     keepTyped();
     location.reload();
     return;

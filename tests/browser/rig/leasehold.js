@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 import pg from "pg";
 
 function setting(name) {
-  if (!process.env[name]) throw new Error(`${name} is not set; see docs/console.md`);
+  if (!process.env[name]) throw new Error(`${name} is not set; see docs/contributing.md`);
   return process.env[name];
 }
 

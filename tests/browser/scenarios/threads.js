@@ -79,6 +79,14 @@ scenario("an admin reads a member's thread but cannot speak in it, and its owner
   const owner = await team.open("ada", THREADS);
   await follow(owner, key);
   await unfold(owner, "Erase");
+  // The answer is held back until the page has found its thread gone.
+  await owner.route("**", async (route) => {
+    if (route.request().method() !== "POST") return route.continue();
+    const gone = owner.waitForResponse((response) => response.status() === 404);
+    const response = await route.fetch({ maxRedirects: 0 });
+    await gone;
+    await route.fulfill({ response });
+  });
   await press(owner, "Erase this thread");
   assert.match(await owner.getByRole("main").innerText(), /No threads yet/);
   assert.deepEqual((await team.api.ada("GET", "/v1/threads")).items, []);
