@@ -95,7 +95,7 @@ async fn plant(rig: &Rig) -> Planted {
 
 /// The tables whose rows hold the marker, as text or as bytes.
 async fn tables_with_marker(rig: &Rig) -> Vec<String> {
-    let (mut found, hex) = (Vec::new(), MARKER.bytes().map(|byte| format!("{byte:02x}")).collect::<String>());
+    let (mut found, hex) = (Vec::new(), hex::encode(MARKER));
     for table in rig.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1").await {
         if rig.count(&format!("{table} t WHERE t::text ~ '{MARKER}|{hex}'")).await > 0 {
             found.push(table);

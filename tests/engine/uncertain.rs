@@ -52,7 +52,7 @@ async fn crash(safeguards: &str, moment: Crash) -> (usize, bool) {
     let dispatch = &["call.dispatched", "COMMIT"][..if safeguards.contains("business_key") { 2 } else { 1 }];
     let sprung = match moment {
         Crash::BeforeDispatchCommits => Some(proxy.arm(dispatch, Trap::Swallow)),
-        Crash::BeforeSending => Some(proxy.arm(dispatch, Trap::WithholdReply)),
+        Crash::BeforeSending => Some(proxy.arm(&["call.dispatched"], Trap::WithholdReply)),
         Crash::AfterReceiverCommits => None,
         Crash::BeforeResultCommits => Some(proxy.arm(&["call.settled"], Trap::Swallow)),
     };

@@ -83,11 +83,11 @@ async fn a_commit_whose_reply_is_lost_is_recognised() {
 
     let review = ada.review(&id, "approval").await;
     rig.ada.act(&id, "pause").await.expect(200);
-    let sprung = proxy.arm(&["review.closed", "COMMIT"], Trap::LoseReply);
+    let sprung = proxy.arm(&["review.closed"], Trap::LoseReply);
     ada.decide(&review, "approve", json!({})).await.expect(200);
     sprung.await;
 
-    let sprung = proxy.arm(&["call.dispatched", "COMMIT"], Trap::LoseReply);
+    let sprung = proxy.arm(&["call.dispatched"], Trap::LoseReply);
     rig.ada.act(&id, "resume").await.expect(200);
     sprung.await;
     rig.world.until_count("script", 3).await;

@@ -87,7 +87,7 @@ async fn a_result_and_the_next_dispatch_that_were_committed_unheard_trouble_nobo
     let sprung = proxy.arm(&["call.dispatched"], Trap::WithholdReply);
     gate.open();
     sprung.await;
-    eventually!(rig.count("events WHERE type = 'call.dispatched'").await == 2);
+    assert_eq!(rig.count("events WHERE type = 'call.dispatched'").await, 2);
     proxy.cut();
     eventually!(worker.log().contains("stopped working"));
     proxy.mend();

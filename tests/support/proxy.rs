@@ -27,7 +27,7 @@ struct Faults {
     connections: usize,
 }
 
-/// What happens to the request that springs a trap.
+/// What happens to the request that springs a trap. One that loses a reply waits for the commit of what it has matched.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Trap {
     /// It never arrives, and the connection stays open.
@@ -143,7 +143,17 @@ impl Proxy {
                             tokio::time::sleep(delay).await;
                             sprung.open();
                         }
-                        Some(armed) => return spring(armed, request, client, server).await,
+                        Some(armed @ Armed { trap: Trap::Swallow, .. }) => return spring(armed, client).await,
+                        Some(armed) => {
+                            let reply = exchange(request, &mut server).await?;
+                            if has_missed(&reply) {
+                                matched = 0;
+                            } else if reply.ends_with(IDLE) {
+                                return spring(armed, client).await;
+                            }
+                            *self.armed.lock().unwrap() = Some(armed);
+                            client.write_all(&reply).await?;
+                        }
                     },
                 },
                 read = server.read(&mut down), if !is_silent && !is_deaf => match &down[..read?] {
@@ -156,8 +166,12 @@ impl Proxy {
 
     fn springs(&self, request: &[u8], matched: &mut usize) -> Option<Armed> {
         let mut armed = self.armed.lock().unwrap();
-        let next = armed.as_ref()?.texts.get(*matched)?;
-        *matched += usize::from(String::from_utf8_lossy(request).contains(next));
+        let Some(Armed { texts, .. }) = &*armed else {
+            *matched = 0;
+            return None;
+        };
+        *matched +=
+            usize::from(texts.get(*matched).is_some_and(|next| String::from_utf8_lossy(request).contains(next)));
         armed.take_if(|armed| *matched == armed.texts.len())
     }
 }
@@ -169,18 +183,27 @@ async fn pass_on(bytes: &[u8], to: &mut TcpStream, delay: Duration) -> std::io::
     to.write_all(bytes).await
 }
 
-async fn spring(
-    Armed { trap, sprung, .. }: Armed,
-    request: &[u8],
-    mut client: TcpStream,
-    mut server: TcpStream,
-) -> std::io::Result<()> {
-    if trap != Trap::Swallow {
-        server.write_all(request).await?;
-        // Postgres ends its reply with "ready for query", which it sends only after the commit.
-        let mut reply = Vec::new();
-        while !reply.ends_with(b"Z\0\0\0\x05I") && server.read_buf(&mut reply).await? > 0 {}
+/// Postgres ends a reply with "ready for query", and says there whether a transaction is still open.
+const IDLE: &[u8] = b"Z\0\0\0\x05I";
+
+async fn exchange(request: &[u8], server: &mut TcpStream) -> std::io::Result<Vec<u8>> {
+    server.write_all(request).await?;
+    let mut reply = Vec::new();
+    while !reply.split_last().is_some_and(|(_, rest)| rest.ends_with(&IDLE[..5])) {
+        if server.read_buf(&mut reply).await? == 0 {
+            return Err(std::io::ErrorKind::UnexpectedEof.into());
+        }
     }
+    Ok(reply)
+}
+
+/// A batch skips a task that is locked, as by a heartbeat. Its one row is then an empty array, and the worker tries again.
+fn has_missed(reply: &[u8]) -> bool {
+    let reply = String::from_utf8_lossy(reply);
+    reply.contains("D\0\0\0\x16\0\x01\0\0\0\x0c\0\0\0\0") || reply.contains("ROLLBACK\0")
+}
+
+async fn spring(Armed { trap, sprung, .. }: Armed, mut client: TcpStream) -> std::io::Result<()> {
     sprung.open();
     if trap != Trap::LoseReply {
         tokio::io::copy(&mut client, &mut tokio::io::sink()).await?;

@@ -225,7 +225,7 @@ impl Run {
                 let (affinity, (app_slot, wasted)) = (self.affinity.clone(), Default::default());
                 let mut item = WorkItem { worker, snapshot, watch, slots, affinity, app_slot, room, wasted };
                 if let Work::Send(call) = work {
-                    self.lease.take_unsent();
+                    self.lease.note_sending();
                     let mut writes_end = self.worker.writes_end();
                     *writes_end = writes_end.max(Instant::now() + item.call(call).1.timeout.get());
                 }

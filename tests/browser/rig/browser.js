@@ -49,6 +49,7 @@ export function windowsOn(browser, baseURL) {
 
     async giveBack(watched) {
       const { page } = Object.assign(watched, { origins: [], offences: [] });
+      await page.unrouteAll({ behavior: "ignoreErrors" });
       await page.context().setOffline(false);
       await page.goto("/healthz");
       await page.evaluate(() => sessionStorage.clear());

@@ -197,8 +197,7 @@ async fn check_writes(db: &mut InTheClear, writes: &[Seen], record: &mut Record)
 }
 
 fn sha256(text: &str) -> String {
-    let digest = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, text.as_bytes());
-    digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, text.as_bytes()))
 }
 
 /// Prints the figures, and fails unless every promise held, every kind of fault struck and the work got done.

@@ -50,6 +50,11 @@ impl Core {
     }
 }
 
+/// Makes every process read the catalog again, and every checkpoint from memory miss.
+pub(crate) async fn raise_generation(db: &mut Session<'_>) -> Result<()> {
+    db.run(|c| sqlx::query!("UPDATE catalog SET generation = generation + 1").execute(c)).await.map(drop)
+}
+
 impl Store {
     /// An address that is only the one listened on does not replace one that was stated.
     pub async fn record_public_url(&self, url: &str, is_stated: bool) -> Result<()> {

@@ -46,7 +46,7 @@ impl Store {
         };
         let after = Rollout::only(if promotes { candidate } else { live });
         set(&mut tx.db, agent, Some(after)).await?;
-        tx.db.run(|c| sqlx::query!("UPDATE catalog SET generation = generation + 1").execute(c)).await?;
+        super::catalog::raise_generation(&mut tx.db).await?;
         let (action, detail) = (
             if promotes { "agent.promoted" } else { "agent.rolled_back" },
             serde_json::json!({"name": agent, "was_live": live, "candidate": candidate}),

@@ -2,7 +2,7 @@
 
 use std::{io::ErrorKind, path::PathBuf, str::FromStr, sync::Arc, time::Duration};
 
-use futures::{StreamExt, TryStreamExt};
+use futures::{FutureExt, StreamExt, TryStreamExt};
 use leasehold_base::id::FileId;
 use object_store::{ObjectStore, ObjectStoreExt, local::LocalFileSystem, path::Path};
 
@@ -68,8 +68,11 @@ impl Bucket {
     pub(super) async fn remove(&self, id: FileId) -> Result<()> {
         // A process that dies as it writes to a folder leaves a temporary file, which `list` does not show.
         if let Some(root) = &self.on_disk {
-            let removed = tokio::fs::remove_dir_all(root.join(id.to_string())).await;
-            return removed.or_else(|it| if it.kind() == ErrorKind::NotFound { Ok(()) } else { Err(unavailable(it)) });
+            return in_time(tokio::fs::remove_dir_all(root.join(id.to_string())).map(|removed| match removed {
+                Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+                other => other.map_err(|error| object_store::Error::Generic { store: "folder", source: error.into() }),
+            }))
+            .await;
         }
         let parts = self.store.list(Some(&self.folder(id))).map_ok(|part| part.location).boxed();
         let removed = self.store.delete_stream(parts).map(|removed| match removed {

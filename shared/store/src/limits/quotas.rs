@@ -14,6 +14,7 @@ use crate::{
         codec::parse,
         error::{Refusable, Result},
     },
+    definitions::catalog,
     identity::authenticated::Authenticated,
     store::Store,
     tasks::transaction::Transaction,
@@ -44,7 +45,7 @@ impl Store {
         let mut tx = self.core.begin("setting a tenant's quota").await?;
         // A worker remembers whether a task's tenant has a cap, for as long as the catalog stays the same.
         if cap.is_some() {
-            tx.db.run(|c| sqlx::query!("UPDATE catalog SET generation = generation + 1").execute(c)).await?;
+            catalog::raise_generation(&mut tx.db).await?;
         }
         let column = |max: u32| max.min(i32::MAX as u32) as i32;
         let set = sqlx::query!(

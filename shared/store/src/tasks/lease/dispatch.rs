@@ -30,6 +30,11 @@ impl Lease {
         std::mem::take(&mut self.unsent)
     }
 
+    /// From now on the write that was dispatched may have left.
+    pub fn note_sending(&mut self) {
+        self.unsent.clear();
+    }
+
     /// An earlier request of a write that is being sent again may have arrived, so that one does not count as unsent.
     fn note_dispatched(&mut self, id: CallId) {
         self.unsent.extend(self.snapshot.task.call(id).and_then(Dispatched::of).filter(|it| !it.is_resend));
