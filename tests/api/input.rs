@@ -67,6 +67,7 @@ fn cap_memory(process: &Process) {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn bombs_are_refused_under_a_memory_cap() {
     let mut rig = Rig::new(BASICS).await;
     let mut worker = rig.worker("").await;

@@ -3,6 +3,7 @@
 use super::*;
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn a_task_stays_on_its_build_while_that_is_connected_and_then_moves_on() {
     for has_own_worker in [false, true] {
         let (rig, fleet) = start().await;

@@ -67,6 +67,7 @@ agents:
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn a_regression_fails_against_a_baseline_and_a_known_failure_does_not() {
     let (_share, world, folder) = (Share::some().await, World::start().await, tempfile::tempdir().unwrap());
     let (saved, junit) = (folder.path().join("baseline.json"), folder.path().join("junit.xml"));
@@ -177,6 +178,7 @@ async fn the_starter_runs_at_once_and_init_overwrites_nothing() {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn an_expectation_that_could_never_fail_is_refused_or_does_fail() {
     let (_share, world) = (Share::some().await, World::start().await);
     let cases = |all: &[&str]| {

@@ -19,6 +19,7 @@ async fn run(script: &str) -> String {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn the_incident_cases_pass() {
     let _share = Share::some().await;
     let shown = Launch::new("eval").arg(example("incident/cases.yaml")).ok().await;
@@ -35,6 +36,7 @@ async fn an_incident_reported_twice_gets_one_ticket() {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn the_inventory_schedule_files_one_report() {
     let _share = Share::some().await;
     let shown = run("inventory/run").await;
@@ -43,6 +45,7 @@ async fn the_inventory_schedule_files_one_report() {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn the_refund_policy_holds_and_only_untrusted_stops_the_planted_instruction() {
     let _share = Share::some().await;
     let shown = Launch::new("eval").arg(example("refund-policy/cases.yaml")).ok().await;

@@ -64,6 +64,7 @@ async fn a_request_that_http2_says_was_not_processed_needs_no_person_and_one_tha
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn no_request_waits_for_a_stream_while_others_take_long() {
     let (rig, folder) = (Rig::alone("").await, tempfile::tempdir().unwrap());
     let (_running, gate) = (behind_nginx(&rig, folder.path(), 10_000).await, rig.world.hold("auto", |_| true));

@@ -69,6 +69,7 @@ agents: {script: {planner: {http: {url: WORLD/script}}, tools: [read_text_file, 
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn the_git_server_commits_once_approved() {
     let (rig, folder) = (Rig::new("").await, tempfile::tempdir().unwrap());
     let git = async |words: &str| {
@@ -112,6 +113,7 @@ agents: {script: {planner: {http: {url: WORLD/script}}, tools: [git_status, comm
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn a_server_that_is_slow_to_start_is_not_taken_for_an_older_one() {
     let (rig, folder) = (Rig::new("").await, tempfile::tempdir().unwrap());
     let definitions = "

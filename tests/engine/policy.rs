@@ -66,6 +66,7 @@ async fn a_large_refund_needs_two_people_who_both_still_have_the_right() {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn two_hundred_tasks_that_race_under_crashes_never_overdraw_an_allowance() {
     let rig = Rig::new(POLICY).await;
     let gate = rig.world.hold("refund", |seen| [20, 60].contains(&seen.earlier));

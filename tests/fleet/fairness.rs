@@ -95,6 +95,7 @@ async fn a_worker_takes_only_from_its_queues() {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn a_limit_of_one_is_never_two_at_the_receiver_however_the_holder_ends() {
     for limit in ["concurrency_key", "tool", "tenant"] {
         let rig = Rig::new(BASICS).await;

@@ -69,6 +69,7 @@ async fn tenants_take_turns_at_a_tools_slots_whatever_their_priority_and_each_wa
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn tenants_take_turns_at_a_rate() {
     let rig = Rig::new(BASICS).await;
     rig.apply("tools: {read: {risk: R0, http: {url: WORLD/read}, rate_limit: 4/s}}").await;

@@ -15,6 +15,7 @@ async fn failed_checks(doctor: Launch) -> Vec<String> {
 }
 
 #[tokio::test]
+#[ignore = "slow; scripts/test-slow runs it"]
 async fn a_missing_reaper_and_a_queue_without_a_worker_are_named() {
     let rig = Rig::new(BASICS).await;
     let roles = async || {

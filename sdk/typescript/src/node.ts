@@ -19,7 +19,7 @@ export interface ServeOptions extends HandlerOptions {
 
 export interface Served {
   url: string;
-  /** Takes no more requests, and resolves when those under way are answered, so that no write is left in doubt. */
+  /** Takes no more requests, and resolves when those under way are answered, so that no outcome is left unknown. */
   close(): Promise<void>;
 }
 

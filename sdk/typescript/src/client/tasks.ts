@@ -186,7 +186,7 @@ export class Tasks {
     return this.#transport.json("POST", path`/v1/tasks/${idOf(task)}/signals/${name}`, request);
   }
 
-  /** Ends the task and its descendants. One with a write in doubt becomes final only once that is settled. */
+  /** Ends the task and its descendants. One whose write has an unknown outcome stays open until that is found out. */
   cancel(task: TaskRef, options?: RequestOptions): Promise<Task> {
     return this.#act(task, "cancel", options);
   }
