@@ -63,12 +63,16 @@ pub const ROUND: [(Fault, usize); 19] = [
     (Fault::CutAppLinks, 1),
 ];
 
+/// These take the longest, and little work is done meanwhile, so only every third round has them.
+const RESTARTS: [Fault; 3] = [Fault::CrashPostgres, Fault::Failover, Fault::CrashRabbitmq];
+
 /// Each with a seed of its own, so that its target and length do not depend on timing.
 pub fn schedule(count: usize, rng: &mut StdRng) -> Vec<(Fault, u64)> {
     let mut round: Vec<_> = ROUND.into_iter().flat_map(|(fault, times)| vec![fault; times]).collect();
-    let shuffled = std::iter::repeat_with(|| {
+    let shuffled = (0..).map(|number| {
         round.shuffle(rng);
-        round.iter().map(|fault| (*fault, rng.random())).collect::<Vec<_>>()
+        let faults = round.iter().filter(|fault| number % 3 == 0 || !RESTARTS.contains(fault));
+        faults.map(|fault| (*fault, rng.random())).collect::<Vec<_>>()
     });
     shuffled.flatten().take(count).collect()
 }
@@ -157,7 +161,11 @@ impl Fault {
                 rig.sql("DO $$ BEGIN EXECUTE format('COPY (SELECT) TO %L', current_setting('data_directory') || '/standby.signal'); END $$").await;
                 restart_postgres(rig).await;
                 sleep(length).await;
-                rig.sql("SELECT pg_promote()").await == ["t"]
+                // A standby cancels a statement that is in the way of its recovery, so each is tried until it is answered.
+                let ask = async |sql| sqlx::query_scalar::<_, bool>(sql).fetch_one(&mut postgres(rig).await).await.ok();
+                let was_standby = eventually!(ask("SELECT pg_is_in_recovery()").await);
+                eventually!(ask("SELECT NOT pg_is_in_recovery() OR pg_promote()").await == Some(true));
+                was_standby
             }
             Self::CrashRabbitmq => {
                 let witness = rabbitmq(rig).await;
