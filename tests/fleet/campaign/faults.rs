@@ -161,10 +161,11 @@ impl Fault {
                 rig.sql("DO $$ BEGIN EXECUTE format('COPY (SELECT) TO %L', current_setting('data_directory') || '/standby.signal'); END $$").await;
                 restart_postgres(rig).await;
                 sleep(length).await;
-                // A standby cancels a statement that is in the way of its recovery, so each is tried until it is answered.
+                // A statement may be in the way of the standby's replay, so none waits, and one that is cancelled is repeated.
                 let ask = async |sql| sqlx::query_scalar::<_, bool>(sql).fetch_one(&mut postgres(rig).await).await.ok();
                 let was_standby = eventually!(ask("SELECT pg_is_in_recovery()").await);
-                eventually!(ask("SELECT NOT pg_is_in_recovery() OR pg_promote()").await == Some(true));
+                eventually!(ask("SELECT NOT pg_is_in_recovery() OR pg_promote(wait => false)").await);
+                eventually!(ask("SELECT NOT pg_is_in_recovery()").await == Some(true));
                 was_standby
             }
             Self::CrashRabbitmq => {
