@@ -23,6 +23,7 @@ mod parts;
 mod policy;
 mod review;
 mod review_rows;
+mod review_subject;
 mod schema_form;
 mod search;
 mod session;

@@ -31,14 +31,16 @@ const SUMS_SHOWN: usize = 20;
 pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
     let (store, by, now) = (&api.store, &visitor.by.principal, visitor.by.now);
     let view = by.listing(None)?;
-    let (periods, ages, agents, workers) = tokio::try_join!(
+    let (periods, ages, agents, slots) = tokio::try_join!(
         store.hours(&view, HOURS, now),
         store.review_ages(&view),
         store.agent_stats(&view, now - Span::days(1).get(), now),
-        store.workers(),
+        store.worker_slots(),
     )?;
-    let (mut troubled, apps) = match by.as_operator() {
-        Ok(operator) => (store.destinations(operator).await?, store.apps(operator).await?),
+    let (mut troubled, apps, workers) = match by.as_operator() {
+        Ok(operator) => {
+            (store.destinations(operator).await?, store.apps(operator).await?, store.workers(operator).await?)
+        }
         Err(_) => Default::default(),
     };
     let (mut sums, spending) = match by.as_policy_reader() {
@@ -56,7 +58,7 @@ pub(super) async fn page(State(api): State<Shared>, visitor: Visitor) -> Shown {
         header.title { h1 { "Overview" } p.hint { "The last 24 hours, by the hour" @if view.tenant.is_none() { ", in all tenants" } } }
         div #overview data-live="30" {
             @if !troubled.is_empty() { (destinations(&troubled, now)) }
-            div.charts { (history(&periods)) (review_ages(&ages, now)) (fleet(&workers, by.is_operator())) }
+            div.charts { (history(&periods)) (review_ages(&ages, now)) (fleet(&slots, &workers)) }
             (super::policy::usage(&sums, has_more_sums, spending.as_ref()))
             @if !apps.is_empty() { (super::apps::table(&apps, now)) }
             @if agents.is_empty() { (parts::empty("No tasks in the last 24 hours", html! { "Figures by agent appear here once tasks have run." })) } @else { (by_agent(&agents)) }
@@ -145,21 +147,21 @@ fn review_ages(ages: &ReviewAges, now: Time) -> Markup {
     bars("Open reviews, by age", &oldest.unwrap_or_else(|| "none".into()), &all, whole, &AGES)
 }
 
-/// Names and loads say something about other tenants, so only an operator sees them.
-fn fleet(workers: &[WorkerView], shows_each: bool) -> Markup {
+/// Only an operator has `workers`.
+fn fleet(slots: &[i32], workers: &[WorkerView]) -> Markup {
     html! {
         figure.card.chart {
-            figcaption { span { "Live workers" } strong { (workers.len()) } }
-            @if workers.is_empty() { p.notice.warn { "No worker is running, so no task makes progress." } }
-            @if shows_each {
+            figcaption { span { "Live workers" } strong { (slots.len()) } }
+            @if slots.is_empty() { p.notice.warn { "No worker is running, so no task makes progress." } }
+            @if !workers.is_empty() {
                 dl.facts.workers tabindex="0" {
                     @for worker in workers {
                         dt { (parts::text(&worker.name)) }
                         dd { (worker.running) span.meta { " of " (worker.concurrency) " · " (worker.queues.join(", ")) } meter value=(worker.running) max=(worker.concurrency) aria-label="Slots in use" {} }
                     }
                 }
-            } @else if !workers.is_empty() {
-                p.hint { "Together they run up to " (counted(workers.iter().map(|worker| worker.concurrency).sum::<i32>(), "task")) " at once." }
+            } @else if !slots.is_empty() {
+                p.hint { "Together they run up to " (counted(slots.iter().sum::<i32>(), "task")) " at once." }
             }
         }
     }

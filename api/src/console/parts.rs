@@ -197,6 +197,11 @@ pub(super) fn link(path: &str, parameters: &[(&str, Option<&str>)]) -> String {
     if query.is_empty() { path.into() } else { format!("{path}?{query}") }
 }
 
+/// The fields of a serialized filter, as parameters of a [`link`].
+pub(super) fn parameters(filter: &Value) -> Vec<(&str, Option<&str>)> {
+    filter.as_object().into_iter().flatten().map(|(name, value)| (&**name, value.as_str())).collect()
+}
+
 pub(super) fn next_page(path: &str, filter: &[(&str, Option<&str>)], cursor: Option<&str>) -> Markup {
     html! { @if cursor.is_some() { p.more { a.button href=(link(path, &[filter, &[("cursor", cursor)]].concat())) { "Next page" } } } }
 }

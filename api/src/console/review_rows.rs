@@ -10,9 +10,7 @@ use super::{outcome, parts, visitor::Visitor};
 /// The parts of the filter that are set, as a query with its `?`, or else nothing.
 pub(super) fn query(filter: &ReviewFilter) -> String {
     let fields = json::to_value(&ReviewFilter { status: None, ..filter.clone() });
-    let pairs: Vec<_> =
-        fields.as_object().into_iter().flatten().map(|(name, value)| (&**name, value.as_str())).collect();
-    parts::link("", &pairs)
+    parts::link("", &parts::parameters(&fields))
 }
 
 pub(super) fn with_cursor(path: &str, filter: &ReviewFilter, cursor: &str) -> String {

@@ -65,7 +65,7 @@ impl FromRequestParts<Shared> for Filtered {
 pub(super) fn plausible(since: Option<Time>) -> Answer<Option<Time>> {
     match since.is_none_or(time::is_plausible) {
         true => Ok(since),
-        false => Err(Problem::bad_request("invalid_query", "a time takes a year from 1970 to 9000")),
+        false => Err(Problem::bad_request("invalid_query", format!("a time takes {}", time::PLAUSIBLE))),
     }
 }
 

@@ -107,6 +107,9 @@ impl fmt::Display for Span {
     }
 }
 
+/// What [`is_plausible`] asks for, in the words of a refusal.
+pub const PLAUSIBLE: &str = "a year from 1970 to 9000";
+
 /// Whether a time that a user wrote is one that the database can store and that can be written back.
 pub fn is_plausible(time: Time) -> bool {
     (1970..=9000).contains(&chrono::Datelike::year(&time))

@@ -27,6 +27,7 @@ pub mod secret;
 pub mod shaping;
 pub mod template;
 pub mod tool;
+pub mod url_template;
 pub mod web_url;
 pub mod webhook;
 pub mod workflow;

@@ -2,6 +2,7 @@
 
 use std::{net::SocketAddr, time::Duration};
 
+use leasehold_engine::access::Operator;
 use leasehold_wire::stats::{Presence, WorkerView};
 use uuid::Uuid;
 
@@ -58,7 +59,17 @@ impl Store {
         self.core.pool.session("reporting a worker").await?.run(|c| statement.execute(c)).await.map(drop)
     }
 
-    pub async fn workers(&self) -> Result<Vec<WorkerView>> {
+    /// Names and loads say something about every tenant.
+    pub async fn workers(&self, _: Operator<'_>) -> Result<Vec<WorkerView>> {
+        self.live_workers().await
+    }
+
+    /// How many tasks each live worker runs at once.
+    pub async fn worker_slots(&self) -> Result<Vec<i32>> {
+        Ok(self.live_workers().await?.iter().map(|worker| worker.concurrency).collect())
+    }
+
+    async fn live_workers(&self) -> Result<Vec<WorkerView>> {
         let statement = sqlx::query_as!(
             WorkerView,
             "SELECT name, queues, concurrency, running, started_at FROM workers WHERE live_until > now() ORDER BY name"

@@ -53,7 +53,7 @@ impl TaskFilter {
             }
             () if self.label.len() > MAX_LABELS => Err(format!("a filter takes up to {MAX_LABELS} labels")),
             () if !self.since.iter().chain(&self.before).copied().all(time::is_plausible) => {
-                Err("a time takes a year from 1970 to 9000".into())
+                Err(format!("a time takes {}", time::PLAUSIBLE))
             }
             () => Ok(()),
         }

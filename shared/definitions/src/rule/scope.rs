@@ -35,3 +35,7 @@ impl<'a> From<&'a LazyValue> for Variable<'a> {
 pub(crate) fn look_up<'a>(scope: &Scope<'a>, name: &str) -> Option<&'a Value> {
     scope.iter().find(|(known, _)| *known == name).map(|(_, variable)| variable.get())
 }
+
+pub(crate) fn or_null<'a>(scope: &Scope<'a>, name: &str) -> &'a Value {
+    look_up(scope, name).unwrap_or(&Value::Null)
+}

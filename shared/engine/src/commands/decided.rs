@@ -122,7 +122,10 @@ fn take(t: &mut Transition, action: &Action, history: &History) -> Result<(), Fa
                 (Some(duration), None) => now + *duration,
                 (None, Some(until)) if time::is_plausible(*until) => *until,
                 _ => {
-                    return Err(invalid("`sleep` takes either `duration`, or `until` with a year from 1970 to 9000"));
+                    return Err(invalid(&format!(
+                        "`sleep` takes either `duration`, or `until` with {}",
+                        time::PLAUSIBLE
+                    )));
                 }
             };
             t.task.progress.waiting.wait = Some(Wait::Sleep { until });

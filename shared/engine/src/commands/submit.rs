@@ -60,7 +60,7 @@ impl Submission {
             return Err(Refusal::invalid("invalid_body", format!("a task takes up to {MAX_LABELS} labels")));
         }
         if self.run_at.is_some_and(|run_at| !time::is_plausible(run_at)) {
-            return Err(Refusal::invalid("invalid_body", "`run_at` takes a year from 1970 to 9000"));
+            return Err(Refusal::invalid("invalid_body", format!("`run_at` takes {}", time::PLAUSIBLE)));
         }
         let spec = TaskSpec {
             labels,
