@@ -357,6 +357,8 @@ pub fn pluck(items: &Value, pointer: &str) -> Value {
     items.as_array().unwrap().iter().map(|item| item.pointer(pointer).cloned().unwrap_or_default()).collect()
 }
 
+#[track_caller]
 pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_else(|| panic!("not text: {value}"))
+    let Some(text) = value.as_str() else { panic!("not text: {value}") };
+    text
 }

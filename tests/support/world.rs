@@ -134,6 +134,11 @@ pub struct World {
     handlers: Arc<Mutex<HashMap<String, Handler>>>,
 }
 
+/// Ends the task that serves the connection, without the noise of a panic.
+fn hang_up() -> ! {
+    std::panic::resume_unwind(Box::new("hanging up"))
+}
+
 impl World {
     /// Until told otherwise, `/script` is the scripted planner and any other route answers with what it was sent.
     pub async fn start() -> Self {
@@ -151,7 +156,9 @@ impl World {
 
     async fn serve(self, request: Request) -> Response {
         let (parts, body) = request.into_parts();
-        let text = String::from_utf8_lossy(&axum::body::to_bytes(body, usize::MAX).await.unwrap()).into_owned();
+        // Its sender died half way, so it is no request.
+        let Ok(bytes) = axum::body::to_bytes(body, usize::MAX).await else { hang_up() };
+        let text = String::from_utf8_lossy(&bytes).into_owned();
         let (json, target, at) = (
             serde_json::from_str(&text).unwrap_or_default(),
             parts.uri.path_and_query().unwrap().to_string(),
@@ -171,7 +178,7 @@ impl World {
             Some(handler) => handler(seen).await,
             None => Reply::ok(json!({"id": seen.earlier + 1, "got": seen.json})),
         };
-        reply.0.unwrap_or_else(|| std::panic::resume_unwind(Box::new("hanging up")))
+        reply.0.unwrap_or_else(|| hang_up())
     }
 
     pub fn on<F: Future<Output = Reply> + Send + 'static>(

@@ -63,6 +63,7 @@ async fn the_promises_hold_under_faults() {
 
     let schedule = faults::schedule(count, &mut StdRng::seed_from_u64(seed));
     let strike = async |(index, (fault, seed)): (usize, (faults::Fault, u64))| {
+        assert!(!helpers.iter().any(|helper| helper.is_finished()), "a desk or the receiver has panicked");
         let mut rng = StdRng::seed_from_u64(seed);
         for _ in 0..TRIES_PER_FAULT {
             (0..tasks.div_ceil(count)).for_each(|_| load::start_job(campaign));

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use sqlx::{AssertSqlSafe, ConnectOptions, PgConnection, Row, postgres::PgConnectOptions};
+use sqlx::{AssertSqlSafe, ConnectOptions, FromRow, PgConnection, postgres::PgConnectOptions};
 use tokio::time::timeout;
 
 use super::{
@@ -37,6 +37,14 @@ const SESSION_SETTINGS: [(&str, &str); 10] = [
     ("array_nulls", "on"),
     ("transform_null_equals", "off"),
 ];
+
+/// What `session.sql` says of a new connection.
+#[derive(FromRow)]
+struct Session {
+    has_settings: bool,
+    is_writable: bool,
+    is_standby: bool,
+}
 
 /// Displays without the password.
 #[derive(Clone)]
@@ -93,7 +101,7 @@ impl Address {
             let row = sqlx::raw_sql(AssertSqlSafe(include_str!("session.sql").replace("$settings", &wanted)))
                 .fetch_one(&mut connection)
                 .await?;
-            Ok::<_, sqlx::Error>((row.try_get("has_settings")?, row.try_get::<bool, _>("is_writable")?, connection))
+            Ok::<_, sqlx::Error>((Session::from_row(&row)?, connection))
         };
         let address = describe(server);
         let pooler = |address, cause| {
@@ -101,11 +109,17 @@ impl Address {
             Error::Refused { address, cause: format!("this looks like PgBouncer. {why} ({cause})") }
         };
         let error = match timeout(deadline, connect).await {
-            Ok(Ok((false, ..))) => return Err(pooler(address, "the settings were ignored".into())),
-            Ok(Ok((_, false, _))) if self.servers.needs_primary => {
+            Ok(Ok((Session { has_settings: false, .. }, _))) => {
+                return Err(pooler(address, "the settings were ignored".into()));
+            }
+            // Even to read from: it may lack a task that was just accepted, and the API would say that there is none.
+            Ok(Ok((Session { is_standby: true, .. }, _))) => {
+                return Err(Error::Unreachable { address, cause: "the server is a read-only standby".into() });
+            }
+            Ok(Ok((Session { is_writable: false, .. }, _))) if self.servers.needs_primary => {
                 return Err(Error::Unreachable { address, cause: "the server is read-only".into() });
             }
-            Ok(Ok((.., connection))) => return Ok(connection),
+            Ok(Ok((_, connection))) => return Ok(connection),
             Ok(Err(error)) => error,
             Err(_) => return Err(Error::Unreachable { address, cause: "no answer".into() }),
         };

@@ -1,6 +1,7 @@
 -- Sets up a new connection with what cannot be sent on connecting, and says what it is connected to.
 SELECT (SELECT bool_and(current_setting(name) = value) FROM (VALUES $settings) _ (name, value)) AS has_settings,
     current_setting('transaction_read_only') = 'off' AS is_writable,
+    pg_is_in_recovery() AS is_standby,
     -- A dispatch that a crash can take back would repeat a write. A stronger level stays as it is.
     CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', false) END,
     -- Older servers do not know these.
