@@ -91,7 +91,7 @@ pub(super) struct From {
 /// Follow the events and the words of a thread's turns
 #[utoipa::path(get, path = "/v1/threads/{key}/events", tag = "threads",
     params(("key" = String, Path), From, ("Last-Event-ID" = Option<String>, Header, description = "Resumes after this event")),
-    responses((status = 200, description = "The stream", content((String = "text/event-stream"))))
+    responses((status = 200, description = "The stream", content(("text/event-stream"))))
 )]
 pub(super) async fn follow_thread(
     State(api): State<Shared>,

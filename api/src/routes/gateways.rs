@@ -41,7 +41,12 @@ pub(super) async fn call_gateway(
 ///
 /// This is MCP's streamable HTTP transport, without sessions.
 #[utoipa::path(post, path = "/mcp/{gateway}", tag = "gateways", params(("gateway" = Name, Path)), request_body = Object,
-    responses((status = 200, description = "A JSON-RPC response"), (status = 202, description = "A notification was taken"))
+    responses(
+        (status = 200, description = "A JSON-RPC response"),
+        (status = 202, description = "A notification was taken"),
+        (status = "4XX", description = "A problem with the key or the gateway's name, or the transport's own refusal"),
+        (status = 503, description = "The database is unavailable"),
+    )
 )]
 pub(super) async fn serve_mcp(State(api): State<Shared>, Path(name): Path<Name>, request: Request) -> Response {
     let mut response = answer_mcp(&api, request).await.into_response();

@@ -34,7 +34,7 @@ pub(crate) struct RunAgentInput {
 
 /// Run a turn for an AG-UI client
 #[utoipa::path(post, path = "/v1/agents/{agent}/ag-ui", tag = "threads", params(("agent" = String, Path)), request_body = RunAgentInput,
-    responses((status = 200, description = "AG-UI's events", content((String = "text/event-stream")))))]
+    responses((status = 200, description = "AG-UI's events", content(("text/event-stream")))))]
 pub(crate) async fn run_ag_ui(
     State(api): State<Shared>,
     reader: Participant,

@@ -34,7 +34,7 @@ pub(crate) struct ChatRequest {
 
 /// Run a turn for the AI SDK's `useChat`
 #[utoipa::path(post, path = "/v1/agents/{agent}/ai-sdk", tag = "threads", params(("agent" = String, Path)), request_body = ChatRequest,
-    responses((status = 200, description = "A UI message stream", content((String = "text/event-stream")))))]
+    responses((status = 200, description = "A UI message stream", content(("text/event-stream")))))]
 pub(crate) async fn run_ai_sdk(
     State(api): State<Shared>,
     reader: Participant,
@@ -70,7 +70,7 @@ pub(crate) async fn run_ai_sdk(
 #[utoipa::path(get, path = "/v1/agents/{agent}/ai-sdk/{key}/stream", tag = "threads", params(("agent" = String, Path), ("key" = String, Path),
         ("Last-Event-ID" = Option<String>, Header, description = "The id of an approval. The reply that showed it is sent, even if its turn has ended")),
     responses(
-        (status = 200, description = "A UI message stream", content((String = "text/event-stream"))),
+        (status = 200, description = "A UI message stream", content(("text/event-stream"))),
         (status = 204, description = "No turn is running"),
     ))]
 pub(crate) async fn resume_ai_sdk(
