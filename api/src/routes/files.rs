@@ -209,7 +209,7 @@ fn arriving<'a>(api: &Api, body: &'a mut BodyDataStream) -> impl Stream<Item = A
 
 /// Download a file
 #[utoipa::path(get, path = "/v1/files/{id}", tag = "files", params(("id" = FileId, Path), Within),
-    responses((status = 200, description = "Its bytes, with its media type", content((String = "*/*"))))
+    responses((status = 200, description = "Its bytes, with its media type", content(("*/*"))))
 )]
 pub(super) async fn download_file(
     State(api): State<Shared>,
