@@ -47,10 +47,8 @@ async fn a_request_that_http2_says_was_not_processed_needs_no_person_and_one_tha
     eventually!(rig.count("tasks WHERE status IN ('succeeded', 'in_review')").await == 200);
     let writes = rig.world.seen("auto");
     let keys: std::collections::HashSet<_> = writes.iter().map(Seen::key).collect();
-    assert_eq!(
-        (rig.count("reviews").await, writes.len(), keys.len(), writes[0].header("x-protocol")),
-        (0, 200, 200, "HTTP/2.0")
-    );
+    assert_eq!(rig.sql("SELECT body FROM reviews").await, [""; 0]);
+    assert_eq!((writes.len(), keys.len(), writes[0].header("x-protocol")), (200, 200, "HTTP/2.0"));
 
     // Enough for nginx to have said that it is going away, while it still owes their replies.
     let _never = rig.world.hold("auto", |_| true);

@@ -63,20 +63,26 @@ pub fn header_map(headers: Vec<(String, String)>) -> Result<HeaderMap, Fault> {
     Ok(map)
 }
 
-/// Nothing was done if no connection was made, or if the server refused the stream or said that it would close the
-/// connection before it (RFC 9113, section 8.7).
 fn unanswered(error: reqwest::Error) -> Fault {
-    let is_unprocessed = |error: &h2::Error| {
-        let promise = if error.is_go_away() { h2::Reason::NO_ERROR } else { h2::Reason::REFUSED_STREAM };
-        error.is_remote() && error.reason() == Some(promise)
-    };
-    if error.is_connect() {
+    if error.is_connect() || causes(&error).filter_map(|cause| cause.downcast_ref()).any(never_left) {
         Fault::not_sent("unreachable", format!("cannot connect to {}", explain(error)))
     } else if causes(&error).filter_map(|cause| cause.downcast_ref()).any(is_unprocessed) {
         Fault::not_sent("unreachable", format!("the request was not taken by {}", explain(error)))
     } else {
         broken(error)
     }
+}
+
+/// The request was never given a connection, or its new one closed before taking it. Only the error's text tells of
+/// the second case, so if that text changes, such a write errs toward an unknown outcome.
+fn never_left(error: &hyper_util::client::legacy::Error) -> bool {
+    error.connect_info().is_none() || error.to_string() == "client error (Canceled)"
+}
+
+/// The server refused the stream, or said that it would close the connection before it (RFC 9113, section 8.7).
+fn is_unprocessed(error: &h2::Error) -> bool {
+    let promise = if error.is_go_away() { h2::Reason::NO_ERROR } else { h2::Reason::REFUSED_STREAM };
+    error.is_remote() && error.reason() == Some(promise)
 }
 
 fn broken(error: reqwest::Error) -> Fault {
@@ -140,5 +146,41 @@ fn parse_retry_after(value: &str, now: Time) -> Option<Span> {
     match value.parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok().map(Span::from),
         Err(_) => chrono::DateTime::parse_from_rfc2822(value).ok().map(|date| Span::between(now, date.to_utc())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hyper_util::{
+        client::legacy,
+        rt::{TokioExecutor, TokioIo},
+    };
+    use tokio::net::{TcpListener, TcpStream};
+
+    use super::*;
+
+    /// The error of a request to a server that hangs up, either before the request is written or once it arrives.
+    async fn hung_up(at_once: bool) -> legacy::Error {
+        let connect = tower::service_fn(move |_| {
+            Box::pin(async move {
+                let listener = TcpListener::bind("127.0.0.1:0").await?;
+                let (client, (server, _)) =
+                    (TcpStream::connect(listener.local_addr()?).await?, listener.accept().await?);
+                if at_once {
+                    drop(server);
+                    client.readable().await?;
+                } else {
+                    tokio::spawn(async move { server.peek(&mut [0]).await });
+                }
+                io::Result::Ok(TokioIo::new(client))
+            })
+        });
+        let client = legacy::Client::builder(TokioExecutor::new()).build::<_, String>(connect);
+        client.get("http://tool/".parse().unwrap()).await.unwrap_err()
+    }
+
+    #[tokio::test]
+    async fn a_request_never_left_if_its_connection_closed_before_it_was_written() {
+        assert_eq!([never_left(&hung_up(true).await), never_left(&hung_up(false).await)], [true, false]);
     }
 }
