@@ -1,6 +1,9 @@
 //! Leasehold in a database that someone else set up, and behind a URL that someone else wrote.
 
+use std::os::unix::fs::{MetadataExt, chown};
+
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use tokio::process::Command;
 
 use crate::support::*;
 
@@ -87,4 +90,31 @@ async fn of_several_hosts_one_that_is_down_is_passed_over_and_a_read_only_one_is
     assert!(Launch::new("doctor").database(&several).run().await.1.contains("read-only"));
     let (code, _, said) = Launch::new("migrate").database(&format!("{url}?channel_binding=require")).run().await;
     assert!(code == 1 && said.contains("channel_binding"), "{said}");
+}
+
+#[tokio::test]
+async fn a_standby_is_not_used_even_if_the_url_asks_for_no_primary() {
+    let (_share, (_, url), folder) = (Share::some().await, empty_database().await, tempfile::tempdir().unwrap());
+    let programs = sql(&url, "SELECT setting FROM pg_config WHERE name = 'BINDIR'").await.unwrap();
+    // Postgres refuses to run as root.
+    let owner = std::fs::metadata(sql(&url, "SHOW data_directory").await.unwrap()).unwrap().uid();
+    chown(&folder, Some(owner), None).unwrap();
+    let program = |name: &str, arguments: &str| {
+        let mut command = Command::new(format!("{programs}/{name}"));
+        command.args(arguments.split(' ')).uid(owner).current_dir(&folder).stderr(std::process::Stdio::null());
+        command
+    };
+    assert!(program("initdb", "-D . -U postgres -A trust --no-sync").output().await.unwrap().status.success());
+    std::fs::write(folder.path().join("standby.signal"), "").unwrap();
+    let port = free_port();
+    let settings = format!("-D . -h 127.0.0.1 -p {port} -c unix_socket_directories=");
+    let mut server = start_server(&mut program("postgres", &settings), port).await;
+    let standby = format!("postgres://postgres@127.0.0.1:{port}/postgres");
+    eventually!(PgConnection::connect(&standby).await.is_ok());
+
+    let said = Launch::new("doctor").database(&standby).run().await.1;
+    assert!(said.contains("read-only standby"), "{said}");
+    let id = rustix::process::Pid::from_raw(server.id().unwrap() as i32).unwrap();
+    rustix::process::kill_process(id, rustix::process::Signal::QUIT).unwrap();
+    server.wait().await.unwrap();
 }

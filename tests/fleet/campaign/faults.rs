@@ -164,8 +164,6 @@ impl Fault {
                 // A statement may be in the way of the standby's replay, so none waits, and one that is cancelled is repeated.
                 let ask = async |sql| sqlx::query_scalar::<_, bool>(sql).fetch_one(&mut postgres(rig).await).await.ok();
                 let was_standby = eventually!(ask("SELECT pg_is_in_recovery()").await);
-                let (_, said, _) = Launch::new("doctor").database(&rig.database_url).run().await;
-                assert!(said.contains("standby") || said.contains("no answer"), "a standby was used: {said}");
                 eventually!(ask("SELECT NOT pg_is_in_recovery() OR pg_promote(wait => false)").await);
                 eventually!(ask("SELECT NOT pg_is_in_recovery()").await == Some(true));
                 was_standby

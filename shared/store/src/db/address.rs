@@ -40,7 +40,7 @@ const SESSION_SETTINGS: [(&str, &str); 10] = [
 
 /// What `session.sql` says of a new connection.
 #[derive(FromRow)]
-struct Session {
+struct ServerState {
     has_settings: bool,
     is_writable: bool,
     is_standby: bool,
@@ -101,7 +101,7 @@ impl Address {
             let row = sqlx::raw_sql(AssertSqlSafe(include_str!("session.sql").replace("$settings", &wanted)))
                 .fetch_one(&mut connection)
                 .await?;
-            Ok::<_, sqlx::Error>((Session::from_row(&row)?, connection))
+            Ok::<_, sqlx::Error>((ServerState::from_row(&row)?, connection))
         };
         let address = describe(server);
         let pooler = |address, cause| {
@@ -109,14 +109,14 @@ impl Address {
             Error::Refused { address, cause: format!("this looks like PgBouncer. {why} ({cause})") }
         };
         let error = match timeout(deadline, connect).await {
-            Ok(Ok((Session { has_settings: false, .. }, _))) => {
+            Ok(Ok((ServerState { has_settings: false, .. }, _))) => {
                 return Err(pooler(address, "the settings were ignored".into()));
             }
             // Even to read from: it may lack a task that was just accepted, and the API would say that there is none.
-            Ok(Ok((Session { is_standby: true, .. }, _))) => {
+            Ok(Ok((ServerState { is_standby: true, .. }, _))) => {
                 return Err(Error::Unreachable { address, cause: "the server is a read-only standby".into() });
             }
-            Ok(Ok((Session { is_writable: false, .. }, _))) if self.servers.needs_primary => {
+            Ok(Ok((ServerState { is_writable: false, .. }, _))) if self.servers.needs_primary => {
                 return Err(Error::Unreachable { address, cause: "the server is read-only".into() });
             }
             Ok(Ok((_, connection))) => return Ok(connection),
