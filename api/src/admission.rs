@@ -1,11 +1,11 @@
-//! Holds each request to the limits on connections and keys, before anything else is done for it.
+//! Holds each request to the limits on connections, keys and load, before anything else is done for it.
 
 use axum::{
     body::{Body, HttpBody},
     extract::{ConnectInfo, Request, State},
     http::{HeaderValue, header},
     middleware::Next,
-    response::{IntoResponse, Response},
+    response::Response,
 };
 use futures::StreamExt;
 use tokio::time::Instant;
@@ -15,6 +15,7 @@ use crate::{
     console,
     extract::bearer_token,
     limits::{Ticket, too_many},
+    problem::Answer,
     state::Shared,
 };
 
@@ -33,27 +34,26 @@ pub(crate) async fn admit(
     ConnectInfo(peer): ConnectInfo<Peer>,
     mut request: Request,
     next: Next,
-) -> Response {
-    let key = bearer_token(request.headers()).or_else(|| console::session_of(request.headers()));
-    let admitted = match key {
-        // A process that is only busy must not be taken for dead.
-        _ if ["/healthz", "/readyz"].contains(&request.uri().path()) => Ok(Ticket::default()),
-        _ if peer.is_over_limit => Err(too_many(
-            "too_many_connections",
-            format!("this API takes {} connections", api.limiter.limits.connections),
-        )),
-        Some(key) => api.limiter.admit(key, Instant::now()),
-        None => Ok(Ticket::default()),
+) -> Answer<Response> {
+    // A process that is only busy must not be taken for dead.
+    if ["/healthz", "/readyz"].contains(&request.uri().path()) {
+        return Ok(next.run(request).await);
+    }
+    let limiter = &api.limiter;
+    if peer.is_over_limit {
+        let detail = format!("this API takes {} connections", limiter.limits.connections);
+        return Err(too_many("too_many_connections", detail));
+    }
+    let ticket = match bearer_token(request.headers()).or_else(|| console::session_of(request.headers())) {
+        Some(key) => limiter.admit(key, Instant::now())?,
+        None => Ticket::default(),
     };
-    let ticket = match admitted {
-        Ok(ticket) => ticket,
-        Err(problem) => return problem.into_response(),
-    };
+    limiter.wait_for_turn().await?;
     request.extensions_mut().insert(ticket.clone());
-    let response = next.run(request).await;
+    let response = limiter.backlog.count(next.run(request)).await;
     if response.body().size_hint().exact().is_some() {
-        return response;
+        return Ok(response);
     }
     // A stream counts as open until its body is dropped.
-    response.map(|body| Body::from_stream(body.into_data_stream().inspect(move |_| _ = ticket.clone())))
+    Ok(response.map(|body| Body::from_stream(body.into_data_stream().inspect(move |_| _ = ticket.clone()))))
 }

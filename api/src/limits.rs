@@ -1,4 +1,4 @@
-//! Bounds what one key can ask of this process, and the memory that request bodies take.
+//! Bounds what one key can ask of this process, its line for the database, and the memory that request bodies take.
 
 use std::{
     collections::HashMap,
@@ -9,6 +9,7 @@ use std::{
 };
 
 use axum::http::StatusCode;
+use leasehold_store::Backlog;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     time::{Instant, timeout},
@@ -26,6 +27,11 @@ const ARRIVING_BYTES_PER_KEY: usize = 8 << 20;
 /// And how many may be parsed, which takes up to fifty times their size.
 const PARSED_BYTES: usize = 1 << 20;
 const LONGEST_WAIT_FOR_ROOM: Duration = Duration::from_secs(10);
+/// Enough to fill a batch. A longer line for the database does no more work, and once it takes longer than clients wait,
+/// all the work is for those who have hung up and asked again.
+const MAX_BACKLOG: usize = 256;
+/// Long enough for a burst to pass, and well under a client's timeout.
+const LONGEST_WAIT_FOR_TURN: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -46,6 +52,10 @@ impl Default for Limits {
 
 pub(crate) struct Limiter {
     pub limits: Limits,
+    /// What the requests under way are waiting for the database to do.
+    pub backlog: Backlog,
+    /// Held by the first of the requests that wait for it to shrink.
+    first_in_line: tokio::sync::Mutex<()>,
     hasher: RandomState,
     /// By a hash of the key, with the number of them at which the idle ones are next dropped.
     keys: Mutex<(HashMap<u64, Usage>, usize)>,
@@ -88,7 +98,8 @@ pub(crate) fn too_many(code: &str, detail: impl AsRef<str>) -> Problem {
 impl Limiter {
     pub fn new(limits: Limits) -> Self {
         let [arriving, parsed] = [ARRIVING_BYTES, PARSED_BYTES].map(|bytes| Semaphore::new(bytes).into());
-        Self { limits, hasher: RandomState::new(), keys: Mutex::default(), arriving, parsed }
+        let (backlog, first_in_line, hasher, keys) = Default::default();
+        Self { limits, backlog, first_in_line, hasher, keys, arriving, parsed }
     }
 
     /// The key has not been checked yet, so that a flood costs the database nothing.
@@ -112,6 +123,15 @@ impl Limiter {
         }
         usage.paid_until = usage.paid_until.max(now) + Duration::from_secs(1) / rate;
         Ok(Ticket(Holdings { of_key: Some(usage.arriving.clone()), ..Holdings::default() }.into()))
+    }
+
+    pub async fn wait_for_turn(&self) -> Answer<()> {
+        let turn = async {
+            let _first = self.first_in_line.lock().await;
+            self.backlog.until_below(MAX_BACKLOG).await;
+        };
+        let refuse = |_| too_many("busy", "too many requests are waiting for the database; try again");
+        timeout(LONGEST_WAIT_FOR_TURN, turn).await.map_err(refuse)
     }
 
     pub async fn make_room_to_receive(&self, ticket: &Ticket, bytes: usize) -> Answer<()> {

@@ -1,5 +1,6 @@
 //! Clients that ask too much, or too slowly, get a quick refusal and cost the others nothing.
 
+use futures::{StreamExt, stream::FuturesUnordered};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::TcpStream,
@@ -69,6 +70,35 @@ async fn connections_are_bounded_for_each_key_and_in_all() {
     assert_eq!(admin.try_get("/healthz").await.status, 200);
     drop(open);
     eventually!(rig.ada.at(api.url()).try_get("/v1/me").await.status == 200);
+}
+
+#[tokio::test]
+async fn requests_that_the_database_cannot_get_to_are_turned_away_with_nothing_done() {
+    let rig = Rig::new(BASICS).await;
+    let mut holder = rig.connect().await;
+    sqlx::raw_sql("BEGIN; LOCK tasks").execute(&mut holder).await.unwrap();
+    let submit =
+        async |number| (number, rig.ada.post("/v1/tasks", json!({"agent": "script", "input": {"n": number}})).await);
+    let mut answers: FuturesUnordered<_> = (0..600).map(submit).collect();
+    let mut refused = Vec::new();
+    while let Some((number, answer)) = answers.next().await {
+        match answer.status {
+            429 if refused.is_empty() => {
+                assert_eq!(answer.headers["retry-after"], "1");
+                answer.refused(429, "busy");
+                rig.ada.get("/healthz").await;
+                sqlx::raw_sql("COMMIT").execute(&mut holder).await.unwrap();
+                refused.push(number);
+            }
+            429 => refused.push(number),
+            status => assert!([202, 503].contains(&status), "{status}"),
+        }
+    }
+    assert!((1..=600 - 256).contains(&refused.len()), "{} were refused", refused.len());
+
+    assert_eq!(submit(600).await.1.status, 202);
+    let stored = rig.count("tasks").await;
+    assert!((2..=601 - refused.len()).contains(&stored), "{stored} are stored");
 }
 
 #[tokio::test]

@@ -26,6 +26,7 @@ pub use self::{
     audit::{AuditFilter, AuditScope},
     db::{
         address::Address,
+        backlog::Backlog,
         cipher::EncryptionKeys,
         error::{Error, Result},
         paging::{Listed, Paging},

@@ -67,7 +67,7 @@ impl Campaign {
         self.record.lock().unwrap()
     }
 
-    /// `request` is a method and a path. Gives the first answer other than 503, from whichever API is up.
+    /// `request` is a method and a path. Gives the first answer other than 503 and `busy`, from whichever API is up.
     pub async fn ask(&self, key: &str, request: &str, body: &Value) -> (u16, Value) {
         let ((method, path), once) = (request.split_once(' ').unwrap(), uuid::Uuid::now_v7());
         let mut turn = usize::from(once.as_bytes()[15]);
@@ -81,7 +81,8 @@ impl Campaign {
             if let Ok(response) = request.send().await
                 && let status = response.status().as_u16()
                 && status != 503
-                && let Ok(answer) = response.json().await
+                && let Ok(answer) = response.json::<Value>().await
+                && answer["code"] != "busy"
             {
                 return (status, answer);
             }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{
+    backlog::Waiting,
     core::Core,
     error::{Error, Result},
 };
@@ -66,6 +67,7 @@ impl<B: Batch> Batcher<B> {
     pub fn run(&self, item: B::Item) -> impl Future<Output = Result<B::Answer>> {
         let (item, (caller, answer)) = (Box::new(item), oneshot::channel());
         async move {
+            let _waiting = Waiting::begin();
             let stopped = || Error::Timeout { operation: "waiting for a batch" };
             self.0.send((item, caller)).await.map_err(|_| stopped())?;
             answer.await.map_err(|_| stopped())?

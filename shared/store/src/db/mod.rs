@@ -1,6 +1,7 @@
 //! Connections, the schema, and the means by which statements are sent.
 
 pub(crate) mod address;
+pub(crate) mod backlog;
 pub(crate) mod batch;
 pub(crate) mod cipher;
 pub(crate) mod codec;

@@ -20,6 +20,7 @@ use tokio::{
 
 use super::{
     address::{Address, DEADLINE},
+    backlog::Waiting,
     codec::Codec,
     error::{Error, Result},
 };
@@ -59,6 +60,7 @@ impl Pool {
 
     /// `operation` names the work in errors.
     pub async fn session(&self, operation: &'static str) -> Result<Session<'_>> {
+        let _waiting = Waiting::begin();
         // Long enough for every place to come free after its holder has met a dead socket.
         let place = timeout(2 * self.deadline, self.places.clone().acquire_owned()).await;
         let place = place.ok().and_then(Result::ok).ok_or(Error::Timeout { operation })?;
