@@ -8,7 +8,7 @@ use leasehold_api::Limits;
 use leasehold_base::{id::Name, time::Span};
 use leasehold_broker::Relay;
 use leasehold_reaper::Reaper;
-use leasehold_store::Store;
+use leasehold_store::{Store, reconnect::Backoff};
 use leasehold_wire::app::{CONNECT_PATH, ConnectResponse};
 use tokio::{
     net::TcpListener,
@@ -167,6 +167,20 @@ fn default_worker_name() -> String {
     format!("{}:{}", rustix::system::uname().nodename().to_string_lossy(), std::process::id())
 }
 
+/// Postgres may go away again between the first connection and the last statement of the start.
+async fn open_once_up(services: &Services) -> Result<(Store, Relay)> {
+    let mut backoff = Backoff::default();
+    loop {
+        match services.open(services.database.address()?).await {
+            Err(error) if error.downcast_ref().is_some_and(leasehold_store::Error::is_transient) => {
+                tracing::warn!("{error}; trying again");
+            }
+            opened => return opened,
+        }
+        backoff.wait().await;
+    }
+}
+
 async fn run_role(
     Role { metrics_listen, services }: &Role,
     role: impl AsyncFnOnce(Store, Relay, CancellationToken) -> Result<()>,
@@ -181,7 +195,7 @@ async fn run_role(
         rustix::process::Resource::Nofile,
         rustix::process::Rlimit { current: files.maximum, ..files },
     );
-    let Some(opened) = stop.run_until_cancelled(services.open(services.database.address()?)).await else {
+    let Some(opened) = stop.run_until_cancelled(open_once_up(services)).await else {
         return Ok(());
     };
     let (store, relay) = opened?;

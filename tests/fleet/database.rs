@@ -184,3 +184,22 @@ async fn an_old_snapshot_slows_claims_within_a_bound_shows_in_metrics_and_clears
     });
     eventually!(age().await.is_some_and(|age| age < 1.0));
 }
+
+#[tokio::test]
+async fn a_role_that_loses_postgres_halfway_through_its_start_goes_on_waiting() {
+    let rig = &Rig::new(BASICS).await;
+    let start = async |role, statement, trap| {
+        let proxy = Proxy::before(&rig.database_url).await;
+        let sprung = proxy.arm(&[statement], trap);
+        let (process, ()) = tokio::join!(rig.launch(role).database(&proxy.url).start(), sprung);
+        assert!(process.log().contains("trying again"), "{}", process.log());
+        (process, proxy)
+    };
+    let ((api, _link), _worker, _reaper) = tokio::join!(
+        start("api --listen 127.0.0.1:0", "FROM data_keys", Trap::LoseReply),
+        start("worker", "oldest_format FROM compatibility", Trap::Swallow),
+        start("reaper", "oldest_format FROM compatibility", Trap::LoseReply),
+    );
+    let ada = rig.ada.at(api.url());
+    ada.output(&ada.script([]).await).await;
+}

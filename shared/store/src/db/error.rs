@@ -74,6 +74,12 @@ impl Error {
         }
     }
 
+    /// Whether it is an outage that may end with no change to the set-up.
+    pub fn is_transient(&self) -> bool {
+        let is_of_postgres = matches!(self, Self::Unreachable { .. } | Self::Timeout { .. } | Self::Failed { .. });
+        is_of_postgres && self.is_outage() && !self.is_read_only()
+    }
+
     pub fn is_read_only(&self) -> bool {
         self.code().is_some_and(|code| code == "25006")
     }

@@ -6,7 +6,7 @@ use sqlx::{
 };
 
 use super::{
-    address::{Address, FORMAT},
+    address::{Address, DEADLINE, FORMAT},
     error::{Error, Result},
 };
 
@@ -89,12 +89,12 @@ async fn run(db: &mut PgConnection, finalize: bool) -> Result<bool, MigrateError
 pub(crate) async fn check(connection: &mut PgConnection) -> Result<()> {
     const UNDEFINED_TABLE: &str = "42P01";
     let look = "SELECT (SELECT coalesce(max(version), 0) FROM leasehold_migrations WHERE success), oldest_format FROM compatibility";
-    match sqlx::query_as::<_, (i64, i32)>(look).fetch_one(connection).await {
+    let operation = "reading the schema's version";
+    let found = tokio::time::timeout(DEADLINE, sqlx::query_as::<_, (i64, i32)>(look).fetch_one(connection)).await;
+    match found.map_err(|_| Error::Timeout { operation })? {
         Ok((_, oldest_format)) if oldest_format > FORMAT => Err(Error::SchemaTooNew),
         Ok((applied, _)) if migrator().iter().all(|migration| migration.version <= applied) => Ok(()),
-        Err(cause) if !has_code(&cause, &[UNDEFINED_TABLE]) => {
-            Err(Error::Failed { operation: "reading the schema's version", cause: cause.into() })
-        }
+        Err(cause) if !has_code(&cause, &[UNDEFINED_TABLE]) => Err(Error::Failed { operation, cause: cause.into() }),
         _ => Err(Error::SchemaTooOld),
     }
 }
