@@ -77,28 +77,26 @@ async fn requests_that_the_database_cannot_get_to_are_turned_away_with_nothing_d
     let rig = Rig::new(BASICS).await;
     let mut holder = rig.connect().await;
     sqlx::raw_sql("BEGIN; LOCK tasks").execute(&mut holder).await.unwrap();
-    let submit =
-        async |number| (number, rig.ada.post("/v1/tasks", json!({"agent": "script", "input": {"n": number}})).await);
+    let submit = |_| rig.ada.post("/v1/tasks", json!({"agent": "script"}));
     let mut answers: FuturesUnordered<_> = (0..600).map(submit).collect();
-    let mut refused = Vec::new();
-    while let Some((number, answer)) = answers.next().await {
+    let mut refused = 0;
+    while let Some(answer) = answers.next().await {
+        refused += usize::from(answer.status == 429);
         match answer.status {
-            429 if refused.is_empty() => {
+            429 if refused == 1 => {
                 assert_eq!(answer.headers["retry-after"], "1");
                 answer.refused(429, "busy");
                 rig.ada.get("/healthz").await;
                 sqlx::raw_sql("COMMIT").execute(&mut holder).await.unwrap();
-                refused.push(number);
             }
-            429 => refused.push(number),
-            status => assert!([202, 503].contains(&status), "{status}"),
+            status => assert!([202, 429, 503].contains(&status), "{status}"),
         }
     }
-    assert!((1..=600 - 256).contains(&refused.len()), "{} were refused", refused.len());
+    assert!((1..=600 - 256).contains(&refused), "{refused} were refused");
 
-    assert_eq!(submit(600).await.1.status, 202);
+    assert_eq!(submit(600).await.status, 202);
     let stored = rig.count("tasks").await;
-    assert!((2..=601 - refused.len()).contains(&stored), "{stored} are stored");
+    assert!((2..=601 - refused).contains(&stored), "{stored} are stored");
 }
 
 #[tokio::test]

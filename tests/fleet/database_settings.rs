@@ -114,7 +114,6 @@ async fn a_standby_is_not_used_even_if_the_url_asks_for_no_primary() {
 
     let said = Launch::new("doctor").database(&standby).run().await.1;
     assert!(said.contains("read-only standby"), "{said}");
-    let id = rustix::process::Pid::from_raw(server.id().unwrap() as i32).unwrap();
-    rustix::process::kill_process(id, rustix::process::Signal::QUIT).unwrap();
+    send_signal(server.id().unwrap(), rustix::process::Signal::QUIT).await;
     server.wait().await.unwrap();
 }
