@@ -36,6 +36,16 @@ async function openWindow(browser, options) {
   return watched;
 }
 
+async function wipe(page) {
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+  await page.context().setOffline(false);
+  await page.goto("/healthz");
+  await page.evaluate(() => sessionStorage.clear());
+  // A pointer that is left over a list would hold back the next test's news.
+  await page.mouse.move(0, 0);
+  await page.context().clearCookies();
+}
+
 /** Opening a window costs as much as a whole test, so they are wiped and lent again. */
 export function windowsOn(browser, baseURL) {
   const idle = [];
@@ -49,14 +59,11 @@ export function windowsOn(browser, baseURL) {
 
     async giveBack(watched) {
       const { page } = Object.assign(watched, { origins: [], offences: [] });
-      await page.unrouteAll({ behavior: "ignoreErrors" });
-      await page.context().setOffline(false);
-      await page.goto("/healthz");
-      await page.evaluate(() => sessionStorage.clear());
-      // A pointer that is left over a list would hold back the next test's news.
-      await page.mouse.move(0, 0);
-      await page.context().clearCookies();
-      idle.push(watched);
+      // A navigation that the test's page had begun can cut into the wiping. Such a window is not lent again.
+      await wipe(page).then(
+        () => idle.push(watched),
+        () => page.context().close(),
+      );
     },
   };
 }
